@@ -1,0 +1,19 @@
+"""Text in, nested spans out. Importing this package does not load torch; using `Tagger` does."""
+
+from typing import TYPE_CHECKING, Any
+
+from .errors import PyramidError
+from .spans import Span
+
+if TYPE_CHECKING:
+    from .tagger import Tagger
+
+__all__ = ["PyramidError", "Span", "Tagger"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Tagger":
+        from .tagger import Tagger
+
+        return Tagger
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,24 @@
+"""The error that users are shown without a traceback."""
+
+from pydantic import ValidationError
+
+
+class PyramidError(Exception):
+    """Something the user can mend. The message is one sentence that names the cause."""
+
+
+def explain(error: ValidationError) -> str:
+    """Name the first invalid field and its fault. The value is left out, as it may be a secret or users' text."""
+    first = error.errors()[0]
+    fault = first["msg"].removeprefix("Value error, ")
+    if first["type"] == "extra_forbidden":
+        fault = "no such setting"
+    elif first["type"] == "model_type":
+        fault = "Input should be an object"
+    where = ".".join(str(part) for part in first["loc"])
+    return f"{where}: {fault}" if where else fault
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of a library's error, to quote in a message of ours."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -1,0 +1,96 @@
+"""A trained model, ready to find spans."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from .batches import batches
+from .cache import Cache
+from .devices import choose_device
+from .encoder import Encoder, shared_encoder
+from .errors import PyramidError
+from .folder import Description, read_folder, write_folder
+from .network import Pyramid
+from .presets import Preset
+from .progress import Progress, silent
+from .spans import Span
+from .tagging import Tag, to_spans
+from .windows import EncodedText, Window, encode_texts
+
+_BATCH_TOKENS = 2048
+_CHARACTERS_IN_MEMORY = 100_000
+
+
+class Tagger:
+    """Finds nested and crossing spans in raw text. `load` and `predict` are its public interface."""
+
+    def __init__(self, preset: Preset, tags: list[Tag], encoder: Encoder, cache: Cache | None = None) -> None:
+        self.preset = preset
+        self.tags = tags
+        self.encoder = encoder
+        self.cache = cache
+        self.network = Pyramid(preset, encoder.width, len(tags)).to(encoder.device).eval()
+        # Only the remedy layer can be inside an entity: (depth, classes).
+        self._impossible = torch.tensor(
+            [[tag.inside and layer < preset.depth - 1 for tag in tags] for layer in range(preset.depth)],
+            device=encoder.device,
+        )
+
+    @classmethod
+    def load(cls, path: str | Path, device: str | None = None) -> "Tagger":
+        """Open a model folder, on CUDA if there is one unless `device` says otherwise."""
+        description, weights = read_folder(Path(path))
+        encoder = shared_encoder(description.preset.encoder, choose_device(device))
+        if encoder.fingerprint != description.encoder_fingerprint:
+            raise PyramidError(
+                f"the encoder {description.preset.encoder} has changed since {path} was trained: "
+                "restore the encoder or train again"
+            )
+        tagger = cls(description.preset, description.tags, encoder)
+        try:
+            tagger.network.load_state_dict(weights)
+        except RuntimeError:
+            raise PyramidError(f"the model in {path} is damaged: its weights do not fit its settings") from None
+        return tagger
+
+    def save(self, path: Path) -> None:
+        description = Description(preset=self.preset, tags=self.tags, encoder_fingerprint=self.encoder.fingerprint)
+        write_folder(path, description, self.network.state_dict())
+
+    def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
+        """The spans of each text, sorted by position."""
+        if isinstance(texts, str):
+            raise TypeError("predict takes a list of texts, not one text")
+        texts = list(texts)
+        spans: list[list[Span]] = []
+        for group in batches(texts, len, _CHARACTERS_IN_MEMORY):
+            progress("predicting", len(spans), len(texts))
+            spans += self.find_spans(encode_texts(group, self.encoder, self.preset, self.cache))
+        progress("predicting", len(spans), len(texts))
+        return spans
+
+    @torch.no_grad()
+    def find_spans(self, texts: Sequence[EncodedText]) -> list[list[Span]]:
+        """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
+        cells: list[Tensor] = []
+        for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
+            cells += self.logits(batch).softmax(-1).cpu().split([len(window.segment) for window in batch])
+        rows = iter(cells)
+        return [
+            to_spans(torch.cat([next(rows) for _ in text.windows]), self.tags, text.tokens, self.preset.threshold)
+            if text.tokens
+            else []
+            for text in texts
+        ]
+
+    def logits(self, windows: Sequence[Window]) -> Tensor:
+        """(tokens of the windows' segments, depth, classes)."""
+        lengths = [len(window) for window in windows]
+        logits = self.network(torch.cat([window.vectors for window in windows]).to(self.encoder.device), lengths)
+        kept = [
+            part.narrow(0, window.left_margin, len(window.segment))
+            for part, window in zip(logits.split(lengths), windows, strict=True)
+        ]
+        return torch.cat(kept).masked_fill(self._impossible, -torch.inf)

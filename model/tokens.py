@@ -1,0 +1,54 @@
+"""Raw text to tokens, and a long text to segments of them. Offsets are always those of the untouched text."""
+
+from typing import NamedTuple
+
+import regex
+
+# White space, controls, and invisible marks: soft hyphen, zero-width space and joiners, direction marks, BOM.
+_BLANK = r"[\s\p{Cc}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc]"
+_LETTERS = rf"(?:[\p{{L}}--{_UNSPACED}]\p{{M}}*)+"
+_TOKEN = regex.compile(
+    rf"{_LETTERS}(?:[\u00ad\u200c\u200d]+{_LETTERS})*"  # a word, with any joiners inside it
+    r"|(?:\p{Nd}\p{M}*)+"  # a number, split from letters so that "50" can be found in "50mg"
+    rf"|(?!{_BLANK})\X",  # any other single character as a reader sees it: a sign, an emoji, an ideograph
+    regex.VERSION1,
+)
+_is_blank = regex.compile(_BLANK).match
+_SENTENCE_END = regex.compile(r"[\r\n\u3002\uff01\uff1f]|\p{Sentence_Terminal}\s+[^\p{Ll}\s]")
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+
+
+def trim(text: str, start: int, end: int) -> tuple[int, int]:
+    """Narrow a range to leave out white space and invisible marks at its edges."""
+    while start < end and _is_blank(text, start):
+        start += 1
+    while start < end and _is_blank(text, end - 1):
+        end -= 1
+    return start, end
+
+
+def tokenize(text: str) -> list[Token]:
+    """Split at white space, at punctuation, and between letters and digits."""
+    return [Token(*trim(text, *match.span())) for match in _TOKEN.finditer(text)]
+
+
+def segment(text: str, tokens: list[Token], size: int) -> list[range]:
+    """Divide token indexes into runs of at most `size`, cut at the end of a sentence or else at a space if possible."""
+
+    def fitness(cut: int) -> tuple[bool, bool, int]:
+        before, after = tokens[cut - 1], tokens[cut]
+        ends_sentence = _SENTENCE_END.search(text, before.end - 1, after.start + 1) is not None
+        return ends_sentence, before.end < after.start, cut
+
+    segments = []
+    start = 0
+    while len(tokens) - start > size:
+        cut = max(range(start + size // 4 + 1, start + size + 1), key=fitness)
+        segments.append(range(start, cut))
+        start = cut
+    return [*segments, range(start, len(tokens))] if tokens else []
