@@ -1,0 +1,1 @@
+"""The Label Studio side: its protocol, the store, and the web process."""

@@ -1,0 +1,1 @@
+"""Label Studio's configs, JSON and API, turned into typed values."""

@@ -1,0 +1,144 @@
+"""Label Studio's API, with a token of either kind."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any, Self
+
+import httpx
+
+from ...model.errors import PyramidError, first_line
+from .messages import AnnotatedTask, Annotation, Project, TaskPage, parse
+
+_PAGE_SIZE = 500
+# `include` filters the keys inside annotations too.
+_INCLUDE = ",".join(sorted({*AnnotatedTask.model_fields, *Annotation.model_fields}))
+_WHERE_TOKENS_ARE = "copy one from Account & Settings > Personal Access Token in Label Studio"
+
+
+class LabelStudioError(PyramidError):
+    """Label Studio could not be reached, or refused."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def check_address(url: str, what: str) -> str:
+    """The address without a trailing slash, if it is a plain HTTP one."""
+    try:
+        parsed = httpx.URL(url.strip())
+    except httpx.InvalidURL:
+        parsed = httpx.URL()
+    if parsed.scheme not in ("http", "https") or not parsed.host or parsed.userinfo or parsed.query:
+        raise PyramidError(f"{what} must look like http://host:port, with no password or query in it")
+    return str(parsed).rstrip("/")
+
+
+class LabelStudio:
+    """Redirects are not followed, so the token goes to this address only."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self.url = check_address(url, "Label Studio's address")
+        self._token = token.strip()
+        if not (self._token and self._token.isascii() and self._token.isprintable()):
+            raise LabelStudioError(f"the token has characters that no token has: {_WHERE_TOKENS_ARE}")
+        # A personal access token is a JWT, and has to be exchanged for one that lasts five minutes.
+        self._personal = self._token.count(".") == 2
+        self._authorization = None if self._personal else f"Token {self._token}"
+        self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(60, connect=5))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def request(self, method: str, path: str, **options: Any) -> Any:
+        """The JSON answer to a call. `options` are httpx's `params` and `json`."""
+        response = self._send(method, path, headers=self._headers(), **options)
+        if response.status_code == 401 and self._personal:
+            self._authorization = None
+            response = self._send(method, path, headers=self._headers(), **options)
+        return self._read(response)
+
+    def project(self, project_id: int) -> Project:
+        try:
+            return parse(Project, self.request("GET", f"/api/projects/{project_id}/"))
+        except LabelStudioError as error:
+            if error.status == 404:
+                raise LabelStudioError(f"Label Studio at {self.url} has no project {project_id}", 404) from None
+            raise
+
+    def tasks(self, project_id: int, changed_since: float | None = None) -> Iterator[list[AnnotatedTask]]:
+        """Pages of tasks with all of their annotations.
+
+        Each page asks for the ids above the last one read. With page numbers, a task deleted meanwhile would shift
+        another out of sight, and that one would be taken for deleted.
+        """
+        filters = []
+        if changed_since is not None:
+            filters.append(_greater("updated_at", "Datetime", datetime.fromtimestamp(changed_since, UTC).isoformat()))
+        last = 0
+        while True:
+            items = [_greater("id", "Number", last), *filters]
+            query = {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}
+            params = {
+                "project": project_id,
+                "fields": "all",
+                "resolve_uri": "false",
+                "page_size": _PAGE_SIZE,
+                "include": _INCLUDE,
+                "query": json.dumps(query),
+            }
+            page = parse(TaskPage, self.request("GET", "/api/tasks/", params=params)).tasks
+            if not page:
+                return
+            ids = [task.id for task in page]
+            if ids != sorted(ids) or ids[0] <= last:
+                raise LabelStudioError("this Label Studio does not list tasks by id as asked, so it cannot be read")
+            yield page
+            last = ids[-1]
+
+    def _headers(self) -> dict[str, str]:
+        if self._authorization is None:
+            answer = self._read(self._send("POST", "/api/token/refresh/", json={"refresh": self._token}))
+            self._authorization = f"Bearer {answer['access']}"
+        return {"Authorization": self._authorization}
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        try:
+            return self._http.request(method, path, **options)
+        except httpx.HTTPError as error:
+            raise LabelStudioError(f"cannot reach Label Studio at {self.url}: {first_line(error)}") from None
+
+    def _read(self, response: httpx.Response) -> Any:
+        status, call = response.status_code, f"{response.request.method} {response.request.url.path}"
+        if status == 401:
+            hint = "" if self._personal else " (legacy tokens are off by default)"
+            raise LabelStudioError(f"Label Studio refused the token{hint}: {_WHERE_TOKENS_ARE}", status)
+        if status == 204:
+            return None
+        try:
+            body = response.json()
+        except ValueError:
+            raise LabelStudioError(
+                f"{self.url} answered {call} with {status} and no JSON: check that it is Label Studio's address", status
+            ) from None
+        if not response.is_success:
+            raise LabelStudioError(f"Label Studio answered {call} with {status}: {_complaint(body)}", status)
+        return body
+
+
+def _greater(column: str, kind: str, value: object) -> dict[str, object]:
+    return {"filter": f"filter:tasks:{column}", "operator": "greater", "type": kind, "value": value}
+
+
+def _complaint(body: Any) -> str:
+    match body:
+        case {"validation_errors": dict(fields)} if fields:
+            faults = next(iter(fields.values()))
+            body = faults[0] if isinstance(faults, list) and faults else faults
+        case {"detail": detail}:
+            body = detail
+    return " ".join(str(body).split())[:400]

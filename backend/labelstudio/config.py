@@ -1,0 +1,112 @@
+"""What a labeling config asks for: which texts are labelled, and with what."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from ...model.errors import PyramidError
+
+
+class ConfigError(PyramidError):
+    """The labeling config cannot be served."""
+
+
+@dataclass(frozen=True)
+class Label:
+    """A `<Label>` of a `<Labels>` tag."""
+
+    name: str  # the model's name for it: its value, or "tag/value" if another tag on the same text has that value too
+    tag: str
+    value: str
+    alias: str | None
+    multiple: bool  # whether its tag puts several labels on one region
+
+
+@dataclass(frozen=True)
+class TextTag:
+    """A `<Text>` tag and the labels that can be put on it."""
+
+    name: str
+    field: str
+    labels: tuple[Label, ...]
+
+    def read(self, data: Any) -> str | None:
+        """This tag's text in a task's data, or None if there is none."""
+        if not isinstance(data, dict):
+            return None
+        if self.field in data:
+            value = data[self.field]
+        elif "$undefined$" in data:  # a plain text file imported before the config was chosen
+            value = data["$undefined$"]
+        else:
+            value = data
+            for key in self.field.split("."):
+                value = value.get(key) if isinstance(value, dict) else None
+        return str(value) if type(value) in (str, int) else None
+
+    def label(self, tag: Any, written: Any) -> Label | None:
+        """The label that a result means. Label Studio writes the alias, but older results may hold the value."""
+        of_tag = [label for label in self.labels if label.tag == tag]
+        matches = [label for label in of_tag if label.alias and label.alias == written]
+        return next(iter(matches or [label for label in of_tag if label.value == written]), None)
+
+
+Config = tuple[TextTag, ...]
+
+
+def parse_config(xml: str) -> Config:
+    """The `<Text>` tags that have `<Labels>`. Other tags are ignored, and letter case does not matter."""
+    try:
+        root = ElementTree.fromstring(xml.lstrip("\ufeff \t\r\n"), forbid_dtd=True)
+    except (ParseError, UnicodeError) as error:
+        raise ConfigError(f"the labeling config is not valid XML: {error}") from None
+    except DefusedXmlException:
+        raise ConfigError("the labeling config must not declare a DTD or entities") from None
+    texts = []
+    for text in _find(root, "text"):
+        name = _attribute(text, "name")
+        tags = [tag for tag in _find(root, "labels") if name in _attribute(tag, "toName").replace(" ", "").split(",")]
+        if name and (labels := _labels(tags)):
+            texts.append(TextTag(name, _field(text), labels))
+    if texts:
+        return tuple(texts)
+    for unsupported in ("HyperText", "Paragraphs"):
+        if _find(root, unsupported):
+            raise ConfigError(f"{unsupported} tags are not supported: label a Text tag with Labels")
+    raise ConfigError("the labeling config needs a Labels tag, with at least one Label, whose toName is a Text tag")
+
+
+def _field(text: Element) -> str:
+    name, value = _attribute(text, "name"), _attribute(text, "value").strip()
+    if _attribute(text, "valueType").lower() == "url":
+        raise ConfigError(f"the Text tag '{name}' has valueType=url, which is not supported: put the text in the task")
+    if not value.startswith("$") or "$" in value[1:]:
+        raise ConfigError(f"the value of the Text tag '{name}' must be one data field, such as $text")
+    return value[1:]
+
+
+def _labels(tags: list[Element]) -> tuple[Label, ...]:
+    found: dict[tuple[str, str], tuple[str | None, bool]] = {}
+    for tag in tags:
+        name = _attribute(tag, "name")
+        if _attribute(tag, "value").startswith("$"):
+            raise ConfigError(f"the Labels tag '{name}' is dynamic, which is not supported: list its labels")
+        for label in _find(tag, "label"):
+            if value := _attribute(label, "value"):
+                found[name, value] = _attribute(label, "alias") or None, _attribute(tag, "choice").lower() == "multiple"
+    uses = Counter(value for _, value in found)
+    return tuple(
+        Label(value if uses[value] == 1 else f"{tag}/{value}", tag, value, alias, multiple)
+        for (tag, value), (alias, multiple) in found.items()
+    )
+
+
+def _find(parent: Element, tag: str) -> list[Element]:
+    return [element for element in parent.iter() if element.tag.lower() == tag.lower()]
+
+
+def _attribute(element: Element, name: str) -> str:
+    return next((value for key, value in element.attrib.items() if key.lower() == name.lower()), "")

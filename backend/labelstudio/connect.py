@@ -1,0 +1,130 @@
+"""Setting up a Label Studio project to use a running backend."""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ...model.errors import PyramidError
+from .client import LabelStudio, LabelStudioError, check_address
+from .config import parse_config
+
+TITLE = "pyramid-ner"
+
+
+@dataclass(frozen=True)
+class Change:
+    done: str
+    undo: str
+
+
+def connect(
+    studio: LabelStudio, project_id: int, backend_url: str, credentials: tuple[str, str] | None
+) -> Iterator[Change]:
+    """Make whichever changes are still needed. Each is yielded once made, so a later failure hides none of them."""
+    url = check_address(backend_url, "the backend's address")
+    parse_config(studio.project(project_id).label_config or "")
+    # Adding a backend makes Label Studio change these too, so they are read first.
+    project_before = studio.request("GET", f"/api/projects/{project_id}/")
+    hooks_before = _webhooks(studio, project_id, url)
+
+    backend, change = _backend(studio, project_id, url, credentials)
+    yield from change
+    yield from _webhook(studio, project_id, url, credentials, hooks_before)
+    yield from _live_suggestions(studio, project_before, backend["title"])
+
+
+def _backend(
+    studio: LabelStudio, project_id: int, url: str, credentials: tuple[str, str] | None
+) -> tuple[dict[str, Any], list[Change]]:
+    page = f"{studio.url}/projects/{project_id}/settings/ml"
+    wanted = {"project": project_id, "url": url, "auth_method": "BASIC_AUTH" if credentials else "NONE"}
+    if credentials:
+        wanted |= {"basic_auth_user": credentials[0], "basic_auth_pass": credentials[1]}
+    existing = studio.request("GET", "/api/ml/", params={"project": project_id})  # this also tests each connection
+    if other := next((backend for backend in existing if not _same_address(backend["url"], url)), None):
+        raise PyramidError(
+            f"project {project_id} already has the model {other['title']!r} at {other['url']}, and Label Studio uses "
+            f"only one: delete it at {page}, or pass that address as --backend-url"
+        )
+    if not existing:
+        backend = _save_backend(studio, "POST", "/api/ml/", wanted | {"title": TITLE})
+        return backend, [Change(f"Added the model {TITLE!r} at {url}", f"delete it at {page}")]
+    backend = existing[0]
+    if backend["state"] in ("CO", "TR", "PR"):  # connected, training or predicting
+        return backend, []
+    backend = _save_backend(studio, "PATCH", f"/api/ml/{backend['id']}", wanted)
+    return backend, [Change(f"Gave the model {backend['title']!r} the current credentials", f"edit it at {page}")]
+
+
+def _save_backend(studio: LabelStudio, method: str, path: str, fields: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return studio.request(method, path, json=fields)
+    except LabelStudioError as error:
+        if "reserved network address" in str(error):
+            cure = "it blocks local addresses: restart it with ML_BLOCK_LOCAL_IP=false SSRF_PROTECTION_ENABLED=false"
+        elif "health check failed" in str(error):
+            cure = "start `pyramid-ner serve`, or give --backend-url the address at which Label Studio can reach it"
+        elif "401 Client Error" in str(error):
+            cure = "set BASIC_AUTH_USER and BASIC_AUTH_PASS to the values that `pyramid-ner serve` was started with"
+        else:
+            raise
+        raise LabelStudioError(f"Label Studio cannot use the backend at {fields['url']}; {cure}") from None
+
+
+def _webhooks(studio: LabelStudio, project_id: int, url: str) -> list[dict[str, Any]]:
+    hooks = studio.request("GET", "/api/webhooks/", params={"project": project_id})
+    return [hook for hook in hooks if _same_address(hook["url"], f"{url}/webhook")]
+
+
+def _webhook(
+    studio: LabelStudio, project_id: int, url: str, credentials: tuple[str, str] | None, before: list[dict[str, Any]]
+) -> Iterator[Change]:
+    """Label Studio's own webhook for a backend carries no credentials, and is silently left out for some addresses."""
+    page = f"{studio.url}/projects/{project_id}/settings/webhooks"
+    hook = next(iter(_webhooks(studio, project_id, url)), {})
+    wanted: dict[str, Any] = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
+    if credentials:
+        kept = {name: value for name, value in hook.get("headers", {}).items() if name.lower() != "authorization"}
+        wanted["headers"] = kept | {
+            "Authorization": "Basic " + base64.b64encode(":".join(credentials).encode()).decode()
+        }
+    wrong = [name for name in wanted if hook.get(name) != wanted[name]]
+    if not hook:
+        try:
+            studio.request("POST", "/api/webhooks/", json=wanted | {"project": project_id, "url": f"{url}/webhook"})
+        except LabelStudioError as error:
+            if error.status not in (400, 403):
+                raise
+            raise LabelStudioError(
+                f"{error} (a webhook needs localhost, an IP address or a host name with a dot, "
+                "and SSRF_PROTECTION_ENABLED=false if that is a local one)"
+            ) from None
+    elif wrong:
+        studio.request("PATCH", f"/api/webhooks/{hook['id']}/", json=wanted)
+    if not before:
+        carrying = ", carrying the credentials" if credentials else ""
+        yield Change(f"Added a webhook to {url}/webhook{carrying}", f"delete it at {page}")
+    elif wrong:
+        earlier = ", ".join(
+            "its earlier Authorization header, if any" if name == "headers" else f"{name}=false" for name in wrong
+        )
+        yield Change(f"Changed {', '.join(wrong)} of the webhook to {hook['url']}", f"give it {earlier} at {page}")
+
+
+def _live_suggestions(studio: LabelStudio, before: dict[str, Any], title: str) -> Iterator[Change]:
+    """Suggestions are live only while the project's model version is the backend's title."""
+    if before["show_collab_predictions"] and before["model_version"] == title:
+        return
+    wanted = {"show_collab_predictions": True, "model_version": title}
+    studio.request("PATCH", f"/api/projects/{before['id']}/", json=wanted)
+    was_on = before["show_collab_predictions"] and before["model_version"]
+    undo = f"select {before['model_version']!r} again" if was_on else "turn off 'Use predictions to prelabel tasks'"
+    yield Change(
+        f"Turned on live suggestions from {title!r}",
+        f"{undo} at {studio.url}/projects/{before['id']}/settings/annotation",
+    )
+
+
+def _same_address(one: str, other: str) -> bool:
+    return len({url.rstrip("/").replace("//localhost:", "//127.0.0.1:") for url in (one, other)}) == 1

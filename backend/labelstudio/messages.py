@@ -1,0 +1,92 @@
+"""The JSON that Label Studio sends. Only the fields named here are kept, so its tokens go no further."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+
+from ...model.errors import PyramidError, explain
+
+M = TypeVar("M", bound=BaseModel)
+
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
+Storable = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode().replace("\0", ""))]
+ProjectKey = Annotated[str, Field(pattern=r"^[0-9]{1,19}\.[0-9]{1,19}$")]
+"""A project's id and creation time, as in "3.1798172343". The time tells apart the projects of two installations."""
+
+UserId = Annotated[Id | None, BeforeValidator(lambda user: user.get("id") if isinstance(user, dict) else user)]
+
+
+class MessageError(PyramidError):
+    """JSON that is not what Label Studio sends."""
+
+
+def parse(kind: type[M], body: Any) -> M:
+    try:
+        return kind.model_validate(body)
+    except ValidationError as error:
+        raise MessageError(f"unexpected JSON: {explain(error)}") from None
+
+
+class Project(BaseModel):
+    id: Id
+    created_at: Annotated[Time, Field(ge=datetime.fromtimestamp(0, UTC))]
+    updated_at: Time | None = None
+    title: Storable | None = None
+    label_config: Storable | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.id}.{int(self.created_at.timestamp())}"
+
+
+class Annotation(BaseModel):
+    id: Id
+    task: Id | None = None
+    result: Annotated[list[Any], BeforeValidator(lambda result: result or [])] = []
+    updated_at: Time | None = None
+    completed_by: UserId = None
+    updated_by: UserId = None
+    was_cancelled: bool = False
+    ground_truth: bool = False
+    lead_time: float | None = None
+    parent_prediction: Id | None = None
+
+    @property
+    def untouched(self) -> bool:
+        """Whether nobody has submitted or updated it: it was imported, or made in bulk."""
+        return self.lead_time is None and self.updated_by is None
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether it is a copy of a prediction that nobody has looked at."""
+        return self.untouched and self.parent_prediction is not None
+
+
+class Task(BaseModel):
+    id: Id
+    data: Any = None
+    updated_at: Time | None = None
+    total_annotations: int | None = None
+
+
+class AnnotatedTask(Task):
+    annotations: list[Annotation] = []
+
+
+class TaskPage(BaseModel):
+    tasks: list[AnnotatedTask]
+
+
+class AboutProject(BaseModel):
+    project: ProjectKey
+
+
+class Setup(AboutProject):
+    label_config: Storable = Field(alias="schema")
+
+
+class Predict(AboutProject):
+    label_config: Storable | None = None
+    tasks: list[Any]  # checked one by one, so that a malformed task does not void its batch

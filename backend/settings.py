@@ -1,0 +1,88 @@
+"""Every setting of a running backend, with its default."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from ..model.errors import PyramidError, explain
+
+_PREFIX = "PYRAMID_"
+
+
+class Settings(BaseSettings):
+    """Read from `PYRAMID_*` variables, except those that Label Studio users know by another name."""
+
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_ignore_empty=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(9090, ge=1, le=65535)
+    no_auth: bool = False
+    data_dir: Path = Path("~/.pyramid-ner")
+    preset: str = "default"
+    device: str = "auto"
+    workers: int = Field(1, ge=0)
+    cache_gb: float = Field(5, ge=0, allow_inf_nan=False)
+    database_url: SecretStr | None = None
+    redis_url: SecretStr | None = None
+
+    label_studio_url: str | None = Field(None, validation_alias="LABEL_STUDIO_URL")
+    label_studio_api_key: SecretStr | None = Field(None, validation_alias="LABEL_STUDIO_API_KEY")
+    basic_auth_user: str | None = Field(None, validation_alias="BASIC_AUTH_USER")
+    basic_auth_pass: SecretStr | None = Field(None, validation_alias="BASIC_AUTH_PASS")
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    @model_validator(mode="after")
+    def _credentials_are_whole(self) -> Self:
+        if (self.basic_auth_user is None) != (self.basic_auth_pass is None):
+            raise ValueError("set both BASIC_AUTH_USER and BASIC_AUTH_PASS, or neither")
+        if ":" in (self.basic_auth_user or ""):
+            raise ValueError("BASIC_AUTH_USER cannot contain a colon")
+        return self
+
+    @property
+    def credentials(self) -> tuple[str, str] | None:
+        if self.basic_auth_user is None or self.basic_auth_pass is None:
+            return None
+        return self.basic_auth_user, self.basic_auth_pass.get_secret_value()
+
+    @property
+    def label_studio(self) -> tuple[str, str] | None:
+        """Label Studio's address and token, if both are set."""
+        if self.label_studio_url is None or self.label_studio_api_key is None:
+            return None
+        return self.label_studio_url, self.label_studio_api_key.get_secret_value()
+
+    @property
+    def cache_dir(self) -> Path:
+        return self.data_dir / "cache"
+
+    def version_dir(self, project: str, number: int) -> Path:
+        return self.data_dir / "models" / project / version_name(number)
+
+    def as_environment(self) -> dict[str, str]:
+        """Variables that give a child process these settings."""
+        return {
+            str(field.validation_alias or _PREFIX + name.upper()): (
+                value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            )
+            for name, field in type(self).model_fields.items()
+            if (value := getattr(self, name)) is not None
+        }
+
+
+def version_name(number: int) -> str:
+    return f"v{number}"
+
+
+def load_settings(**flags: Any) -> Settings:
+    """The environment, overridden by the flags that were given."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        raise PyramidError(f"bad setting: {explain(error)}") from None

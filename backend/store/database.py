@@ -1,0 +1,97 @@
+"""Opening and migrating the database, and its transactions."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.orm import Session
+
+from ...model.errors import PyramidError, first_line
+from ..settings import Settings
+
+_SQLITE_WAIT_SECONDS = 30
+
+
+class Database:
+    """Transactions must be short: on SQLite there is one writer at a time, and a webhook has one second."""
+
+    def __init__(self, url: str | URL) -> None:
+        try:
+            self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True, max_overflow=64)
+        except (ArgumentError, ValueError, TypeError):
+            raise PyramidError("PYRAMID_DATABASE_URL is not the URL of a database that processes can share") from None
+        except ImportError as error:
+            raise PyramidError(f"PYRAMID_DATABASE_URL needs the package {error.name}: install it") from None
+        self._writer = self.engine.execution_options(writing=True)
+        self._turn: AbstractContextManager[object] = nullcontext()
+        if self.engine.dialect.name == "sqlite":
+            # SQLite's waiting writers sleep and poll, so one can starve. This process's threads queue here instead.
+            self._turn = threading.Lock()
+            event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+        try:
+            self._migrate()
+        except DBAPIError as error:
+            raise PyramidError(
+                f"cannot open the database {self.engine.url}: {first_line(error.orig or error)}"
+            ) from None
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with Session(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that is on disk when the block ends."""
+        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
+            yield session
+
+    def _migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+        scripts = ScriptDirectory.from_config(config)
+        with self.engine.connect() as connection:
+            current = MigrationContext.configure(connection).get_current_revision()
+        if current == scripts.get_current_head():
+            return
+        if current not in (None, *(script.revision for script in scripts.walk_revisions())):
+            raise PyramidError(f"the database {self.engine.url} has the unknown format {current}: upgrade pyramid-ner")
+        with self._writer.begin() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def open_database(settings: Settings, *, create: bool = True) -> Database:
+    if create:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if settings.database_url:
+        return Database(settings.database_url.get_secret_value())
+    path = settings.data_dir / "pyramid.sqlite3"
+    if not create and not path.exists():
+        raise PyramidError(f"there is no database in {settings.data_dir}: give the --data-dir that `serve` uses")
+    return Database(URL.create("sqlite", database=str(path)))
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None  # `_begin_sqlite` begins transactions
+    for pragma in (
+        f"busy_timeout={_SQLITE_WAIT_SECONDS * 1000}",
+        "journal_mode=WAL",
+        "synchronous=FULL",
+        "foreign_keys=ON",
+    ):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    """A writer takes the lock at once: one that began as a reader would fail instead of waiting for it."""
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
