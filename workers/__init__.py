@@ -1,0 +1,1 @@
+"""The jobs, and the loop that runs them."""

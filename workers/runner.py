@@ -1,0 +1,88 @@
+"""Running one job under a lease, and recording how it ended."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from sqlalchemy.exc import DBAPIError
+
+from ..backend.settings import Settings
+from ..backend.store import jobs
+from ..backend.store.database import Database
+from ..backend.store.jobs import Kind
+from ..model.errors import PyramidError, first_line
+from .job import Job, StoppedError
+from .sync import sync
+from .train import train
+
+log = logging.getLogger(__name__)
+
+WORK: dict[Kind, Callable[[Job], str | None]] = {Kind.SYNC: sync, Kind.TRAIN: train}
+"""Each returns a message for the project's status, or None."""
+
+
+@dataclass(frozen=True)
+class Runner:
+    settings: Settings
+    database: Database
+    stopping: threading.Event
+
+    def run(self, project: str, kind: str) -> None:
+        """Do a job if it is still due, so that a duplicate or a stale one costs nothing."""
+        if self.stopping.is_set():
+            return
+        with self.database.write() as session:
+            lease = jobs.claim(session, project, Kind(kind))
+        if lease is None:
+            return
+        job = Job(self.settings, self.database, lease, self.stopping)
+        try:
+            with _renewing(job):
+                self._work(job)
+        except jobs.LeaseLostError:
+            log.warning("Project %s: the lease on the %s job lapsed, so it will be done again", project, kind)
+
+    def _work(self, job: Job) -> None:
+        lease = job.lease
+        try:
+            message = WORK[lease.kind](job)
+        except jobs.LeaseLostError:
+            raise
+        except StoppedError:
+            with self.database.write() as session:
+                jobs.give_back(session, lease)
+        except Exception as error:
+            message = f"The {lease.kind} job failed and will be tried again: {first_line(error)}"
+            log.error("Project %s: %s", lease.project, message, exc_info=not isinstance(error, PyramidError | OSError))
+            with self.database.write() as session:
+                jobs.fail(session, lease, message)
+        else:
+            with self.database.write() as session:
+                jobs.finish(session, lease, message)
+
+
+@contextmanager
+def _renewing(job: Job) -> Iterator[None]:
+    """Renew the lease from a thread, so that a job may take any time but a dead worker's lease soon lapses."""
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(jobs.LEASE_SECONDS / 6):
+            try:
+                with job.database.write() as session:
+                    jobs.renew(session, job.lease)
+            except jobs.LeaseLostError:
+                job.lease_lost.set()
+                return
+            except DBAPIError as error:
+                log.warning("Could not renew a lease: %s", first_line(error))
+
+    thread = threading.Thread(target=renew, name="lease", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
