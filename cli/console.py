@@ -1,0 +1,54 @@
+"""Results go to standard output; progress, warnings and logs to standard error."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import rich.progress
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..model.progress import Progress
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(header, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    Console().print(table)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """One bar for each stage that reports."""
+    columns = rich.progress.Progress.get_default_columns()
+    stages: dict[str, rich.progress.TaskID] = {}
+    bars = rich.progress.Progress(
+        *columns, rich.progress.MofNCompleteColumn(), console=Console(stderr=True), redirect_stdout=False
+    )
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stage not in stages:
+            bars.start()
+            stages[stage] = bars.add_task(stage)
+        bars.update(stages[stage], completed=done, total=total)
+
+    try:
+        yield report
+    finally:
+        if stages:
+            bars.stop()
+
+
+def start_logging(role: str) -> None:
+    logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role} %(levelname)s %(message)s")
+    logging.getLogger("pyramid_ner").setLevel(logging.INFO)

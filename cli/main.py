@@ -1,0 +1,35 @@
+"""The command table, and errors as one sentence."""
+
+import sys
+
+import typer
+
+from ..model.errors import PyramidError
+from . import model_commands, project_commands, server_commands
+
+app = typer.Typer(
+    name="pyramid-ner",
+    help="Suggest nested named entities in Label Studio, and learn from the corrections.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    server_commands.serve,
+    server_commands.worker,
+    project_commands.connect,
+    project_commands.status,
+    model_commands.train,
+    model_commands.evaluate,
+    model_commands.predict,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="pyramid-ner")
+    except PyramidError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -1,0 +1,109 @@
+"""`serve` and `worker`: the long-running processes."""
+
+import logging
+import os
+import signal
+import threading
+from contextlib import ExitStack
+from typing import Annotated
+
+from typer import Option
+
+from ..backend.settings import Settings, load_settings
+from ..model.presets import load_preset
+from . import options, tether
+from .console import start_logging
+
+log = logging.getLogger(__name__)
+
+_WORKER_NICENESS = 10
+
+
+def serve(
+    host: Annotated[str | None, Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
+    port: Annotated[int | None, Option(help="The port to listen on.", show_default="9090")] = None,
+    data_dir: options.DataDir = None,
+    preset: options.Preset = None,
+    workers: Annotated[int | None, Option(help="Workers to start; 0 if they run elsewhere.", show_default="1")] = None,
+    device: options.Device = None,
+    no_auth: Annotated[
+        bool, Option("--no-auth", help="Allow an address other than loopback without basic auth.")
+    ] = False,
+) -> None:
+    """Run the backend and its workers."""
+    from ..backend.store.database import open_database
+    from ..backend.wakeup import Waker
+    from ..backend.web import server
+    from .children import start_redis, start_workers
+
+    settings = load_settings(
+        host=host, port=port, data_dir=data_dir, preset=preset, workers=workers, device=device, no_auth=no_auth or None
+    )
+    start_logging("web")
+    stopping = _stop_on_signals()
+    with ExitStack() as running:  # unwinds in the order in which things have to stop: web, workers, Redis
+        listener = running.enter_context(server.bind(settings))
+        _check(settings)
+        database = open_database(settings)
+        if settings.redis_url is None and settings.workers:
+            settings.redis_url = start_redis(running)
+        wake = Waker(settings.redis_url.get_secret_value()) if settings.redis_url else lambda: None
+        start_workers(running, settings)
+        # Imported before listening: loading torch later would hold the interpreter, and `/health`, for a while.
+        from ..backend.web.app import create_app
+
+        server.run(create_app(settings, database, wake), listener, stopping)
+        log.info("Stopping")
+
+
+def worker(
+    data_dir: options.DataDir = None,
+    preset: options.Preset = None,
+    device: options.Device = None,
+    tethered: Annotated[bool, Option(hidden=True)] = False,
+) -> None:
+    """Run one more worker, on any machine that shares the database, Redis and the data folder."""
+    settings = load_settings(data_dir=data_dir, preset=preset, device=device)
+    start_logging("worker")
+    stopping = _stop_on_signals()
+    if tethered:
+        tether.stop_with_parent(stopping)
+    if hasattr(os, "nice"):  # before torch starts its threads, which inherit it
+        os.nice(_WORKER_NICENESS)
+
+    import torch
+
+    from ..backend.store.database import open_database
+    from ..workers.loop import work
+
+    if tethered:  # one core is left to the web process, and the rest shared out
+        torch.set_num_threads(max(1, (torch.get_num_threads() - 1) // settings.workers))
+    _check(settings)
+    database = open_database(settings)
+    log.info("Ready for jobs")
+    work(settings, database, stopping)
+
+
+def _check(settings: Settings) -> None:
+    """Refuse at the start what would otherwise fail in the first job."""
+    from ..backend.labelstudio.client import check_address
+    from ..model.devices import choose_device
+
+    load_preset(settings.preset)
+    choose_device(settings.device)
+    if settings.label_studio_url:
+        check_address(settings.label_studio_url, "LABEL_STUDIO_URL")
+
+
+def _stop_on_signals() -> threading.Event:
+    """An event that the first Ctrl-C or SIGTERM sets. A second one ends the process at once."""
+    stopping = threading.Event()
+
+    def stop(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        # From a thread, as a handler can interrupt this very thread while it holds the event's lock.
+        threading.Thread(target=stopping.set).start()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    return stopping

@@ -1,0 +1,43 @@
+"""Ending a child with its parent, even a killed one: the parent holds the child's standard input, which then closes.
+
+Run as a script, this gives the same to a program that cannot watch for it itself.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+
+GRACE_SECONDS = 8
+
+
+def stop_with_parent(stopping: threading.Event) -> None:
+    """Set `stopping` when the parent lets go. Exit anyway if that has no effect, as in the middle of a download."""
+
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            pass
+        stopping.set()
+        time.sleep(GRACE_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="tether", daemon=True).start()
+
+
+def _run_tethered(command: list[str]) -> int:
+    stopping = threading.Event()
+    stop_with_parent(stopping)
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as program:
+        while program.poll() is None and not stopping.wait(0.2):
+            pass
+        program.terminate()
+        try:
+            return program.wait(GRACE_SECONDS / 2)
+        except subprocess.TimeoutExpired:
+            program.kill()
+            return 1
+
+
+if __name__ == "__main__":
+    sys.exit(_run_tethered(sys.argv[1:]))
