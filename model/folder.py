@@ -26,6 +26,7 @@ class Description(BaseModel):
     format: int = FORMAT
     preset: Preset
     tags: list[Tag]
+    crossing: bool  # whether the training data had crossing spans; if not, none are suggested
     encoder_fingerprint: str
 
 

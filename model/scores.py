@@ -1,10 +1,10 @@
 """Exact-match scores: a span is right only if its offsets and its label are."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .spans import Document, Span, nested
-from .tokens import trim
+from .tokens import trimmed_spans
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Evaluation:
 
 def evaluate(documents: Sequence[Document], predictions: Sequence[Sequence[Span]]) -> Evaluation:
     """Compare with the gold spans, trimmed of white space. Those that the model cannot represent count as missed."""
-    pairs = [(_trimmed(document), set(spans)) for document, spans in zip(documents, predictions, strict=True)]
+    pairs = [(trimmed_spans(document), set(spans)) for document, spans in zip(documents, predictions, strict=True)]
 
     def score(counts: Callable[[Span], bool]) -> Score:
         return Score(
@@ -57,8 +57,3 @@ def evaluate(documents: Sequence[Document], predictions: Sequence[Sequence[Span]
         labels={label: score_label(label) for label in labels},
         nested_recall=sum(nested_hits) / len(nested_hits) if nested_hits else None,
     )
-
-
-def _trimmed(document: Document) -> set[Span]:
-    ranges = ((span, trim(document.text, span.start, span.end)) for span in document.spans)
-    return {replace(span, start=start, end=end) for span, (start, end) in ranges if start < end}

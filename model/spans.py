@@ -1,6 +1,6 @@
 """Documents and their spans."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 
@@ -24,11 +24,28 @@ class Document:
 
 def nested(spans: Iterable[Span]) -> set[Span]:
     """The spans that contain another span or lie inside one."""
-    found: set[Span] = set()
+    return {span for first, second in _overlapping(spans) if second.end <= first.end for span in (first, second)}
+
+
+def crossing(spans: Iterable[Span]) -> list[tuple[Span, Span]]:
+    """The pairs of spans that overlap without one containing the other."""
+    return [(first, second) for first, second in _overlapping(spans) if second.end > first.end]
+
+
+def without_crossing(spans: list[Span]) -> list[Span]:
+    """Drop each span that crosses a better one which is kept."""
+    dropped: set[Span] = set()
+    ranked = [sorted(pair, key=lambda span: (-span.score, span)) for pair in crossing(spans)]
+    for better, worse in sorted(ranked, key=lambda pair: (-pair[0].score, pair[0])):
+        if better not in dropped:
+            dropped.add(worse)
+    return [span for span in spans if span not in dropped]
+
+
+def _overlapping(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
+    """Each overlapping pair, the one that starts first (or else is longer) first."""
     open_spans: list[Span] = []
     for span in sorted(set(spans), key=lambda span: (span.start, -span.end)):
         open_spans = [earlier for earlier in open_spans if earlier.end > span.start]
-        if outer := [earlier for earlier in open_spans if earlier.end >= span.end]:
-            found.update(outer, [span])
+        yield from ((earlier, span) for earlier in open_spans)
         open_spans.append(span)
-    return found

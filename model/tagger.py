@@ -13,10 +13,9 @@ from .encoder import Encoder, shared_encoder
 from .errors import PyramidError
 from .folder import Description, read_folder, write_folder
 from .network import Pyramid
-from .presets import Preset
 from .progress import Progress, silent
-from .spans import Span
-from .tagging import Tag, to_spans
+from .spans import Span, without_crossing
+from .tagging import to_spans
 from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
@@ -26,9 +25,10 @@ _CHARACTERS_IN_MEMORY = 100_000
 class Tagger:
     """Finds nested and crossing spans in raw text. `load` and `predict` are its public interface."""
 
-    def __init__(self, preset: Preset, tags: list[Tag], encoder: Encoder, cache: Cache | None = None) -> None:
-        self.preset = preset
-        self.tags = tags
+    def __init__(self, description: Description, encoder: Encoder, cache: Cache | None = None) -> None:
+        self.description = description
+        self.preset = preset = description.preset
+        self.tags = tags = description.tags
         self.encoder = encoder
         self.cache = cache
         self.network = Pyramid(preset, encoder.width, len(tags)).to(encoder.device).eval()
@@ -48,7 +48,7 @@ class Tagger:
                 f"the encoder {description.preset.encoder} has changed since {path} was trained: "
                 "restore the encoder or train again"
             )
-        tagger = cls(description.preset, description.tags, encoder)
+        tagger = cls(description, encoder)
         try:
             tagger.network.load_state_dict(weights)
         except RuntimeError:
@@ -56,8 +56,7 @@ class Tagger:
         return tagger
 
     def save(self, path: Path) -> None:
-        description = Description(preset=self.preset, tags=self.tags, encoder_fingerprint=self.encoder.fingerprint)
-        write_folder(path, description, self.network.state_dict())
+        write_folder(path, self.description, self.network.state_dict())
 
     def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
         """The spans of each text, sorted by position."""
@@ -78,12 +77,13 @@ class Tagger:
         for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
             cells += self.logits(batch).softmax(-1).cpu().split([len(window.segment) for window in batch])
         rows = iter(cells)
-        return [
+        found = [
             to_spans(torch.cat([next(rows) for _ in text.windows]), self.tags, text.tokens, self.preset.threshold)
             if text.tokens
             else []
             for text in texts
         ]
+        return found if self.description.crossing else [without_crossing(spans) for spans in found]
 
     def logits(self, windows: Sequence[Window]) -> Tensor:
         """(tokens of the windows' segments, depth, classes)."""

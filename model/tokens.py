@@ -1,8 +1,11 @@
 """Raw text to tokens, and a long text to segments of them. Offsets are always those of the untouched text."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import regex
+
+from .spans import Document, Span
 
 # White space, controls, and invisible marks: soft hyphen, zero-width space and joiners, direction marks, BOM.
 _BLANK = r"[\s\p{Cc}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
@@ -30,6 +33,12 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
     while start < end and _is_blank(text, end - 1):
         end -= 1
     return start, end
+
+
+def trimmed_spans(document: Document) -> set[Span]:
+    """The document's spans, trimmed, less those that were blank."""
+    ranges = ((span, trim(document.text, span.start, span.end)) for span in document.spans)
+    return {replace(span, start=start, end=end) for span, (start, end) in ranges if start < end}
 
 
 def tokenize(text: str) -> list[Token]:

@@ -16,14 +16,15 @@ from .cache import Cache
 from .devices import choose_device
 from .encoder import shared_encoder
 from .errors import PyramidError
+from .folder import Description
 from .network import Pyramid
 from .presets import Preset
 from .progress import Progress, silent
 from .scores import evaluate
-from .spans import Document
+from .spans import Document, crossing
 from .tagger import Tagger
 from .tagging import IGNORED, collect_tags, to_cells, to_targets
-from .tokens import tokenize
+from .tokens import tokenize, trimmed_spans
 from .windows import Window, encode_texts
 
 _REFERENCE_TOKENS = 5000
@@ -78,7 +79,13 @@ def train(
         examples += [(window, targets[window.segment.start : window.segment.stop]) for window in text.windows]
 
     torch.manual_seed(seed)
-    tagger = Tagger(preset, tags, encoder, cache)
+    description = Description(
+        preset=preset,
+        tags=tags,
+        crossing=any(crossing(trimmed_spans(document)) for document in documents),
+        encoder_fingerprint=encoder.fingerprint,
+    )
+    tagger = Tagger(description, encoder, cache)
     _initialise(tagger.network, examples, len(tags))
     best_f1, best_weights = None, None
     for _ in _optimise(tagger, examples, random.Random(seed), progress):
