@@ -35,7 +35,8 @@ class Waker:
         while self._wanted.wait():
             self._wanted.clear()
             with suppress(RedisError):
-                self._redis.pipeline().lpush(_KEY, 1).ltrim(_KEY, 0, 0).execute()
+                self._redis.lpush(_KEY, 1)
+                self._redis.ltrim(_KEY, 0, 0)
 
 
 def wait_for_wake_up(redis: Redis, seconds: int) -> None:

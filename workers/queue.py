@@ -7,6 +7,7 @@ from redis import Redis
 from rq import Queue, SimpleWorker
 from rq.job import Job
 from rq.serializers import JSONSerializer
+from rq.timeouts import TimerDeathPenalty
 
 _NAME = "pyramid-ner"
 _KEEP_SECONDS = 600
@@ -17,6 +18,8 @@ class _Worker(SimpleWorker):
 
     RQ's signal handlers and its subscription are left out: with them a stop waits for the job, and then a minute more.
     """
+
+    death_penalty_class = TimerDeathPenalty  # it never fires, but the default would install a signal handler
 
     def _install_signal_handlers(self) -> None:
         pass

@@ -78,7 +78,8 @@ class LabelStudio:
         """
         filters = []
         if changed_since is not None:
-            filters.append(_greater("updated_at", "Datetime", datetime.fromtimestamp(changed_since, UTC).isoformat()))
+            since = datetime.fromtimestamp(changed_since, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # no other form works
+            filters.append(_greater("updated_at", "Datetime", since))
         last = 0
         while True:
             items = [_greater("id", "Number", last), *filters]

@@ -13,7 +13,7 @@ def to_results(text_tag: TextTag, text: str, spans: Iterable[Span]) -> list[dict
     """One region for each span whose label the config has. A tag that allows it gets a range's labels in one region."""
     labels = {label.name: label for label in text_tag.labels}
     regions: dict[tuple[int, int, str, str], list[tuple[Label, float]]] = {}
-    for span in spans:
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):  # outer first, or it is drawn in pieces
         if label := labels.get(span.label):
             key = span.start, span.end, label.tag, "" if label.multiple else label.value
             regions.setdefault(key, []).append((label, span.score))

@@ -13,9 +13,9 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from ..labelstudio.messages import AnnotatedTask, Annotation
-from .tables import AnnotationRow, TaskRow
+from .tables import AnnotationRow, CopiedRow, TaskRow
 
-Row = TypeVar("Row", TaskRow, AnnotationRow)
+Row = TypeVar("Row", bound=CopiedRow)
 
 _TRAINABLE = ~AnnotationRow.deleted & ~AnnotationRow.skipped & ~AnnotationRow.unchecked
 _IDS_IN_A_QUERY = 500
@@ -111,12 +111,15 @@ def _lesson(row: AnnotationRow) -> tuple[Any, bool] | None:
     return None if row.result is None or row.skipped or row.unchecked else (row.result, row.ground_truth)
 
 
-def _seconds(updated_at: datetime | None, row: Row) -> float:
+def _seconds(updated_at: datetime | None, row: CopiedRow) -> float:
     return updated_at.timestamp() if updated_at else row.updated_at
 
 
-def _live(table: type[Row], project: str, before: float | None) -> list[ColumnElement[bool]]:
-    return [table.project == project, ~table.deleted, *([table.stored_at < before] if before else [])]
+def _live(table: type[CopiedRow], project: str, before: float | None) -> list[ColumnElement[bool]]:
+    conditions = [table.project == project, ~table.deleted]
+    if before is not None:
+        conditions.append(table.stored_at < before)
+    return conditions
 
 
 def _by_id(session: Session, table: type[Row], project: str, ids: Collection[int]) -> dict[int, Row]:

@@ -26,20 +26,27 @@ class ProjectRow(Base):
         return int(self.key.partition(".")[0])
 
 
-class TaskRow(Base):
-    """A task that has annotations. A deleted one stays as an empty row, so that a late webhook cannot revive it."""
+class CopiedRow(Base):
+    """Our copy of something in Label Studio. Once deleted it stays as an empty row, so no late webhook revives it."""
 
-    __tablename__ = "tasks"
+    __abstract__ = True
 
     project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
     id: Mapped[int] = mapped_column(primary_key=True)
-    data: Mapped[Any] = mapped_column(JSON, nullable=True)  # all fields, as the config may come to name another
     updated_at: Mapped[float] = mapped_column(default=0)
     stored_at: Mapped[float]
     deleted: Mapped[bool] = mapped_column(default=False)
 
 
-class AnnotationRow(Base):
+class TaskRow(CopiedRow):
+    """A task that has annotations."""
+
+    __tablename__ = "tasks"
+
+    data: Mapped[Any] = mapped_column(JSON, nullable=True)  # all fields, as the config may come to name another
+
+
+class AnnotationRow(CopiedRow):
     """An annotation as it was submitted. It is read through the config at each training, so no config can lose it."""
 
     __tablename__ = "annotations"
@@ -48,17 +55,12 @@ class AnnotationRow(Base):
         Index("annotations_by_task", "project", "task_id"),
     )
 
-    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
-    id: Mapped[int] = mapped_column(primary_key=True)
     task_id: Mapped[int | None]  # unknown if its deletion is all that we have heard of
     result: Mapped[Any] = mapped_column(JSON, nullable=True)
     annotator: Mapped[int | None]
     ground_truth: Mapped[bool] = mapped_column(default=False)
     skipped: Mapped[bool] = mapped_column(default=False)
     unchecked: Mapped[bool] = mapped_column(default=False)  # made in bulk from a prediction
-    updated_at: Mapped[float] = mapped_column(default=0)
-    stored_at: Mapped[float]
-    deleted: Mapped[bool] = mapped_column(default=False)
 
 
 class VersionRow(Base):
