@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LABEL_STUDIO := label-studio==1.23.2
+SOURCE := model backend workers cli
+
+.PHONY: install demo test lint programs requirements
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pyramid-ner needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	touch $@
+
+# Label Studio's pins conflict with ours, so it has an environment of its own.
+.venv-label-studio/.installed:
+	$(PYTHON) -m venv .venv-label-studio
+	.venv-label-studio/bin/python -m pip install --quiet '$(LABEL_STUDIO)'
+	touch $@
+
+programs:
+	@scripts/install-programs
+
+demo: .venv/.installed .venv-label-studio/.installed
+	@exec $(BIN)/python -m demo $(ARGS)
+
+test: .venv/.installed-dev .venv-label-studio/.installed programs
+	$(BIN)/python -m pytest $(ARGS)
+
+# mypy has to see the source folders under their installed name, so the checkout is linked as `pyramid_ner`.
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .mypy_cache/path && ln -sfn "$(CURDIR)" .mypy_cache/path/pyramid_ner
+	MYPYPATH=.mypy_cache/path $(BIN)/mypy $(SOURCE:%=-p pyramid_ner.%) -p demo -p benchmarks
+
+requirements:
+	PYTHON=$(PYTHON) scripts/pin-requirements

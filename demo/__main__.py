@@ -1,0 +1,96 @@
+"""Start everything, wait for the first model, print the login, and stop everything on Ctrl-C."""
+
+import argparse
+import json
+import secrets
+import signal
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import httpx
+
+from pyramid_ner.backend.labelstudio.client import LabelStudio
+from pyramid_ner.backend.labelstudio.connect import connect
+from pyramid_ner.model import PyramidError
+
+from . import servers
+from .project import LABELLED, create_project, samples
+
+_TITLE = "Nested entities demo"
+
+
+def run(folder: Path, preset: str) -> None:
+    login = _login(folder)
+    print("Starting Label Studio and the backend. The first start takes a few minutes.", flush=True)
+    with servers.label_studio(folder / "label-studio", servers.free_port(8080), login) as site:
+        variables = {"LABEL_STUDIO_URL": site.url, "LABEL_STUDIO_API_KEY": login.token}
+        site.wait_until_up()
+        with servers.backend(folder / "backend", servers.free_port(9090), ["--preset", preset], variables) as backend:
+            backend.wait_until_up()
+            with LabelStudio(site.url, login.token) as studio:
+                project = _connected_project(studio, backend.url)
+                key = studio.project(project).key
+            print(f"Waiting for a model of the {LABELLED} model-labelled samples.", flush=True)
+            _wait_for_model(backend, key)
+            print(
+                f"\nOpen      {site.url}/projects/{project}/data?labeling=1\n"
+                f"Email     {login.email}\n"
+                f"Password  {login.password}\n\n"
+                "Correct the suggested spans and submit. A new version is trained after each burst of annotations.\n"
+                f"Your work and the logs are kept in {folder}. Ctrl-C stops everything.",
+                flush=True,
+            )
+            while True:
+                site.check_alive()
+                backend.check_alive()
+                time.sleep(1)
+
+
+def _login(folder: Path) -> servers.Login:
+    path = folder / "login.json"
+    if not path.exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        login = servers.Login("demo@example.com", secrets.token_hex(6), secrets.token_hex(20))
+        path.write_text(json.dumps(asdict(login)))
+    return servers.Login(**json.loads(path.read_text()))
+
+
+def _connected_project(studio: LabelStudio, backend_url: str) -> int:
+    """The demo's project, made on the first run. A later run may have had to take another port."""
+    earlier = studio.request("GET", "/api/projects/", params={"title": _TITLE})["results"]
+    project: int = earlier[0]["id"] if earlier else create_project(studio, _TITLE, samples(), LABELLED)
+    for kind in ("webhooks", "ml"):
+        for item in studio.request("GET", f"/api/{kind}/", params={"project": project}):
+            if item["url"].startswith("http://127.0.0.1:") and item["url"].removesuffix("/webhook") != backend_url:
+                studio.request("DELETE", f"/api/{kind}/{item['id']}" + "/" * (kind == "webhooks"))
+    list(connect(studio, project, backend_url, credentials=None))
+    return project
+
+
+def _wait_for_model(backend: servers.Server, key: str) -> None:
+    while True:
+        backend.check_alive()
+        statuses = httpx.get(f"{backend.url}/api/projects", trust_env=False, timeout=60).json()
+        status = next(status for status in statuses if status["project"] == key)
+        if status["model_version"] != "v0":
+            return
+        if status["state"] in ("failed", "idle"):
+            raise PyramidError(f"no model was trained. {'. '.join(status['messages'])}")
+        time.sleep(1)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="make demo", description=__doc__)
+    parser.add_argument("--dir", type=Path, default=Path(".demo"), help="where the demo keeps its data")
+    parser.add_argument("--preset", default="default")
+    arguments = parser.parse_args()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        run(arguments.dir.resolve(), arguments.preset)
+    except KeyboardInterrupt:
+        print("\nStopped.")
+    except PyramidError as error:
+        sys.exit(f"error: {error}")

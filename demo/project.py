@@ -1,0 +1,61 @@
+"""The sample texts, and a Label Studio project made of them."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyramid_ner.backend.labelstudio.client import LabelStudio
+from pyramid_ner.backend.labelstudio.config import parse_config
+from pyramid_ner.backend.labelstudio.results import to_results
+from pyramid_ner.model.spans import Document, Span
+
+LABELLED = 30
+CONFIG = """<View>
+  <Labels name="label" toName="text">
+    <Label value="Place" background="#2e9e4f"/>
+    <Label value="Organisation" background="#2f6fde"/>
+    <Label value="Facility" background="#e08a00"/>
+    <Label value="Event" background="#b03ad1"/>
+  </Labels>
+  <Text name="text" value="$text" granularity="word" showLabels="true"/>
+  <Style>
+    .lsf-htx-richtext { font-size: 17px; line-height: 3 }
+    .htx-highlight { padding: 8px 3px; border-radius: 5px }
+    .htx-highlight .htx-highlight { padding: 2px 3px }
+  </Style>
+</View>"""
+
+_LABELS = {"P": "Place", "O": "Organisation", "F": "Facility", "E": "Event"}
+_DESCRIPTION = f"Invented sentences. The first {LABELLED} are model-labelled; correct the suggestions on the rest."
+
+
+def unmark(line: str) -> Document:
+    """Read a line such as `The {O Bank of {P Canada}}`."""
+    text, spans, opened = "", [], []
+    for part in re.split(r"(\{\w |\})", line):
+        if part.startswith("{"):
+            opened.append((len(text), _LABELS[part[1]]))
+        elif part == "}":
+            start, label = opened.pop()
+            spans.append(Span(start, len(text), label))
+        else:
+            text += part
+    return Document(text, tuple(sorted(spans)))
+
+
+def samples() -> list[Document]:
+    lines = Path(__file__).with_name("samples.txt").read_text(encoding="utf-8").splitlines()
+    return [unmark(line) for line in lines if not line.startswith("#")]
+
+
+def create_project(studio: LabelStudio, title: str, documents: Sequence[Document], labelled: int) -> int:
+    """Import the documents, the first `labelled` of them with their spans. Returns the project's id."""
+    fields = {"title": title, "description": _DESCRIPTION, "label_config": CONFIG}
+    project: int = studio.request("POST", "/api/projects/", json=fields)["id"]
+    (tag,) = parse_config(CONFIG)
+    tasks: list[dict[str, object]] = [{"data": {"text": document.text}} for document in documents]
+    for task, document in zip(tasks[:labelled], documents, strict=False):
+        regions = to_results(tag, document.text, document.spans)
+        task["annotations"] = [{"result": [{k: v for k, v in each.items() if k != "score"} for each in regions]}]
+    studio.request("POST", f"/api/projects/{project}/import", json=tasks)
+    return project
