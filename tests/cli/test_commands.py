@@ -1,0 +1,67 @@
+import json
+import sys
+
+import pytest
+
+from pyramid_ner.model import Span
+from pyramid_ner.model.spans import Document
+from tests import corpus
+from tests.commands import output, refusal, run
+
+
+@pytest.fixture
+def file(tmp_path):
+    return corpus.write_jsonl(tmp_path / "train.jsonl", corpus.documents())
+
+
+def test_train_evaluate_and_predict(tmp_path, file, preset_file):
+    odd = corpus.write_jsonl(tmp_path / "odd.jsonl", [Document("Parisian", (Span(0, 5, "Place"),))])
+    model = tmp_path / "new" / "model"
+    trained = run("train", file, odd, "--out", model, "--dev", file, "--preset", preset_file, "--device", "cpu")
+    assert trained.returncode == 0, trained.stderr
+    assert "training" in trained.stderr and "1 span left out: starting or ending inside a word" in trained.stderr
+
+    scores = json.loads(output("evaluate", model, file, "--json"))
+    assert (scores["precision"], scores["recall"], scores["f1"], scores["nested_recall"]) == (1, 1, 1, 1)
+    assert "Organisation" in output("evaluate", model, file)
+
+    lines = [json.loads(line) for line in output("predict", model, file).splitlines()]
+    assert [Document(each["text"], tuple(Span(**s) for s in each["spans"])) for each in lines] == corpus.documents()
+    assert all(0.5 <= span["score"] <= 1 for line in lines for span in line["spans"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train missing.jsonl --out m", "missing.jsonl: No such file"),
+        ("train train.jsonl --out m --preset nope", "no preset 'nope'"),
+        ("train train.jsonl --out .", "something other than a model"),
+        ("train train.jsonl --out m --device cuda:99", "'cuda:99' is not available"),
+        ("predict . train.jsonl", "not a model folder"),
+        ("status --data-dir .", "no database"),
+        ("serve --port 0", "port"),
+        ("serve --host 0.0.0.0", "set BASIC_AUTH_USER and BASIC_AUTH_PASS, or pass --no-auth"),
+        ("connect --project 1 --url localhost:8080 --token t", "must look like http://host:port"),
+    ],
+)
+def test_bad_input_ends_with_one_sentence(file, arguments, cause):
+    assert cause in refusal(*arguments.split(), cwd=file.parent)
+
+
+def test_half_of_the_credentials_is_refused():
+    assert "both BASIC_AUTH_USER and BASIC_AUTH_PASS" in refusal("serve", env={"BASIC_AUTH_PASS": "secret"})
+
+
+def test_status_reports_what_the_route_does_without_torch(trained):
+    folder = trained.settings.data_dir
+    done = run("status", "--data-dir", folder, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert json.loads(done.stdout) == [trained.status()]
+    assert "sqlalchemy" in done.stderr and " torch\n" not in done.stderr
+    assert ["Project", "1", "31", "v1", "idle"] in [
+        line.split()[1:] for line in output("status", "--data-dir", folder).splitlines()
+    ]
+
+
+def test_importing_span_does_not_load_torch():
+    code = "import sys; from pyramid_ner.model import Span; print('torch' in sys.modules)"
+    assert output("-c", code, program=[sys.executable]) == "False\n"

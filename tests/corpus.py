@@ -1,0 +1,37 @@
+"""A toy corpus that a tiny encoder can learn in a second or two."""
+
+import itertools
+import json
+import random
+
+from demo.project import unmark
+
+PLACES = ["Paris", "Rome", "Oslo", "Lima", "New York"]
+_TEMPLATES = [
+    "The {O Bank of {P %s}} opened today.",
+    "We flew to {P %s} last week.",
+    "Prices rose, said the {O {P %s} Council}.",
+    "It rained in {P %s} and the {O Museum} closed.",
+]
+FILLER = "Nothing else happened that day."
+
+
+def documents():
+    """Twenty sentences with entities, alone and several in a row, and one without."""
+    lines = [template % place for place, template in itertools.product(PLACES, _TEMPLATES)]
+    rng = random.Random(0)
+    rows = [" ".join(rng.sample(lines + [FILLER] * 15, 6)) for _ in range(10)]
+    return [unmark(line) for line in [*lines, FILLER, *rows]]
+
+
+def phrases(text, spans):
+    return {(text[span.start : span.end], span.label) for span in spans}
+
+
+def write_jsonl(path, documents):
+    lines = [
+        {"text": each.text, "spans": [{"start": s.start, "end": s.end, "label": s.label} for s in each.spans]}
+        for each in documents
+    ]
+    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return path

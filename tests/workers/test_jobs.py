@@ -1,0 +1,119 @@
+import time
+
+import pytest
+
+from demo.project import unmark
+from pyramid_ner.backend.store import jobs
+from pyramid_ner.backend.store.jobs import Kind
+from pyramid_ner.model import Span, training
+from pyramid_ner.model.spans import Document
+from tests import corpus
+from tests.messages import event, key, suggested
+
+
+@pytest.fixture
+def during_training(monkeypatch):
+    """Have something happen once, just before the next training."""
+
+    def arrange(happen):
+        real = training.train
+
+        def train(*args, **options):
+            monkeypatch.setattr(training, "train", real)
+            happen()
+            return real(*args, **options)
+
+        monkeypatch.setattr(training, "train", train)
+
+    return arrange
+
+
+def summary(backend):
+    return backend.status()["state"], backend.status()["model_version"]
+
+
+@pytest.mark.parametrize("documents", [[], [Document("No entity here.")] * 12], ids=["none", "only empty ones"])
+def test_start_training_with_nothing_to_learn_gives_a_plain_message(backend, documents):
+    backend.annotate(documents)
+    backend.train()
+    assert summary(backend) == ("idle", "v0")
+    assert "Not trained: there are no labelled spans to learn from" in backend.status()["messages"]
+
+
+def test_start_training_with_one_annotation_gives_a_model(backend):
+    backend.annotate([unmark("We flew to {P Rome}.")])
+    backend.train()
+    assert suggested(backend.predict(["We flew to Rome."])[0]) == {("Rome", "Place")}
+
+
+def test_span_out_of_range_is_a_warning_and_the_others_count(backend):
+    backend.annotate([Document("We flew to Rome.", (Span(11, 15, "Place"), Span(11, 99, "Place"), Span(0, 2, "Old")))])
+    backend.train()
+    assert suggested(backend.predict(["We flew to Rome."])[0]) == {("Rome", "Place")}
+    assert backend.status()["messages"][-2:] == [
+        "1 span left out: outside the text",
+        "1 span left out: the labeling config has no label 'Old'",
+    ]
+
+
+def test_fifty_events_give_one_running_job_and_one_waiting(backend, during_training):
+    seen = []
+
+    def click():
+        backend.send(*[event("START_TRAINING")] * 50)
+        backend.runner.run(key(), "train")  # another worker's try
+        seen.append((summary(backend), backend.due()))
+
+    backend.annotate(corpus.documents())
+    backend.send(*[event("START_TRAINING")] * 50)
+    during_training(click)
+    backend.work()
+    assert seen == [(("training", "v0"), [])]
+    assert summary(backend) == ("idle", "v2")
+
+
+def test_failed_training_shows_its_reason_backs_off_and_recovers(trained, during_training, clock):
+    def break_down():
+        raise OSError("No space left on device")
+
+    during_training(break_down)
+    trained.train()
+    assert summary(trained) == ("failed", "v1")
+    assert "No space left on device" in trained.status()["messages"][0]
+    clock(11)
+    trained.work()
+    assert summary(trained) == ("idle", "v2")
+    assert not any("space" in message for message in trained.status()["messages"])
+
+
+def test_worker_whose_lease_lapsed_cannot_promote_and_the_job_is_redone(trained, during_training, clock):
+    trained.send(event("START_TRAINING"))
+    during_training(lambda: clock(jobs.LEASE_SECONDS + 1))
+    trained.runner.run(key(), "train")
+    assert summary(trained) == ("queued", "v1")
+    trained.work()
+    assert summary(trained) == ("idle", "v2")
+    assert sorted(path.name for path in trained.settings.version_dir(key(), 1).parent.iterdir()) == ["v1", "v2"]
+
+
+def test_job_longer_than_its_lease_finishes(trained, during_training, monkeypatch):
+    monkeypatch.setattr(jobs, "LEASE_SECONDS", 2)
+    during_training(lambda: time.sleep(3))
+    trained.send(event("START_TRAINING"))
+    trained.runner.run(key(), "train")
+    assert summary(trained) == ("idle", "v2")
+
+
+def test_stopped_worker_gives_its_job_back(trained, during_training):
+    trained.send(event("START_TRAINING"))
+    during_training(trained.runner.stopping.set)
+    trained.runner.run(key(), "train")
+    assert (summary(trained), trained.due()) == (("queued", "v1"), [(key(), Kind.TRAIN)])
+
+
+def test_only_the_last_five_versions_stay_on_disk(backend):
+    backend.annotate([unmark("{P Rome}")])
+    for _ in range(6):
+        backend.train()
+    folders = backend.settings.version_dir(key(), 1).parent.iterdir()
+    assert sorted(path.name for path in folders) == ["v2", "v3", "v4", "v5", "v6"]

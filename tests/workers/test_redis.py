@@ -1,0 +1,73 @@
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from redis import Redis
+from rq import Callback, Queue
+from rq.serializers import JSONSerializer
+
+from pyramid_ner.backend.wakeup import Waker
+from pyramid_ner.workers.loop import work
+from pyramid_ner.workers.queue import JobQueue
+from tests import corpus
+from tests.messages import event
+from tests.needs import eventually, program
+
+
+@pytest.fixture
+def server():
+    with tempfile.TemporaryDirectory() as folder:
+        command = [program("redis-server"), "--port", "0", "--unixsocket", f"{folder}/socket", "--save", ""]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            eventually(Path(folder, "socket").exists)
+            process.url = f"unix://{folder}/socket"
+            yield process
+            process.kill()
+
+
+@contextmanager
+def working(backend):
+    stopping = threading.Event()
+    thread = threading.Thread(target=work, args=(backend.settings, backend.database, stopping))
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def test_jobs_go_through_rq_and_still_get_done_when_redis_dies(server, make_backend):
+    backend = make_backend(redis_url=server.url)
+    with working(backend), working(backend):
+        backend.annotate(corpus.documents()[:10])
+        eventually(lambda: (backend.status()["model_version"], backend.status()["state"]) == ("v1", "idle"))
+        assert Redis.from_url(server.url).smembers("rq:queues") == {b"rq:queue:pyramid-ner"}
+        server.kill()
+        backend.send(event("START_TRAINING"))
+        eventually(lambda: backend.status()["model_version"] == "v2")
+
+
+def test_job_is_json_and_has_no_time_limit(server):
+    redis, calls = Redis.from_url(server.url), []
+    queue = JobQueue(redis, lambda *args: calls.append(args))
+    queue.put("1.2", "train")
+    (job,) = Queue("pyramid-ner", redis, serializer=JSONSerializer).jobs
+    assert (list(job.args), job.timeout) == (["1.2", "train"], -1)
+    assert (queue.run_one(), queue.run_one(), calls) == (True, False, [("1.2", "train")])
+
+
+def test_job_cannot_name_another_function(server, tmp_path):
+    redis, calls = Redis.from_url(server.url), []
+    foreign = Queue("pyramid-ner", redis, serializer=JSONSerializer)
+    job = foreign.enqueue("os.mkdir", str(tmp_path / "made"), on_success=Callback("no.such.module"))
+    JobQueue(redis, calls.append).run_one()
+    assert (calls, list(tmp_path.iterdir()), job.get_status()) == ([str(tmp_path / "made")], [], "finished")
+
+
+def test_wake_up_reaches_redis(server):
+    Waker(server.url)()
+    assert Redis.from_url(server.url).blpop(["pyramid-ner:wake-up"], timeout=4)
