@@ -1,0 +1,1 @@
+"""Scripts that measure the product. `docs/benchmarks.md` has their figures."""
