@@ -1,10 +1,13 @@
 """Exact-match scores: a span is right only if its offsets and its label are."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .spans import Document, Span, nested
 from .tokens import trimmed_spans
+
+_LENGTHS = {"9+": 9, "5-8": 5, "4": 4, "3": 3, "2": 2, "1": 0}  # the fewest words in each bucket
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,9 @@ class Score:
     gold: int = 0
     predicted: int = 0
     correct: int = 0
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.gold + other.gold, self.predicted + other.predicted, self.correct + other.correct)
 
     @property
     def precision(self) -> float:
@@ -31,29 +37,32 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """Each of the three breakdowns adds up to `overall`."""
+
     overall: Score  # micro-averaged
     labels: dict[str, Score]
-    nested_recall: float | None  # of the gold spans that contain another or lie inside one; None if there are none
+    lengths: dict[str, Score]  # by white-space-separated words: "1" to "4", "5-8" and "9+", empty ones too
+    nesting: dict[str, Score]  # "nested", for a span that contains another or lies inside one, and "flat"
+
+    @property
+    def nested_recall(self) -> float | None:
+        """None if no gold span is nested."""
+        return self.nesting["nested"].recall if self.nesting["nested"].gold else None
 
 
 def evaluate(documents: Sequence[Document], predictions: Sequence[Sequence[Span]]) -> Evaluation:
     """Compare with the gold spans, trimmed of white space. Those that the model cannot represent count as missed."""
-    pairs = [(trimmed_spans(document), set(spans)) for document, spans in zip(documents, predictions, strict=True)]
-
-    def score(counts: Callable[[Span], bool]) -> Score:
-        return Score(
-            gold=sum(counts(span) for gold, _ in pairs for span in gold),
-            predicted=sum(counts(span) for _, found in pairs for span in found),
-            correct=sum(counts(span) for gold, found in pairs for span in gold & found),
-        )
-
-    def score_label(label: str) -> Score:
-        return score(lambda span: span.label == label)
-
-    labels = sorted({span.label for gold, found in pairs for span in gold | found})
-    nested_hits = [span in found for gold, found in pairs for span in nested(gold)]
-    return Evaluation(
-        overall=score(lambda _: True),
-        labels={label: score_label(label) for label in labels},
-        nested_recall=sum(nested_hits) / len(nested_hits) if nested_hits else None,
-    )
+    labels: dict[str, Score] = defaultdict(Score)
+    lengths = dict.fromkeys(reversed(_LENGTHS), Score())
+    nesting = dict.fromkeys(("nested", "flat"), Score())
+    for document, spans in zip(documents, predictions, strict=True):
+        gold, found = trimmed_spans(document), set(spans)
+        # A gold span is judged among the gold spans, found or not; a wrong one among the predictions.
+        nested_spans = nested(gold) | (nested(found) - gold)
+        for span in gold | found:
+            score = Score(int(span in gold), int(span in found), int(span in gold and span in found))
+            words = len(document.text[span.start : span.end].split())
+            labels[span.label] += score
+            lengths[next(name for name, fewest in _LENGTHS.items() if words >= fewest)] += score
+            nesting["nested" if span in nested_spans else "flat"] += score
+    return Evaluation(sum(labels.values(), Score()), dict(sorted(labels.items())), lengths, nesting)
