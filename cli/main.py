@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..model.errors import PyramidError
-from . import model_commands, project_commands, server_commands
+from . import file_commands, model_commands, project_commands, server_commands
 
 app = typer.Typer(
     name="pyramid-ner",
@@ -22,6 +22,7 @@ for command in (
     model_commands.train,
     model_commands.evaluate,
     model_commands.predict,
+    file_commands.convert,
 ):
     app.command()(command)
 

@@ -1,7 +1,7 @@
 """`train`, `evaluate` and `predict`: the model on files, without Label Studio."""
 
 import json
-import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +13,16 @@ from ..model.presets import load_preset
 from ..model.spans import Span
 from . import options
 from .console import print_table, progress_bars, tell
+from .file_commands import print_lines, read_documents, read_records
 from .formats import jsonl
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 
 
 def train(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Labelled JSON Lines.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Labelled files, or folders of them.")],
     out: Annotated[Path, Option(help="The model folder to write. An earlier model there is replaced.")],
-    dev: Annotated[Path | None, Option(help="Labelled JSON Lines on which to choose the best weights.")] = None,
+    dev: Annotated[Path | None, Option(help="A labelled file on which to choose the best weights.")] = None,
     preset: options.Preset = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the first weights and the order.")] = 0,
     device: options.Device = None,
@@ -30,8 +31,8 @@ def train(
     """Train a model folder from labelled files."""
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
-    documents = [document for file in files for document in jsonl.read_documents(file)]
-    dev_documents = jsonl.read_documents(dev) if dev else []
+    documents = read_documents(files)
+    dev_documents = read_documents([dev]) if dev else []
 
     from ..model import training
     from ..model.cache import Cache
@@ -57,38 +58,51 @@ def train(
 
 def evaluate(
     folder: Folder,
-    file: Annotated[Path, Argument(metavar="FILE", help="Labelled JSON Lines.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A labelled file, or a folder of them.")],
     as_json: options.Json = False,
     device: options.Device = None,
 ) -> None:
     """Score a model by exact match."""
-    documents = jsonl.read_documents(file)
+    documents = read_documents([file])
     result = scores.evaluate(documents, _find_spans(folder, [document.text for document in documents], device))
     if as_json:
-        labels = {label: score.as_dict() for label, score in result.labels.items()}
-        print(json.dumps(result.overall.as_dict() | {"nested_recall": result.nested_recall, "labels": labels}))
+        parts = {"labels": result.labels, "lengths": result.lengths, "nesting": result.nesting}
+        breakdowns = {key: {name: score.as_dict() for name, score in part.items()} for key, part in parts.items()}
+        print(json.dumps(result.overall.as_dict() | {"nested_recall": result.nested_recall} | breakdowns))
         return
-    print_table(
-        ["Label", "Precision", "Recall", "F1", "Gold spans"],
-        (
-            [label, f"{score.precision:.3f}", f"{score.recall:.3f}", f"{score.f1:.3f}", score.gold]
-            for label, score in [*result.labels.items(), ("(all)", result.overall)]
-        ),
-    )
-    if result.nested_recall is not None:
-        print(f"Recall of nested spans: {result.nested_recall:.3f}")
+    _print_scores("Label", [*result.labels.items(), ("(all)", result.overall)])
+    for heading, part in (("Length in words", result.lengths), ("Nesting", result.nesting)):
+        print()
+        _print_scores(heading, part.items())
 
 
 def predict(
     folder: Folder,
-    file: Annotated[Path, Argument(metavar="FILE", help="JSON Lines with a `text` on each line.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="Plain text, any other format that is read, or a folder.")],
     device: options.Device = None,
 ) -> None:
-    """Print each line of a file with the spans that a model finds in it."""
-    records = jsonl.read_records(file)
-    for record, spans in zip(records, _find_spans(folder, [record["text"] for record in records], device), strict=True):
-        sys.stdout.buffer.write(jsonl.format_line(record, spans))
-    sys.stdout.buffer.flush()
+    """Print each text of a file with the spans that a model finds in it."""
+    records = read_records(file)
+    found = _find_spans(folder, [record["text"] for record in records], device)
+    print_lines(jsonl.with_found(record, spans) for record, spans in zip(records, found, strict=True))
+
+
+def _print_scores(heading: str, rows: Iterable[tuple[str, scores.Score]]) -> None:
+    """A figure with nothing to count is a dash."""
+    print_table(
+        [heading, "Precision", "Recall", "F1", "Gold spans", "Predicted"],
+        (
+            [
+                name,
+                f"{score.precision:.3f}" if score.predicted else "-",
+                f"{score.recall:.3f}" if score.gold else "-",
+                f"{score.f1:.3f}" if score.gold or score.predicted else "-",
+                score.gold,
+                score.predicted,
+            ]
+            for name, score in rows
+        ),
+    )
 
 
 def _find_spans(folder: Path, texts: list[str], device: str | None) -> list[list[Span]]:

@@ -1,19 +1,16 @@
 """JSON Lines: `{"text": ..., "spans": [{"start": ..., "end": ..., "label": ...}]}` on each line."""
 
-import codecs
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ...model.errors import PyramidError, explain
+from ...model.errors import PyramidError
 from ...model.spans import Document, Span
-
-Record = dict[str, Any]
-
-_BYTE_ORDER_MARKS = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+from .entries import Entry, Record, Records, Report
+from .source import Source
 
 
 class _Span(BaseModel):
@@ -22,6 +19,7 @@ class _Span(BaseModel):
     start: int = Field(ge=0)
     end: int
     label: str = Field(min_length=1)
+    score: float | None = None
 
 
 class _Text(BaseModel):
@@ -41,51 +39,28 @@ class _Labelled(_Text):
         return self
 
 
-Line = TypeVar("Line", bound=_Text)
+def read(records: Records, report: Report) -> list[Entry]:
+    """Either every line has `spans`, or none has."""
+    labelled = report.wants_labels and any("spans" in record for _, record in records)
+    for place, record in records:
+        place.parse(_Labelled if labelled else _Text, record)
+    return [Entry(place, record, None if labelled else "no `spans`") for place, record in records]
 
 
 def read_documents(path: Path) -> list[Document]:
-    documents = [
-        Document(line.text, tuple(Span(span.start, span.end, span.label) for span in line.spans))
-        for _, line in _read(path, _Labelled)
-    ]
-    if not documents:
-        raise PyramidError(f"{path} is empty")
-    return documents
+    """A labelled file that is known to be in this format."""
+    entries = read(Source(path).records, Report())
+    if not entries or entries[0].unlabelled:
+        raise PyramidError(f"{path} holds no labelled JSON Lines")
+    return [entry.document for entry in entries]
 
 
-def read_records(path: Path) -> list[Record]:
-    """Whole lines, each known to have a `text`."""
-    return [record for record, _ in _read(path, _Text)]
-
-
-def format_line(record: Record, spans: Iterable[Span]) -> bytes:
-    """The record with these spans in place of its own, in UTF-8."""
+def with_found(record: Record, spans: Iterable[Span]) -> Record:
+    """The record with a model's spans in place of its own."""
     found = [{"start": s.start, "end": s.end, "label": s.label, "score": round(s.score, 4)} for s in spans]
+    return record | {"spans": found}
+
+
+def encode(record: Record) -> bytes:
     # A lone surrogate, which UTF-8 cannot hold, goes back to the JSON escape that it came from.
-    return json.dumps(record | {"spans": found}, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
-
-
-def _read(path: Path, kind: type[Line]) -> Iterator[tuple[Record, Line]]:
-    for number, line in enumerate(_decode(path).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        line = line.lstrip("\ufeff")  # on any line, as files get joined
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-            yield record, kind.model_validate(record)
-        except ValidationError as error:
-            raise PyramidError(f"{path}, line {number}: {explain(error)}") from None
-        except (ValueError, RecursionError) as error:
-            fault = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            raise PyramidError(f"{path}, line {number}: not a JSON object on one line ({fault})") from None
-
-
-def _decode(path: Path) -> str:
-    content = path.read_bytes()
-    encoding = _BYTE_ORDER_MARKS.get(content[:2], "utf-8")
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = content[: error.start].count(b"\n") + 1
-        raise PyramidError(f"{path}, line {line}: not {encoding.upper()}; save the file as UTF-8") from None
+    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace")

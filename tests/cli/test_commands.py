@@ -23,7 +23,16 @@ def test_train_evaluate_and_predict(tmp_path, file, preset_file):
 
     scores = json.loads(output("evaluate", model, file, "--json"))
     assert (scores["precision"], scores["recall"], scores["f1"], scores["nested_recall"]) == (1, 1, 1, 1)
-    assert "Organisation" in output("evaluate", model, file)
+    for part in ("labels", "lengths", "nesting"):
+        assert sum(score["correct"] for score in scores[part].values()) == scores["gold"]
+
+    (tmp_path / "a.conll").write_text("We O\nflew O\nto O\nRome B-Place\nlast B-Time\nweek I-Time\n. O\n")
+    rows = [" ".join(line.split()) for line in output("evaluate", model, tmp_path / "a.conll").splitlines()]
+    assert {"Place 1.000 1.000 1.000 1 1", "2 - 0.000 0.000 1 0", "flat 1.000 0.500 0.667 2 1"} <= set(rows)
+
+    (tmp_path / "a.txt").write_text("We flew to Rome last week.\n")
+    (span,) = json.loads(output("predict", model, tmp_path / "a.txt"))["spans"]
+    assert (span["start"], span["end"], span["label"]) == (11, 15, "Place")
 
     lines = [json.loads(line) for line in output("predict", model, file).splitlines()]
     assert [Document(each["text"], tuple(Span(**s) for s in each["spans"])) for each in lines] == corpus.documents()

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pyramid_ner.cli.file_commands import read_records
 from pyramid_ner.cli.formats import jsonl
 from pyramid_ner.model import PyramidError, Span
 from pyramid_ner.model.spans import Document
@@ -37,8 +38,8 @@ def test_bad_line_is_named(tmp_path, line, message):
 
 def test_any_text_and_other_keys_pass_through(tmp_path):
     (tmp_path / "a").write_text('{"id": 7, "text": "\\ud800 \\u00e9", "spans": "old"}')
-    (record,) = jsonl.read_records(tmp_path / "a")
-    assert json.loads(jsonl.format_line(record, [Span(2, 3, "A", 0.123456)])) == {
+    (record,) = read_records(tmp_path / "a")
+    assert json.loads(jsonl.encode(jsonl.with_found(record, [Span(2, 3, "A", 0.123456)]))) == {
         "id": 7,
         "text": "\ud800 é",
         "spans": [{"start": 2, "end": 3, "label": "A", "score": 0.1235}],

@@ -1,0 +1,83 @@
+"""A file's text, lines and JSON objects, however it was saved."""
+
+import codecs
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .entries import Place, Records
+
+JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".jsonlines"}
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"')
+_CONTENT = re.compile(r"[^\s\ufeff]")  # a byte order mark may be on any line, as files get joined
+_decode_json = json.JSONDecoder().raw_decode
+
+
+class Source:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.suffix = path.suffix.lower()
+        content = path.read_bytes()
+        self.text = _decode(path, content)
+        self.had_bom = content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+    @cached_property
+    def lines(self) -> list[tuple[Place, str]]:
+        lines = enumerate(_LINE_BREAK.split(self.text), 1)
+        return [(Place(self.path, number), line.lstrip("\ufeff")) for number, line in lines]
+
+    @cached_property
+    def records(self) -> Records:
+        """The objects of a JSON file, whether in a list or one after another. Other files have none."""
+        if self.suffix not in JSON_SUFFIXES and not _JSON_START.match(self.text):
+            return []
+        records = list(_json_values(self.path, _LINE_BREAK.sub("\n", self.text)))
+        for place, record in records:
+            if not isinstance(record, dict):
+                raise place.error("Input should be an object")
+        return records
+
+
+def _decode(path: Path, content: bytes) -> str:
+    encoding = json.detect_encoding(content)  # UTF-8, UTF-16 or UTF-32, with or without a byte order mark
+    if content.startswith((b"PK\3\4", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
+        raise Place(path).error("an archive or a workbook cannot be read; unpack it, or save it as CSV")
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = len(_LINE_BREAK.findall(content[: error.start].decode(encoding, "replace"))) + 1
+        name = encoding.removesuffix("-sig").upper()
+        raise Place(path, line).error(f"not {name}; save the file as UTF-8") from None
+
+
+def _json_values(path: Path, text: str) -> Iterator[tuple[Place, Any]]:
+    breaks = [match.start() for match in re.finditer("\n", text)]
+
+    def place(position: int, item: int = 0) -> Place:
+        return Place(path, bisect_left(breaks, position) + 1, item)
+
+    end = 0
+    while content := _CONTENT.search(text, end):
+        start = content.start()
+        try:
+            value, end = _decode_json(text, start)
+        except json.JSONDecodeError as error:
+            fault = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+            if text[start] == "[":
+                raise place(error.pos).error(f"not valid JSON ({fault})") from None
+            raise place(start).error(f"not a JSON object ({fault})") from None
+        except (ValueError, RecursionError) as error:
+            raise place(start).error(f"not a JSON object ({error})") from None
+        if isinstance(value, list) and all(isinstance(each, dict) for each in value):
+            for item, each in enumerate(value, 1):
+                start = text.index("{", start)
+                yield place(start, item), each
+                _, start = _decode_json(text, start)
+        else:
+            yield place(start), value
