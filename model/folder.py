@@ -26,8 +26,8 @@ class Description(BaseModel):
     format: int = FORMAT
     preset: Preset
     tags: list[Tag]
-    crossing: bool  # whether the training data had crossing spans; if not, none are suggested
-    encoder_fingerprint: str
+    crossing: bool  # whether crossing spans are suggested
+    encoder_fingerprints: list[str]
 
 
 def check_writable(folder: Path) -> None:
@@ -36,6 +36,8 @@ def check_writable(folder: Path) -> None:
         folder.is_dir() and {path.name for path in folder.iterdir()} <= {_DESCRIPTION, _WEIGHTS}
     ):
         raise PyramidError(f"{folder} holds something other than a model: choose a new or empty folder")
+    if folder.resolve() == Path.cwd():
+        raise PyramidError("the current folder cannot be replaced by a model: choose a folder inside it")
     parent = next(path for path in folder.resolve().parents if path.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
         raise PyramidError(f"cannot write {folder}: {parent} is not a writable folder")

@@ -9,7 +9,7 @@ from torch import Tensor
 from .batches import batches
 from .cache import Cache
 from .devices import choose_device
-from .encoder import Encoder, shared_encoder
+from .encoders import Encoders
 from .errors import PyramidError
 from .folder import Description, read_folder, write_folder
 from .network import Pyramid
@@ -25,30 +25,30 @@ _CHARACTERS_IN_MEMORY = 100_000
 class Tagger:
     """Finds nested and crossing spans in raw text. `load` and `predict` are its public interface."""
 
-    def __init__(self, description: Description, encoder: Encoder, cache: Cache | None = None) -> None:
+    def __init__(self, description: Description, encoders: Encoders, cache: Cache | None = None) -> None:
         self.description = description
         self.preset = preset = description.preset
         self.tags = tags = description.tags
-        self.encoder = encoder
+        self.encoders = encoders
         self.cache = cache
-        self.network = Pyramid(preset, encoder.width, len(tags)).to(encoder.device).eval()
+        self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(tags)).to(encoders.device).eval()
         # Only the remedy layer can be inside an entity: (depth, classes).
         self._impossible = torch.tensor(
             [[tag.inside and layer < preset.depth - 1 for tag in tags] for layer in range(preset.depth)],
-            device=encoder.device,
+            device=encoders.device,
         )
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "Tagger":
         """Open a model folder, on CUDA if there is one unless `device` says otherwise."""
         description, weights = read_folder(Path(path))
-        encoder = shared_encoder(description.preset.encoder, choose_device(device))
-        if encoder.fingerprint != description.encoder_fingerprint:
-            raise PyramidError(
-                f"the encoder {description.preset.encoder} has changed since {path} was trained: "
-                "restore the encoder or train again"
-            )
-        tagger = cls(description, encoder)
+        encoders = Encoders(description.preset, choose_device(device))
+        for (name, part), fingerprint in zip(encoders.parts.items(), description.encoder_fingerprints, strict=False):
+            if part.fingerprint != fingerprint:
+                raise PyramidError(
+                    f"the encoder {name} has changed since {path} was trained: restore it or train again"
+                )
+        tagger = cls(description, encoders)
         try:
             tagger.network.load_state_dict(weights)
         except RuntimeError:
@@ -66,7 +66,7 @@ class Tagger:
         spans: list[list[Span]] = []
         for group in batches(texts, len, _CHARACTERS_IN_MEMORY):
             progress("predicting", len(spans), len(texts))
-            spans += self.find_spans(encode_texts(group, self.encoder, self.preset, self.cache))
+            spans += self.find_spans(encode_texts(group, self.encoders, self.preset, self.cache))
         progress("predicting", len(spans), len(texts))
         return spans
 
@@ -88,7 +88,8 @@ class Tagger:
     def logits(self, windows: Sequence[Window]) -> Tensor:
         """(tokens of the windows' segments, depth, classes)."""
         lengths = [len(window) for window in windows]
-        logits = self.network(torch.cat([window.vectors for window in windows]).to(self.encoder.device), lengths)
+        vectors = torch.cat([window.vectors for window in windows]).to(self.encoders.device)
+        logits = self.network(vectors, [word for window in windows for word in window.words], lengths)
         kept = [
             part.narrow(0, window.left_margin, len(window.segment))
             for part, window in zip(logits.split(lengths), windows, strict=True)

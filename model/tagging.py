@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -90,12 +90,16 @@ def to_targets(gold: Gold, tags: Sequence[Tag], length: int, depth: int) -> Tens
     return targets
 
 
-def to_spans(probabilities: Tensor, tags: Sequence[Tag], tokens: Sequence[Token], threshold: float) -> list[Span]:
+def to_spans(
+    probabilities: Tensor, tags: Sequence[Tag], tokens: Sequence[Token], threshold: float | Literal["argmax"]
+) -> list[Span]:
     """Read spans off a (tokens, depth, classes) table.
 
     A cell offers the labels of its likeliest class that begins a span. Each label is scored by all the classes that
-    hold it, averaged over the span's cells.
+    hold it, averaged over the span's cells. With "argmax", as in the papers, only a cell's likeliest class counts.
     """
+    if threshold == "argmax":
+        probabilities, threshold = probabilities * (probabilities == probabilities.amax(-1, keepdim=True)), 1e-9
     length, depth, _ = probabilities.shape
     begins = torch.tensor([bool(tag.labels) and not tag.inside for tag in tags])
     beginning = probabilities * begins

@@ -1,7 +1,6 @@
-"""Training the pyramid on a frozen encoder."""
+"""Training the pyramid on frozen encoders."""
 
 import copy
-import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,29 +10,23 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .batches import batches
 from .cache import Cache
 from .devices import choose_device
-from .encoder import shared_encoder
+from .encoders import Encoders
 from .errors import PyramidError
 from .folder import Description
-from .network import Pyramid
 from .presets import Preset
 from .progress import Progress, silent
+from .recipe import Example, count_steps, in_batches, make_optimiser
 from .scores import evaluate
 from .spans import Document, crossing
 from .tagger import Tagger
 from .tagging import IGNORED, collect_tags, to_cells, to_targets
 from .tokens import tokenize, trimmed_spans
-from .windows import Window, encode_texts
+from .windows import encode_texts
 
-_REFERENCE_TOKENS = 5000
-_FEWEST_TOKENS = 500  # less text than this still gets as many steps, to learn its few examples well
 _DEV_CHECKS = 10
 _GRADIENT_NORM = 5.0
-
-Example = tuple[Window, Tensor]
-"""A window and the targets of its segment."""
 
 
 class NothingToLearnError(PyramidError):
@@ -70,8 +63,8 @@ def train(
             "; ".join(["there are no labelled spans to learn from", *describe_left_out(left_out)])
         )
 
-    encoder = shared_encoder(preset.encoder, choose_device(device))
-    encoded = encode_texts([document.text for document in (*documents, *dev)], encoder, preset, cache, progress)
+    encoders = Encoders(preset, choose_device(device))
+    encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
     tags = collect_tags(golds)
     examples: list[Example] = []
     for gold, text in zip(golds, encoded, strict=False):
@@ -82,64 +75,66 @@ def train(
     description = Description(
         preset=preset,
         tags=tags,
-        crossing=any(crossing(trimmed_spans(document)) for document in documents),
-        encoder_fingerprint=encoder.fingerprint,
+        crossing=preset.crossing == "always" or any(crossing(trimmed_spans(document)) for document in documents),
+        encoder_fingerprints=encoders.fingerprints,
     )
-    tagger = Tagger(description, encoder, cache)
-    _initialise(tagger.network, examples, len(tags))
-    best_f1, best_weights = None, None
-    for _ in _optimise(tagger, examples, random.Random(seed), progress):
+    tagger = Tagger(description, encoders, cache)
+    _initialise(tagger, examples)
+    best_f1, best_weights, best_check = None, None, 0
+    for check, _ in enumerate(_optimise(tagger, examples, random.Random(seed), progress)):
         if dev:
             f1 = evaluate(dev, tagger.find_spans(encoded[len(documents) :])).overall.f1
-            if best_f1 is None or f1 >= best_f1:
-                best_f1, best_weights = f1, copy.deepcopy(tagger.network.state_dict())
+            if not best_f1 or f1 > best_f1:  # patience does not run out before the first right span
+                best_f1, best_weights, best_check = f1, copy.deepcopy(tagger.network.state_dict()), check
+            elif check - best_check == preset.patience:
+                break
     if best_weights:
         tagger.network.load_state_dict(best_weights)
     return Trained(tagger, sum(gold.kept for gold in golds), left_out, best_f1)
 
 
 @torch.no_grad()
-def _initialise(network: Pyramid, examples: list[Example], classes: int) -> None:
+def _initialise(tagger: Tagger, examples: list[Example]) -> None:
     """Standardise the input, and start each class at its frequency: nearly all cells are outside any entity."""
-    sample = torch.cat([window.vectors for window, _ in examples[:: len(examples) // 1000 + 1]]).float()
-    deviation = sample.std(0, correction=0)
-    network.mean.copy_(sample.mean(0))
-    network.deviation.copy_(deviation.clamp(min=max(0.1 * float(deviation.median()), 1e-3)))
+    network, encoders = tagger.network, tagger.encoders
+    if tagger.preset.standardise and encoders.model_width:
+        windows = [window for window, _ in examples[:: len(examples) // 1000 + 1]]
+        sample = torch.cat([window.vectors[:, encoders.word_width :] for window in windows]).float()
+        deviation = sample.std(0, correction=0)
+        network.words.mean.copy_(sample.mean(0))
+        network.words.deviation.copy_(deviation.clamp(min=max(0.1 * float(deviation.median()), 1e-3)))
     targets = torch.cat([targets.flatten() for _, targets in examples])
-    counts = torch.bincount(targets[targets != IGNORED], minlength=classes) + 1
+    counts = torch.bincount(targets[targets != IGNORED], minlength=len(tagger.tags)) + 1
     network.classify.bias.copy_((counts / counts.sum()).log())
 
 
 def _optimise(tagger: Tagger, examples: list[Example], rng: random.Random, progress: Progress) -> Iterator[None]:
     """Run the whole schedule, pausing now and then, and at the end, with the network ready to predict."""
     preset, network = tagger.preset, tagger.network
-    tokens = sum(len(window) for window, _ in examples)
-    steps = max(
-        math.ceil(preset.steps * math.sqrt(max(tokens, _FEWEST_TOKENS) / _REFERENCE_TOKENS)),
-        math.ceil(preset.min_epochs * tokens / preset.batch_tokens),
-    )
-    warm_up = steps // 10 + 1
-    optimiser = torch.optim.AdamW(
-        network.parameters(), preset.learning_rate, weight_decay=preset.weight_decay, fused=True
-    )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min((step + 1) / warm_up, 1 - step / steps))
-    for step, batch in zip(range(1, steps + 1), _shuffled(examples, preset.batch_tokens, rng), strict=False):
+    steps = count_steps(examples, preset)
+    pause_every = len(in_batches(examples, preset)) if preset.patience else steps // _DEV_CHECKS + 1
+    optimiser, schedule = make_optimiser(network, preset, steps)
+    for step, batch in zip(range(1, steps + 1), _shuffled(examples, preset, rng), strict=False):
         network.train()
-        logits = tagger.logits([window for window, _ in batch])
-        targets = torch.cat([targets for _, targets in batch]).to(logits.device)
-        loss = functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), ignore_index=IGNORED, reduction="sum")
         optimiser.zero_grad()
-        (loss / len(batch)).backward()  # Eq. 5
+        loss(tagger, batch).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
         optimiser.step()
         schedule.step()
         progress("training", step, steps)
-        if (steps - step) % (steps // _DEV_CHECKS + 1) == 0:
+        if (steps - step) % pause_every == 0:
             network.eval()
             yield
 
 
-def _shuffled(examples: list[Example], budget: int, rng: random.Random) -> Iterator[list[Example]]:
+def loss(tagger: Tagger, batch: list[Example]) -> Tensor:
+    """The cross-entropy of all cells (Cui and Joe, Eq. 5), averaged over the windows."""
+    logits = tagger.logits([window for window, _ in batch]).flatten(0, 1)
+    targets = torch.cat([targets for _, targets in batch]).flatten().to(logits.device)
+    return functional.cross_entropy(logits, targets, ignore_index=IGNORED, reduction="sum") / len(batch)
+
+
+def _shuffled(examples: list[Example], preset: Preset, rng: random.Random) -> Iterator[list[Example]]:
     """Batches without end, in a new order for each pass."""
     while True:
-        yield from batches(rng.sample(examples, len(examples)), lambda example: len(example[0]), budget)
+        yield from in_batches(rng.sample(examples, len(examples)), preset)

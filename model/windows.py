@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from .cache import Cache
-from .encoder import Encoder, Passage
+from .encoders import Encoders
+from .encoders.base import Passage
 from .presets import Preset
 from .progress import Progress, silent
 from .tokens import Token, segment, tokenize
@@ -20,7 +21,8 @@ _CONTEXT = 4
 class Window:
     """One segment with margins. It answers for every span that starts in the segment, wherever that span ends."""
 
-    vectors: Tensor  # (tokens with margins, encoder width)
+    vectors: Tensor  # (tokens with margins, encoders' width)
+    words: list[str]  # the same tokens
     left_margin: int
     segment: range  # token indexes in the text
 
@@ -35,7 +37,7 @@ class EncodedText:
 
 
 def encode_texts(
-    texts: Sequence[str], encoder: Encoder, preset: Preset, cache: Cache | None, progress: Progress = silent
+    texts: Sequence[str], encoders: Encoders, preset: Preset, cache: Cache | None, progress: Progress = silent
 ) -> list[EncodedText]:
     """Encode each token once. Margins reuse the vectors of the neighbouring segments."""
     layouts = []
@@ -45,19 +47,20 @@ def encode_texts(
         segments = segment(text, tokens, preset.segment)
         layouts.append((tokens, segments))
         passages += [Passage.of(text, tokens[part.start : part.stop]) for part in segments]
-    parts = iter(encoder.encode(passages, cache, progress))
-    return [
-        EncodedText(tokens, _windows(list(islice(parts, len(segments))), segments, preset.depth))
-        for tokens, segments in layouts
-    ]
+    parts = iter(encoders.encode(passages, cache, progress))
+    encoded = []
+    for text, (tokens, segments) in zip(texts, layouts, strict=True):
+        words = [text[start:end] for start, end in tokens]
+        encoded.append(EncodedText(tokens, _windows(list(islice(parts, len(segments))), words, segments, preset.depth)))
+    return encoded
 
 
-def _windows(parts: list[Tensor], segments: list[range], depth: int) -> list[Window]:
+def _windows(parts: list[Tensor], words: list[str], segments: list[range], depth: int) -> list[Window]:
     if len(parts) <= 1:
-        return [Window(vectors, 0, segments[0]) for vectors in parts]
+        return [Window(vectors, words, 0, segments[0]) for vectors in parts]
     vectors = torch.cat(parts)
     windows = []
     for part in segments:
-        start = max(0, part.start - _CONTEXT)
-        windows.append(Window(vectors[start : part.stop + depth - 1 + _CONTEXT], part.start - start, part))
+        extent = slice(max(0, part.start - _CONTEXT), part.stop + depth - 1 + _CONTEXT)
+        windows.append(Window(vectors[extent], words[extent], part.start - extent.start, part))
     return windows

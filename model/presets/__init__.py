@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -10,52 +10,90 @@ from ..errors import PyramidError, explain
 
 _BUILT_IN = Path(__file__).parent
 
+Name = Annotated[str, Field(min_length=1)]
+
 
 class Preset(BaseModel):
     """The settings, each described in `default.toml`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
-    encoder: str = Field(min_length=1)
+    encoders: list[Name]
+    flair: list[Name]
+    word_vectors: str
+    character_width: int = Field(ge=0, multiple_of=2)
+    standardise: bool
     segment: int = Field(ge=8)
 
+    decoder: Literal["attention", "basic", "full"]
     width: int = Field(ge=2, multiple_of=2)
-    heads: int = Field(ge=1)
     depth: int = Field(ge=1)
     dropout: float = Field(ge=0, lt=1)
+    layer_norm: bool
+    shared_weights: bool
+    heads: int = Field(ge=1)
+    head_and_tail: bool
+    attention_relu: bool
+    merge: Literal["convolution", "mean", "max"]
 
+    optimiser: Literal["adamw", "sgd"]
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(ge=0)
-    batch_tokens: int = Field(ge=1)
-    steps: int = Field(ge=1)
+    schedule: Literal["linear", "inverse-time", "exponential"]
+    decay_rate: float = Field(ge=0, lt=1)
+    batch_size: int = Field(ge=1)
+    batch_unit: Literal["tokens", "windows"]
+    steps: int = Field(ge=0)
     min_epochs: int = Field(ge=1)
+    patience: int = Field(ge=0)
 
-    threshold: float = Field(gt=0, lt=1)
+    threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["argmax"]
+    crossing: Literal["if-seen", "always"]
 
     @model_validator(mode="after")
-    def _heads_share_the_width(self) -> Self:
-        if self.width % self.heads:
+    def _parts_fit(self) -> Self:
+        if self.decoder == "attention" and self.width % self.heads:
             raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        if not (self.encoders or self.flair or self.word_vectors or self.character_width):
+            raise ValueError("one of encoders, flair, word_vectors and character_width must be set")
         return self
 
 
 def load_preset(name: str) -> Preset:
-    """Read a built-in preset or a TOML file. What it leaves out is taken from `default`."""
-    built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
-    path = built_in.get(name, Path(name).expanduser())
-    if not path.is_file():
-        raise PyramidError(f"there is no preset {name!r}: name a TOML file or one of {', '.join(built_in)}")
-    settings = _read(built_in["default"]) | _read(path)
+    """Read a built-in preset or a TOML file. What it leaves out is taken from its `base`, or else from `default`."""
+    path = _find(name, Path())
     try:
-        preset = Preset.model_validate(settings)
+        return Preset.model_validate(_settings(path, ()))
     except ValidationError as error:
         raise PyramidError(f"{path}: {explain(error)}") from None
-    folder = path.parent / Path(preset.encoder).expanduser()
-    return preset.model_copy(update={"encoder": str(folder.resolve())}) if folder.is_dir() else preset
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _find(name: str, folder: Path) -> Path:
+    built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
+    path = built_in.get(name, folder / Path(name).expanduser())
+    if not path.is_file():
+        raise PyramidError(f"there is no preset {name!r}: name a TOML file or one of {', '.join(built_in)}")
+    return path.resolve()
+
+
+def _settings(path: Path, heirs: tuple[Path, ...]) -> dict[str, Any]:
+    if path in heirs:
+        raise PyramidError(f"{path} is its own base")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise PyramidError(f"{path} is not valid TOML in UTF-8: {error}") from None
+    for key in settings.keys() & {"encoders", "flair", "word_vectors"}:
+        settings[key] = _located(settings[key], path.parent)
+    if path == _find("default", Path()):
+        return settings
+    return _settings(_find(str(settings.pop("base", "default")), path.parent), (*heirs, path)) | settings
+
+
+def _located(name: Any, folder: Path) -> Any:
+    """A name that is a path from the preset's folder becomes absolute, so that the model works from anywhere."""
+    if isinstance(name, list):
+        return [_located(each, folder) for each in name]
+    if isinstance(name, str) and name and (path := folder / Path(name).expanduser()).exists():
+        return str(path.resolve())
+    return name

@@ -90,7 +90,7 @@ def test_loop_runs_without_redis_and_says_so(serve, tmp_path):
 
 
 def test_encoder_that_cannot_be_loaded_fails_the_job_and_not_the_server(serve, tmp_path):
-    (tmp_path / "gone.toml").write_text(f'encoder = "{tmp_path / "gone"}"')
+    (tmp_path / "gone.toml").write_text(f'encoders = ["{tmp_path / "gone"}"]')
     with serve("--preset", str(tmp_path / "gone.toml")) as (server, _):
         annotate(server.url)
         (status,) = eventually(

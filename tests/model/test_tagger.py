@@ -107,8 +107,14 @@ def test_saved_model_gives_the_same_output_and_shares_the_encoder(tagger, tmp_pa
     tagger.save(tmp_path / "model")
     loaded = Tagger.load(str(tmp_path / "model"), device="cpu")
     assert scores(loaded.predict([SENTENCE])) == scores(tagger.predict([SENTENCE]))
-    assert loaded.encoder is tagger.encoder
+    assert loaded.encoders.parts == tagger.encoders.parts
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_current_folder_is_not_replaced(tagger, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(PyramidError, match="current folder"):
+        tagger.save(tmp_path)
 
 
 def test_folder_with_other_files_is_not_overwritten(tagger, tmp_path):
@@ -122,7 +128,7 @@ def test_folder_with_other_files_is_not_overwritten(tagger, tmp_path):
     ("change", "message"),
     [
         ({"format": 99}, "format 99.*upgrade"),
-        ({"encoder_fingerprint": "other"}, "encoder .* has changed"),
+        ({"encoder_fingerprints": ["other"]}, "encoder .* has changed"),
         ({"tags": [[[], False]]}, "weights do not fit"),
         ({"preset": None}, "damaged: preset"),
     ],
@@ -157,6 +163,6 @@ def test_training_without_a_usable_span_says_why(preset):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_is_the_default_and_its_model_loads_on_the_cpu(preset, tmp_path):
     tagger = train(corpus.documents(), preset).tagger
-    assert tagger.network.mean.is_cuda
+    assert tagger.network.words.mean.is_cuda
     tagger.save(tmp_path)
     assert found(tagger, SENTENCE) == found(Tagger.load(tmp_path, device="cpu"), SENTENCE) == ENTITIES

@@ -6,7 +6,7 @@ import torch
 
 from pyramid_ner.model import PyramidError
 from pyramid_ner.model.cache import Cache
-from pyramid_ner.model.encoder import Encoder, Passage
+from pyramid_ner.model.encoders import Passage, Transformer, shared_encoder
 from pyramid_ner.model.tokens import tokenize
 from tests.encoders import make_encoder
 
@@ -19,7 +19,7 @@ def passage(text):
 
 @pytest.fixture(scope="module", params=["wordpiece", "bytes"])
 def encoder(request, tmp_path_factory):
-    return Encoder(str(make_encoder(tmp_path_factory.mktemp("encoder"), request.param)), CPU)
+    return Transformer(str(make_encoder(tmp_path_factory.mktemp("encoder"), request.param)), CPU)
 
 
 def test_token_is_the_mean_of_its_pieces_in_the_last_layers(encoder):
@@ -34,6 +34,14 @@ def test_passage_with_more_pieces_than_the_model_takes_is_read_to_the_end(encode
     _, vectors, _ = encoder.encode([passage("a"), passage("qzx " * 100 + "x" * 2000 + " Paris"), passage("b")])
     assert vectors.shape == (102, 32)
     assert vectors.any(1).all()
+
+
+def test_long_token_does_not_pad_its_whole_batch(encoder):
+    shapes = []
+    hook = encoder._model.embeddings.register_forward_hook(lambda _, __, output: shapes.append(output.shape))
+    encoder.encode([passage("qzx" * 30), *(passage(str(number)) for number in range(400))])
+    hook.remove()
+    assert max(rows * pieces for rows, pieces, _ in shapes) <= 1024
 
 
 def test_lone_surrogate_and_token_with_no_pieces_give_finite_vectors(encoder):
@@ -69,11 +77,11 @@ def test_downloaded_encoder_loads_without_the_network(tmp_path, monkeypatch):
     (repository / "refs" / "main").write_text("0" * 40)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("it used the network"))
-    assert Encoder("local/tiny", CPU).width == 32
+    assert Transformer("local/tiny", CPU).width == 32
 
 
 def test_missing_or_broken_encoder_is_named(tmp_path):
     with pytest.raises(PyramidError, match="gone does not exist"):
-        Encoder(str(tmp_path / "gone"), CPU)
+        shared_encoder(Transformer, str(tmp_path / "gone"), CPU)
     with pytest.raises(PyramidError, match="cannot load the encoder"):
-        Encoder(str(tmp_path), CPU)
+        shared_encoder(Transformer, str(tmp_path), CPU)

@@ -1,0 +1,62 @@
+"""The frozen part of a model: word vectors and language models, side by side."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ..cache import Cache
+from ..errors import PyramidError, first_line
+from ..presets import Preset
+from ..progress import Progress, silent
+from .base import Encoder, Passage
+from .character_model import FlairModel
+from .transformer import Transformer
+from .word_vectors import WordVectors
+
+Kind = Callable[[str, torch.device], Encoder]
+
+_loaded: dict[tuple[Kind, str, torch.device], Encoder] = {}
+_loading = threading.Lock()
+
+
+class Encoders:
+    """Those that a preset names. Their vectors are joined, word vectors first."""
+
+    def __init__(self, preset: Preset, device: torch.device) -> None:
+        self.device = device
+        named: list[tuple[Kind, list[str]]] = [
+            (WordVectors, [preset.word_vectors] if preset.word_vectors else []),
+            (Transformer, preset.encoders),
+            (FlairModel, preset.flair),
+        ]
+        self.parts = {name: shared_encoder(kind, name, device) for kind, names in named for name in names}
+        self.word_width = self.parts[preset.word_vectors].width if preset.word_vectors else 0
+        self.model_width = sum(part.width for part in self.parts.values()) - self.word_width
+        self.fingerprints = [part.fingerprint for part in self.parts.values()]
+
+    def encode(
+        self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent
+    ) -> list[Tensor]:
+        """For each passage: (tokens, word width + model width)."""
+        joined = [torch.empty(len(passage.tokens), 0, dtype=torch.half) for passage in passages]
+        for part in self.parts.values():
+            for index, vectors in enumerate(part.encode(passages, cache, progress)):
+                joined[index] = torch.cat([joined[index], vectors], 1) if joined[index].numel() else vectors
+        return joined
+
+
+def shared_encoder(kind: Kind, name: str, device: torch.device) -> Encoder:
+    """This process's one copy of an encoder, loaded on first use."""
+    key = kind, name, device
+    if key not in _loaded:
+        if Path(name).is_absolute() and not Path(name).exists():
+            raise PyramidError(f"the encoder {name} does not exist")
+        with _loading:
+            try:
+                _loaded[key] = _loaded.get(key) or kind(name, device)
+            except Exception as error:  # the libraries and their hubs raise many kinds
+                raise PyramidError(f"cannot load the encoder {name}: {first_line(error)}") from error
+    return _loaded[key]

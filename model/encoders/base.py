@@ -1,0 +1,71 @@
+"""What all frozen encoders have in common: what they read, and the cache."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
+from torch import Tensor
+
+from ..batches import batches
+from ..cache import Cache
+from ..progress import Progress, silent
+from ..tokens import Token
+
+_BATCH_CHARACTERS = 4096
+_LONE_SURROGATE = regex.compile(r"\p{Cs}")
+
+
+class Passage(NamedTuple):
+    """What an encoder reads of a segment: its tokens, with one space wherever the text has a gap."""
+
+    text: str
+    tokens: tuple[Token, ...]
+
+    @classmethod
+    def of(cls, text: str, tokens: Sequence[Token]) -> "Passage":
+        passage, moved = "", []
+        for index, token in enumerate(tokens):
+            if index and tokens[index - 1].end < token.start:
+                passage += " "
+            moved.append(Token(len(passage), len(passage) + token.end - token.start))
+            passage += text[token.start : token.end]
+        return cls(_LONE_SURROGATE.sub("\ufffd", passage), tuple(moved))
+
+    @property
+    def words(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.tokens]
+
+
+class Encoder(ABC):
+    """Gives each token a vector, and is never trained. Safe to share between threads."""
+
+    def __init__(self, name: str, width: int, embeddings: Tensor) -> None:
+        self.width = width
+        # Enough of the weights to tell this encoder from another one saved under the same name.
+        self.fingerprint = hashlib.sha256(embeddings.detach()[::97].cpu().numpy().tobytes()).hexdigest()[:16]
+        self._identity = f"{name}\n{self.fingerprint}\n"
+
+    def encode(
+        self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent
+    ) -> list[Tensor]:
+        """For each passage a (tokens, width) tensor on the CPU, in half precision whether cached or not."""
+        vectors: dict[Passage, Tensor] = {}
+        distinct = dict.fromkeys(passages)
+        for passage in distinct:
+            cached = cache.get(self._identity + passage.text) if cache else None
+            if cached is not None and cached.shape == (len(passage.tokens), self.width):
+                vectors[passage] = cached
+        missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
+        for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
+            progress("encoding", len(vectors), len(distinct))
+            for passage, encoded in zip(batch, self._run(batch), strict=True):
+                vectors[passage] = encoded.cpu().half()
+                if cache:
+                    cache.put(self._identity + passage.text, vectors[passage])
+        progress("encoding", len(vectors), len(distinct))
+        return [vectors[passage] for passage in passages]
+
+    @abstractmethod
+    def _run(self, passages: list[Passage]) -> list[Tensor]: ...

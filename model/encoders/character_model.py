@@ -1,0 +1,32 @@
+"""Flair's contextual string embeddings (Akbik et al. 2018), through the flair library."""
+
+import threading
+
+import torch
+from torch import Tensor
+
+from ..errors import PyramidError
+from .base import Encoder, Passage
+
+
+class FlairModel(Encoder):
+    """One direction of a character language model, named as flair names it or given as a file."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        try:
+            import flair
+            from flair.embeddings import FlairEmbeddings
+        except ImportError:
+            raise PyramidError("flair is not installed: install this package with its extra, '.[flair]'") from None
+        flair.device = device  # flair has one device for the whole process
+        self._embeddings = FlairEmbeddings(name)
+        super().__init__(name, self._embeddings.embedding_length, self._embeddings.lm.encoder.weight)
+        self._lock = threading.Lock()
+
+    def _run(self, passages: list[Passage]) -> list[Tensor]:
+        from flair.data import Sentence, Token
+
+        sentences = [Sentence([Token(word) for word in passage.words]) for passage in passages]
+        with self._lock:
+            self._embeddings.embed(sentences)
+        return [torch.stack([token.embedding for token in sentence]) for sentence in sentences]

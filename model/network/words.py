@@ -1,0 +1,63 @@
+"""The trained half of both papers' encoder: one vector for each token (Wang et al., Eq. 1-4; Cui and Joe, Eq. 1-2)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from ..presets import Preset
+from .lstm import BiLSTM
+
+# Code points share embeddings modulo this, so no alphabet is stored. Latin, Greek, Cyrillic and Arabic lie below it.
+_CHARACTERS = 2048
+_ENDS = 16  # of a longer word, so many characters at each end are read
+
+
+class Spelling(nn.Module):
+    """The last state of each direction of an LSTM over a word's characters (Wang et al., Eq. 1)."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.embed = nn.Embedding(_CHARACTERS, width)
+        self.lstm = BiLSTM(width, width)
+
+    def forward(self, words: Sequence[str]) -> Tensor:
+        # (tokens,) -> (tokens, width)
+        device = self.embed.weight.device
+        rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
+        spellings = [word[:_ENDS] + word[_ENDS:][-_ENDS:] for word in rows]
+        characters = torch.tensor([ord(each) % _CHARACTERS for each in "".join(spellings)], device=device)
+        lengths = [len(spelling) for spelling in spellings]
+        rightward, leftward = self.lstm(self.embed(characters), lengths).chunk(2, -1)
+        ends = torch.tensor(lengths).cumsum(0)
+        spelled = torch.cat([rightward[ends - 1], leftward[ends - torch.tensor(lengths)]], -1)
+        return spelled.index_select(0, torch.tensor([rows[word] for word in words], device=device))
+
+
+class WordReader(nn.Module):
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, preset: Preset, word_width: int, model_width: int) -> None:
+        super().__init__()
+        self.widths = [word_width, model_width]
+        # A few dimensions of a language model's output dwarf the rest, so training may set these to standardise it.
+        self.register_buffer("mean", torch.zeros(model_width))
+        self.register_buffer("deviation", torch.ones(model_width))
+        self.dropout = nn.Dropout(preset.dropout)
+        self.spelling = Spelling(preset.character_width) if preset.character_width else None
+        self.unknown = nn.Parameter(0.1 * torch.randn(word_width)) if word_width else None
+        static_width = preset.character_width + word_width
+        self.sequence = BiLSTM(static_width, preset.width) if static_width else None
+        self.reduce = nn.Linear((preset.width if static_width else 0) + model_width, preset.width)
+
+    def forward(self, vectors: Tensor, words: Sequence[str], lengths: list[int]) -> Tensor:
+        # (tokens, word width + model width) -> (tokens, width)
+        looked_up, modelled = vectors.float().split(self.widths, -1)
+        joined = (modelled - self.mean) / self.deviation
+        if self.sequence is not None:
+            static = [] if self.spelling is None else [self.spelling(words)]
+            if self.unknown is not None:
+                static.append(torch.where(looked_up.any(-1, keepdim=True), looked_up, self.unknown))  # Eq. 2
+            joined = torch.cat([self.sequence(self.dropout(torch.cat(static, -1)), lengths), joined], -1)  # Eq. 3
+        return self.reduce(self.dropout(joined))  # Eq. 4

@@ -1,0 +1,67 @@
+"""What must hold for every decoder and every ablation."""
+
+import math
+
+import pytest
+import torch
+
+from pyramid_ner.model import Span, Tagger, training
+from pyramid_ner.model.network import Pyramid
+from pyramid_ner.model.spans import Document
+from pyramid_ner.model.tagging import IGNORED
+from pyramid_ner.model.training import train
+from tests import corpus
+
+DECODERS = ["attention", "basic", "full"]
+CROSSING = Document("the Bank of Rome Council met", (Span(4, 16, "A"), Span(12, 16, "P"), Span(12, 24, "B")))
+LONG = Document("so it was a b c d e f g then", (Span(10, 23, "A"),))
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_decoder_learns_nested_crossing_and_long_spans_and_saves_them(preset, decoder, tmp_path):
+    preset = preset.model_copy(update={"decoder": decoder, "character_width": 8, "threshold": "argmax"})
+    train([CROSSING, LONG], preset).tagger.save(tmp_path)
+    tagger, texts = Tagger.load(tmp_path), [CROSSING.text, "a", LONG.text]
+    together = tagger.predict(texts)
+    assert together[::2] == [list(CROSSING.spans), list(LONG.spans)]
+    alone = [span.score for text in texts for span in tagger.predict([text])[0]]
+    assert [span.score for spans in together for span in spans] == pytest.approx(alone, abs=1e-3)
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+@pytest.mark.parametrize("change", [{}, {"shared_weights": False}, {"layer_norm": False}, {"depth": 40}], ids=str)
+def test_every_parameter_gets_a_gradient(preset, decoder, change):
+    preset = preset.model_copy(update={"decoder": decoder, "character_width": 4} | change)
+    network, vectors = Pyramid(preset, 2, 5, 3).eval(), torch.randn(9, 7)
+    vectors[0, :2] = 0
+    network(vectors, ["word"] * 9, [3, 6]).square().sum().backward()
+    assert [name for name, weight in network.named_parameters() if not weight.grad.any()] == []
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_depth_one_is_a_flat_tagger(preset, decoder):
+    trained = train([LONG, corpus.documents()[0]], preset.model_copy(update={"decoder": decoder, "depth": 1}))
+    assert trained.tagger.predict([LONG.text]) == [list(LONG.spans)]
+    assert sum(trained.left_out.values()) == 1  # the nested one
+
+
+def test_characters_alone_are_enough(preset):
+    tagger = train([CROSSING], preset.model_copy(update={"encoders": [], "character_width": 16})).tagger
+    assert tagger.predict([CROSSING.text]) == [list(CROSSING.spans)]
+
+
+def test_loss_sums_the_cells_of_a_window_and_averages_the_windows():
+    class Fixed:
+        def logits(self, windows):
+            return torch.tensor([[[0.5, 0.5], [0.9, 0.1]], [[0.2, 0.8], [0.3, 0.7]]]).log()
+
+    batch = [(None, torch.tensor([[0, 1]])), (None, torch.tensor([[1, IGNORED]]))]
+    assert float(training.loss(Fixed(), batch)) == pytest.approx(-math.log(0.5 * 0.1 * 0.8) / 2)
+
+
+def test_training_stops_when_dev_has_not_improved_for_long_enough(preset):
+    steps = []
+    preset = preset.model_copy(update={"patience": 30})
+    train([CROSSING], preset, dev=[CROSSING], progress=lambda *report: steps.append(report))
+    stage, done, total = steps[-1]
+    assert stage == "training" and 30 < done < total
