@@ -1,5 +1,6 @@
 """Every setting of a running backend, with its default."""
 
+import os
 from pathlib import Path
 from typing import Any, Self
 
@@ -35,7 +36,7 @@ class Settings(BaseSettings):
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
-        return folder.expanduser().resolve()
+        return Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)
 
     @model_validator(mode="after")
     def _credentials_are_whole(self) -> Self:

@@ -15,9 +15,11 @@ _KEY = "pyramid-ner:wake-up"
 def open_redis(url: str, timeout: float) -> Redis:
     """A client that gives up quickly: by default a call takes seconds on a dead Redis and a minute on a frozen one."""
     try:
-        return Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0))
-    except ValueError:
+        redis = Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0))
+        redis.connection_pool.connection_class(**redis.connection_pool.connection_kwargs)  # checks the options
+    except (ValueError, TypeError):
         raise PyramidError("PYRAMID_REDIS_URL must look like redis://host:6379/0, rediss://... or unix://...") from None
+    return redis
 
 
 class Waker:

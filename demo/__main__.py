@@ -70,15 +70,17 @@ def _connected_project(studio: LabelStudio, backend_url: str) -> int:
 
 
 def _wait_for_model(backend: servers.Server, key: str) -> None:
+    tried = False
     while True:
         backend.check_alive()
         statuses = httpx.get(f"{backend.url}/api/projects", trust_env=False, timeout=60).json()
         status = next(status for status in statuses if status["project"] == key)
         if status["model_version"] != "v0":
             return
-        if status["state"] in ("failed", "idle"):
+        tried = tried or status["state"] != "failed"  # an earlier run's failure is about to be retried
+        if tried and status["state"] in ("failed", "idle"):
             raise PyramidError(f"no model was trained. {'. '.join(status['messages'])}")
-        time.sleep(1)
+        time.sleep(0.1)
 
 
 if __name__ == "__main__":

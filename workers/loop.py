@@ -24,7 +24,7 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
     runner = Runner(settings, database, stopping)
     redis = open_redis(settings.redis_url.get_secret_value(), _IDLE_SECONDS + 2) if settings.redis_url else None
     with database.write() as session:
-        projects.sync_all_now(session)
+        projects.catch_up(session)
     redis_down = False
     while not stopping.is_set():
         try:

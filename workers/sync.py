@@ -13,8 +13,8 @@ from ..backend.store import annotations, jobs, projects
 from ..backend.store.jobs import Kind
 from ..backend.store.tables import JobRow, ProjectRow
 from ..model.batches import batches
-from ..model.errors import PyramidError
-from .job import Job
+from ..model.errors import first_line
+from .job import Job, StoppedError
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,10 @@ def sync(job: Job) -> str | None:
         try:
             with LabelStudio(*job.settings.label_studio) as studio:
                 _read(job, studio)
-        except PyramidError as error:
-            message = f"Could not fetch annotations: {error}"
+        except (StoppedError, jobs.LeaseLostError):
+            raise
+        except Exception as error:  # whatever it is, training can go on with what is stored
+            message = f"Could not fetch annotations: {first_line(error)}"
     with job.write() as (session, project):
         row = session.get_one(JobRow, (project.key, Kind.SYNC))
         if message and message != row.message:
@@ -86,7 +88,7 @@ def _store(job: Job, tasks: list[AnnotatedTask], started: float) -> None:
     with _bulk_write(job) as (session, project):
         known = annotations.annotation_ids(session, project.key, [task.id for task in tasks], before=started)
         gone = known - {annotation.id for task in tasks for annotation in task.annotations}
-        changed = annotations.save(session, project.key, tasks)
+        changed = annotations.save(session, project.key, tasks, existed_at=started)
         changed |= annotations.delete_annotations(session, project.key, gone)
         if changed:
             projects.data_changed(session, project)

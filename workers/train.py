@@ -8,7 +8,7 @@ from collections import Counter
 from sqlalchemy import func, select
 
 from ..backend.labelstudio.config import Config, parse_config
-from ..backend.labelstudio.results import to_spans
+from ..backend.labelstudio.results import count_strays, to_spans
 from ..backend.settings import version_name
 from ..backend.store import annotations, jobs
 from ..backend.store.annotations import LabelledTask
@@ -66,6 +66,8 @@ def to_documents(config: Config, tasks: list[LabelledTask]) -> tuple[list[Docume
     documents = []
     left_out: Counter[str] = Counter()
     for task in tasks:
+        if strays := count_strays(config, task.result):
+            left_out["on a Text tag that the labeling config lacks"] += strays
         for tag in config:
             spans, unread = to_spans(tag, task.result)
             left_out += unread

@@ -46,7 +46,13 @@ class LabelStudio:
         # A personal access token is a JWT, and has to be exchanged for one that lasts five minutes.
         self._personal = self._token.count(".") == 2
         self._authorization = None if self._personal else f"Token {self._token}"
-        self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(60, connect=5))
+        host = httpx.URL(self.url).host
+        local = host in ("localhost", "::1") or host.startswith("127.")
+        try:  # a transport of our own turns off the environment's proxies, and keeps its certificates
+            transport = httpx.HTTPTransport() if local else None
+            self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(60, connect=5), transport=transport)
+        except (ImportError, ValueError) as error:
+            raise LabelStudioError(f"cannot use the proxy set in the environment: {first_line(error)}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -88,6 +94,7 @@ class LabelStudio:
                 "project": project_id,
                 "fields": "all",
                 "resolve_uri": "false",
+                "review": "true",  # or a project that predicts automatically would do so for every task listed
                 "page_size": _PAGE_SIZE,
                 "include": _INCLUDE,
                 "query": json.dumps(query),

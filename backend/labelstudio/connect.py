@@ -28,14 +28,14 @@ def connect(
     project_before = studio.request("GET", f"/api/projects/{project_id}/")
     hooks_before = _webhooks(studio, project_id, url)
 
-    backend, change = _backend(studio, project_id, url, credentials)
+    backend, change = _backend(studio, project_id, url, credentials, hooks_before)
     yield from change
     yield from _webhook(studio, project_id, url, credentials, hooks_before)
     yield from _live_suggestions(studio, project_before, backend["title"])
 
 
 def _backend(
-    studio: LabelStudio, project_id: int, url: str, credentials: tuple[str, str] | None
+    studio: LabelStudio, project_id: int, url: str, credentials: tuple[str, str] | None, hooks: list[dict[str, Any]]
 ) -> tuple[dict[str, Any], list[Change]]:
     page = f"{studio.url}/projects/{project_id}/settings/ml"
     wanted = {"project": project_id, "url": url, "auth_method": "BASIC_AUTH" if credentials else "NONE"}
@@ -51,9 +51,14 @@ def _backend(
         backend = _save_backend(studio, "POST", "/api/ml/", wanted | {"title": TITLE})
         return backend, [Change(f"Added the model {TITLE!r} at {url}", f"delete it at {page}")]
     backend = existing[0]
-    if backend["state"] in ("CO", "TR", "PR"):  # connected, training or predicting
+    works = backend["state"] in ("CO", "TR", "PR")  # connected, training or predicting
+    sent = [value for hook in hooks for name, value in hook["headers"].items() if name.lower() == "authorization"]
+    if works and (_header(credentials) in sent if credentials else sent or backend["auth_method"] == "NONE"):
         return backend, []
-    backend = _save_backend(studio, "PATCH", f"/api/ml/{backend['id']}", wanted)
+    # Saving makes Label Studio try the credentials, so that wrong or missing ones never reach the webhook.
+    _save_backend(studio, "PATCH", f"/api/ml/{backend['id']}", wanted)
+    if works and all(backend[name] == wanted[name] for name in wanted.keys() & {"auth_method", "basic_auth_user"}):
+        return backend, []
     return backend, [Change(f"Gave the model {backend['title']!r} the current credentials", f"edit it at {page}")]
 
 
@@ -86,9 +91,7 @@ def _webhook(
     wanted: dict[str, Any] = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
     if credentials:
         kept = {name: value for name, value in hook.get("headers", {}).items() if name.lower() != "authorization"}
-        wanted["headers"] = kept | {
-            "Authorization": "Basic " + base64.b64encode(":".join(credentials).encode()).decode()
-        }
+        wanted["headers"] = kept | {"Authorization": _header(credentials)}
     wrong = [name for name in wanted if hook.get(name) != wanted[name]]
     if not hook:
         try:
@@ -124,6 +127,10 @@ def _live_suggestions(studio: LabelStudio, before: dict[str, Any], title: str) -
         f"Turned on live suggestions from {title!r}",
         f"{undo} at {studio.url}/projects/{before['id']}/settings/annotation",
     )
+
+
+def _header(credentials: tuple[str, str]) -> str:
+    return "Basic " + base64.b64encode(":".join(credentials).encode()).decode()
 
 
 def _same_address(one: str, other: str) -> bool:

@@ -70,7 +70,7 @@ def parse_event(body: Any) -> Event | None:
 
 
 def _pair(tasks: list[Task], annotations: list[Annotation]) -> list[AnnotatedTask]:
-    paired = {task.id: AnnotatedTask(**dict(task)) for task in tasks}
+    paired = {task.id: AnnotatedTask(**dict(task), annotations=[]) for task in tasks}
     for annotation in annotations:
         task_id = tasks[0].id if annotation.task is None and len(tasks) == 1 else annotation.task
         if task_id not in paired:

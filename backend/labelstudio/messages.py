@@ -72,7 +72,7 @@ class Task(BaseModel):
 
 
 class AnnotatedTask(Task):
-    annotations: list[Annotation] = []
+    annotations: list[Annotation]
 
 
 class TaskPage(BaseModel):

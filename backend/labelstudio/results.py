@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...model.spans import Span
-from .config import Label, TextTag
+from .config import Config, Label, TextTag
 
 
 def to_results(text_tag: TextTag, text: str, spans: Iterable[Span]) -> list[dict[str, Any]]:
@@ -52,3 +52,10 @@ def to_spans(text_tag: TextTag, results: Iterable[Any]) -> tuple[list[Span], Cou
             case _:
                 left_out["without offsets or labels"] += 1
     return spans, left_out
+
+
+def count_strays(config: Config, results: Iterable[Any]) -> int:
+    """How many regions are on none of the config's texts."""
+    names = [tag.name for tag in config]
+    regions = (result for result in results if isinstance(result, dict) and result.get("type") == "labels")
+    return sum(region.get("to_name") not in names for region in regions)

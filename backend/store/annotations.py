@@ -27,12 +27,18 @@ class LabelledTask:
     result: list[Any]
 
 
-def save(session: Session, project: str, tasks: Sequence[AnnotatedTask]) -> bool:
-    """Keep the newest form of each annotation and of its task. What was deleted stays deleted."""
+def save(session: Session, project: str, tasks: Sequence[AnnotatedTask], *, existed_at: float = 0) -> bool:
+    """Keep the newest form of each annotation and of its task.
+
+    What was deleted stays deleted, unless it is known to have existed later, as after a restore of Label Studio.
+    """
     task_rows = _by_id(session, TaskRow, project, [task.id for task in tasks])
     rows = _by_id(session, AnnotationRow, project, [each.id for task in tasks for each in task.annotations])
     changed = False
     now = time.time()
+    for known in (*task_rows.values(), *rows.values()):
+        if known.deleted and known.stored_at < existed_at:
+            known.deleted, known.updated_at = False, 0
     for task in tasks:
         if task.id not in task_rows and task.annotations:
             task_rows[task.id] = TaskRow(project=project, id=task.id, updated_at=0, stored_at=now)
@@ -68,15 +74,15 @@ def _update(row: AnnotationRow, task_id: int, annotation: Annotation) -> bool:
 
 def delete_annotations(session: Session, project: str, ids: Collection[int]) -> bool:
     changed = False
-    for row in _existing_or_new(session, AnnotationRow, project, ids):
+    for row in _mark_deleted(session, AnnotationRow, project, ids):
         changed |= _lesson(row) is not None
-        row.deleted, row.result = True, None
+        row.result = None
     return changed
 
 
 def delete_tasks(session: Session, project: str, ids: Collection[int]) -> bool:
-    for row in _existing_or_new(session, TaskRow, project, ids):
-        row.deleted, row.data = True, None
+    for row in _mark_deleted(session, TaskRow, project, ids):
+        row.data = None
     return delete_annotations(session, project, annotation_ids(session, project, ids))
 
 
@@ -127,11 +133,14 @@ def _by_id(session: Session, table: type[Row], project: str, ids: Collection[int
     return {row.id: row for part in _parts(ids) for row in session.scalars(query.where(table.id.in_(part)))}
 
 
-def _existing_or_new(session: Session, table: type[Row], project: str, ids: Collection[int]) -> list[Row]:
+def _mark_deleted(session: Session, table: type[Row], project: str, ids: Collection[int]) -> list[Row]:
     rows = _by_id(session, table, project, ids)
-    new = [table(project=project, id=id_, stored_at=time.time()) for id_ in set(ids) - rows.keys()]
+    new = [table(project=project, id=id_) for id_ in set(ids) - rows.keys()]
     session.add_all(new)
-    return [*rows.values(), *new]
+    marked = [*rows.values(), *new]
+    for row in marked:
+        row.deleted, row.stored_at = True, time.time()
+    return marked
 
 
 def _parts(ids: Collection[int]) -> Iterator[list[int]]:

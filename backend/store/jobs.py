@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from .tables import JobRow, ProjectRow
 
 LEASE_SECONDS = 30
+WORKER_DIED = "A worker died or stalled in the middle of a job, perhaps for want of memory; the job will be redone"
 _REQUEUE_SECONDS = 10
 _FIRST_RETRY_SECONDS = 10
 _LONGEST_RETRY_SECONDS = 600
@@ -74,6 +75,11 @@ def claim(session: Session, project: str, kind: Kind) -> Lease | None:
     job = session.scalar(select(JobRow).where(*this_job, _can_start(now)))
     if job is None:
         return None
+    if job.lease is not None:
+        job.lease = None
+        _back_off(session, job, WORKER_DIED)
+        if job.failures > 1:  # the first time it is redone at once
+            return None
     job.lease, job.lease_until = uuid.uuid4().hex, now + LEASE_SECONDS
     job.due_at = job.deadline = None
     return Lease(project, kind, job.lease)
@@ -98,17 +104,20 @@ def finish(session: Session, lease: Lease, message: str | None = None) -> None:
 
 
 def fail(session: Session, lease: Lease, message: str) -> None:
-    """Try again later, waiting twice as long after each failure in a row."""
-    job = _release(session, lease)
-    wait = min(_FIRST_RETRY_SECONDS * 2**job.failures, _LONGEST_RETRY_SECONDS)
-    job.failures, job.message = job.failures + 1, message
-    schedule(session, lease.project, lease.kind, quiet=wait, at_most=wait)
+    _back_off(session, _release(session, lease), message)
 
 
 def give_back(session: Session, lease: Lease) -> None:
     """Leave an unfinished job to the next worker."""
     _release(session, lease)
     schedule(session, lease.project, lease.kind)
+
+
+def _back_off(session: Session, job: JobRow, message: str) -> None:
+    """Try again later, waiting twice as long after each failure in a row."""
+    wait = min(_FIRST_RETRY_SECONDS * 2**job.failures, _LONGEST_RETRY_SECONDS)
+    job.failures, job.message = job.failures + 1, message
+    schedule(session, job.project, Kind(job.kind), quiet=wait, at_most=wait)
 
 
 def _release(session: Session, lease: Lease) -> JobRow:

@@ -65,15 +65,23 @@ def set_config(session: Session, project: ProjectRow, xml: str) -> None:
 
 def data_changed(session: Session, project: ProjectRow) -> None:
     """Train after the burst of changes has ended, if there is a model to improve or enough for a first one."""
-    if project.version or annotations.count_trainable(session, project.key) >= FIRST_MODEL_ANNOTATIONS:
+    first_under_way = session.get_one(JobRow, (project.key, Kind.TRAIN)).lease is not None
+    if (
+        project.version
+        or first_under_way
+        or annotations.count_trainable(session, project.key) >= FIRST_MODEL_ANNOTATIONS
+    ):
         jobs.schedule(session, project.key, Kind.TRAIN, quiet=_QUIET_SECONDS, at_most=_LONGEST_WAIT_SECONDS)
 
 
-def sync_all_now(session: Session) -> None:
-    """Make a full sync due for each project, to learn what happened while nothing was running."""
+def catch_up(session: Session) -> None:
+    """For a worker that starts: sync what happened while none ran, and retry what may have been mended since."""
     for project in session.scalars(select(ProjectRow).order_by(ProjectRow.key).with_for_update()).all():
         project.full_sync_due_at = time.time()
         jobs.schedule(session, project.key, Kind.SYNC)
+        train = session.get_one(JobRow, (project.key, Kind.TRAIN))
+        if train.failures and train.lease is None and train.message != jobs.WORKER_DIED:
+            jobs.schedule(session, project.key, Kind.TRAIN)
 
 
 def _meaning(xml: str) -> Config | None:

@@ -36,7 +36,7 @@ def _status(session: Session, project: ProjectRow) -> ProjectStatus:
     train = session.get_one(JobRow, (project.key, Kind.TRAIN))
     sync = session.get_one(JobRow, (project.key, Kind.SYNC))
     annotations = count_trainable(session, project.key)
-    state = _state(project, train, sync)
+    state = _state(train, sync)
     messages = [message for message in (train.message, sync.message) if message]
     try:
         parse_config(project.label_config)
@@ -49,11 +49,11 @@ def _status(session: Session, project: ProjectRow) -> ProjectStatus:
     return ProjectStatus(project.key, project.title, annotations, version_name(project.version), state, messages)
 
 
-def _state(project: ProjectRow, train: JobRow, sync: JobRow) -> State:
+def _state(train: JobRow, sync: JobRow) -> State:
     now = time.time()
     if train.lease_until > now:
         return "training"
     if train.failures and train.due_at and train.due_at > now:
         return "failed"
-    never_tried_to_sync = project.synced_at is None and sync.message is None
-    return "queued" if train.due_at or train.lease or never_tried_to_sync else "idle"
+    syncing = sync.lease or (sync.due_at and sync.due_at <= now)
+    return "queued" if train.due_at or train.lease or syncing else "idle"

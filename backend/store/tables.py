@@ -34,7 +34,7 @@ class CopiedRow(Base):
     project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
     id: Mapped[int] = mapped_column(primary_key=True)
     updated_at: Mapped[float] = mapped_column(default=0)
-    stored_at: Mapped[float]
+    stored_at: Mapped[float]  # when we first heard of it, or else of its deletion
     deleted: Mapped[bool] = mapped_column(default=False)
 
 

@@ -100,6 +100,11 @@ def test_only_a_change_that_matters_makes_training_due(trained):
     assert trained.status()["state"] == "queued"
 
 
+def test_import_with_annotations_is_queued_for_a_sync(trained):
+    trained.send(event("TASKS_CREATED", tasks=[{"id": 99, "total_annotations": 1}]))
+    assert (trained.status()["state"], trained.due()) == ("queued", [(key(), "sync")])
+
+
 def test_late_webhook_does_not_bring_an_old_config_back(backend):
     backend.send(event("PROJECT_UPDATED", config_at=5), annotated(1, ROME, config="<View/>"))
     assert not any("Labels" in message for message in backend.status()["messages"])

@@ -42,6 +42,7 @@ def test_connect_sets_up_the_whole_loop_and_twice_changes_nothing(arguments, stu
     assert printed.count("To undo:") == 3 and AUTH[1] not in printed
     before = set_up(studio, project)
     assert "nothing changed" in output(*arguments, env=CREDENTIALS)
+    assert "set BASIC_AUTH_USER" in refusal(*arguments, env=CREDENTIALS | {"BASIC_AUTH_PASS": "mistyped"})
     assert set_up(studio, project) == before
 
     (tasks,) = studio.tasks(project)
@@ -59,6 +60,7 @@ def test_connect_mends_a_set_up_made_by_hand_over_imported_predictions(arguments
     studio.request("PATCH", f"/api/projects/{project}/", json={"model_version": "old"})
     by_hand = {"auth_method": "BASIC_AUTH", "basic_auth_user": AUTH[0], "basic_auth_pass": AUTH[1], "title": "mine"}
     studio.request("POST", "/api/ml/", json=by_hand | {"project": project, "url": server.url + "/"})
+    assert "set BASIC_AUTH_USER" in refusal(*arguments)
     printed = output(*arguments, env=CREDENTIALS)
     assert "Changed headers" in printed and "select 'old' again" in printed and "Added" not in printed
     _, hook, model_version = set_up(studio, project)
@@ -66,6 +68,13 @@ def test_connect_mends_a_set_up_made_by_hand_over_imported_predictions(arguments
 
     elsewhere = f"http://127.0.0.1:{servers.free_port()}"
     assert "already has the model 'mine'" in refusal(*arguments, "--backend-url", elsewhere)
+
+
+def test_reading_a_project_does_not_make_it_predict(arguments, studio, project):
+    output(*arguments, env=CREDENTIALS)
+    studio.request("PATCH", f"/api/projects/{project}/", json={"evaluate_predictions_automatically": True})
+    assert len(next(studio.tasks(project))) == 31
+    assert studio.request("GET", "/api/predictions/", params={"project": project}) == []
 
 
 def test_connect_adds_a_missing_webhook(arguments, studio, project):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from demo import servers
 from demo.project import CONFIG, create_project
 from pyramid_ner.backend.labelstudio import client
 from pyramid_ner.backend.store import projects
@@ -70,7 +71,7 @@ def test_wrong_token_says_where_to_get_one_and_loses_nothing(connected, project,
     connected()
     backend = connected(token)
     with backend.database.write() as session:
-        projects.sync_all_now(session)
+        projects.catch_up(session)
     backend.work()
     assert "Account & Settings" in backend.status(project.key)["messages"][0]
     assert backend.status(project.key)["annotations"] == 5
@@ -144,3 +145,20 @@ def test_annotation_that_arrives_during_a_sync_is_not_taken_for_deleted(connecte
     monkeypatch.setattr(client.LabelStudio, "tasks", read_then_hear_of_more)
     start_training(backend, studio, project)
     assert backend.status(project.key)["annotations"] == 7
+
+
+def test_what_one_listing_lacked_comes_back_with_the_next(connected, studio, project, monkeypatch):
+    backend = connected()
+    with monkeypatch.context() as patch:
+        patch.setattr(client.LabelStudio, "tasks", lambda *_: [])
+        start_training(backend, studio, project)
+    assert backend.stored(project.key) == []
+    start_training(backend, studio, project)
+    assert len(backend.stored(project.key)) == 5
+
+
+def test_local_label_studio_is_not_called_through_a_proxy(connected, project, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{servers.free_port()}")
+    for name in ("NO_PROXY", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+    assert connected().status(project.key)["annotations"] == 5

@@ -3,12 +3,13 @@ import time
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.backend.store import jobs
+from pyramid_ner.backend.store import jobs, projects
 from pyramid_ner.backend.store.jobs import Kind
 from pyramid_ner.model import Span, training
 from pyramid_ner.model.spans import Document
+from pyramid_ner.workers import sync
 from tests import corpus
-from tests.messages import event, key, suggested
+from tests.messages import event, key, region, suggested
 
 
 @pytest.fixture
@@ -94,6 +95,50 @@ def test_worker_whose_lease_lapsed_cannot_promote_and_the_job_is_redone(trained,
     trained.work()
     assert summary(trained) == ("idle", "v2")
     assert sorted(path.name for path in trained.settings.version_dir(key(), 1).parent.iterdir()) == ["v1", "v2"]
+
+
+def test_job_that_keeps_killing_its_worker_backs_off_and_says_so(trained, clock):
+    trained.send(event("START_TRAINING"))
+    leases = []
+    for _ in range(3):
+        with trained.database.write() as session:
+            leases.append(jobs.claim(session, key(), Kind.TRAIN))
+        clock(jobs.LEASE_SECONDS + 1 if leases[-1] else 0)
+    assert [lease is not None for lease in leases] == [True, True, False]
+    assert (summary(trained), trained.status()["messages"][0]) == (("failed", "v1"), jobs.WORKER_DIED)
+
+
+def test_failed_job_is_retried_at_once_by_a_worker_that_starts(trained, during_training):
+    during_training(lambda: 1 / 0)
+    trained.train()
+    with trained.database.write() as session:
+        projects.catch_up(session)
+    trained.work()
+    assert summary(trained) == ("idle", "v2")
+
+
+def test_change_during_the_first_training_leads_to_another(backend, during_training, clock):
+    backend.annotate(corpus.documents()[:2])
+    during_training(lambda: backend.annotate(corpus.documents()[2:3], first=3))
+    backend.train()
+    clock(4)
+    backend.work()
+    assert summary(backend) == ("idle", "v2")
+
+
+def test_region_on_an_unknown_text_is_counted(backend):
+    backend.annotate([unmark("{P Rome}")], result=[region(0, 4, "Place", to="other")])
+    backend.train()
+    assert "1 span left out: on a Text tag that the labeling config lacks" in backend.status()["messages"][0]
+
+
+def test_training_goes_on_when_label_studio_cannot_be_called(make_backend, monkeypatch):
+    monkeypatch.setattr(sync, "LabelStudio", lambda *_: 1 / 0)
+    backend = make_backend(LABEL_STUDIO_URL="http://127.0.0.1:1", LABEL_STUDIO_API_KEY="token")
+    backend.annotate([unmark("{P Rome}")])
+    backend.train()
+    assert summary(backend) == ("idle", "v1")
+    assert backend.status()["messages"] == ["Could not fetch annotations: division by zero"]
 
 
 def test_job_longer_than_its_lease_finishes(trained, during_training, monkeypatch):

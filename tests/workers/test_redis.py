@@ -10,6 +10,7 @@ from rq import Callback, Queue
 from rq.serializers import JSONSerializer
 
 from pyramid_ner.backend.wakeup import Waker
+from pyramid_ner.model import PyramidError
 from pyramid_ner.workers.loop import work
 from pyramid_ner.workers.queue import JobQueue
 from tests import corpus
@@ -71,3 +72,9 @@ def test_job_cannot_name_another_function(server, tmp_path):
 def test_wake_up_reaches_redis(server):
     Waker(server.url)()
     assert Redis.from_url(server.url).blpop(["pyramid-ner:wake-up"], timeout=4)
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:6379", "redis://127.0.0.1/?misspelt=1"])
+def test_bad_url_is_refused(url):
+    with pytest.raises(PyramidError, match="PYRAMID_REDIS_URL must look like"):
+        Waker(url)
