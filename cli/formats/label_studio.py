@@ -3,7 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
 
 from ...model.spans import Span
 from .entries import Entry, Record, Report
@@ -11,6 +13,12 @@ from .exports import Task
 from .quotes import Quote, as_labelled
 
 _looks_like_path = re.compile(r"((s3|gs|azure-blob)://|/data/).+|(\w+://|/)\S+|\S+\.txt").fullmatch
+
+
+class _Value(BaseModel):
+    start: int
+    end: int
+    labels: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1)
 
 
 class _Region(NamedTuple):
@@ -27,9 +35,13 @@ def read(exported: Iterable[Task], report: Report) -> list[Entry]:
         for tag, quote, _ in regions:
             votes[tag].update(name for name, text in fields.items() if _confirms(quote, text))
 
+    # Quotes that fit no field show that the text is missing, and then a lone field is not it.
+    quoted = any(region.quote.words for *_, regions in tasks for region in regions)
+    lone = not quoted and len({name for _, fields, _ in tasks for name in fields}) == 1
+
     entries, only_paths = [], bool(tasks)
     for task, fields, regions in tasks:
-        grouped = _by_field(task, fields, regions, votes)
+        grouped = _by_field(task, fields, regions, votes, lone)
         others = {} if task.id is None else {"id": task.id}
         others |= {key: value for key, value in task.data.items() if key not in (*grouped, "spans")}
         for name, on_field in grouped.items():
@@ -57,21 +69,23 @@ def _fields(data: Record, prefix: str = "") -> Iterator[tuple[str, str]]:
 def _regions(task: Task, report: Report) -> Iterator[_Region]:
     for result in task.results:
         match result:
-            case {"value": {"start": int(start), "end": int(end), "labels": [_, *_] as labels} as value} if all(
-                isinstance(label, str) and label for label in labels
-            ):
-                quote = Quote(start, end, str(value.get("text") or ""))
-                yield _Region(str(result.get("to_name", "text")), quote, labels)
-            case {"value": {"startOffset": _}} if report.wants_labels:
-                raise task.place.error("spans on HyperText or Paragraphs are not supported; label a Text tag")
-            case {"type": "labels"}:
-                report.count_label(task.place, "span", "left out: without offsets or labels")
+            case {"value": {"startOffset": _, "start": str()}}:
+                if report.wants_labels:
+                    raise task.place.error("spans on HyperText or Paragraphs are not supported; label a Text tag")
+            case {"value": {"labels": _} as written} | {"type": "labels", "value": written}:
+                try:
+                    value = _Value.model_validate(written)
+                except ValidationError:
+                    report.count_label(task.place, "span", "left out: without offsets or labels")
+                    continue
+                quote = Quote(value.start, value.end, str(written.get("text") or ""))
+                yield _Region(str(result.get("to_name", "text")), quote, value.labels)
             case _:
                 report.count_label(task.place, "result", "left out: not from a Labels tag")
 
 
 def _by_field(
-    task: Task, fields: dict[str, str], regions: list[_Region], votes: dict[str, Counter[str]]
+    task: Task, fields: dict[str, str], regions: list[_Region], votes: dict[str, Counter[str]], lone: bool
 ) -> dict[str, list[_Region]]:
     """Each tag's field is the one that its quotes fit, else the one with its name, `text`, a path, or the only one."""
 
@@ -79,7 +93,7 @@ def _by_field(
         if fits := votes.get(tag):
             return fits[name], name.lower() == "text"
         path = bool(votes and _looks_like_path(fields[name]))
-        return name.lower() == tag.lower(), name.lower() == "text", path, len(fields) == 1
+        return name.lower() == tag.lower(), name.lower() == "text", path, lone
 
     grouped: dict[str, list[_Region]] = {}
     for tag in votes or ["text"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 
 class Quote(NamedTuple):
@@ -14,11 +15,12 @@ class Quote(NamedTuple):
 
 
 def as_labelled(text: str, quotes: Sequence[Quote], had_bom: bool = False) -> str:
-    """The form of the text that most quotes fit. Saving a file can change its line breaks, and so its offsets."""
+    """The form of the text that most quotes fit. Saving can change line breaks and accents, and so shift offsets."""
     if all(quote.fits(text) for quote in quotes):
         return text
     plain = text.replace("\r\n", "\n")
     forms = [text, plain, plain.replace("\n", "\r\n")]
+    forms += [normalize("NFC", form) for form in forms]
     if had_bom:  # which some tools count
         forms += ["\ufeff" + form for form in forms]
     return max(forms, key=lambda form: sum(quote.fits(form) for quote in quotes))
@@ -26,4 +28,4 @@ def as_labelled(text: str, quotes: Sequence[Quote], had_bom: bool = False) -> st
 
 def _words(text: str) -> list[str]:
     """Label Studio quotes a line break as a backslash and an n, and brat as a space."""
-    return text.replace("\\n", " ").replace("\\r", " ").split()
+    return normalize("NFC", text).replace("\\n", " ").replace("\\r", " ").split()

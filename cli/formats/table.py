@@ -14,6 +14,7 @@ SUFFIXES = {".csv", ".tsv"}
 
 _SEPARATORS = ",;\t|"
 _LINES_FOR_A_HEADER = 20
+_is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
 _is_span_list = re.compile(r"""\s*\[\s*\{.*["']start["']""", re.DOTALL).match
 
 
@@ -22,7 +23,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[tuple[Place, Record]]:
-    """Column names are lower-cased. Lines above the header, such as a title, are passed over."""
+    """Column names are put in snake case. Lines above the header, such as a title, are passed over."""
     found = _header(source, "annotation_id") or _header(source, "text") or _header(source, "id", 2)
     if found is None:
         raise Place(source.path, 1).error("no header that names a `text` or an `annotation_id` column")
@@ -57,7 +58,7 @@ def _header(source: Source, name: str, columns: int = 1) -> tuple[Place, str, li
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip('\ufeff\xa0\t "').lower() for cell in cells]
+    return [cell.strip('\ufeff\xa0\t "').lower().replace(" ", "_") for cell in cells]
 
 
 def _value(place: Place, name: str, cell: str) -> Any:
@@ -66,4 +67,8 @@ def _value(place: Place, name: str, cell: str) -> Any:
             return json.loads(cell)
         except (ValueError, RecursionError) as error:
             raise place.error(f"the spans in column {name!r} are not valid JSON ({error})") from None
-    return int(cell) if name == "id" and re.fullmatch(r"\s*(0|[1-9][0-9]{0,17})\s*", cell) else cell
+    if name in ("id", "annotation_id") and (number := _is_whole_number(cell)):
+        return int(number[1])
+    if name == "annotation_id" and cell.strip():
+        raise place.error(f"the annotation_id {cell!r:.60} is not a number")
+    return cell

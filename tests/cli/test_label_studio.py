@@ -100,8 +100,8 @@ def test_rows_of_a_task_are_one_text_and_an_open_task_is_none(save, read, report
     ]
 
 
-@pytest.mark.parametrize(("labelled", "saved"), [("\n", "\r\n"), ("\r\n", "\n")])
-def test_line_breaks_that_saving_changed_are_put_back(save, read, labelled, saved):
+@pytest.mark.parametrize(("labelled", "saved"), [("\n", "\r\n"), ("\r\n", "\n"), ("\xf6 ", "o\u0308 ")])
+def test_line_breaks_and_accents_that_saving_changed_are_put_back(save, read, labelled, saved):
     text = f"a{labelled}Oslo"
     row = {"text": f"a{saved}Oslo", "label": [region(len(text) - 4, len(text), "LOC", text="Oslo")["value"]]}
     assert read(save("a.csv", as_csv([row]))) == [(text, [("Oslo", "LOC")])]
@@ -110,6 +110,10 @@ def test_line_breaks_that_saving_changed_are_put_back(save, read, labelled, save
 def test_text_longer_than_the_csv_modules_limit_is_read(save, read):
     row = {"text": "a " * 100_000 + "Oslo", "label": [region(200_000, 200_004, "LOC")["value"]]}
     assert read(save("a.csv", as_csv([row]))) == [(row["text"], [("Oslo", "LOC")])]
+
+
+def test_lone_field_is_the_text_and_offsets_may_be_spelled_otherwise(save, read):
+    assert read(save("a.json", [task({"body": "In Oslo"}, region("3", 7.0, "A"))])) == [("In Oslo", [("Oslo", "A")])]
 
 
 def test_unusable_results_are_counted_and_the_tasks_other_spans_count(save, read, report):
@@ -149,6 +153,7 @@ def test_text_that_looks_like_a_path_stays_text_and_a_path_is_left_out(save, rea
         ({"text": "https://example.com/a", "label": [region(0, 4, "A")["value"]]}, "the tasks hold only paths"),
         (task("<p>a</p>", region("/p[1]", "/p[1]", "A", startOffset=0)), "spans on HyperText or Paragraphs are not"),
         (task({"a": "x", "b": "y"}), r"found no text among the task's fields \['a', 'b'\]"),
+        (task({"text": None, "by": "x"}, region(0, 1, "A", text="a")), "found no text among"),
         ({"data": {"text": "a"}, "annotations": 3}, "annotations: Input should be a valid list"),
     ],
 )
