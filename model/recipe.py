@@ -3,29 +3,26 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from torch import Tensor, nn, optim
+from torch import nn, optim
 from torch.optim.lr_scheduler import LambdaLR
 
 from .batches import batches
+from .examples import Example
 from .presets import Preset
-from .windows import Window
 
 _REFERENCE_TOKENS = 5000
 _FEWEST_TOKENS = 500  # less text than this still gets as many steps, to learn its few examples well
 _MOMENTUM = 0.9
 _DECAY_STEPS = 1000
 
-Example = tuple[Window, Tensor]
-"""A window and the targets of its segment."""
-
 
 def in_batches(examples: Iterable[Example], preset: Preset) -> list[list[Example]]:
     by_tokens = preset.batch_unit == "tokens"
-    return list(batches(examples, lambda example: len(example[0]) if by_tokens else 1, preset.batch_size))
+    return list(batches(examples, lambda example: len(example.window) if by_tokens else 1, preset.batch_size))
 
 
 def count_steps(examples: Sequence[Example], preset: Preset) -> int:
-    tokens = max(sum(len(window) for window, _ in examples), _FEWEST_TOKENS)
+    tokens = max(sum(len(example.window) for example in examples), _FEWEST_TOKENS)
     by_size = math.ceil(preset.steps * math.sqrt(tokens / _REFERENCE_TOKENS))
     return max(by_size, preset.min_epochs * len(in_batches(examples, preset)))
 

@@ -75,7 +75,7 @@ class Tagger:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
         for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
-            cells += self.logits(batch).softmax(-1).cpu().split([len(window.segment) for window in batch])
+            cells += self.logits(batch)[0].softmax(-1).cpu().split([len(window.segment) for window in batch])
         rows = iter(cells)
         found = [
             to_spans(torch.cat([next(rows) for _ in text.windows]), self.tags, text.tokens, self.preset.threshold)
@@ -85,13 +85,11 @@ class Tagger:
         ]
         return found if self.description.crossing else [without_crossing(spans) for spans in found]
 
-    def logits(self, windows: Sequence[Window]) -> Tensor:
-        """(tokens of the windows' segments, depth, classes)."""
-        lengths = [len(window) for window in windows]
-        vectors = torch.cat([window.vectors for window in windows]).to(self.encoders.device)
-        logits = self.network(vectors, [word for window in windows for word in window.words], lengths)
-        kept = [
-            part.narrow(0, window.left_margin, len(window.segment))
-            for part, window in zip(logits.split(lengths), windows, strict=True)
-        ]
-        return torch.cat(kept).masked_fill(self._impossible, -torch.inf)
+    def logits(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor | None]:
+        """The network's output for the tokens of the windows' segments, without their margins."""
+        lengths, device = [len(window) for window in windows], self.encoders.device
+        vectors = torch.cat([window.vectors for window in windows]).to(device)
+        spans, edges = self.network(vectors, [word for window in windows for word in window.words], lengths)
+        rows = torch.arange(len(vectors), device=device).split(lengths)
+        own = torch.cat([part[window.own] for part, window in zip(rows, windows, strict=True)])
+        return spans[own].masked_fill(self._impossible, -torch.inf), None if edges is None else edges[own]

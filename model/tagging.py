@@ -17,9 +17,6 @@ from torch import Tensor
 from .spans import Document, Span
 from .tokens import Token, trim
 
-IGNORED = -100
-"""The target of a cell that training learns nothing from."""
-
 
 class Tag(NamedTuple):
     """A class of the softmax."""
@@ -79,17 +76,6 @@ def collect_tags(golds: Iterable[Gold]) -> list[Tag]:
     return [OUTSIDE, *sorted({tag for gold in golds for tag in gold.cells.values()})]
 
 
-def to_targets(gold: Gold, tags: Sequence[Tag], length: int, depth: int) -> Tensor:
-    """The class of each cell of a text of `length` tokens: (length, depth)."""
-    targets = torch.zeros(length, depth, dtype=torch.long)
-    targets[_past_the_end(length, depth)] = IGNORED
-    for cell in gold.unsure:
-        targets[cell] = IGNORED
-    for cell, tag in gold.cells.items():
-        targets[cell] = tags.index(tag)
-    return targets
-
-
 def to_spans(
     probabilities: Tensor, tags: Sequence[Tag], tokens: Sequence[Token], threshold: float | Literal["argmax"]
 ) -> list[Span]:
@@ -103,7 +89,7 @@ def to_spans(
     length, depth, _ = probabilities.shape
     begins = torch.tensor([bool(tag.labels) and not tag.inside for tag in tags])
     beginning = probabilities * begins
-    candidates = (beginning.sum(-1) >= threshold) & ~_past_the_end(length, depth)
+    candidates = (beginning.sum(-1) >= threshold) & ~past_the_end(length, depth)
 
     def score(first: int, layer: int, label: str, inside: bool = False) -> float:
         row = probabilities[first, layer].tolist()
@@ -125,5 +111,6 @@ def to_spans(
     return sorted(spans)
 
 
-def _past_the_end(length: int, depth: int) -> Tensor:
+def past_the_end(length: int, depth: int) -> Tensor:
+    """Which cells hold no span, in a text of `length` tokens."""
     return torch.arange(length)[:, None] + torch.arange(depth) >= length

@@ -11,17 +11,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from .cache import Cache
-from .devices import choose_device
+from .devices import choose_device, threads_for
 from .encoders import Encoders
 from .errors import PyramidError
+from .examples import IGNORED, Example, Swapper, make_examples
 from .folder import Description
 from .presets import Preset
 from .progress import Progress, silent
-from .recipe import Example, count_steps, in_batches, make_optimiser
+from .recipe import count_steps, in_batches, make_optimiser
 from .scores import evaluate
 from .spans import Document, crossing
 from .tagger import Tagger
-from .tagging import IGNORED, collect_tags, to_cells, to_targets
+from .tagging import collect_tags, to_cells
 from .tokens import tokenize, trimmed_spans
 from .windows import encode_texts
 
@@ -66,10 +67,9 @@ def train(
     encoders = Encoders(preset, choose_device(device))
     encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
     tags = collect_tags(golds)
-    examples: list[Example] = []
-    for gold, text in zip(golds, encoded, strict=False):
-        targets = to_targets(gold, tags, len(text.tokens), preset.depth)
-        examples += [(window, targets[window.segment.start : window.segment.stop]) for window in text.windows]
+    examples = [
+        each for gold, text in zip(golds, encoded, strict=False) for each in make_examples(gold, tags, text.windows)
+    ]
 
     torch.manual_seed(seed)
     description = Description(
@@ -81,13 +81,14 @@ def train(
     tagger = Tagger(description, encoders, cache)
     _initialise(tagger, examples)
     best_f1, best_weights, best_check = None, None, 0
-    for check, _ in enumerate(_optimise(tagger, examples, random.Random(seed), progress)):
-        if dev:
-            f1 = evaluate(dev, tagger.find_spans(encoded[len(documents) :])).overall.f1
-            if not best_f1 or f1 > best_f1:  # patience does not run out before the first right span
-                best_f1, best_weights, best_check = f1, copy.deepcopy(tagger.network.state_dict()), check
-            elif check - best_check == preset.patience:
-                break
+    with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
+        for check, _ in enumerate(_optimise(tagger, examples, random.Random(seed), progress)):
+            if dev:
+                f1 = evaluate(dev, tagger.find_spans(encoded[len(documents) :])).overall.f1
+                if not best_f1 or f1 > best_f1:  # patience does not run out before the first right span
+                    best_f1, best_weights, best_check = f1, copy.deepcopy(tagger.network.state_dict()), check
+                elif check - best_check == preset.patience:
+                    break
     if best_weights:
         tagger.network.load_state_dict(best_weights)
     return Trained(tagger, sum(gold.kept for gold in golds), left_out, best_f1)
@@ -98,12 +99,12 @@ def _initialise(tagger: Tagger, examples: list[Example]) -> None:
     """Standardise the input, and start each class at its frequency: nearly all cells are outside any entity."""
     network, encoders = tagger.network, tagger.encoders
     if tagger.preset.standardise and encoders.model_width:
-        windows = [window for window, _ in examples[:: len(examples) // 1000 + 1]]
+        windows = [example.window for example in examples[:: len(examples) // 1000 + 1]]
         sample = torch.cat([window.vectors[:, encoders.word_width :] for window in windows]).float()
         deviation = sample.std(0, correction=0)
         network.words.mean.copy_(sample.mean(0))
         network.words.deviation.copy_(deviation.clamp(min=max(0.1 * float(deviation.median()), 1e-3)))
-    targets = torch.cat([targets.flatten() for _, targets in examples])
+    targets = torch.cat([example.targets(tagger.preset.depth).flatten() for example in examples])
     counts = torch.bincount(targets[targets != IGNORED], minlength=len(tagger.tags)) + 1
     network.classify.bias.copy_((counts / counts.sum()).log())
 
@@ -128,13 +129,20 @@ def _optimise(tagger: Tagger, examples: list[Example], rng: random.Random, progr
 
 
 def loss(tagger: Tagger, batch: list[Example]) -> Tensor:
-    """The cross-entropy of all cells (Cui and Joe, Eq. 5), averaged over the windows."""
-    logits = tagger.logits([window for window, _ in batch]).flatten(0, 1)
-    targets = torch.cat([targets for _, targets in batch]).flatten().to(logits.device)
-    return functional.cross_entropy(logits, targets, ignore_index=IGNORED, reduction="sum") / len(batch)
+    """The cross-entropy of all cells (Cui and Joe, Eq. 5) and any edge loss, averaged over the windows."""
+    spans, edges = tagger.logits([example.window for example in batch])
+    _, depth, classes = spans.shape
+    targets = torch.cat([example.targets(depth) for example in batch]).to(spans.device)
+    total = functional.cross_entropy(spans.flatten(0, 1), targets.flatten(), ignore_index=IGNORED, reduction="sum")
+    if edges is not None:
+        wanted = torch.cat([example.edges(classes) for example in batch]).to(edges.device)
+        total += tagger.preset.edge_loss * functional.binary_cross_entropy_with_logits(edges, wanted, reduction="sum")
+    return total / len(batch)
 
 
 def _shuffled(examples: list[Example], preset: Preset, rng: random.Random) -> Iterator[list[Example]]:
     """Batches without end, in a new order for each pass."""
+    swap = Swapper(examples, preset.depth, preset.swap, rng)
     while True:
-        yield from in_batches(rng.sample(examples, len(examples)), preset)
+        for batch in in_batches(rng.sample(examples, len(examples)), preset):
+            yield [swap(example) for example in batch]

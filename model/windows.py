@@ -29,6 +29,11 @@ class Window:
     def __len__(self) -> int:
         return len(self.vectors)
 
+    @property
+    def own(self) -> slice:
+        """Where the segment lies in the window."""
+        return slice(self.left_margin, self.left_margin + len(self.segment))
+
 
 @dataclass(frozen=True)
 class EncodedText:

@@ -18,6 +18,7 @@ from tests import corpus, messages
 from tests.encoders import make_encoder
 
 torch.set_num_threads(1)
+os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests start, which share the cores
 for name in list(os.environ):
     if name.startswith(("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")):
         del os.environ[name]

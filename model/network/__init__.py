@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..presets import Preset
 from .attention import AttentionDecoder
@@ -14,6 +15,22 @@ Decoder = AttentionDecoder | BasicDecoder | FullDecoder
 """Turns (tokens, width) into one (tokens, its own width) tensor for each layer: the spans that start at each token."""
 
 _DECODERS: dict[str, type[Decoder]] = {"attention": AttentionDecoder, "basic": BasicDecoder, "full": FullDecoder}
+_RARE = -3.0  # the logit at which a token's chance of being an edge starts
+
+
+class EndPairs(nn.Module):
+    """Scores a span by the product of its first and its last token, which lets the two ends agree on a label."""
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(width, 2 * width)
+        self.classify = nn.Linear(width, classes)
+
+    def forward(self, words: Tensor, depth: int) -> Tensor:
+        # (tokens, width) -> (tokens, depth, classes)
+        first, last = self.project(words).chunk(2, -1)
+        last = functional.pad(last, (0, 0, 0, depth - 1))
+        return torch.stack([self.classify(first * last[layer : layer + len(words)]) for layer in range(depth)], 1)
 
 
 class Pyramid(nn.Module):
@@ -24,8 +41,17 @@ class Pyramid(nn.Module):
         self.words = WordReader(preset, word_width, model_width)
         self.decoder = _DECODERS[preset.decoder](preset)
         self.classify = nn.Linear(self.decoder.width, classes)
+        # Neither of these is in the papers.
+        self.end_pairs = EndPairs(self.decoder.width, classes) if preset.end_pairs else None
+        self.edges = nn.Linear(self.decoder.width, 3 * classes) if preset.edge_loss else None
 
-    def forward(self, vectors: Tensor, words: Sequence[str], lengths: list[int]) -> Tensor:
-        """(tokens, depth, classes), by a span's first token and length less one. Those past a window mean nothing."""
+    def forward(self, vectors: Tensor, words: Sequence[str], lengths: list[int]) -> tuple[Tensor, Tensor | None]:
+        """The spans' logits, and those of `Example.edges` while training with an edge loss.
+
+        The first are (tokens, depth, classes), by first token and length less one. Those past a window mean nothing.
+        """
         layers = self.decoder(self.words(vectors, words, lengths), lengths)
-        return self.classify(torch.stack(layers, 1))  # Wang et al., Eq. 9; Cui and Joe, Eq. 4
+        logits = self.classify(torch.stack(layers, 1))  # Wang et al., Eq. 9; Cui and Joe, Eq. 4
+        if self.end_pairs is not None:
+            logits = logits + self.end_pairs(layers[0], len(layers))
+        return logits, self.edges(layers[0]) + _RARE if self.edges is not None and self.training else None

@@ -35,6 +35,7 @@ class Preset(BaseModel):
     head_and_tail: bool
     attention_relu: bool
     merge: Literal["convolution", "mean", "max"]
+    end_pairs: bool
 
     optimiser: Literal["adamw", "sgd"]
     learning_rate: float = Field(gt=0)
@@ -45,6 +46,8 @@ class Preset(BaseModel):
     batch_unit: Literal["tokens", "windows"]
     steps: int = Field(ge=0)
     min_epochs: int = Field(ge=1)
+    edge_loss: float = Field(ge=0)
+    swap: float = Field(ge=0, le=1)
     patience: int = Field(ge=0)
 
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["argmax"]

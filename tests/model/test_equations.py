@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
 
-from pyramid_ner.model.network import Pyramid
+from pyramid_ner.model.network import EndPairs, Pyramid
 from pyramid_ner.model.network.attention import merge_neighbours
 from pyramid_ner.model.network.recurrent import BasicDecoder, FullDecoder
 from pyramid_ner.model.network.words import WordReader
@@ -129,7 +129,12 @@ def test_one_linear_layer_gives_the_logits_of_every_layer(decoder):
     network, vectors, words = Pyramid(small(decoder=decoder), 0, 4, 3).eval(), torch.randn(4, 4), list("abcd")
     layers = network.decoder(network.words(vectors, words, [4]), [4])
     weight, bias = network.classify.parameters()
-    assert_close(network(vectors, words, [4]), torch.stack([layer @ weight.T + bias for layer in layers], 1))
+    assert_close(network(vectors, words, [4])[0], torch.stack([layer @ weight.T + bias for layer in layers], 1))
+
+
+def test_end_pairs_multiply_a_spans_first_and_last_token():
+    pairs, words = EndPairs(4, 3), torch.randn(5, 4)
+    assert_close(pairs(words, 3)[1, 2], pairs.classify(pairs.project(words[1])[:4] * pairs.project(words[3])[4:]))
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,22 @@
 import pytest
 import torch
 
+from pyramid_ner.model.examples import IGNORED, make_examples
 from pyramid_ner.model.spans import Document, Span
-from pyramid_ner.model.tagging import IGNORED, OUTSIDE, Tag, collect_tags, to_cells, to_spans, to_targets
+from pyramid_ner.model.tagging import OUTSIDE, Tag, collect_tags, to_cells, to_spans
 from pyramid_ner.model.tokens import tokenize
+from pyramid_ner.model.windows import Window
 
 TEXT = "a b c d e f g h"
 
 
 def span(first, last, label):
     return Span(2 * first, 2 * last + 1, label)
+
+
+def to_targets(gold, tags, length, depth):
+    (example,) = make_examples(gold, tags, [Window(torch.zeros(length, 1), ["a"] * length, 0, range(length))])
+    return example.targets(depth)
 
 
 def round_trip(text, spans, depth=3):

@@ -1,15 +1,17 @@
 """What must hold for every decoder and every ablation."""
 
 import math
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from pyramid_ner.model import Span, Tagger, training
+from pyramid_ner.model.examples import Example, Mark
 from pyramid_ner.model.network import Pyramid
 from pyramid_ner.model.spans import Document
-from pyramid_ner.model.tagging import IGNORED
 from pyramid_ner.model.training import train
+from pyramid_ner.model.windows import Window
 from tests import corpus
 
 DECODERS = ["attention", "basic", "full"]
@@ -31,10 +33,10 @@ def test_decoder_learns_nested_crossing_and_long_spans_and_saves_them(preset, de
 @pytest.mark.parametrize("decoder", DECODERS)
 @pytest.mark.parametrize("change", [{}, {"shared_weights": False}, {"layer_norm": False}, {"depth": 40}], ids=str)
 def test_every_parameter_gets_a_gradient(preset, decoder, change):
-    preset = preset.model_copy(update={"decoder": decoder, "character_width": 4} | change)
-    network, vectors = Pyramid(preset, 2, 5, 3).eval(), torch.randn(9, 7)
+    preset = preset.model_copy(update={"decoder": decoder, "character_width": 4, "dropout": 0} | change)
+    network, vectors = Pyramid(preset, 2, 5, 3), torch.randn(9, 7)
     vectors[0, :2] = 0
-    network(vectors, ["word"] * 9, [3, 6]).square().sum().backward()
+    sum(output.square().sum() for output in network(vectors, ["word"] * 9, [3, 6])).backward()
     assert [name for name, weight in network.named_parameters() if not weight.grad.any()] == []
 
 
@@ -50,13 +52,13 @@ def test_characters_alone_are_enough(preset):
     assert tagger.predict([CROSSING.text]) == [list(CROSSING.spans)]
 
 
-def test_loss_sums_the_cells_of_a_window_and_averages_the_windows():
-    class Fixed:
-        def logits(self, windows):
-            return torch.tensor([[[0.5, 0.5], [0.9, 0.1]], [[0.2, 0.8], [0.3, 0.7]]]).log()
-
-    batch = [(None, torch.tensor([[0, 1]])), (None, torch.tensor([[1, IGNORED]]))]
-    assert float(training.loss(Fixed(), batch)) == pytest.approx(-math.log(0.5 * 0.1 * 0.8) / 2)
+def test_loss_sums_the_cells_of_a_window_and_averages_the_windows(preset):
+    spans = torch.tensor([[[0.5, 0.5], [0.9, 0.1]], [[0.2, 0.8], [0.3, 0.7]]]).log()
+    window = Window(torch.zeros(1, 1), ["a"], 0, range(1))  # one token, so its second layer is ignored
+    batch = [Example(window, []), Example(window, [Mark(0, 1, 1)])]
+    for edges, more in ((None, 0), (torch.zeros(2, 6), preset.edge_loss * 12 * math.log(2))):
+        tagger = SimpleNamespace(preset=preset, logits=lambda _, edges=edges: (spans, edges))
+        assert float(training.loss(tagger, batch)) == pytest.approx((more - math.log(0.5 * 0.8)) / 2)
 
 
 def test_training_stops_when_dev_has_not_improved_for_long_enough(preset):
@@ -65,3 +67,12 @@ def test_training_stops_when_dev_has_not_improved_for_long_enough(preset):
     train([CROSSING], preset, dev=[CROSSING], progress=lambda *report: steps.append(report))
     stage, done, total = steps[-1]
     assert stage == "training" and 30 < done < total
+
+
+def test_small_batches_train_on_one_thread(preset):
+    threads = []
+    torch.set_num_threads(2)
+    train([CROSSING], preset, progress=lambda *_: threads.append(torch.get_num_threads()))
+    after = torch.get_num_threads()
+    torch.set_num_threads(1)
+    assert (threads[-1], after) == (1, 2)
