@@ -38,7 +38,8 @@ def run(folder: Path, preset: str) -> None:
                 f"\nOpen      {site.url}/projects/{project}/data?labeling=1\n"
                 f"Email     {login.email}\n"
                 f"Password  {login.password}\n\n"
-                "Correct the suggested spans and submit. A new version is trained after each burst of annotations.\n"
+                "Correct the suggested spans and submit. The model has not seen an Event yet: mark a few, such as\n"
+                "'Berlin Marathon', and within about half a minute the next tasks have events suggested too.\n"
                 f"Your work and the logs are kept in {folder}. Ctrl-C stops everything.",
                 flush=True,
             )

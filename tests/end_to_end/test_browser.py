@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from demo import servers
-from demo.project import create_project, samples, unmark
+from demo.project import LABELLED, create_project, samples, unmark
 from tests import corpus, messages
 from tests.commands import settled
 from tests.needs import ROOT, program
@@ -89,7 +89,7 @@ def submit(page):
 def test_annotator_connects_corrects_retrains_and_gets_newer_suggestions(page, site, studio, login, tmp_path):
     program("redis-server")
     # Nobody has used the label Event yet, so the first model is sure to need a correction.
-    known = [each for each in samples()[:30] if all(span.label != "Event" for span in each.spans)]
+    known = samples()[:LABELLED]
     project = create_project(studio, "Nested entities", [*known, ACCEPTED, CORRECTED, NEXT], len(known))
     key, pages = studio.project(project).key, f"{site.url}/projects/{project}"
     variables = {"LABEL_STUDIO_URL": site.url, "LABEL_STUDIO_API_KEY": login.token}

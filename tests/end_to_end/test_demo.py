@@ -11,7 +11,10 @@ import pytest
 from demo import servers
 from demo.project import LABELLED, samples
 from pyramid_ner.backend.labelstudio.client import LabelStudio
+from pyramid_ner.model.presets import load_preset
+from pyramid_ner.model.scores import evaluate
 from pyramid_ner.model.spans import nested
+from pyramid_ner.model.training import train
 from tests import messages
 from tests.needs import ROOT, program
 
@@ -19,7 +22,15 @@ from tests.needs import ROOT, program
 def test_samples_are_distinct_and_mostly_nested():
     assert len({document.text for document in samples()}) == len(samples()) == 150
     assert sum(bool(nested(document.spans)) for document in samples()) > 120
-    assert len({span.label for document in samples()[:LABELLED] for span in document.spans}) == 4
+
+
+def test_a_few_corrections_improve_the_demos_suggestions():
+    rest = samples()[LABELLED + 6 :]
+    taggers = (train(samples()[:count], load_preset("default")).tagger for count in (LABELLED, LABELLED + 6))
+    before, after = (evaluate(rest, tagger.predict(document.text for document in rest)) for tagger in taggers)
+    assert before.labels["Event"].correct == 0
+    assert after.labels["Event"].f1 > 0.4
+    assert after.overall.f1 > before.overall.f1
 
 
 @pytest.mark.label_studio
