@@ -1,5 +1,6 @@
 """The command table, and errors as one sentence."""
 
+import os
 import sys
 
 import typer
@@ -28,6 +29,8 @@ for command in (
 
 
 def main() -> None:
+    # It would warn at each load about the heads that an encoder is published with, which we do not use.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
         app(prog_name="pyramid-ner")
     except PyramidError as error:
