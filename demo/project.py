@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pyramid_ner.backend.labelstudio.client import LabelStudio
-from pyramid_ner.backend.labelstudio.config import parse_config
-from pyramid_ner.backend.labelstudio.results import to_results
+from pyramid_ner.cli.formats.entries import Entry, Place
+from pyramid_ner.cli.formats.imports import to_tasks
 from pyramid_ner.model.spans import Document, Span
 
 LABELLED = 30
@@ -25,6 +25,7 @@ CONFIG = """<View>
   </Style>
 </View>"""
 
+_SAMPLES = Path(__file__).with_name("samples.txt")
 _LABELS = {"P": "Place", "O": "Organisation", "F": "Facility", "E": "Event"}
 _DESCRIPTION = f"Invented sentences. The first {LABELLED} are model-labelled; correct the suggestions on the rest."
 
@@ -44,7 +45,7 @@ def unmark(line: str) -> Document:
 
 
 def samples() -> list[Document]:
-    lines = Path(__file__).with_name("samples.txt").read_text(encoding="utf-8").splitlines()
+    lines = _SAMPLES.read_text(encoding="utf-8").splitlines()
     return [unmark(line) for line in lines if not line.startswith("#")]
 
 
@@ -52,10 +53,7 @@ def create_project(studio: LabelStudio, title: str, documents: Sequence[Document
     """Import the documents, the first `labelled` of them with their spans. Returns the project's id."""
     fields = {"title": title, "description": _DESCRIPTION, "label_config": CONFIG}
     project: int = studio.request("POST", "/api/projects/", json=fields)["id"]
-    (tag,) = parse_config(CONFIG)
-    tasks: list[dict[str, object]] = [{"data": {"text": document.text}} for document in documents]
-    for task, document in zip(tasks[:labelled], documents, strict=False):
-        regions = to_results(tag, document.text, document.spans)
-        task["annotations"] = [{"result": [{k: v for k, v in each.items() if k != "score"} for each in regions]}]
+    entries = [Entry.labelled(Place(_SAMPLES), each.text, each.spans, {}) for each in documents[:labelled]]
+    tasks = [*to_tasks(entries), *({"data": {"text": each.text}} for each in documents[labelled:])]
     studio.request("POST", f"/api/projects/{project}/import", json=tasks)
     return project

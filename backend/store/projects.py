@@ -58,8 +58,7 @@ def set_config(session: Session, project: ProjectRow, xml: str) -> None:
     """A change of labels or fields calls for a full sync and a training; a change of looks does not."""
     before, project.label_config = project.label_config, xml
     if xml != before and _meaning(xml) != _meaning(before):
-        project.full_sync_due_at = time.time()
-        jobs.schedule(session, project.key, Kind.SYNC)
+        _sync_in_full(session, project)
         data_changed(session, project)
 
 
@@ -77,11 +76,15 @@ def data_changed(session: Session, project: ProjectRow) -> None:
 def catch_up(session: Session) -> None:
     """For a worker that starts: sync what happened while none ran, and retry what may have been mended since."""
     for project in session.scalars(select(ProjectRow).order_by(ProjectRow.key).with_for_update()).all():
-        project.full_sync_due_at = time.time()
-        jobs.schedule(session, project.key, Kind.SYNC)
+        _sync_in_full(session, project)
         train = session.get_one(JobRow, (project.key, Kind.TRAIN))
         if train.failures and train.lease is None and train.message != jobs.WORKER_DIED:
             jobs.schedule(session, project.key, Kind.TRAIN)
+
+
+def _sync_in_full(session: Session, project: ProjectRow) -> None:
+    project.full_sync_due_at = time.time()
+    jobs.schedule(session, project.key, Kind.SYNC)
 
 
 def _meaning(xml: str) -> Config | None:
