@@ -1,13 +1,19 @@
-"""Choosing where the model runs."""
+"""Where the model runs, and how it uses that device."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
+from torch import Tensor
 
 from .errors import PyramidError
 
+NO_MEMORY = "the GPU has no memory for even one sentence: free some, or use the CPU"
 _TOKENS_FOR_A_THREAD = 512
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -22,6 +28,31 @@ def choose_device(name: str | None = None) -> torch.device:
             f"the device {name!r} is not available to PyTorch {torch.__version__} here: use auto, cpu, cuda or cuda:N"
         ) from None
     return device
+
+
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copy to a device without waiting for the work that it has queued."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """On CUDA: float16 to predict, as the more exact; bfloat16 to train, as its gradients need no scaling."""
+    if device.type != "cuda":
+        return torch.autocast("cpu", enabled=False)
+    if not torch.is_grad_enabled():
+        return torch.autocast("cuda", torch.float16)
+    return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
+
+
+def halving(run: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
+    """`run(batch)`, or if the device's memory runs out, the results of its two halves."""
+    try:
+        return run(batch)
+    except torch.OutOfMemoryError:
+        if len(batch) == 1:
+            raise PyramidError(NO_MEMORY) from None
+    # Outside the handler, whose traceback holds on to the failed attempt's tensors.
+    return halving(run, batch[: len(batch) // 2]) + halving(run, batch[len(batch) // 2 :])
 
 
 @contextmanager

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from .tagging import Gold, Tag, past_the_end
 from .windows import Window
 
-IGNORED = -100
+IGNORED = -1
 """The target of a cell that training learns nothing from."""
 
 
@@ -37,21 +38,23 @@ class Mark(NamedTuple):
 class Example:
     window: Window
     marks: list[Mark]
+    unknown: frozenset[str] = frozenset()  # labels that may be missing from the marks
 
     def targets(self, depth: int) -> Tensor:
         """The class of each cell: (tokens of the segment, depth)."""
-        targets = past_the_end(len(self.window), depth) * IGNORED
+        targets = past_the_end(len(self.window), depth).numpy() * IGNORED  # numpy sets single items far faster
         for start, stop, target in self.marks:
             targets[start, stop - start - 1] = target
-        return targets[self.window.own]
+        return torch.from_numpy(targets[self.window.own])
 
-    def edges(self, classes: int) -> Tensor:
+    def edges(self, tags: Sequence[Tag]) -> Tensor:
         """Whether each token starts, ends or lies in a span of each class: (tokens of the segment, 3 * classes)."""
-        edges = torch.zeros(len(self.window), 3, classes)
+        edges = np.zeros((len(self.window), 3, len(tags)), np.float32)
+        edges[:, :, [not self.unknown.isdisjoint(tag.labels) for tag in tags]] = IGNORED
         for start, stop, target in self.marks:
             if target != IGNORED:
                 edges[start, 0, target] = edges[stop - 1, 1, target] = edges[start:stop, 2, target] = 1
-        return edges[self.window.own].flatten(1)
+        return torch.from_numpy(edges[self.window.own]).flatten(1)
 
 
 def make_examples(gold: Gold, tags: Sequence[Tag], windows: Iterable[Window]) -> list[Example]:
@@ -62,7 +65,8 @@ def make_examples(gold: Gold, tags: Sequence[Tag], windows: Iterable[Window]) ->
     examples = []
     for window in windows:
         shift = window.left_margin - window.segment.start
-        examples.append(Example(window, [mark.moved(shift) for first in window.segment for mark in starting_at[first]]))
+        marks = [mark.moved(shift) for first in window.segment for mark in starting_at[first]]
+        examples.append(Example(window, marks, gold.unknown))
     return examples
 
 
@@ -85,7 +89,9 @@ class Swapper:
         free = [mark for mark in example.marks if self._entities and self._is_free(example, mark)]
         for mark in reversed(free):  # from the right, so that those still to come stay where they are
             if self._rng.random() < self._share:
-                example = _swapped(example, mark, *self._rng.choice(self._rng.choice(self._entities)))
+                donor, entity = self._rng.choice(self._rng.choice(self._entities))
+                if donor.unknown <= example.unknown:
+                    example = _swapped(example, mark, donor, entity)
         return example
 
     def _is_whole(self, example: Example, mark: Mark) -> bool:
@@ -112,4 +118,5 @@ def _swapped(example: Example, old: Mark, donor: Example, new: Mark) -> Example:
             *(mark.moved(old.start - new.start) for mark in donor.marks if new.contains(mark)),
             *(mark.moved(growth) for mark in example.marks if mark.start >= old.stop),
         ],
+        example.unknown,
     )

@@ -16,10 +16,11 @@ class Span:
 
 @dataclass(frozen=True)
 class Document:
-    """A text with all of its spans."""
+    """A text with all of its spans, but for those of labels that nobody looked for in it."""
 
     text: str
     spans: tuple[Span, ...] = ()
+    unknown: frozenset[str] = frozenset()
 
 
 def nested(spans: Iterable[Span]) -> set[Span]:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from .batches import batches
 from .cache import Cache
-from .devices import choose_device
+from .devices import choose_device, halving, mixed_precision, send
 from .encoders import Encoders
 from .errors import PyramidError
 from .folder import Description, read_folder, write_folder
@@ -75,7 +75,7 @@ class Tagger:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
         for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
-            cells += self.logits(batch)[0].softmax(-1).cpu().split([len(window.segment) for window in batch])
+            cells += halving(self._probabilities, batch)
         rows = iter(cells)
         found = [
             to_spans(torch.cat([next(rows) for _ in text.windows]), self.tags, text.tokens, self.preset.threshold)
@@ -85,11 +85,16 @@ class Tagger:
         ]
         return found if self.description.crossing else [without_crossing(spans) for spans in found]
 
+    def _probabilities(self, windows: Sequence[Window]) -> list[Tensor]:
+        return list(self.logits(windows)[0].softmax(-1).cpu().split([len(window.segment) for window in windows]))
+
     def logits(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor | None]:
         """The network's output for the tokens of the windows' segments, without their margins."""
         lengths, device = [len(window) for window in windows], self.encoders.device
-        vectors = torch.cat([window.vectors for window in windows]).to(device)
-        spans, edges = self.network(vectors, [word for window in windows for word in window.words], lengths)
-        rows = torch.arange(len(vectors), device=device).split(lengths)
-        own = torch.cat([part[window.own] for part, window in zip(rows, windows, strict=True)])
-        return spans[own].masked_fill(self._impossible, -torch.inf), None if edges is None else edges[own]
+        vectors = send(torch.cat([window.vectors for window in windows]), device)
+        with mixed_precision(device):
+            spans, edges = self.network(vectors, [word for window in windows for word in window.words], lengths)
+        rows = torch.arange(len(vectors)).split(lengths)
+        own = send(torch.cat([part[window.own] for part, window in zip(rows, windows, strict=True)]), device)
+        spans = spans.index_select(0, own).float().masked_fill(self._impossible, -torch.inf)
+        return spans, None if edges is None else edges.index_select(0, own).float()

@@ -34,13 +34,14 @@ class Gold:
 
     cells: dict[tuple[int, int], Tag] = field(default_factory=dict)
     unsure: set[tuple[int, int]] = field(default_factory=set)  # nearest to a span left out, so not taught as outside
+    unknown: frozenset[str] = frozenset()
     kept: int = 0
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
 
 def to_cells(document: Document, tokens: Sequence[Token], depth: int) -> Gold:
     """Place each span, trimmed of white space, in the pyramid."""
-    gold = Gold()
+    gold = Gold(unknown=document.unknown)
     starts, ends = [token.start for token in tokens], [token.end for token in tokens]
     labels: dict[tuple[int, int], set[str]] = defaultdict(set)
     for span in set(document.spans):

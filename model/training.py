@@ -7,15 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
-from torch.nn import functional
 
 from .cache import Cache
-from .devices import choose_device, threads_for
+from .devices import NO_MEMORY, choose_device, threads_for
 from .encoders import Encoders
 from .errors import PyramidError
 from .examples import IGNORED, Example, Swapper, make_examples
 from .folder import Description
+from .loss import loss
 from .presets import Preset
 from .progress import Progress, silent
 from .recipe import count_steps, in_batches, make_optimiser
@@ -115,10 +114,10 @@ def _optimise(tagger: Tagger, examples: list[Example], rng: random.Random, progr
     steps = count_steps(examples, preset)
     pause_every = len(in_batches(examples, preset)) if preset.patience else steps // _DEV_CHECKS + 1
     optimiser, schedule = make_optimiser(network, preset, steps)
+    parts = 1
     for step, batch in zip(range(1, steps + 1), _shuffled(examples, preset, rng), strict=False):
         network.train()
-        optimiser.zero_grad()
-        loss(tagger, batch).backward()
+        parts = _set_gradients(tagger, batch, parts)
         torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
         optimiser.step()
         schedule.step()
@@ -128,16 +127,18 @@ def _optimise(tagger: Tagger, examples: list[Example], rng: random.Random, progr
             yield
 
 
-def loss(tagger: Tagger, batch: list[Example]) -> Tensor:
-    """The cross-entropy of all cells (Cui and Joe, Eq. 5) and any edge loss, averaged over the windows."""
-    spans, edges = tagger.logits([example.window for example in batch])
-    _, depth, classes = spans.shape
-    targets = torch.cat([example.targets(depth) for example in batch]).to(spans.device)
-    total = functional.cross_entropy(spans.flatten(0, 1), targets.flatten(), ignore_index=IGNORED, reduction="sum")
-    if edges is not None:
-        wanted = torch.cat([example.edges(classes) for example in batch]).to(edges.device)
-        total += tagger.preset.edge_loss * functional.binary_cross_entropy_with_logits(edges, wanted, reduction="sum")
-    return total / len(batch)
+def _set_gradients(tagger: Tagger, batch: list[Example], parts: int) -> int:
+    """Work through a batch in so many parts, or in more if the device's memory runs out. Returns how many it took."""
+    while True:
+        tagger.network.zero_grad()
+        try:
+            for first in range(min(parts, len(batch))):
+                (loss(tagger, batch[first::parts]) / len(batch)).backward()
+            return parts
+        except torch.OutOfMemoryError:
+            if parts >= len(batch):
+                raise PyramidError(NO_MEMORY) from None
+            parts *= 2
 
 
 def _shuffled(examples: list[Example], preset: Preset, rng: random.Random) -> Iterator[list[Example]]:

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ..batches import batches
 from ..cache import Cache
+from ..devices import halving
 from ..progress import Progress, silent
 from ..tokens import Token
 
@@ -60,7 +61,7 @@ class Encoder(ABC):
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
         for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
             progress("encoding", len(vectors), len(distinct))
-            for passage, encoded in zip(batch, self._run(batch), strict=True):
+            for passage, encoded in zip(batch, halving(self._run, batch), strict=True):
                 vectors[passage] = encoded.cpu().half()
                 if cache:
                     cache.put(self._identity + passage.text, vectors[passage])
@@ -68,4 +69,4 @@ class Encoder(ABC):
         return [vectors[passage] for passage in passages]
 
     @abstractmethod
-    def _run(self, passages: list[Passage]) -> list[Tensor]: ...
+    def _run(self, passages: Sequence[Passage]) -> list[Tensor]: ...

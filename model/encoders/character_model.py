@@ -1,6 +1,7 @@
 """Flair's contextual string embeddings (Akbik et al. 2018), through the flair library."""
 
 import threading
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -23,7 +24,7 @@ class FlairModel(Encoder):
         super().__init__(name, self._embeddings.embedding_length, self._embeddings.lm.encoder.weight)
         self._lock = threading.Lock()
 
-    def _run(self, passages: list[Passage]) -> list[Tensor]:
+    def _run(self, passages: Sequence[Passage]) -> list[Tensor]:
         from flair.data import Sentence, Token
 
         sentences = [Sentence([Token(word) for word in passage.words]) for passage in passages]

@@ -1,6 +1,7 @@
 """Hugging Face models: the mean of the last four layers and of a token's word pieces, as in both papers."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, AutoTokenizer
 
+from ..devices import mixed_precision
 from ..errors import PyramidError
 from .base import Encoder, Passage
 
@@ -29,9 +31,9 @@ class Transformer(Encoder):
         self._lock = threading.Lock()
 
     @torch.no_grad()
-    def _run(self, passages: list[Passage]) -> list[Tensor]:
+    def _run(self, passages: Sequence[Passage]) -> list[Tensor]:
         """Average the last layers, then the word pieces that overlap each token. A token with none gets zeros."""
-        with self._lock:
+        with self._lock, mixed_precision(self._device):
             # A passage with too many word pieces overflows into further rows.
             pieces = self._tokenizer(
                 [passage.text for passage in passages],
@@ -67,7 +69,7 @@ class Transformer(Encoder):
                 attention_mask=pad_sequence([torch.ones_like(each) for each in ids], True).to(self._device),
                 output_hidden_states=True,
             ).hidden_states
-            for row, mixed in zip(group, torch.stack(layers[-_LAST_LAYERS:]).mean(0).cpu(), strict=True):
+            for row, mixed in zip(group, torch.stack(layers[-_LAST_LAYERS:]).float().mean(0).cpu(), strict=True):
                 states[row] = mixed[: len(rows[row])]
         return states
 

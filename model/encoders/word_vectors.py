@@ -37,7 +37,7 @@ class WordVectors(Encoder):
     ) -> list[Tensor]:
         return self._run(list(passages))  # a look-up is quicker than the cache
 
-    def _run(self, passages: list[Passage]) -> list[Tensor]:
+    def _run(self, passages: Sequence[Passage]) -> list[Tensor]:
         rows = self._rows
         return [self._table[[rows.get(word, rows.get(word.lower(), -1)) for word in each.words]] for each in passages]
 

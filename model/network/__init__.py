@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from ..presets import Preset
 from .attention import AttentionDecoder
+from .packing import Packing
 from .recurrent import BasicDecoder, FullDecoder
 from .words import WordReader
 
@@ -30,7 +31,7 @@ class EndPairs(nn.Module):
         # (tokens, width) -> (tokens, depth, classes)
         first, last = self.project(words).chunk(2, -1)
         last = functional.pad(last, (0, 0, 0, depth - 1))
-        return torch.stack([self.classify(first * last[layer : layer + len(words)]) for layer in range(depth)], 1)
+        return self.classify(first[:, None] * last.unfold(0, depth, 1).transpose(1, 2))
 
 
 class Pyramid(nn.Module):
@@ -50,7 +51,8 @@ class Pyramid(nn.Module):
 
         The first are (tokens, depth, classes), by first token and length less one. Those past a window mean nothing.
         """
-        layers = self.decoder(self.words(vectors, words, lengths), lengths)
+        packing = Packing.of(lengths, vectors.device)
+        layers = self.decoder(self.words(vectors, words, packing), packing)
         logits = self.classify(torch.stack(layers, 1))  # Wang et al., Eq. 9; Cui and Joe, Eq. 4
         if self.end_pairs is not None:
             logits = logits + self.end_pairs(layers[0], len(layers))

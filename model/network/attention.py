@@ -5,7 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..presets import Preset
+from .dropout import Dropout
 from .lstm import BiLSTM
+from .packing import Packing
 
 
 def merge_neighbours(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -46,13 +48,13 @@ class AttentionDecoder(nn.Module):
     def __init__(self, preset: Preset) -> None:
         super().__init__()
         self.depth, self.width = preset.depth, preset.width
-        self.dropout = nn.Dropout(preset.dropout)
+        self.dropout = Dropout(preset.dropout)
         self.context = BiLSTM(preset.width, preset.width)
         steps = 1 if preset.shared_weights else preset.depth - 1
         self.steps = nn.ModuleList(AdjacentAttention(preset) for _ in range(steps))
 
-    def forward(self, tokens: Tensor, lengths: list[int]) -> list[Tensor]:
-        words = self.dropout(self.context(self.dropout(tokens), lengths))  # Eq. 3
+    def forward(self, tokens: Tensor, packing: Packing) -> list[Tensor]:
+        words = self.dropout(self.context(self.dropout(tokens), packing))  # Eq. 3
         # Filler after the last token, so that every layer has a span starting at every token.
         spans = functional.pad(words, (0, 0, 0, self.depth - 1))
         # Eq. 13 pools neighbouring pairs of [head; tail], which is the same as pooling each and joining the halves.

@@ -3,13 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-
-def positions(lengths: list[int]) -> tuple[Tensor, Tensor, Tensor]:
-    """For each packed item: its sequence, and how many items of that sequence come before it and after it."""
-    sizes = torch.tensor(lengths, dtype=torch.long)
-    sequence = torch.repeat_interleave(sizes)
-    before = torch.arange(len(sequence)) - (sizes.cumsum(0) - sizes)[sequence]
-    return sequence, before, sizes[sequence] - 1 - before
+from .packing import Packing
 
 
 class BiLSTM(nn.Module):
@@ -20,15 +14,19 @@ class BiLSTM(nn.Module):
         self.rightward = nn.LSTM(input_width, width // 2)
         self.leftward = nn.LSTM(input_width, width // 2)
 
-    def forward(self, items: Tensor, lengths: list[int]) -> Tensor:
+    def forward(self, items: Tensor, packing: Packing, short_by: int = 0) -> Tensor:
+        """The last `short_by` items of each sequence are not read, and their output means nothing."""
         # (items, input width) -> (items, width)
-        if not len(items):
-            return items.new_zeros(0, 2 * self.rightward.hidden_size)
-        sequence, before, after = positions(lengths)
+        steps, sequences = packing.rightward.shape
+        last = max(steps - short_by, 1) - 1
+        directions = (
+            (self.rightward, packing.rightward[: last + 1], packing.before),
+            (self.leftward, packing.leftward[-last - 1 :], packing.after - short_by),
+        )
         halves = []
-        for lstm, step in ((self.rightward, before), (self.leftward, after)):
-            places = (step * len(lengths) + sequence).to(items.device)
-            padded = items.new_zeros(max(lengths) * len(lengths), items.shape[1]).index_copy(0, places, items)
-            states, _ = lstm(padded.unflatten(0, (-1, len(lengths))))  # (steps, sequences, width / 2)
-            halves.append(states.flatten(0, 1).index_select(0, places))
+        for lstm, order, step in directions:
+            padded = items.float().index_select(0, order.flatten()).unflatten(0, order.shape)
+            with torch.autocast(items.device.type, enabled=False):  # cuDNN would take float16, and lose small gradients
+                states, _ = lstm(padded)  # (steps, sequences, width / 2)
+            halves.append(states.flatten(0, 1).index_select(0, step.clamp(0, last) * sequences + packing.sequence))
         return torch.cat(halves, -1)

@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..presets import Preset
-from .lstm import BiLSTM, positions
+from .dropout import Dropout
+from .lstm import BiLSTM
+from .packing import Packing
 
 
 def _norm(preset: Preset) -> nn.Module:
@@ -21,25 +23,22 @@ class BasicDecoder(nn.Module):
         super().__init__()
         self.depth, self.width, self.merge = preset.depth, preset.width, preset.merge
         self.norm = _norm(preset)
-        self.dropout = nn.Dropout(preset.dropout)
+        self.dropout = Dropout(preset.dropout)
         count = 1 if preset.shared_weights else preset.depth
         self.lstms = nn.ModuleList(BiLSTM(preset.width, preset.width) for _ in range(count))
         self.convolution = nn.Linear(2 * preset.width, preset.width) if preset.merge == "convolution" else None
 
-    def forward(self, tokens: Tensor, lengths: list[int]) -> list[Tensor]:
+    def forward(self, tokens: Tensor, packing: Packing) -> list[Tensor]:
         layers: list[Tensor] = []
         for layer in range(self.depth):
             spans = self.shorten(layers[-1]) if layers else tokens
-            layers.append(self.read(self.norm(spans), layer, lengths))  # Eq. 5
+            layers.append(self.read(self.norm(spans), layer, packing))  # Eq. 5
         return layers
 
-    def read(self, spans: Tensor, layer: int, lengths: list[int]) -> Tensor:
+    def read(self, spans: Tensor, layer: int, packing: Packing) -> Tensor:
         """The decoding LSTM over the rows of a layer that hold a span."""
-        _, _, tokens_after = positions(lengths)
-        real = (tokens_after >= layer).nonzero()[:, 0].to(spans.device)
-        inputs = self.dropout(spans.index_select(0, real))
-        states = self.lstms[layer % len(self.lstms)](inputs, [length - layer for length in lengths if length > layer])
-        return torch.zeros_like(spans).index_copy(0, real, self.dropout(states))
+        states = self.lstms[layer % len(self.lstms)](self.dropout(spans), packing, short_by=layer)
+        return self.dropout(states) * (packing.after >= layer)[:, None]
 
     def shorten(self, left: Tensor) -> Tensor:
         """Merge each span with the next (Eq. 6)."""
@@ -59,15 +58,14 @@ class FullDecoder(nn.Module):
         self.norm = _norm(preset)
         self.convolution = nn.Linear(4 * preset.width, preset.width)
 
-    def forward(self, tokens: Tensor, lengths: list[int]) -> list[Tensor]:
-        *lower, top = self.upward(tokens, lengths)
-        _, before, after = positions(lengths)
-        highest_layer = (before + after)[:, None].to(tokens.device)  # a short window's pyramid ends early
+    def forward(self, tokens: Tensor, packing: Packing) -> list[Tensor]:
+        *lower, top = self.upward(tokens, packing)
+        highest_layer = (packing.before + packing.after)[:, None]  # a short window's pyramid ends early
         layers = [torch.cat([top, torch.zeros_like(top)], -1)]
         for layer in reversed(range(len(lower))):
             above = layers[0]
             # Eq. 8. The zeros in the rows that hold no span are its padding.
             spans = self.convolution(torch.cat([functional.pad(above[:-1], (0, 0, 1, 0)), above], -1))
-            inverse = self.upward.read(self.norm(spans), layer, lengths) * (layer < highest_layer)  # Eq. 7
+            inverse = self.upward.read(self.norm(spans), layer, packing) * (layer < highest_layer)  # Eq. 7
             layers.insert(0, torch.cat([lower[layer], inverse], -1))
         return layers

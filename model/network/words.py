@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from ..devices import send
 from ..presets import Preset
+from .dropout import Dropout
 from .lstm import BiLSTM
+from .packing import Packing
 
 # Code points share embeddings modulo this, so no alphabet is stored. Latin, Greek, Cyrillic and Arabic lie below it.
 _CHARACTERS = 2048
@@ -26,12 +29,12 @@ class Spelling(nn.Module):
         device = self.embed.weight.device
         rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
         spellings = [word[:_ENDS] + word[_ENDS:][-_ENDS:] for word in rows]
-        characters = torch.tensor([ord(each) % _CHARACTERS for each in "".join(spellings)], device=device)
+        characters = send(torch.tensor([ord(each) % _CHARACTERS for each in "".join(spellings)]), device)
         lengths = [len(spelling) for spelling in spellings]
-        rightward, leftward = self.lstm(self.embed(characters), lengths).chunk(2, -1)
-        ends = torch.tensor(lengths).cumsum(0)
-        spelled = torch.cat([rightward[ends - 1], leftward[ends - torch.tensor(lengths)]], -1)
-        return spelled.index_select(0, torch.tensor([rows[word] for word in words], device=device))
+        rightward, leftward = self.lstm(self.embed(characters), Packing.of(lengths, device)).chunk(2, -1)
+        sizes, word_rows = torch.tensor(lengths), torch.tensor([rows[word] for word in words])
+        first, last = (send(ends[word_rows], device) for ends in (sizes.cumsum(0) - sizes, sizes.cumsum(0) - 1))
+        return torch.cat([rightward.index_select(0, last), leftward.index_select(0, first)], -1)
 
 
 class WordReader(nn.Module):
@@ -44,14 +47,14 @@ class WordReader(nn.Module):
         # A few dimensions of a language model's output dwarf the rest, so training may set these to standardise it.
         self.register_buffer("mean", torch.zeros(model_width))
         self.register_buffer("deviation", torch.ones(model_width))
-        self.dropout = nn.Dropout(preset.dropout)
+        self.dropout = Dropout(preset.dropout)
         self.spelling = Spelling(preset.character_width) if preset.character_width else None
         self.unknown = nn.Parameter(0.1 * torch.randn(word_width)) if word_width else None
         static_width = preset.character_width + word_width
         self.sequence = BiLSTM(static_width, preset.width) if static_width else None
         self.reduce = nn.Linear((preset.width if static_width else 0) + model_width, preset.width)
 
-    def forward(self, vectors: Tensor, words: Sequence[str], lengths: list[int]) -> Tensor:
+    def forward(self, vectors: Tensor, words: Sequence[str], packing: Packing) -> Tensor:
         # (tokens, word width + model width) -> (tokens, width)
         looked_up, modelled = vectors.float().split(self.widths, -1)
         joined = (modelled - self.mean) / self.deviation
@@ -59,5 +62,5 @@ class WordReader(nn.Module):
             static = [] if self.spelling is None else [self.spelling(words)]
             if self.unknown is not None:
                 static.append(torch.where(looked_up.any(-1, keepdim=True), looked_up, self.unknown))  # Eq. 2
-            joined = torch.cat([self.sequence(self.dropout(torch.cat(static, -1)), lengths), joined], -1)  # Eq. 3
+            joined = torch.cat([self.sequence(self.dropout(torch.cat(static, -1)), packing), joined], -1)  # Eq. 3
         return self.reduce(self.dropout(joined))  # Eq. 4

@@ -10,12 +10,18 @@ from torch.testing import assert_close
 
 from pyramid_ner.model.network import EndPairs, Pyramid
 from pyramid_ner.model.network.attention import merge_neighbours
+from pyramid_ner.model.network.dropout import Dropout
+from pyramid_ner.model.network.packing import Packing
 from pyramid_ner.model.network.recurrent import BasicDecoder, FullDecoder
 from pyramid_ner.model.network.words import WordReader
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.recipe import make_optimiser
 
 LENGTHS = [5, 2, 4]  # one is shorter than the pyramid
+
+
+def packed(*lengths):
+    return Packing.of(list(lengths), torch.device("cpu"))
 
 
 def small(**changes):
@@ -49,7 +55,7 @@ def upward(decoder, sentence):
 
 def assert_layers(decoder, plain):
     tokens = torch.randn(sum(LENGTHS), 8)
-    ours = torch.stack(decoder.eval()(tokens, LENGTHS), 1).split(LENGTHS)
+    ours = torch.stack(decoder.eval()(tokens, packed(*LENGTHS)), 1).split(LENGTHS)
     for sentence, table in zip(tokens.split(LENGTHS), ours, strict=True):
         for layer, expected in enumerate(plain(sentence)):
             assert_close(table[: len(sentence) - layer, layer], expected)
@@ -63,7 +69,7 @@ def test_encoder_follows_pyramid_equations_1_to_4():
     spelled = torch.stack([bilstm(reader.spelling.lstm, each)[1] for each in characters])
     looked_up = torch.stack([vectors[0, :3], reader.unknown, vectors[2, :3]])
     encoded, _ = bilstm(reader.sequence, torch.cat([spelled, looked_up], -1))
-    assert_close(reader(vectors, words, [3]), reader.reduce(torch.cat([encoded, vectors[:, 3:]], -1)))
+    assert_close(reader(vectors, words, packed(3)), reader.reduce(torch.cat([encoded, vectors[:, 3:]], -1)))
 
 
 @pytest.mark.parametrize("change", [{}, {"merge": "mean"}, {"merge": "max"}, {"shared_weights": False}], ids=str)
@@ -127,9 +133,15 @@ def test_attention_decoder_follows_its_equations_3_to_13(change):
 @pytest.mark.parametrize("decoder", ["attention", "basic", "full"])
 def test_one_linear_layer_gives_the_logits_of_every_layer(decoder):
     network, vectors, words = Pyramid(small(decoder=decoder), 0, 4, 3).eval(), torch.randn(4, 4), list("abcd")
-    layers = network.decoder(network.words(vectors, words, [4]), [4])
+    layers = network.decoder(network.words(vectors, words, packed(4)), packed(4))
     weight, bias = network.classify.parameters()
     assert_close(network(vectors, words, [4])[0], torch.stack([layer @ weight.T + bias for layer in layers], 1))
+
+
+def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
+    dropped = Dropout(0.3)(torch.ones(50_000, 4))
+    assert_close((dropped == 0).float().mean(0), torch.full([4], 0.3), atol=0.01, rtol=0)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.7])
 
 
 def test_end_pairs_multiply_a_spans_first_and_last_token():

@@ -17,7 +17,7 @@ def test_window_is_taught_the_cells_that_start_in_its_segment():
     gold = Gold(cells={(9, 1): tag, (11, 1): tag}, unsure={(10, 0)})
     (example,) = make_examples(gold, [OUTSIDE, tag], [window("abcd", left_margin=1, segment=range(10, 12))])
     assert example.targets(3).tolist() == [[IGNORED, 0, 0], [0, 1, IGNORED]]
-    assert example.edges(2).tolist() == [[0, 0, 0, 0, 0, 0], [0, 1, 0, 0, 0, 1]]
+    assert example.edges([OUTSIDE, tag]).tolist() == [[0, 0, 0, 0, 0, 0], [0, 1, 0, 0, 0, 1]]
 
 
 def test_swap_brings_an_entity_with_its_vectors_and_inner_spans():

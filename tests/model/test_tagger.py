@@ -1,7 +1,6 @@
 import json
 
 import pytest
-import torch
 
 from demo.project import unmark
 from pyramid_ner.model import PyramidError, Span, Tagger
@@ -157,12 +156,3 @@ def test_weights_that_did_best_on_dev_are_kept(preset):
 def test_training_without_a_usable_span_says_why(preset):
     with pytest.raises(NothingToLearnError, match="1 span left out: outside the text"):
         train([Document("short", (Span(0, 9, "A"),))], preset)
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_is_the_default_and_its_model_loads_on_the_cpu(preset, tmp_path):
-    tagger = train(corpus.documents(), preset).tagger
-    assert tagger.network.words.mean.is_cuda
-    tagger.save(tmp_path)
-    assert found(tagger, SENTENCE) == found(Tagger.load(tmp_path, device="cpu"), SENTENCE) == ENTITIES

@@ -6,10 +6,12 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from pyramid_ner.model import Span, Tagger, training
+from pyramid_ner.model import Span, Tagger
 from pyramid_ner.model.examples import Example, Mark
+from pyramid_ner.model.loss import loss
 from pyramid_ner.model.network import Pyramid
 from pyramid_ner.model.spans import Document
+from pyramid_ner.model.tagging import OUTSIDE, Tag
 from pyramid_ner.model.training import train
 from pyramid_ner.model.windows import Window
 from tests import corpus
@@ -52,13 +54,23 @@ def test_characters_alone_are_enough(preset):
     assert tagger.predict([CROSSING.text]) == [list(CROSSING.spans)]
 
 
-def test_loss_sums_the_cells_of_a_window_and_averages_the_windows(preset):
+def test_loss_sums_the_cells(preset):
     spans = torch.tensor([[[0.5, 0.5], [0.9, 0.1]], [[0.2, 0.8], [0.3, 0.7]]]).log()
     window = Window(torch.zeros(1, 1), ["a"], 0, range(1))  # one token, so its second layer is ignored
     batch = [Example(window, []), Example(window, [Mark(0, 1, 1)])]
     for edges, more in ((None, 0), (torch.zeros(2, 6), preset.edge_loss * 12 * math.log(2))):
-        tagger = SimpleNamespace(preset=preset, logits=lambda _, edges=edges: (spans, edges))
-        assert float(training.loss(tagger, batch)) == pytest.approx((more - math.log(0.5 * 0.8)) / 2)
+        tagger = SimpleNamespace(preset=preset, tags=[OUTSIDE, Tag(("A",))], logits=lambda _, edges=edges: (spans, edges))
+        assert float(loss(tagger, batch)) == pytest.approx(more - math.log(0.5 * 0.8))
+
+
+def test_label_that_nobody_looked_for_is_not_taught_as_absent(preset):
+    tags = [OUTSIDE, Tag(("A",)), Tag(("A", "B")), Tag(("B",))]
+    spans = torch.tensor([[[0.1, 0.2, 0.3, 0.4]]] * 2).log()
+    window = Window(torch.zeros(2, 1), ["a", "b"], 0, range(2))
+    tagger = SimpleNamespace(preset=preset, tags=tags, logits=lambda _: (spans, torch.zeros(2, 12)))
+    edges = preset.edge_loss * 12 * math.log(2)  # half of the 24 belong to classes with B
+    value = loss(tagger, [Example(window, [Mark(0, 1, 1)], frozenset("B"))])
+    assert float(value) == pytest.approx(edges - math.log((0.2 + 0.3) * (0.1 + 0.4)))
 
 
 def test_training_stops_when_dev_has_not_improved_for_long_enough(preset):

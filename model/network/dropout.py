@@ -1,0 +1,17 @@
+"""Dropout that is cheap on a CPU."""
+
+import torch
+from torch import Tensor, nn
+
+_LEVELS = 2**16
+
+
+class Dropout(nn.Dropout):
+    """Torch's own draws a random number for each element, a tenth of a training step. This draws one for four."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not (self.training and self.p and values.is_cpu):
+            return super().forward(values)
+        noise = torch.empty(values.numel() // 4 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)
+        kept = noise[: values.numel()].view(values.shape) >= round((self.p - 0.5) * _LEVELS)
+        return values * kept.to(values.dtype).div_(1 - self.p)

@@ -1,0 +1,97 @@
+import pytest
+import torch
+
+from pyramid_ner.model import PyramidError, Tagger
+from pyramid_ner.model.examples import Example, Mark
+from pyramid_ner.model.loss import loss
+from pyramid_ner.model.network import Pyramid
+from pyramid_ner.model.training import train
+from pyramid_ner.model.windows import encode_texts
+from tests import corpus
+
+DOCUMENTS = corpus.documents()
+TEXTS = [document.text for document in DOCUMENTS]
+GOLD = [list(document.spans) for document in DOCUMENTS]
+DECODERS = ["attention", "basic", "full"]
+
+
+def gpu(test):
+    return pytest.mark.gpu(pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")(test))
+
+
+def scores(predictions):
+    return [span.score for spans in predictions for span in spans]
+
+
+def limit_windows(monkeypatch, most):
+    forward = Pyramid.forward
+
+    def limited(self, vectors, words, lengths):
+        if len(lengths) > most:
+            raise torch.OutOfMemoryError
+        return forward(self, vectors, words, lengths)
+
+    monkeypatch.setattr(Pyramid, "forward", limited)
+
+
+def test_batch_that_does_not_fit_is_halved_with_the_same_result(preset, monkeypatch):
+    preset = preset.model_copy(update={"dropout": 0, "steps": 20, "min_epochs": 1, "threshold": 0.01})
+    whole = train(DOCUMENTS, preset, device="cpu").tagger.predict(TEXTS)
+    limit_windows(monkeypatch, 3)
+    halved = train(DOCUMENTS, preset, device="cpu").tagger.predict(TEXTS)
+    assert any(whole) and halved == whole
+    assert scores(halved) == pytest.approx(scores(whole), abs=1e-3)
+
+
+def test_no_memory_at_all_is_named(preset, tagger, monkeypatch):
+    limit_windows(monkeypatch, 0)
+    with pytest.raises(PyramidError, match="no memory"):
+        train(DOCUMENTS, preset, device="cpu")
+    with pytest.raises(PyramidError, match="no memory"):
+        tagger.predict(TEXTS)
+
+
+@gpu
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_cuda_is_the_default_and_its_model_loads_on_the_cpu(preset, decoder, tmp_path):
+    tagger = train(DOCUMENTS, preset.model_copy(update={"decoder": decoder, "character_width": 8})).tagger
+    assert tagger.network.words.mean.is_cuda
+    tagger.save(tmp_path)
+    on_gpu, on_cpu = tagger.predict(TEXTS), Tagger.load(tmp_path, device="cpu").predict(TEXTS)
+    assert on_gpu == on_cpu == GOLD
+    assert scores(on_gpu) == pytest.approx(scores(on_cpu), abs=0.01)
+
+
+@gpu
+def test_model_from_the_cpu_gives_the_same_spans_on_cuda(tagger, tmp_path):
+    tagger.save(tmp_path)
+    assert Tagger.load(tmp_path, device="cuda").predict(TEXTS) == tagger.predict(TEXTS) == GOLD
+
+
+@gpu
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_training_step_never_waits_for_the_gpu(preset, decoder):
+    preset = preset.model_copy(update={"decoder": decoder, "character_width": 8, "steps": 1, "min_epochs": 1})
+    tagger = train(DOCUMENTS, preset).tagger
+    tagger.network.train()
+    batch = [Example(text.windows[0], [Mark(0, 1, 1)]) for text in encode_texts(TEXTS, tagger.encoders, preset, None)]
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        loss(tagger, batch).backward()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert tagger.network.classify.weight.grad.isfinite().all()
+
+
+@gpu
+def test_training_goes_on_when_gpu_memory_really_runs_out(preset):
+    preset = preset.model_copy(update={"width": 512, "depth": 16, "batch_size": 30_000, "steps": 0, "min_epochs": 2})
+    torch.cuda.empty_cache()
+    failures = torch.cuda.memory_stats().get("num_ooms", 0)
+    torch.cuda.set_per_process_memory_fraction(2**30 / torch.cuda.get_device_properties(0).total_memory)
+    try:
+        tagger = train(DOCUMENTS * 300, preset).tagger
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > failures
+    assert tagger.network.classify.weight.isfinite().all()
