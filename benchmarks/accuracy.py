@@ -114,13 +114,14 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, help="the folder that holds genia, genia-raw, scierc, ade and litbank")
     parser.add_argument("--only", default="", help="run only the cells whose name has this in it")
     parser.add_argument("--cache", type=Path, default=Path(".encoding_cache"))
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--plot", type=Path, help="also draw the samples' learning curve to this file")
     arguments = parser.parse_args()
     table = tables[arguments.table]()
     for cell in (cell for row in table.values() for figure in row.values() for cell in figure.cells):
         if arguments.only in cell.name and not cell.saved():
             tell(f"Running {cell.name}")
-            cell.run(arguments.corpora, Cache(arguments.cache))
+            cell.run(arguments.corpora, Cache(arguments.cache), arguments.device)
     print(markdown(table))
     if arguments.plot:
         plot_learning_curve(arguments.plot)

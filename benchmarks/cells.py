@@ -49,13 +49,16 @@ class Cell:
         result = _read().get(self.name)
         return result if result and result["settings"] == self._settings() else None
 
-    def run(self, corpora: Path, cache: Cache) -> None:
+    def run(self, corpora: Path, cache: Cache, device: str) -> None:
         split = load_split(corpora, self.corpus, self.sentences, self.seed, self.dev)
-        predict, seconds = self._train_peer(split) if self.system in PEERS else self._train(split, cache)
+        predict, seconds = (
+            self._train_peer(split, device) if self.system in PEERS else self._train(split, cache, device)
+        )
         scores = evaluate(split.test, predict([document.text for document in split.test]))
         result = {
             "cell": self.name,
             "settings": self._settings(),
+            "device": device,
             "seconds": round(seconds, 1),
             "f1": round(scores.overall.f1, 4),
             "macro_f1": round(sum(score.f1 for score in scores.labels.values()) / len(scores.labels), 4),
@@ -67,7 +70,7 @@ class Cell:
         aside.write_text("".join(json.dumps(results[name]) + "\n" for name in sorted(results)))
         aside.replace(RESULTS)
 
-    def _train(self, split: Split, cache: Cache) -> tuple[Predictor, float]:
+    def _train(self, split: Split, cache: Cache, device: str) -> tuple[Predictor, float]:
         """The time is that of a whole run with the encodings cached: a first run is abandoned once it has them."""
 
         def until_encoded(stage: str, done: int, total: int) -> None:
@@ -75,7 +78,7 @@ class Cell:
                 raise InterruptedError
             progress(stage, done, total)
 
-        options: dict[str, Any] = {"dev": split.dev, "seed": self.seed, "cache": cache}
+        options: dict[str, Any] = {"dev": split.dev, "seed": self.seed, "cache": cache, "device": device}
         with progress_bars() as progress:
             with suppress(InterruptedError):
                 train(split.train, self.preset(), progress=until_encoded, **options)
@@ -83,10 +86,10 @@ class Cell:
             tagger = train(split.train, self.preset(), progress=progress, **options).tagger
             return tagger.predict, time.perf_counter() - began
 
-    def _train_peer(self, split: Split) -> tuple[Predictor, float]:
+    def _train_peer(self, split: Split, device: str) -> tuple[Predictor, float]:
         peer = importlib.import_module(f".peers.{self.system}", __package__)
         began = time.perf_counter()
-        return peer.train(split.train, self.seed), time.perf_counter() - began
+        return peer.train(split.train, self.seed, device), time.perf_counter() - began
 
     def _settings(self) -> str | None:
         return (

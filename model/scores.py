@@ -31,6 +31,11 @@ class Score:
     def f1(self) -> float:
         return 2 * self.correct / (self.gold + self.predicted) if self.correct else 0.0
 
+    @property
+    def saved(self) -> float:
+        """The share of edits that the predictions save: each right one saves an addition, each wrong one is deleted."""
+        return (2 * self.correct - self.predicted) / self.gold if self.gold else 0.0
+
     def as_dict(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted", "correct")}
 
@@ -56,7 +61,7 @@ def evaluate(documents: Sequence[Document], predictions: Sequence[Sequence[Span]
     lengths = dict.fromkeys(reversed(_LENGTHS), Score())
     nesting = dict.fromkeys(("nested", "flat"), Score())
     for document, spans in zip(documents, predictions, strict=True):
-        gold, found = trimmed_spans(document), set(spans)
+        gold, found = trimmed_spans(document), {span for span in spans if span.label not in document.unknown}
         # A gold span is judged among the gold spans, found or not; a wrong one among the predictions.
         nested_spans = nested(gold) | (nested(found) - gold)
         for span in gold | found:

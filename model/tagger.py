@@ -1,7 +1,10 @@
 """A trained model, ready to find spans."""
 
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -15,7 +18,7 @@ from .folder import Description, read_folder, write_folder
 from .network import Pyramid
 from .progress import Progress, silent
 from .spans import Span, without_crossing
-from .tagging import to_spans
+from .tagging import Reading, to_spans
 from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
@@ -62,28 +65,40 @@ class Tagger:
         """The spans of each text, sorted by position."""
         if isinstance(texts, str):
             raise TypeError("predict takes a list of texts, not one text")
-        texts = list(texts)
-        spans: list[list[Span]] = []
+        return [self.spans(reading) for reading in self.read(list(texts), progress)]
+
+    def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[Reading]:
+        """Encode and classify the texts, a few at a time."""
+        done = 0
         for group in batches(texts, len, _CHARACTERS_IN_MEMORY):
-            progress("predicting", len(spans), len(texts))
-            spans += self.find_spans(encode_texts(group, self.encoders, self.preset, self.cache))
-        progress("predicting", len(spans), len(texts))
-        return spans
+            progress("predicting", done, len(texts))
+            yield from self.classify(encode_texts(group, self.encoders, self.preset, self.cache))
+            done += len(group)
+        progress("predicting", done, len(texts))
 
     @torch.no_grad()
-    def find_spans(self, texts: Sequence[EncodedText]) -> list[list[Span]]:
+    def classify(self, texts: Sequence[EncodedText]) -> list[Reading]:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
         for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
             cells += halving(self._probabilities, batch)
-        rows = iter(cells)
-        found = [
-            to_spans(torch.cat([next(rows) for _ in text.windows]), self.tags, text.tokens, self.preset.threshold)
-            if text.tokens
-            else []
-            for text in texts
-        ]
-        return found if self.description.crossing else [without_crossing(spans) for spans in found]
+        rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
+        return [Reading(text.text, text.tokens, torch.cat([empty, *islice(rows, len(text.windows))])) for text in texts]
+
+    def spans(self, reading: Reading) -> list[Span]:
+        spans = self.candidates(reading, self.preset.threshold)
+        return spans if self.description.crossing else without_crossing(spans)
+
+    def candidates(self, reading: Reading, threshold: float | Literal["argmax"]) -> list[Span]:
+        """The spans from a score upward, even if they cross."""
+        return to_spans(reading.cells, self.tags, reading.tokens, threshold)
+
+    def renamed(self, rename: Callable[[str], str | None]) -> "Tagger":
+        """The same network under other labels. Labels given one name are merged, and those given None dropped."""
+        tags = [tag._replace(labels=tuple(sorted({*filter(None, map(rename, tag.labels))}))) for tag in self.tags]
+        tagger = copy.copy(self)
+        tagger.tags, tagger.description = tags, self.description.model_copy(update={"tags": tags})
+        return tagger
 
     def _probabilities(self, windows: Sequence[Window]) -> list[Tensor]:
         return list(self.logits(windows)[0].softmax(-1).cpu().split([len(window.segment) for window in windows]))

@@ -28,6 +28,14 @@ class Tag(NamedTuple):
 OUTSIDE = Tag(())
 
 
+class Reading(NamedTuple):
+    """What a model makes of a text."""
+
+    text: str
+    tokens: list[Token]
+    cells: Tensor  # the probability of each class: (tokens, depth, classes)
+
+
 @dataclass
 class Gold:
     """A document's spans as cells, and what did not fit."""
@@ -72,9 +80,9 @@ def _cells(first: int, last: int, depth: int) -> list[tuple[int, int]]:
     return [(start, layer) for start in range(first, last - layer + 1)]
 
 
-def collect_tags(golds: Iterable[Gold]) -> list[Tag]:
-    """The classes that occur, `OUTSIDE` first."""
-    return [OUTSIDE, *sorted({tag for gold in golds for tag in gold.cells.values()})]
+def collect_tags(golds: Iterable[Gold], first: Sequence[Tag] = (OUTSIDE,)) -> list[Tag]:
+    """The `first` classes, and any others that occur."""
+    return [*first, *sorted({tag for gold in golds for tag in gold.cells.values()} - set(first))]
 
 
 def to_spans(

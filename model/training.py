@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import torch
 
@@ -12,16 +13,16 @@ from .cache import Cache
 from .devices import NO_MEMORY, choose_device, threads_for
 from .encoders import Encoders
 from .errors import PyramidError
-from .examples import IGNORED, Example, Swapper, make_examples
+from .examples import IGNORED, Example, make_examples
 from .folder import Description
 from .loss import loss
 from .presets import Preset
 from .progress import Progress, silent
-from .recipe import count_steps, in_batches, make_optimiser
+from .recipe import Plan, in_batches, make_optimiser, plan_from_nothing, plan_to_continue
 from .scores import evaluate
 from .spans import Document, crossing
 from .tagger import Tagger
-from .tagging import collect_tags, to_cells
+from .tagging import OUTSIDE, collect_tags, to_cells
 from .tokens import tokenize, trimmed_spans
 from .windows import encode_texts
 
@@ -31,6 +32,14 @@ _GRADIENT_NORM = 5.0
 
 class NothingToLearnError(PyramidError):
     """The documents hold no usable span."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """A model to continue, with its own preset. It has learned the documents already, but for the first `new`."""
+
+    tagger: Tagger
+    new: int
 
 
 @dataclass(frozen=True)
@@ -49,13 +58,15 @@ def train(
     documents: Sequence[Document],
     preset: Preset,
     *,
+    start: Start | None = None,
     dev: Sequence[Document] = (),
     seed: int = 0,
     device: str | None = None,
     cache: Cache | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Train from nothing. With `dev`, the weights that scored best on it are kept; without, the last."""
+    """With `dev`, the weights that scored best on it are kept; without, the last."""
+    preset = start.tagger.preset if start else preset
     golds = [to_cells(document, tokenize(document.text), preset.depth) for document in documents]
     left_out = sum((gold.left_out for gold in golds), Counter[str]())
     if not any(gold.kept for gold in golds):
@@ -65,25 +76,31 @@ def train(
 
     encoders = Encoders(preset, choose_device(device))
     encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
-    tags = collect_tags(golds)
-    examples = [
-        each for gold, text in zip(golds, encoded, strict=False) for each in make_examples(gold, tags, text.windows)
-    ]
+    tags = collect_tags(golds, start.tagger.tags if start else [OUTSIDE])
+    by_document = [make_examples(gold, tags, text.windows) for gold, text in zip(golds, encoded, strict=False)]
+    examples = list(chain.from_iterable(by_document))
 
     torch.manual_seed(seed)
+    crosses = preset.crossing == "always" or bool(start and start.tagger.description.crossing)
     description = Description(
         preset=preset,
         tags=tags,
-        crossing=preset.crossing == "always" or any(crossing(trimmed_spans(document)) for document in documents),
+        crossing=crosses or any(crossing(trimmed_spans(document)) for document in documents),
         encoder_fingerprints=encoders.fingerprints,
     )
     tagger = Tagger(description, encoders, cache)
+    rng = random.Random(seed)
     _initialise(tagger, examples)
+    if start:
+        tagger.network.inherit(start.tagger.network)
+        plan = plan_to_continue(examples, sum(map(len, by_document[: start.new])), preset, rng)
+    else:
+        plan = plan_from_nothing(examples, preset, rng)
     best_f1, best_weights, best_check = None, None, 0
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
-        for check, _ in enumerate(_optimise(tagger, examples, random.Random(seed), progress)):
+        for check, _ in enumerate(_optimise(tagger, plan, progress)):
             if dev:
-                f1 = evaluate(dev, tagger.find_spans(encoded[len(documents) :])).overall.f1
+                f1 = evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))]).overall.f1
                 if not best_f1 or f1 > best_f1:  # patience does not run out before the first right span
                     best_f1, best_weights, best_check = f1, copy.deepcopy(tagger.network.state_dict()), check
                 elif check - best_check == preset.patience:
@@ -108,14 +125,13 @@ def _initialise(tagger: Tagger, examples: list[Example]) -> None:
     network.classify.bias.copy_((counts / counts.sum()).log())
 
 
-def _optimise(tagger: Tagger, examples: list[Example], rng: random.Random, progress: Progress) -> Iterator[None]:
+def _optimise(tagger: Tagger, plan: Plan, progress: Progress) -> Iterator[None]:
     """Run the whole schedule, pausing now and then, and at the end, with the network ready to predict."""
-    preset, network = tagger.preset, tagger.network
-    steps = count_steps(examples, preset)
-    pause_every = len(in_batches(examples, preset)) if preset.patience else steps // _DEV_CHECKS + 1
-    optimiser, schedule = make_optimiser(network, preset, steps)
+    preset, network, steps = tagger.preset, tagger.network, plan.steps
+    pause_every = plan.steps_in_a_pass if preset.patience else steps // _DEV_CHECKS + 1
+    optimiser, schedule = make_optimiser(network, preset, steps, plan.pace)
     parts = 1
-    for step, batch in zip(range(1, steps + 1), _shuffled(examples, preset, rng), strict=False):
+    for step, batch in zip(range(1, steps + 1), plan.batches, strict=False):
         network.train()
         parts = _set_gradients(tagger, batch, parts)
         torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
@@ -139,11 +155,3 @@ def _set_gradients(tagger: Tagger, batch: list[Example], parts: int) -> int:
             if parts >= len(batch):
                 raise PyramidError(NO_MEMORY) from None
             parts *= 2
-
-
-def _shuffled(examples: list[Example], preset: Preset, rng: random.Random) -> Iterator[list[Example]]:
-    """Batches without end, in a new order for each pass."""
-    swap = Swapper(examples, preset.depth, preset.swap, rng)
-    while True:
-        for batch in in_batches(rng.sample(examples, len(examples)), preset):
-            yield [swap(example) for example in batch]

@@ -37,6 +37,7 @@ class Window:
 
 @dataclass(frozen=True)
 class EncodedText:
+    text: str
     tokens: list[Token]
     windows: list[Window]
 
@@ -56,7 +57,8 @@ def encode_texts(
     encoded = []
     for text, (tokens, segments) in zip(texts, layouts, strict=True):
         words = [text[start:end] for start, end in tokens]
-        encoded.append(EncodedText(tokens, _windows(list(islice(parts, len(segments))), words, segments, preset.depth)))
+        windows = _windows(list(islice(parts, len(segments))), words, segments, preset.depth)
+        encoded.append(EncodedText(text, tokens, windows))
     return encoded
 
 

@@ -30,7 +30,7 @@ def preset_file(tmp_path_factory):
     make_encoder(folder / "encoder")
     path = folder / "tiny.toml"
     path.write_text(
-        'encoders = ["encoder"]\nsegment = 24\nwidth = 32\nheads = 2\ndepth = 5\ndropout = 0.05\n'
+        'encoders = ["encoder"]\nsegment = 24\nwidth = 32\nspan_width = 16\nheads = 2\ndepth = 5\ndropout = 0.05\n'
         "learning_rate = 0.02\nbatch_size = 128\nsteps = 500\nthreshold = 0.5\n"
     )
     return path

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
+from pyramid_ner.model.devices import choose_device
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.spans import Document, Span
 from pyramid_ner.model.tokens import Token, tokenize
@@ -44,12 +45,12 @@ def to_spans(tags: Sequence[str], tokens: Sequence[Token]) -> list[Span]:
     return spans
 
 
-def train(documents: Sequence[Document], seed: int) -> Callable[[Sequence[str]], list[list[Span]]]:
+def train(documents: Sequence[Document], seed: int, device: str = "cpu") -> Callable[[Sequence[str]], list[list[Span]]]:
     torch.manual_seed(seed)
     name = load_preset("default").encoders[0]
     names = sorted({tag for document in documents for tag in to_tags(document)})
     tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
-    model = AutoModelForTokenClassification.from_pretrained(name, num_labels=len(names))
+    model = AutoModelForTokenClassification.from_pretrained(name, num_labels=len(names)).to(choose_device(device))
 
     def encode(texts: Sequence[str]) -> tuple[Any, torch.Tensor]:
         """The model's input, and a mask of the first piece of each token."""
@@ -57,7 +58,7 @@ def train(documents: Sequence[Document], seed: int) -> Callable[[Sequence[str]],
         pieces = tokenizer(words, is_split_into_words=True, padding=True, return_tensors="pt")
         rows = [pieces.word_ids(row) for row in range(len(texts))]
         firsts = [[word not in (None, before) for before, word in zip([None, *row], row, strict=False)] for row in rows]
-        return pieces, torch.tensor(firsts)
+        return pieces.to(model.device), torch.tensor(firsts)
 
     # Sorted by length, so that little time goes to padding.
     ordered = sorted(documents, key=lambda document: len(document.text))
@@ -72,7 +73,7 @@ def train(documents: Sequence[Document], seed: int) -> Callable[[Sequence[str]],
         labels = torch.full(firsts.shape, _IGNORED)
         labels[firsts] = torch.tensor([names.index(tag) for document in batch for tag in to_tags(document)])
         optimiser.zero_grad()
-        model(**pieces, labels=labels).loss.backward()
+        model(**pieces, labels=labels.to(model.device)).loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         schedule.step()
@@ -85,7 +86,7 @@ def train(documents: Sequence[Document], seed: int) -> Callable[[Sequence[str]],
         for start in range(0, len(by_length), _PREDICTION_BATCH):
             batch = by_length[start : start + _PREDICTION_BATCH]
             pieces, firsts = encode(batch)
-            for text, classes, first in zip(batch, model(**pieces).logits.argmax(-1), firsts, strict=True):
+            for text, classes, first in zip(batch, model(**pieces).logits.argmax(-1).cpu(), firsts, strict=True):
                 found[text] = to_spans([names[index] for index in classes[first].tolist()], tokenize(text))
         return [found[text] for text in texts]
 

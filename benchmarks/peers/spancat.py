@@ -21,7 +21,8 @@ _DROPOUT = 0.1
 _CONFIG = {"threshold": 0.4, "suggester": {"@misc": "spacy.ngram_range_suggester.v1", "min_size": 1, "max_size": 8}}
 
 
-def train(documents: Sequence[Document], seed: int) -> Callable[[Sequence[str]], list[list[Span]]]:
+def train(documents: Sequence[Document], seed: int, device: str = "cpu") -> Callable[[Sequence[str]], list[list[Span]]]:
+    """It runs on the CPU, whatever the device."""
     spacy.util.fix_random_seed(seed)
     nlp = spacy.blank("en")
     nlp.add_pipe("spancat", config=_CONFIG)

@@ -9,6 +9,8 @@ from .dropout import Dropout
 from .lstm import BiLSTM
 from .packing import Packing
 
+_SHORTCUT = 0.3  # about the size of the LSTM's output
+
 
 def merge_neighbours(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """Fuse each pair of adjacent spans into the span that covers both (Eq. 9-11)."""
@@ -23,7 +25,7 @@ class AdjacentAttention(nn.Module):
 
     def __init__(self, preset: Preset) -> None:
         super().__init__()
-        width = preset.width
+        width = preset.span_width or preset.width
         self.heads, self.head_and_tail = preset.heads, preset.head_and_tail
         self.norm = nn.LayerNorm(width) if preset.layer_norm else nn.Identity()
         self.query_key_value = nn.Linear(width, 3 * width, bias=False)
@@ -47,20 +49,27 @@ class AttentionDecoder(nn.Module):
 
     def __init__(self, preset: Preset) -> None:
         super().__init__()
-        self.depth, self.width = preset.depth, preset.width
+        self.depth, self.word_width, self.width = preset.depth, preset.width, preset.span_width or preset.width
         self.dropout = Dropout(preset.dropout)
         self.context = BiLSTM(preset.width, preset.width)
+        # Neither of these is in the paper.
+        self.shortcut = nn.Linear(preset.width, preset.width) if preset.shortcut else None
+        self.narrow = nn.Linear(preset.width, self.width) if preset.span_width else nn.Identity()
         steps = 1 if preset.shared_weights else preset.depth - 1
         self.steps = nn.ModuleList(AdjacentAttention(preset) for _ in range(steps))
 
-    def forward(self, tokens: Tensor, packing: Packing) -> list[Tensor]:
-        words = self.dropout(self.context(self.dropout(tokens), packing))  # Eq. 3
+    def forward(self, tokens: Tensor, packing: Packing) -> tuple[Tensor, list[Tensor]]:
+        tokens = self.dropout(tokens)
+        words = self.context(tokens, packing)  # Eq. 3
+        if self.shortcut is not None:
+            words = words + _SHORTCUT * torch.tanh(self.shortcut(tokens))
+        words = self.dropout(words)
         # Filler after the last token, so that every layer has a span starting at every token.
-        spans = functional.pad(words, (0, 0, 0, self.depth - 1))
+        spans = functional.pad(self.narrow(words), (0, 0, 0, self.depth - 1))
         # Eq. 13 pools neighbouring pairs of [head; tail], which is the same as pooling each and joining the halves.
         pooled = spans.unflatten(-1, (-1, 2)).amax(-1)
-        layers = [words]
+        layers = [spans[: len(words)]]
         for layer in range(1, self.depth):
             spans = self.steps[(layer - 1) % len(self.steps)](spans, pooled[:-layer], pooled[layer:])
             layers.append(spans[: len(words)])
-        return layers
+        return words, layers

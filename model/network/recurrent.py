@@ -21,19 +21,20 @@ def _norm(preset: Preset) -> nn.Module:
 class BasicDecoder(nn.Module):
     def __init__(self, preset: Preset) -> None:
         super().__init__()
-        self.depth, self.width, self.merge = preset.depth, preset.width, preset.merge
+        self.depth, self.merge = preset.depth, preset.merge
+        self.width = self.word_width = preset.width
         self.norm = _norm(preset)
         self.dropout = Dropout(preset.dropout)
         count = 1 if preset.shared_weights else preset.depth
         self.lstms = nn.ModuleList(BiLSTM(preset.width, preset.width) for _ in range(count))
         self.convolution = nn.Linear(2 * preset.width, preset.width) if preset.merge == "convolution" else None
 
-    def forward(self, tokens: Tensor, packing: Packing) -> list[Tensor]:
+    def forward(self, tokens: Tensor, packing: Packing) -> tuple[Tensor, list[Tensor]]:
         layers: list[Tensor] = []
         for layer in range(self.depth):
             spans = self.shorten(layers[-1]) if layers else tokens
             layers.append(self.read(self.norm(spans), layer, packing))  # Eq. 5
-        return layers
+        return layers[0], layers
 
     def read(self, spans: Tensor, layer: int, packing: Packing) -> Tensor:
         """The decoding LSTM over the rows of a layer that hold a span."""
@@ -53,13 +54,13 @@ class FullDecoder(nn.Module):
 
     def __init__(self, preset: Preset) -> None:
         super().__init__()
-        self.width = 2 * preset.width
+        self.width = self.word_width = 2 * preset.width
         self.upward = BasicDecoder(preset)
         self.norm = _norm(preset)
         self.convolution = nn.Linear(4 * preset.width, preset.width)
 
-    def forward(self, tokens: Tensor, packing: Packing) -> list[Tensor]:
-        *lower, top = self.upward(tokens, packing)
+    def forward(self, tokens: Tensor, packing: Packing) -> tuple[Tensor, list[Tensor]]:
+        _, (*lower, top) = self.upward(tokens, packing)
         highest_layer = (packing.before + packing.after)[:, None]  # a short window's pyramid ends early
         layers = [torch.cat([top, torch.zeros_like(top)], -1)]
         for layer in reversed(range(len(lower))):
@@ -68,4 +69,4 @@ class FullDecoder(nn.Module):
             spans = self.convolution(torch.cat([functional.pad(above[:-1], (0, 0, 1, 0)), above], -1))
             inverse = self.upward.read(self.norm(spans), layer, packing) * (layer < highest_layer)  # Eq. 7
             layers.insert(0, torch.cat([lower[layer], inverse], -1))
-        return layers
+        return layers[0], layers

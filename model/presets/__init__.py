@@ -31,6 +31,8 @@ class Preset(BaseModel):
     dropout: float = Field(ge=0, lt=1)
     layer_norm: bool
     shared_weights: bool
+    span_width: int = Field(ge=0, multiple_of=2)
+    shortcut: bool
     heads: int = Field(ge=1)
     head_and_tail: bool
     attention_relu: bool
@@ -55,8 +57,10 @@ class Preset(BaseModel):
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.decoder == "attention" and self.width % self.heads:
-            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        if self.decoder == "attention" and (width := self.span_width or self.width) % self.heads:
+            raise ValueError(
+                f"{'span_' * bool(self.span_width)}width ({width}) must be a multiple of heads ({self.heads})"
+            )
         if not (self.encoders or self.flair or self.word_vectors or self.character_width):
             raise ValueError("one of encoders, flair, word_vectors and character_width must be set")
         return self

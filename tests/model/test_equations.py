@@ -8,9 +8,10 @@ from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
 
-from pyramid_ner.model.network import EndPairs, Pyramid
+from pyramid_ner.model.network import Pyramid
 from pyramid_ner.model.network.attention import merge_neighbours
 from pyramid_ner.model.network.dropout import Dropout
+from pyramid_ner.model.network.ends import EndPairs
 from pyramid_ner.model.network.packing import Packing
 from pyramid_ner.model.network.recurrent import BasicDecoder, FullDecoder
 from pyramid_ner.model.network.words import WordReader
@@ -55,7 +56,7 @@ def upward(decoder, sentence):
 
 def assert_layers(decoder, plain):
     tokens = torch.randn(sum(LENGTHS), 8)
-    ours = torch.stack(decoder.eval()(tokens, packed(*LENGTHS)), 1).split(LENGTHS)
+    ours = torch.stack(decoder.eval()(tokens, packed(*LENGTHS))[1], 1).split(LENGTHS)
     for sentence, table in zip(tokens.split(LENGTHS), ours, strict=True):
         for layer, expected in enumerate(plain(sentence)):
             assert_close(table[: len(sentence) - layer, layer], expected)
@@ -133,7 +134,7 @@ def test_attention_decoder_follows_its_equations_3_to_13(change):
 @pytest.mark.parametrize("decoder", ["attention", "basic", "full"])
 def test_one_linear_layer_gives_the_logits_of_every_layer(decoder):
     network, vectors, words = Pyramid(small(decoder=decoder), 0, 4, 3).eval(), torch.randn(4, 4), list("abcd")
-    layers = network.decoder(network.words(vectors, words, packed(4)), packed(4))
+    _, layers = network.decoder(network.words(vectors, words, packed(4)), packed(4))
     weight, bias = network.classify.parameters()
     assert_close(network(vectors, words, [4])[0], torch.stack([layer @ weight.T + bias for layer in layers], 1))
 
@@ -144,9 +145,12 @@ def test_dropout_drops_its_share_everywhere_and_keeps_the_mean():
     assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.7])
 
 
-def test_end_pairs_multiply_a_spans_first_and_last_token():
-    pairs, words = EndPairs(4, 3), torch.randn(5, 4)
-    assert_close(pairs(words, 3)[1, 2], pairs.classify(pairs.project(words[1])[:4] * pairs.project(words[3])[4:]))
+def test_end_pairs_multiply_a_spans_ends_and_add_its_mean():
+    pairs, words = EndPairs(4, depth=3, classes=2), torch.randn(5, 4)
+    nn.init.normal_(pairs.lengths)
+    first, last, middle = pairs.project(words).chunk(3, -1)
+    expected = pairs.classify(first[1] * last[3] + torch.relu(middle[1:4].mean(0) + pairs.lengths[2]))
+    assert_close(pairs(words)[1, 2], expected)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,9 @@ def test_loss_sums_the_cells(preset):
     window = Window(torch.zeros(1, 1), ["a"], 0, range(1))  # one token, so its second layer is ignored
     batch = [Example(window, []), Example(window, [Mark(0, 1, 1)])]
     for edges, more in ((None, 0), (torch.zeros(2, 6), preset.edge_loss * 12 * math.log(2))):
-        tagger = SimpleNamespace(preset=preset, tags=[OUTSIDE, Tag(("A",))], logits=lambda _, edges=edges: (spans, edges))
+        tagger = SimpleNamespace(
+            preset=preset, tags=[OUTSIDE, Tag(("A",))], logits=lambda _, edges=edges: (spans, edges)
+        )
         assert float(loss(tagger, batch)) == pytest.approx(more - math.log(0.5 * 0.8))
 
 

@@ -1,0 +1,50 @@
+"""What suggests spans to an annotator: a version's model, if there is one, and the phrase memory."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..spans import Span
+from ..tagger import Tagger
+from ..tagging import Reading
+from .lessons import Lesson
+from .memory import CHARACTERS, Memory
+from .policy import FLOOR, Policy, suggest
+
+_FRESH_LESSONS = 20
+
+
+@dataclass(frozen=True)
+class Assistant:
+    tagger: Tagger | None
+    policy: Policy
+    memory: Memory
+
+    def suggest(self, texts: Sequence[str]) -> list[list[Span]]:
+        if self.tagger is None:
+            return [suggest(text, None, self.memory, self.policy) for text in texts]
+        return [self.suggest_from(reading) for reading in self.tagger.read(texts)]
+
+    def suggest_from(self, reading: Reading) -> list[Span]:
+        assert self.tagger
+        floor = min(FLOOR, self.policy.threshold, *self.policy.thresholds.values())
+        return suggest(reading.text, self.tagger.candidates(reading, floor), self.memory, self.policy)
+
+
+def latest(lessons: Iterable[Lesson]) -> list[Lesson]:
+    """Of lessons given newest first, those that fit the memory, oldest first."""
+    kept, room = [], CHARACTERS
+    for lesson in lessons:
+        kept.append(lesson)
+        if (room := room - len(lesson.document.text)) <= 0:
+            break
+    return kept[::-1]
+
+
+def remember(
+    lessons: Sequence[Lesson], learned: Mapping[str, str], known: Mapping[str, Sequence[str]] | None = None
+) -> Memory:
+    """The last few lessons overrule the model, unless their digest is among those that it has `learned`."""
+    lessons = latest(reversed(lessons))
+    last = range(len(lessons))[-_FRESH_LESSONS:]
+    fresh = frozenset(index for index in last if learned.get(lessons[index].key) != lessons[index].digest)
+    return Memory([lesson.document for lesson in lessons], fresh, known)

@@ -1,0 +1,97 @@
+"""Finding whole-token phrases in a text, and how they stand to the spans marked there."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import accumulate
+
+from ..spans import Document, Span
+from ..tokens import tokenize, trimmed_spans
+
+Range = tuple[int, int]
+"""Token indexes, end exclusive."""
+
+Phrase = str
+"""Tokens with `GAP` before, between and after them, so that a search for one string matches whole tokens only."""
+
+GAP = "\0"  # never part of a token
+_LONGEST = 24  # tokens; longer spans do not recur
+
+
+class Line:
+    """A text's tokens, and the labels on ranges of them."""
+
+    def __init__(self, text: str, spans: Iterable[Span] = ()) -> None:
+        self.text, self.tokens = text, tokenize(text)
+        self.words = [text[start:end] for start, end in self.tokens]
+        self.phrase: Phrase = GAP + "".join(word + GAP for word in self.words)
+        self._gaps = [0, *accumulate(len(word) + 1 for word in self.words)]
+        self.marks: dict[Range, set[str]] = {}
+        self._marks_at: dict[int, list[Range]] = defaultdict(list)
+        for span in spans:
+            if where := self.range_of(span):
+                self.mark(where, span.label)
+
+    def mark(self, where: Range, label: str) -> None:
+        if where not in self.marks:
+            for index in range(*where):
+                self._marks_at[index].append(where)
+        self.marks.setdefault(where, set()).add(label)
+
+    def range_of(self, span: Span) -> Range | None:
+        """None unless the span starts and ends with a token."""
+        first = bisect_left(self.tokens, span.start, key=lambda token: token.start)
+        stop = bisect_right(self.tokens, span.end, key=lambda token: token.end)
+        return (first, stop) if first < stop and self.offsets((first, stop)) == (span.start, span.end) else None
+
+    def offsets(self, where: Range) -> tuple[int, int]:
+        return self.tokens[where[0]].start, self.tokens[where[1] - 1].end
+
+    def at(self, where: Range) -> Phrase:
+        return self.phrase[self._gaps[where[0]] : self._gaps[where[1]] + 1]
+
+    def find(self, phrase: Phrase) -> Iterator[Range]:
+        found = -1
+        while (found := self.phrase.find(phrase, found + 1)) >= 0:
+            first = bisect_left(self._gaps, found)
+            yield first, first + phrase.count(GAP) - 1
+
+    def parent(self, where: Range) -> Range | None:
+        """The shortest longer mark that holds this range."""
+        around = (mark for mark in self._marks_at.get(where[0], ()) if mark != where and mark[1] >= where[1])
+        return min(around, key=lambda mark: mark[1] - mark[0], default=None)
+
+    def is_crossed(self, where: Range) -> bool:
+        first, stop = where
+        return any(a < first and b < stop for a, b in self._marks_at.get(first, ())) or any(
+            first < a and stop < b for a, b in self._marks_at.get(stop - 1, ())
+        )
+
+    def is_part_of_a_word(self, where: Range) -> bool:
+        """As "50" is in "50mg". Scripts without spaces or cases have no words to be part of."""
+        pairs = (self.text[max(edge - 1, 0) : edge + 1] for edge in self.offsets(where))
+        return any(len(pair) == 2 and pair.isalnum() and pair.lower() != pair.upper() for pair in pairs)
+
+
+@lru_cache(maxsize=4096)
+def line_of(document: Document) -> Line:
+    """Shared between callers, who must not mark it."""
+    return Line(document.text, trimmed_spans(document))
+
+
+class PhraseSet:
+    def __init__(self) -> None:
+        self._phrases: set[Phrase] = set()
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first token
+
+    def add(self, line: Line, where: Range) -> None:
+        if where[1] - where[0] <= _LONGEST:
+            self._phrases.add(line.at(where))
+            self._lengths[line.words[where[0]]].add(where[1] - where[0])
+
+    def find(self, line: Line) -> Iterator[Range]:
+        for first, word in enumerate(line.words):
+            for length in self._lengths.get(word, ()):
+                if first + length <= len(line.words) and line.at((first, first + length)) in self._phrases:
+                    yield first, first + length
