@@ -1,6 +1,7 @@
 """Every setting of a running backend, with its default."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +9,8 @@ from pydantic import Field, SecretStr, ValidationError, field_validator, model_v
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from ..model.errors import PyramidError, explain
+from ..model.presets import Preset, load_preset, presets_in
+from .labelstudio.config import ConfigError
 
 _PREFIX = "PYRAMID_"
 
@@ -24,11 +27,14 @@ class Settings(BaseSettings):
     preset: str = "default"
     device: str = "auto"
     workers: int = Field(1, ge=0)
+    jobs: str = Field("sync,train,rank,fill", pattern=r"^(sync|train|rank|fill)(,(sync|train|rank|fill))*$")
+    allowed_hosts: str = ""
     cache_gb: float = Field(5, ge=0, allow_inf_nan=False)
     database_url: SecretStr | None = None
     redis_url: SecretStr | None = None
 
     label_studio_url: str | None = Field(None, validation_alias="LABEL_STUDIO_URL")
+    label_studio_public_url: str | None = Field(None, pattern=r"^https?://")
     label_studio_api_key: SecretStr | None = Field(None, validation_alias="LABEL_STUDIO_API_KEY")
     basic_auth_user: str | None = Field(None, validation_alias="BASIC_AUTH_USER")
     basic_auth_pass: SecretStr | None = Field(None, validation_alias="BASIC_AUTH_PASS")
@@ -63,8 +69,18 @@ class Settings(BaseSettings):
     def cache_dir(self) -> Path:
         return self.data_dir / "cache"
 
+    def models_dir(self, project: str) -> Path:
+        return self.data_dir / "models" / project
+
     def version_dir(self, project: str, number: int) -> Path:
-        return self.data_dir / "models" / project / version_name(number)
+        return self.models_dir(project) / version_name(number)
+
+    def project_preset(self, name: str | None) -> Preset:
+        """The one that a project asks for, among the built-in ones and the operator's; or else the server's."""
+        choices = presets_in() | presets_in(self.data_dir / "presets")
+        if name and name not in choices:
+            raise ConfigError(f"the extra params name the preset {name!r}: choose one of {', '.join(choices)}")
+        return load_preset(str(choices[name]) if name else self.preset)
 
     def as_environment(self) -> dict[str, str]:
         """Variables that give a child process these settings."""
@@ -79,6 +95,15 @@ class Settings(BaseSettings):
 
 def version_name(number: int) -> str:
     return f"v{number}"
+
+
+def unread_name(number: int) -> str:
+    """The version of an empty prediction for a task that was not reached in time."""
+    return f"{version_name(number)}-unread"
+
+
+def is_unread(model_version: str | None) -> bool:
+    return bool(re.fullmatch(r"v[0-9]+-unread", model_version or ""))
 
 
 def load_settings(**flags: Any) -> Settings:

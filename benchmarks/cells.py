@@ -59,7 +59,7 @@ class Cell:
             "cell": self.name,
             "settings": self._settings(),
             "device": device,
-            "seconds": round(seconds, 1),
+            "seconds": None if self.dev else round(seconds, 1),  # only the samples are run on an idle machine
             "f1": round(scores.overall.f1, 4),
             "macro_f1": round(sum(score.f1 for score in scores.labels.values()) / len(scores.labels), 4),
             "nested_recall": round(scores.nested_recall or 0, 4),

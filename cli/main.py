@@ -6,7 +6,7 @@ import sys
 import typer
 
 from ..model.errors import PyramidError
-from . import file_commands, model_commands, project_commands, server_commands
+from . import file_commands, model_commands, project_commands, server_commands, setup_commands, simulate_command
 
 app = typer.Typer(
     name="pyramid-ner",
@@ -18,12 +18,18 @@ app = typer.Typer(
 for command in (
     server_commands.serve,
     server_commands.worker,
-    project_commands.connect,
+    setup_commands.connect,
+    setup_commands.doctor,
     project_commands.status,
+    project_commands.rollback,
+    project_commands.start_from,
+    project_commands.export,
+    project_commands.forget,
     model_commands.train,
     model_commands.evaluate,
     model_commands.predict,
     file_commands.convert,
+    simulate_command.simulate,
 ):
     app.command()(command)
 

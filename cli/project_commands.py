@@ -1,64 +1,148 @@
-"""`connect` and `status`: running Label Studio projects."""
+"""`status`, `rollback`, `start-from`, `export` and `forget`: running a connected project."""
 
 import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..backend.settings import load_settings
+from ..backend.settings import Settings, load_settings, version_name
 from ..model.errors import PyramidError
 from . import options
-from .console import print_table, tell
+from .console import tell
+
+if TYPE_CHECKING:
+    from ..backend.store.database import Database
+
+Project = Annotated[str, Option(help="The project's number, or its full name as `status` shows it.")]
 
 
-def connect(
-    project: Annotated[int, Option(min=1, help="The project's number, as in /projects/3 in its address.")],
-    url: Annotated[str, Option(envvar="LABEL_STUDIO_URL", help="Label Studio's address.")],
-    token: Annotated[str, Option(envvar="LABEL_STUDIO_API_KEY", help="A personal access token or a legacy token.")],
-    backend_url: Annotated[
-        str | None, Option(help="Where Label Studio reaches `serve`.", show_default="http://127.0.0.1:9090")
-    ] = None,
+def status(
+    project: Annotated[str | None, Option(help="Show this project alone, in full.")] = None,
+    data_dir: options.DataDir = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Set up a Label Studio project to use a running backend: model, webhook and live suggestions."""
-    from ..backend.labelstudio import connect as connecting
-    from ..backend.labelstudio.client import LabelStudio
-    from ..backend.labelstudio.config import ConfigError
-
-    settings = load_settings()
-    changed = False
-    with LabelStudio(url, token) as studio:
-        try:
-            for change in connecting.connect(
-                studio, project, backend_url or f"http://127.0.0.1:{settings.port}", settings.credentials
-            ):
-                print(f"{change.done}.\n  To undo: {change.undo}", flush=True)
-                changed = True
-        except ConfigError as error:
-            raise PyramidError(f"project {project} cannot be served: {error}") from None
-    print(
-        f"Project {project} is connected." if changed else f"Project {project} is already connected: nothing changed."
-    )
-    if settings.label_studio is None:
-        tell("To learn from earlier annotations too, `serve` needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.")
-
-
-def status(data_dir: options.DataDir = None, as_json: options.Json = False) -> None:
-    """Show each project's annotations, model version and state."""
+    """Show each project's state, the edits saved, agreement and likely slips."""
+    from ..backend.store import projects, workers
     from ..backend.store.database import open_database
-    from ..backend.store.status import project_statuses
+    from ..backend.store.status import project_status
+    from .report import print_statuses
 
     with open_database(load_settings(data_dir=data_dir), create=False).read() as session:
-        statuses = project_statuses(session)
+        rows = [projects.find(session, project)] if project else projects.all_projects(session)
+        statuses, trouble = [project_status(session, row) for row in rows], workers.trouble(session)
     if as_json:
         print(json.dumps([asdict(status) for status in statuses]))
-    elif not statuses:
-        print("No project is connected yet: run `pyramid-ner connect`.")
     else:
-        print_table(
-            ["Project", "Title", "Annotations", "Version", "State"],
-            ([each.project, each.title, each.annotations, each.model_version, each.state] for each in statuses),
-        )
-        for each in statuses:
-            for message in each.messages:
-                print(f"{each.project}: {message}")
+        print_statuses(statuses, trouble, in_full=len(statuses) == 1)
+
+
+def rollback(
+    project: Project,
+    to: Annotated[str | None, Option(help="A version, such as v7.", show_default="the one before")] = None,
+    release: Annotated[bool, Option("--release", help="Let training and promotion go on.")] = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Serve an earlier version, and stay on it until released."""
+    from ..backend.store import projects, versions
+
+    if release and to:
+        raise PyramidError("give either --to or --release")
+    with _opened(project, data_dir) as (_, database, key), database.write() as session:
+        row = projects.lock(session, key)
+        if release:
+            versions.release(session, row)
+        else:
+            versions.roll_back(session, row, _number(to) if to else None)
+    until = "a better one is trained" if release else f"`pyramid-ner rollback --project {project} --release`"
+    print(f"Project {key} serves {version_name(row.version)} until {until}.")
+
+
+def start_from(
+    project: Project,
+    model: Annotated[Path | None, Option(help="A model folder, to serve and to go on training.")] = None,
+    phrases: Annotated[
+        Path | None, Option(help="Known phrases, replacing any earlier: a phrase, a tab, a label.")
+    ] = None,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Give a project a head start: a trained model, a list of known phrases, or both."""
+    from ..backend import head_start
+    from .formats.phrases import read_phrases
+
+    if not (model or phrases):
+        raise PyramidError("give --model, --phrases or both")
+    known = read_phrases(phrases) if phrases else None
+    with _opened(project, data_dir) as (settings, database, key):
+        if known is not None:
+            head_start.set_phrases(database, key, known)
+            print(f"Project {key} knows {len(known)} phrases.")
+        if model:
+            number, unused = head_start.import_model(settings, database, key, model)
+            if unused:
+                tell(f"warning: the labeling config lacks the model's labels {', '.join(unused)}")
+            print(f"Project {key} has {model} as {version_name(number)}.")
+
+
+def export(
+    project: Project,
+    out: Annotated[Path | None, Option(help="The file or folder to write.", show_default="standard output")] = None,
+    version: Annotated[str | None, Option(help="Write this version (v7, or current) as a model folder.")] = None,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Write a project's merged annotations as JSON Lines, or a version as a self-contained model folder."""
+    from . import exporting
+
+    if version and not out:
+        raise PyramidError("a version is a folder: name it with --out")
+    with _opened(project, data_dir) as (settings, database, key):
+        if version and out:
+            number = exporting.write_version(
+                settings, database, key, None if version == "current" else _number(version), out
+            )
+            print(f"Saved {version_name(number)} of project {key} in {out}.")
+        else:
+            exporting.write_annotations(database, key, out)
+
+
+def forget(
+    project: Project,
+    task: Annotated[list[int] | None, Option(min=0, max=2**63 - 1, help="A task's id. May be repeated.")] = None,
+    everything: Annotated[bool, Option("--all", help="The whole project, with its models.")] = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Erase tasks, or a whole project, from the database, the cache and the phrase memory."""
+    from ..backend import forgetting
+
+    if bool(task) == everything:
+        raise PyramidError("give either --task N or --all")
+    with _opened(project, data_dir) as (settings, database, key):
+        if task:
+            names = ", ".join(map(version_name, forgetting.forget_tasks(settings, database, key, task)))
+            print(f"Erased task {', '.join(map(str, task))}. Kept versions that were trained on it: {names or 'none'}.")
+        else:
+            names = ", ".join(map(version_name, forgetting.forget_project(settings, database, key)))
+            print(f"Erased project {key}, and the versions that were trained on it: {names or 'none'}.")
+            tell("Delete its model and webhook in Label Studio too, or it will be fetched again.")
+
+
+@contextmanager
+def _opened(project: str, data_dir: Path | None) -> Iterator[tuple[Settings, "Database", str]]:
+    from ..backend.store import projects
+    from ..backend.store.database import open_database
+
+    settings = load_settings(data_dir=data_dir)
+    database = open_database(settings, create=False)
+    with database.read() as session:
+        key = projects.find(session, project).key
+    yield settings, database, key
+
+
+def _number(version: str) -> int:
+    if not re.fullmatch(r"[vV]?[0-9]{1,18}", version):
+        raise PyramidError(f"{version!r} is not a version: write one such as v7")
+    return int(version.lstrip("vV"))

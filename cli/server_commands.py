@@ -60,10 +60,11 @@ def worker(
     data_dir: options.DataDir = None,
     preset: options.Preset = None,
     device: options.Device = None,
+    jobs: Annotated[str | None, Option(help="The kinds of job to take.", show_default="sync,train,rank,fill")] = None,
     tethered: Annotated[bool, Option(hidden=True)] = False,
 ) -> None:
     """Run one more worker, on any machine that shares the database, Redis and the data folder."""
-    settings = load_settings(data_dir=data_dir, preset=preset, device=device)
+    settings = load_settings(data_dir=data_dir, preset=preset, device=device, jobs=jobs)
     start_logging("worker")
     stopping = _stop_on_signals()
     if tethered:

@@ -2,43 +2,84 @@
 
 import hashlib
 import logging
+import os
+import shutil
 import uuid
+import zlib
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import safetensors.torch
-from safetensors import SafetensorError
-from torch import Tensor
+import numpy as np
 
 log = logging.getLogger(__name__)
+
+_CHECKSUM_BYTES = 4
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
 class Cache:
-    """A damaged entry is a miss and a failed write is skipped: the cache only ever saves time."""
+    """A damaged entry is a miss and a failed write is skipped: the cache only ever saves time.
+
+    An entry's name begins with the digest of the whole text that it came from, its `source`. Empty files in `owners/`
+    say which task had which text, so that a task's entries can be found once its text is gone.
+    """
 
     folder: Path
 
-    def get(self, key: str) -> Tensor | None:
-        path = self._path(key)
+    def get(self, source: str, key: str) -> np.ndarray | None:
+        """The numbers, in half precision and in one row."""
+        path = self._path(source, key)
         try:
-            vectors = safetensors.torch.load(path.read_bytes())["vectors"]
-        except (OSError, SafetensorError, KeyError):
+            content = path.read_bytes()
+        except OSError:
+            return None
+        if len(content) <= _CHECKSUM_BYTES or content[:_CHECKSUM_BYTES] != _checksum(content[_CHECKSUM_BYTES:]):
             return None
         with suppress(OSError):
-            path.touch()
-        return vectors
+            os.utime(path)
+        return np.frombuffer(content, "<f2", offset=_CHECKSUM_BYTES).astype(np.float16)
 
-    def put(self, key: str, vectors: Tensor) -> None:
-        path = self._path(key)
-        aside = path.with_name(f"{uuid.uuid4().hex}.partial")
+    def put(self, source: str, key: str, vectors: np.ndarray) -> None:
+        path, content = self._path(source, key), vectors.astype("<f2").tobytes()
+        aside = path.with_name(f"{source}-{uuid.uuid4().hex}.partial")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            aside.write_bytes(safetensors.torch.save({"vectors": vectors}))
+            aside.write_bytes(_checksum(content) + content)
             aside.replace(path)
         except OSError as error:
             log.warning("Could not write to the encoding cache: %s", error)
+            with suppress(OSError):
+                aside.unlink()
+
+    def claim(self, project: str, task: int, text: str) -> None:
+        path = self.folder / "owners" / project / f"{task}-{digest(text)}"
+        with suppress(OSError):
+            if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+
+    def release(self, project: str, is_gone: Callable[[int], bool] | None = None) -> None:
+        """Delete the entries of the project's tasks that are gone, or else of all its tasks."""
+        owners = self.folder / "owners" / project
+        claims = [path for path in owners.glob("*-*") if is_gone is None or is_gone(int(path.name.partition("-")[0]))]
+        sources: dict[str, set[str]] = defaultdict(set)
+        for source in (claim.name.partition("-")[2] for claim in claims):
+            sources[source[:2]].add(source)
+        for start, wanted in sources.items():
+            for path in (self.folder / start).glob("*"):
+                if path.name.partition("-")[0] in wanted:
+                    path.unlink(missing_ok=True)
+        for claim in claims:
+            claim.unlink(missing_ok=True)
+        if is_gone is None:
+            shutil.rmtree(owners, ignore_errors=True)
 
     def shrink(self, limit: int) -> None:
         """Delete the entries used longest ago, until at most `limit` bytes are left."""
@@ -51,6 +92,9 @@ class Cache:
             if limit < 0:
                 path.unlink(missing_ok=True)
 
-    def _path(self, key: str) -> Path:
-        digest = hashlib.sha256(key.encode()).hexdigest()
-        return self.folder / digest[:2] / digest[2:]
+    def _path(self, source: str, key: str) -> Path:
+        return self.folder / source[:2] / f"{source}-{digest(key)[:16]}"
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)

@@ -7,6 +7,10 @@ class PyramidError(Exception):
     """Something the user can mend. The message is one sentence that names the cause."""
 
 
+class DamagedError(PyramidError):
+    """A model folder is missing, or is not as it was written."""
+
+
 def explain(error: ValidationError) -> str:
     """Name the first invalid field and its fault. The value is left out, as it may be a secret or users' text."""
     first = error.errors()[0]

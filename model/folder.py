@@ -1,9 +1,11 @@
 """A trained model on disk: `model.json` and `weights.safetensors`."""
 
+import hashlib
 import json
 import os
 import shutil
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 
 import safetensors.torch
@@ -11,13 +13,14 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
-from .errors import PyramidError, explain, first_line
+from .errors import DamagedError, PyramidError, explain, first_line
 from .presets import Preset
 from .tagging import Tag
 
 FORMAT = 1
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
+_CHECKSUM = "weights_sha256"
 
 
 class Description(BaseModel):
@@ -28,6 +31,7 @@ class Description(BaseModel):
     tags: list[Tag]
     crossing: bool  # whether crossing spans are suggested
     encoder_fingerprints: list[str]
+    bundled: bool = False  # whether the preset names its encoders by paths inside the folder
 
 
 def check_writable(folder: Path) -> None:
@@ -43,16 +47,21 @@ def check_writable(folder: Path) -> None:
         raise PyramidError(f"cannot write {folder}: {parent} is not a writable folder")
 
 
-def write_folder(folder: Path, description: Description, weights: dict[str, Tensor]) -> None:
-    """Write aside and rename, so that the folder is never seen half written."""
+def write_folder(
+    folder: Path, description: Description, weights: dict[str, Tensor], add: Callable[[Path], None] = lambda _: None
+) -> None:
+    """Write aside and rename, so that the folder is never seen half written. `add` may put more files in it."""
     check_writable(folder)
     folder = folder.resolve()
     aside = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
     new, old = aside / "new", aside / "old"
     new.mkdir(parents=True)
     try:
-        _write(new / _WEIGHTS, safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()}))
-        _write(new / _DESCRIPTION, json.dumps(description.model_dump(), indent=2).encode())
+        content = safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
+        fields = description.model_dump() | {_CHECKSUM: hashlib.sha256(content).hexdigest()}
+        _write(new / _WEIGHTS, content)
+        _write(new / _DESCRIPTION, json.dumps(fields, indent=2).encode())
+        add(new)
         if folder.exists():
             folder.rename(old)
         new.rename(folder)
@@ -64,16 +73,22 @@ def write_folder(folder: Path, description: Description, weights: dict[str, Tens
 
 def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
     if not (folder / _DESCRIPTION).is_file():
-        raise PyramidError(f"{folder} is not a model folder: it has no {_DESCRIPTION}")
+        raise DamagedError(f"{folder} is not a model folder: it has no {_DESCRIPTION}")
     try:
         fields = json.loads((folder / _DESCRIPTION).read_bytes())
         if isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
             raise PyramidError(f"{folder} has model format {fields['format']}, not {FORMAT}: upgrade pyramid-ner")
-        return Description.model_validate(fields), safetensors.torch.load((folder / _WEIGHTS).read_bytes())
+        description, content = Description.model_validate(fields), (folder / _WEIGHTS).read_bytes()
+        if hashlib.sha256(content).hexdigest() != fields.get(_CHECKSUM):
+            raise ValueError(f"{_WEIGHTS} does not match its checksum")
+        if description.bundled:
+            preset = description.preset.with_encoders(lambda name: str((folder / name).resolve()))
+            description = description.model_copy(update={"preset": preset, "bundled": False})
+        return description, safetensors.torch.load(content)
     except ValidationError as error:
-        raise PyramidError(f"{folder / _DESCRIPTION} is damaged: {explain(error)}") from None
+        raise DamagedError(f"{folder / _DESCRIPTION} is damaged: {explain(error)}") from None
     except (ValueError, OSError, SafetensorError) as error:
-        raise PyramidError(f"the model in {folder} is damaged: {first_line(error)}") from None
+        raise DamagedError(f"the model in {folder} is damaged: {first_line(error)}") from None
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -13,7 +13,7 @@ from .batches import batches
 from .cache import Cache
 from .devices import choose_device, halving, mixed_precision, send
 from .encoders import Encoders
-from .errors import PyramidError
+from .errors import DamagedError, PyramidError
 from .folder import Description, read_folder, write_folder
 from .network import Pyramid
 from .progress import Progress, silent
@@ -55,11 +55,24 @@ class Tagger:
         try:
             tagger.network.load_state_dict(weights)
         except RuntimeError:
-            raise PyramidError(f"the model in {path} is damaged: its weights do not fit its settings") from None
+            raise DamagedError(f"the model in {path} is damaged: its weights do not fit its settings") from None
         return tagger
 
     def save(self, path: Path) -> None:
         write_folder(path, self.description, self.network.state_dict())
+
+    def export(self, path: Path, card: str) -> None:
+        """Save with the encoders and a model card, as a folder that needs nothing else."""
+        places = {name: f"encoders/{index}" for index, name in enumerate(self.encoders.parts)}
+
+        def add(folder: Path) -> None:
+            (folder / "README.md").write_text(card, encoding="utf-8")
+            (folder / "encoders").mkdir()
+            for name, part in self.encoders.parts.items():
+                part.save(folder / places[name])
+
+        changes = {"preset": self.preset.with_encoders(places.__getitem__), "bundled": True}
+        write_folder(path, self.description.model_copy(update=changes), self.network.state_dict(), add)
 
     def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
         """The spans of each text, sorted by position."""

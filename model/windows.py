@@ -7,7 +7,7 @@ from itertools import islice
 import torch
 from torch import Tensor
 
-from .cache import Cache
+from .cache import Cache, digest
 from .encoders import Encoders
 from .encoders.base import Passage
 from .presets import Preset
@@ -49,10 +49,10 @@ def encode_texts(
     layouts = []
     passages = []
     for text in texts:
-        tokens = tokenize(text)
+        tokens, source = tokenize(text), digest(text)
         segments = segment(text, tokens, preset.segment)
         layouts.append((tokens, segments))
-        passages += [Passage.of(text, tokens[part.start : part.stop]) for part in segments]
+        passages += [Passage.of(text, tokens[part.start : part.stop], source) for part in segments]
     parts = iter(encoders.encode(passages, cache, progress))
     encoded = []
     for text, (tokens, segments) in zip(texts, layouts, strict=True):

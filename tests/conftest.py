@@ -1,4 +1,6 @@
+import json
 import os
+import shutil
 import threading
 import time
 from dataclasses import dataclass
@@ -7,9 +9,12 @@ import pytest
 import torch
 from flask.testing import FlaskClient
 
+from demo.project import CONFIG
+from pyramid_ner.backend.guidelines import Guidelines
 from pyramid_ner.backend.settings import Settings
-from pyramid_ner.backend.store import annotations, jobs
+from pyramid_ner.backend.store import jobs, labelled
 from pyramid_ner.backend.store.database import Database, open_database
+from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web.app import create_app
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.training import train
@@ -30,8 +35,9 @@ def preset_file(tmp_path_factory):
     make_encoder(folder / "encoder")
     path = folder / "tiny.toml"
     path.write_text(
-        'encoders = ["encoder"]\nsegment = 24\nwidth = 32\nspan_width = 16\nheads = 2\ndepth = 5\ndropout = 0.05\n'
-        "learning_rate = 0.02\nbatch_size = 128\nsteps = 500\nthreshold = 0.5\n"
+        'encoders = ["encoder"]\nsegment = 24\nwidth = 32\nspan_width = 16\nheads = 2\ndepth = 5\n'
+        "dropout = 0.05\ntoken_dropout = 0.05\n"
+        "learning_rate = 0.02\nweight_decay = 0.01\nbatch_size = 128\nsteps = 500\nthreshold = 0.5\n"
     )
     return path
 
@@ -75,7 +81,15 @@ class Backend:
 
     def stored(self, key=None):
         with self.database.read() as session:
-            return annotations.labelled_tasks(session, key or messages.key())
+            return sorted(labelled.labelled_tasks(session, key or messages.key()), key=lambda task: task.id)
+
+    def lessons(self, key=None):
+        with self.database.read() as session:
+            guidelines = Guidelines.of(session.get(ProjectRow, key or messages.key()))
+        return [text.lesson.document for text in guidelines.read(self.stored(key))]
+
+    def set_options(self, config=CONFIG, **options):
+        self.post("/setup", messages.setup(config=config) | {"extra_params": json.dumps(options)})
 
     def due(self):
         with self.database.read() as session:
@@ -90,15 +104,16 @@ class Backend:
         self.work()
 
 
+def open_backend(**given):
+    settings = Settings(device="cpu", **given)
+    database = open_database(settings)
+    runner = Runner(settings, database, threading.Event())
+    return Backend(settings, database, create_app(settings, database).test_client(), runner)
+
+
 @pytest.fixture
 def make_backend(tmp_path, preset_file):
-    def make(**given):
-        settings = Settings(**{"data_dir": tmp_path / "data", "preset": str(preset_file), "device": "cpu"} | given)
-        database = open_database(settings)
-        runner = Runner(settings, database, threading.Event())
-        return Backend(settings, database, create_app(settings, database).test_client(), runner)
-
-    return make
+    return lambda **given: open_backend(**{"data_dir": tmp_path / "data", "preset": str(preset_file)} | given)
 
 
 @pytest.fixture
@@ -106,11 +121,19 @@ def backend(make_backend):
     return make_backend()
 
 
-@pytest.fixture
-def trained(backend):
+@pytest.fixture(scope="session")
+def trained_folder(tmp_path_factory, preset_file):
+    backend = open_backend(data_dir=tmp_path_factory.mktemp("trained"), preset=str(preset_file))
     backend.annotate(corpus.documents())
     backend.train()
-    return backend
+    backend.database.engine.dispose()
+    return backend.settings.data_dir
+
+
+@pytest.fixture
+def trained(trained_folder, tmp_path, make_backend):
+    shutil.copytree(trained_folder, tmp_path / "data")
+    return make_backend()
 
 
 @pytest.fixture

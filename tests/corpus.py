@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+from dataclasses import replace
 
 from demo.project import unmark
 
@@ -35,3 +36,19 @@ def write_jsonl(path, documents):
     ]
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     return path
+
+
+def many(count, seed=0):
+    """Any number of different texts, of two sentences each, with twenty places."""
+    rng = random.Random(seed)
+    places = [*PLACES, *(f"{start}{end}" for start in ("Bel", "Cor", "Dun", "Fal", "Mar") for end in ("by", "a", "o"))]
+    lines = (" ".join(rng.choice(_TEMPLATES) % rng.choice(places) for _ in range(2)) for _ in itertools.count())
+    texts = {}
+    while len(texts) < count:
+        texts[next(lines)] = None
+    return [unmark(line) for line in texts]
+
+
+def with_random_labels(documents):
+    rng, labels = random.Random(0), ["Place", "Organisation", "Facility", "Event"]
+    return [replace(each, spans=tuple(replace(s, label=rng.choice(labels)) for s in each.spans)) for each in documents]

@@ -2,12 +2,14 @@
 
 import logging
 import threading
+import uuid
+from contextlib import suppress
 
 from redis import Redis, RedisError
 from sqlalchemy.exc import DBAPIError
 
 from ..backend.settings import Settings
-from ..backend.store import jobs, projects
+from ..backend.store import jobs, projects, workers
 from ..backend.store.database import Database
 from ..backend.wakeup import open_redis, wait_for_wake_up
 from ..model.errors import first_line
@@ -25,6 +27,7 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
     redis = open_redis(settings.redis_url.get_secret_value(), _IDLE_SECONDS + 2) if settings.redis_url else None
     with database.write() as session:
         projects.catch_up(session)
+    threading.Thread(target=_beat, args=(settings, database, stopping), name="heartbeat", daemon=True).start()
     redis_down = False
     while not stopping.is_set():
         try:
@@ -43,10 +46,18 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
             stopping.wait(5 * _IDLE_SECONDS)
 
 
+def _beat(settings: Settings, database: Database, stopping: threading.Event) -> None:
+    name = uuid.uuid4().hex
+    while not stopping.is_set():
+        with suppress(DBAPIError), database.write() as session:
+            workers.report(session, name, settings.jobs)
+        stopping.wait(workers.HEARTBEAT_SECONDS)
+
+
 def _take_from_redis(runner: Runner, redis: Redis) -> None:
-    queue = JobQueue(redis, runner.run)
+    queue = JobQueue(redis, runner.run, runner.kinds)
     with runner.database.read() as session:
-        due = jobs.due(session, unqueued=True)
+        due = jobs.due(session, runner.kinds, unqueued=True)
     for project, kind in due:
         with runner.database.write() as session:
             ours_to_send = jobs.mark_queued(session, project, kind)
@@ -58,7 +69,7 @@ def _take_from_redis(runner: Runner, redis: Redis) -> None:
 
 def _take_from_database(runner: Runner) -> None:
     with runner.database.read() as session:
-        due = jobs.due(session)
+        due = jobs.due(session, runner.kinds)
     if due:
         runner.run(*due[0])
     else:

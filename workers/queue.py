@@ -1,6 +1,8 @@
 """The one place that builds RQ objects: JSON instead of pickle, our own function only, and no RQ time-out."""
 
-from collections.abc import Callable
+import time
+import uuid
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from redis import Redis
@@ -29,9 +31,9 @@ class _Worker(SimpleWorker):
 
 
 class JobQueue:
-    """Hands (project, kind) pairs to whichever worker is free."""
+    """Hands (project, kind) pairs to whichever worker is free and takes that kind."""
 
-    def __init__(self, redis: Redis, run: Callable[[str, str], None]) -> None:
+    def __init__(self, redis: Redis, run: Callable[[str, str], None], kinds: Sequence[str]) -> None:
         class OurJob(Job):
             """Whatever a job in Redis names, it calls `run` and nothing else."""
 
@@ -42,13 +44,24 @@ class JobQueue:
                 pass
 
         self._options: dict[str, Any] = {"connection": redis, "serializer": JSONSerializer, "job_class": OurJob}
-        self._queue = Queue(_NAME, **self._options)
+        self._queues = {kind: Queue(f"{_NAME}-{kind}", **self._options) for kind in kinds}
 
     def put(self, project: str, kind: str) -> None:
-        self._queue.enqueue(kind, project, kind, job_timeout=-1, result_ttl=0, failure_ttl=_KEEP_SECONDS)
+        self._queues[kind].enqueue(
+            kind,
+            project,
+            kind,
+            job_id=f"{time.time_ns()}-{uuid.uuid4().hex}",
+            job_timeout=-1,
+            result_ttl=0,
+            failure_ttl=_KEEP_SECONDS,
+        )
 
     def run_one(self) -> bool:
-        """Run the next job here. Returns whether there was one."""
-        if self._queue.is_empty():
+        """Run here the job that has waited longest, so that no kind starves another. Returns whether there was one."""
+        firsts = [(id_, queue) for queue in self._queues.values() for id_ in queue.get_job_ids(0, 1)]
+        if not firsts:
             return False
-        return _Worker([self._queue], **self._options).work(burst=True, max_jobs=1, logging_level="WARNING")
+        return _Worker([min(firsts, key=lambda first: first[0])[1]], **self._options).work(
+            burst=True, max_jobs=1, logging_level="WARNING"
+        )

@@ -2,50 +2,67 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from sqlalchemy.exc import DBAPIError
 
+from ..backend.assistants import Assistants
 from ..backend.settings import Settings
 from ..backend.store import jobs
 from ..backend.store.database import Database
 from ..backend.store.jobs import Kind
+from ..model.cache import Cache
 from ..model.errors import PyramidError, first_line
+from .fill import fill
 from .job import Job, StoppedError
+from .rank import rank_tasks
 from .sync import sync
 from .train import train
 
 log = logging.getLogger(__name__)
 
-WORK: dict[Kind, Callable[[Job], str | None]] = {Kind.SYNC: sync, Kind.TRAIN: train}
+WORK: dict[Kind, Callable[[Job], str | None]] = {
+    Kind.SYNC: sync,
+    Kind.TRAIN: train,
+    Kind.RANK: rank_tasks,
+    Kind.FILL: fill,
+}
 """Each returns a message for the project's status, or None."""
 
 
-@dataclass(frozen=True)
+_SHRINK_EVERY_SECONDS = 60
+
+
 class Runner:
-    settings: Settings
-    database: Database
-    stopping: threading.Event
+    def __init__(self, settings: Settings, database: Database, stopping: threading.Event) -> None:
+        self.settings, self.database, self.stopping = settings, database, stopping
+        self.kinds = settings.jobs.split(",")
+        self._assistants = Assistants(settings, database)
+        self._shrink_at = 0.0
 
     def run(self, project: str, kind: str) -> None:
         """Do a job if it is still due, so that a duplicate or a stale one costs nothing."""
-        if self.stopping.is_set():
+        if self.stopping.is_set() or kind not in self.kinds:
             return
         with self.database.write() as session:
             lease = jobs.claim(session, project, Kind(kind))
         if lease is None:
             return
-        job = Job(self.settings, self.database, lease, self.stopping)
+        job = Job(self.settings, self.database, self._assistants, lease, self.stopping)
         try:
             with _renewing(job):
                 self._work(job)
         except jobs.LeaseLostError:
             log.warning("Project %s: the lease on the %s job lapsed, so it will be done again", project, kind)
+        self._assistants.keep_only({project})
+        if time.monotonic() >= self._shrink_at:
+            Cache(self.settings.cache_dir).shrink(int(self.settings.cache_gb * 1e9))
+            self._shrink_at = time.monotonic() + _SHRINK_EVERY_SECONDS
 
     def _work(self, job: Job) -> None:
-        lease = job.lease
+        lease, began = job.lease, time.monotonic()
         try:
             message = WORK[lease.kind](job)
         except jobs.LeaseLostError:
@@ -59,6 +76,8 @@ class Runner:
             with self.database.write() as session:
                 jobs.fail(session, lease, message)
         else:
+            seconds = time.monotonic() - began
+            log.info("Project %s: the %s job ended in %.1f s", lease.project, lease.kind, seconds)
             with self.database.write() as session:
                 jobs.finish(session, lease, message)
 
@@ -69,10 +88,10 @@ def _renewing(job: Job) -> Iterator[None]:
     ended = threading.Event()
 
     def renew() -> None:
-        while not ended.wait(jobs.LEASE_SECONDS / 6):
+        while not ended.wait(jobs.LEASE_SECONDS / 30):
             try:
                 with job.database.write() as session:
-                    jobs.renew(session, job.lease)
+                    jobs.renew(session, job.lease, dict(job.progress) or None)
             except jobs.LeaseLostError:
                 job.lease_lost.set()
                 return

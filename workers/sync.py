@@ -2,17 +2,22 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy.orm import Session
 
-from ..backend.labelstudio.client import LabelStudio, LabelStudioError
-from ..backend.labelstudio.messages import AnnotatedTask
+from ..backend.labelstudio.client import LabelStudio
+from ..backend.labelstudio.config import offered_values, parse_config
+from ..backend.labelstudio.files import UnreadableFileError, fetch_text
+from ..backend.labelstudio.messages import AnnotatedTask, Annotation, Project
 from ..backend.store import annotations, jobs, projects
 from ..backend.store.jobs import Kind
-from ..backend.store.tables import JobRow, ProjectRow
+from ..backend.store.labelled import labelled_tasks
+from ..backend.store.tables import JobRow, ProjectRow, TaskRow
 from ..model.batches import batches
+from ..model.cache import Cache
 from ..model.errors import first_line
 from .job import Job, StoppedError
 
@@ -34,12 +39,18 @@ def sync(job: Job) -> str | None:
         message = _OFF
     else:
         try:
-            with LabelStudio(*job.settings.label_studio) as studio:
-                _read(job, studio)
+            with job.label_studio() as (studio, remote):
+                _read(job, studio, remote)
+                message = _fetch_files(job, studio)
         except (StoppedError, jobs.LeaseLostError):
             raise
         except Exception as error:  # whatever it is, training can go on with what is stored
             message = f"Could not fetch annotations: {first_line(error)}"
+    with job.database.read() as session:
+        deleted = annotations.deleted_task_ids(session, job.lease.project)
+    if deleted:
+        Cache(job.settings.cache_dir).release(job.lease.project, deleted.__contains__)
+        job.database.scrub()
     with job.write() as (session, project):
         row = session.get_one(JobRow, (project.key, Kind.SYNC))
         if message and message != row.message:
@@ -50,13 +61,8 @@ def sync(job: Job) -> str | None:
     return message
 
 
-def _read(job: Job, studio: LabelStudio) -> None:
+def _read(job: Job, studio: LabelStudio, remote: Project) -> None:
     key = job.lease.project
-    with job.database.read() as session:
-        project_id = session.get_one(ProjectRow, key).label_studio_id
-    remote = studio.project(project_id)
-    if remote.key != key:
-        raise LabelStudioError(f"project {project_id} at {studio.url} is another project with the same id")
     with job.write() as (session, project):
         projects.describe(session, project, remote)
     started = time.time()
@@ -64,34 +70,73 @@ def _read(job: Job, studio: LabelStudio) -> None:
     if project.full_sync_due_at <= started:
         since = None
 
+    labels = offered_values(project.label_config)
+
+    def offered(annotation: Annotation) -> list[str] | None:
+        """If the project changed after the annotation, the labels may have: the last sync's are the safe guess."""
+        is_older = annotation.updated_at and annotation.updated_at.timestamp() < project.updated_at
+        return (is_older and project.synced_labels) or labels
+
     seen: set[int] = set()
-    for page in studio.tasks(project_id, since):
+    for page in studio.tasks(remote.id, since):
         seen.update(task.id for task in page)
-        for tasks in batches(page, lambda task: 1 + len(task.annotations), _ROWS_IN_A_TRANSACTION):
-            _store(job, tasks, started)
+        for tasks in batches(page, _rows, _ROWS_IN_A_TRANSACTION):
+            _store(job, tasks, offered, started)
     if since is None:
         with job.database.read() as session:
             gone = annotations.task_ids(session, key, before=started) - seen
         for ids in batches(gone, lambda _: 1, _ROWS_IN_A_TRANSACTION):
-            with _bulk_write(job) as (session, project):
+            with _bulk_write(job) as (session, locked):
                 if annotations.delete_tasks(session, key, ids):
-                    projects.data_changed(session, project)
+                    projects.data_changed(session, locked)
+        Cache(job.settings.cache_dir).release(key, lambda task: task not in seen)
 
-    with job.write() as (session, project):
-        project.synced_at = started
-        if since is None and project.full_sync_due_at <= started:  # else another was asked for meanwhile
-            project.full_sync_due_at = started + _FULL_EVERY_SECONDS
+    with job.write() as (session, locked):
+        locked.synced_at, locked.synced_labels = started, labels
+        if since is None and locked.full_sync_due_at <= started:  # else another was asked for meanwhile
+            locked.full_sync_due_at = started + _FULL_EVERY_SECONDS
 
 
-def _store(job: Job, tasks: list[AnnotatedTask], started: float) -> None:
+def _fetch_files(job: Job, studio: LabelStudio) -> str | None:
+    """Store the texts that annotated tasks only point to. Returns why some could not be fetched, if so."""
+    project, faults = job.project(), Counter[str]()
+    if offered_values(project.label_config) is None:
+        return None
+    tags = [tag for tag in parse_config(project.label_config) if tag.is_url]
+    with job.database.read() as session:
+        wanted = [
+            (task.id, url)
+            for task in (labelled_tasks(session, project.key) if tags else ())
+            for url in {tag.read(task.data) for tag in tags} - task.files.keys()
+            if url
+        ]
+    for task, url in wanted:
+        try:
+            text = fetch_text(studio, project.label_studio_id, url)
+        except UnreadableFileError as error:
+            faults[str(error)] += 1
+            continue
+        with _bulk_write(job) as (session, locked):
+            if not (row := session.get_one(TaskRow, (project.key, task))).deleted:
+                row.files = {**(row.files or {}), url: text}
+                projects.data_changed(session, locked, 1)
+    return "; ".join(f"Could not fetch {count} tasks' files: {fault}" for fault, count in faults.items()) or None
+
+
+def _rows(task: AnnotatedTask) -> int:
+    """About what it costs to store, in rows of a few regions."""
+    return 1 + sum(1 + len(annotation.result) // 10 for annotation in task.annotations)
+
+
+def _store(job: Job, tasks: list[AnnotatedTask], offered: annotations.Offered, started: float) -> None:
     """An annotation that a task lacks was deleted, unless a webhook brought it after the reading began."""
     with _bulk_write(job) as (session, project):
         known = annotations.annotation_ids(session, project.key, [task.id for task in tasks], before=started)
         gone = known - {annotation.id for task in tasks for annotation in task.annotations}
-        changed = annotations.save(session, project.key, tasks, existed_at=started)
-        changed |= annotations.delete_annotations(session, project.key, gone)
-        if changed:
-            projects.data_changed(session, project)
+        changed = annotations.save(session, project.key, tasks, offered, existed_at=started)
+        deleted = annotations.delete_annotations(session, project.key, gone)
+        if changed or deleted:
+            projects.data_changed(session, project, None if deleted else changed)
 
 
 @contextmanager

@@ -1,95 +1,135 @@
-"""Training a project's next version, and putting it in service."""
+"""Training a project's next version, and putting it in service if it is not worse."""
 
 import logging
 import shutil
 import time
 from collections import Counter
+from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import func, select
-
-from ..backend.labelstudio.config import Config, parse_config
-from ..backend.labelstudio.results import count_strays, to_spans
+from ..backend.assistants import load_version
+from ..backend.guidelines import Guidelines, LabelledText, task_of
 from ..backend.settings import version_name
-from ..backend.store import annotations, jobs
-from ..backend.store.annotations import LabelledTask
+from ..backend.store import jobs, versions
+from ..backend.store.labelled import labelled_tasks
 from ..backend.store.tables import ProjectRow, VersionRow
-from ..model import training
 from ..model.cache import Cache
-from ..model.presets import load_preset
-from ..model.spans import Document
-from ..model.tagger import Tagger
+from ..model.errors import PyramidError
+from ..model.learning.assistant import latest
+from ..model.learning.lessons import Lesson
+from ..model.learning.rounds import Round, Version, learn
+from ..model.learning.slips import find_slips
+from ..model.training import NothingToLearnError, describe_left_out
 from .job import Job
 from .sync import sync
 
 log = logging.getLogger(__name__)
 
-_FOLDERS_KEPT = 5
+_SLIPS_KEPT = 20
 
 
 def train(job: Job) -> str | None:
-    """Train on all that is stored after a sync. Returns why there is no new version, if there is none."""
+    """Train on what is stored after a sync. Returns why no new version serves, if none does."""
     key, settings = job.lease.project, job.settings
     sync(job)
-    with job.database.write() as session:
+    with job.write() as (session, project):
         jobs.unschedule(session, job.lease)
-    began = time.monotonic()
+        project.changes = 0
+    if project.pinned:
+        return None
+    began, guidelines, left_out = time.monotonic(), Guidelines.of(project), Counter[str]()
     with job.database.read() as session:
-        config = parse_config(session.get_one(ProjectRow, key).label_config)
-        tasks = annotations.labelled_tasks(session, key)
-    documents, left_out = to_documents(config, tasks)
-    cache = Cache(settings.cache_dir)
+        texts = guidelines.read(labelled_tasks(session, key), left_out)
+    all_lessons = [text.lesson for text in texts]
+    lessons, cache = guidelines.trusted(all_lessons), Cache(settings.cache_dir)
+    for lesson in lessons:
+        cache.claim(key, task_of(lesson.key), lesson.document.text)
+    preset, current = settings.project_preset(guidelines.options.preset), _current(job, project, guidelines)
     try:
-        trained = training.train(
-            documents, load_preset(settings.preset), device=settings.device, cache=cache, progress=job.check
-        )
-    except training.NothingToLearnError as error:
-        message = "; ".join([f"Not trained: {error}", *training.describe_left_out(left_out)])
-        log.info("Project %s: %s", key, message)
-        return message
-    version = VersionRow(
-        project=key,
-        created_at=time.time(),
-        documents=len(documents),
-        spans=trained.spans,
-        seconds=time.monotonic() - began,
-        warnings=training.describe_left_out(left_out + trained.left_out),
-    )
-    _publish(job, trained.tagger, version)
-    summary = f"{version_name(version.number)} from {version.documents} texts in {version.seconds:.0f} s"
-    log.info("Project %s: trained %s", key, "; ".join([summary, *version.warnings]))
-    cache.shrink(int(settings.cache_gb * 1e9))
+        round_ = learn(lessons, preset, current, device=settings.device, cache=cache, progress=job.report)
+    except NothingToLearnError as error:
+        return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
+    warnings = [*_describe_random(all_lessons, lessons), *describe_left_out(left_out + round_.left_out)]
+    version = _publish(job, project.version, round_, lessons, time.monotonic() - began, warnings)
+    name = version_name(version.number)
+    log.info("Project %s: %s from %d texts is %s: %s", key, name, version.documents, version.decision, version.reason)
+    if version.decision in versions.NEVER_SERVED:
+        return f"{name} was not promoted; {version.reason}"
+    slips = _slips(job, round_.version, list(zip(texts, all_lessons, strict=True)), project)
+    with job.write() as (session, _):
+        session.get_one(VersionRow, (key, version.number)).slips = slips
     return None
 
 
-def to_documents(config: Config, tasks: list[LabelledTask]) -> tuple[list[Document], Counter[str]]:
-    """A document for each labelled text of each task, and the spans that could not be read, by reason."""
-    documents = []
-    left_out: Counter[str] = Counter()
-    for task in tasks:
-        if strays := count_strays(config, task.result):
-            left_out["on a Text tag that the labeling config lacks"] += strays
-        for tag in config:
-            spans, unread = to_spans(tag, task.result)
-            left_out += unread
-            if (text := tag.read(task.data)) is not None:
-                documents.append(Document(text, tuple(spans)))
-            elif spans:
-                left_out[f"no text in the task's data field {tag.field!r}"] += len(spans)
-    return documents, left_out
+def _current(job: Job, project: ProjectRow, guidelines: Guidelines) -> Version | None:
+    """The version to beat and to continue, under today's labels. One that no longer loads is simply replaced."""
+    try:
+        version = load_version(job.settings, job.database, project.key, project.version) if project.version else None
+    except PyramidError as error:
+        log.warning("Project %s: %s", project.key, error)
+        return None
+    return version and replace(version, tagger=version.tagger.renamed(guidelines.current_name))
 
 
-def _publish(job: Job, tagger: Tagger, version: VersionRow) -> None:
+def _describe_random(all_lessons: list[Lesson], trusted: list[Lesson]) -> list[str]:
+    keys = {lesson.key for lesson in trusted}
+    tasks: dict[int | None, list[int]] = {}
+    for lesson in all_lessons:
+        if lesson.key not in keys:
+            tasks.setdefault(lesson.annotator, []).append(task_of(lesson.key))
+    return [
+        f"{len(ids)} texts by annotator {annotator or 'unknown'}, from task {ids[0]} to task {ids[-1]}, are left out "
+        'as their labels look random: correct them, or set "leave_out_random": false'
+        for annotator, ids in tasks.items()
+    ]
+
+
+def _publish(
+    job: Job, current: int, round_: Round, lessons: list[Lesson], seconds: float, warnings: list[str]
+) -> VersionRow:
     """Save aside; then name the folder and promote it in one transaction, which needs the lease."""
-    key, settings = job.lease.project, job.settings
-    aside = settings.version_dir(key, 0).with_name(f"unpublished-{job.lease.token}")
-    tagger.save(aside)
+    lineage, scores = round_.version.lineage, round_.scores
+    learned = [lesson for lesson in lessons if lesson.key in lineage.learned]
+    version = VersionRow(
+        created_at=time.time(),
+        documents=len(learned),
+        spans=sum(len(lesson.document.spans) for lesson in learned),
+        waiting=round_.waiting,
+        seconds=seconds,
+        warnings=warnings,
+        decision=round_.verdict.decision,
+        reason=round_.verdict.reason,
+        scores=scores and scores.overall.as_dict() | {"labels": {n: s.as_dict() for n, s in scores.labels.items()}},
+        policy=round_.version.policy.model_dump(),
+        lineage=lineage.model_dump(),
+    )
+    aside = job.settings.models_dir(job.lease.project) / f"unpublished-{job.lease.token}"
+    round_.version.tagger.save(aside)
     with job.write() as (session, project):
-        version.number = 1 + (session.scalar(select(func.max(VersionRow.number)).where(VersionRow.project == key)) or 0)
-        folder = settings.version_dir(key, version.number)
-        shutil.rmtree(folder, ignore_errors=True)  # left by a worker that died before its commit
-        aside.rename(folder)
-        session.add(version)
-        project.version = version.number
-    leftovers = [*folder.parent.glob("*unpublished-*"), settings.version_dir(key, version.number - _FOLDERS_KEPT)]
-    for leftover in leftovers:
-        shutil.rmtree(leftover, ignore_errors=True)
+        versions.publish(session, job.settings, project, version, aside, current)
+        if round_.waiting and project.version == version.number:
+            jobs.schedule(session, project.key, jobs.Kind.TRAIN)
+        kept = {version_name(number) for number in versions.prune(session, project)}
+        leftovers = [folder for folder in aside.parent.iterdir() if folder.name not in kept]
+    for folder in leftovers:
+        shutil.rmtree(folder, ignore_errors=True)
+    return version
+
+
+def _slips(
+    job: Job, version: Version, texts: list[tuple[LabelledText, Lesson]], before: ProjectRow
+) -> list[dict[str, Any]]:
+    """The strongest disputes, one for an annotation, among the latest texts and those that were disputed before."""
+    with job.database.read() as session:
+        earlier = session.get(VersionRow, (before.key, before.version))
+        tasks = {slip["task"] for slip in earlier.slips} if earlier else set()
+    tasks |= {task_of(lesson.key) for lesson in latest(lesson for _, lesson in reversed(texts))}
+    examined = [(text, lesson.document.text) for text, lesson in texts if text.task in tasks]
+    slips: list[dict[str, Any]] = []
+    found = version.tagger.predict([words for _, words in examined], progress=job.check)
+    for (text, _), spans in zip(examined, found, strict=True):
+        for submission, document in text.annotations:
+            if slip := max(find_slips(document, spans), key=lambda slip: slip.span.score, default=None):
+                where: dict[str, Any] = {"task": text.task, "tag": text.tag, "annotation": submission.id}
+                slips.append(where | vars(slip.span) | {"marked": slip.marked, "updated_at": submission.updated_at})
+    return sorted(slips, key=lambda slip: -slip["score"])[:_SLIPS_KEPT]

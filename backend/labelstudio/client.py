@@ -1,18 +1,18 @@
 """Label Studio's API, with a token of either kind."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, Self
 
 import httpx
 
 from ...model.errors import PyramidError, first_line
-from .messages import AnnotatedTask, Annotation, Project, TaskPage, parse
+from .messages import AnnotatedTask, Annotation, Prediction, Project, T, TaskPage, parse
 
 _PAGE_SIZE = 500
-# `include` filters the keys inside annotations too.
-_INCLUDE = ",".join(sorted({*AnnotatedTask.model_fields, *Annotation.model_fields}))
+_FIRST_PAGE_SIZE = 100
+_PAGE_BYTES = 5_000_000  # later pages are sized to come to about this
 _WHERE_TOKENS_ARE = "copy one from Account & Settings > Personal Access Token in Label Studio"
 
 
@@ -51,8 +51,10 @@ class LabelStudio:
         try:  # a transport of our own turns off the environment's proxies, and keeps its certificates
             transport = httpx.HTTPTransport() if local else None
             self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(60, connect=5), transport=transport)
-        except (ImportError, ValueError) as error:
-            raise LabelStudioError(f"cannot use the proxy set in the environment: {first_line(error)}") from None
+        except (ImportError, ValueError, OSError) as error:
+            raise LabelStudioError(
+                f"cannot use the proxy or certificates set in the environment: {first_line(error)}"
+            ) from None
 
     def __enter__(self) -> Self:
         return self
@@ -62,11 +64,7 @@ class LabelStudio:
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         """The JSON answer to a call. `options` are httpx's `params` and `json`."""
-        response = self._send(method, path, headers=self._headers(), **options)
-        if response.status_code == 401 and self._personal:
-            self._authorization = None
-            response = self._send(method, path, headers=self._headers(), **options)
-        return self._read(response)
+        return self._read(self._call(method, path, **options))
 
     def project(self, project_id: int) -> Project:
         try:
@@ -77,36 +75,76 @@ class LabelStudio:
             raise
 
     def tasks(self, project_id: int, changed_since: float | None = None) -> Iterator[list[AnnotatedTask]]:
-        """Pages of tasks with all of their annotations.
-
-        Each page asks for the ids above the last one read. With page numbers, a task deleted meanwhile would shift
-        another out of sight, and that one would be taken for deleted.
-        """
+        """Pages of tasks with all of their annotations."""
         filters = []
         if changed_since is not None:
             since = datetime.fromtimestamp(changed_since, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")  # no other form works
-            filters.append(_greater("updated_at", "Datetime", since))
-        last = 0
+            filters.append(condition("updated_at", "greater", "Datetime", since))
+        return self.pages(AnnotatedTask, project_id, filters)
+
+    def pages(
+        self, kind: type[T], project_id: int, filters: list[Any], *, after: int = 0, ids: Sequence[int] | None = None
+    ) -> Iterator[list[T]]:
+        """Each page asks for the ids above the last one read.
+
+        With page numbers, a task deleted meanwhile would shift another out of sight, and that one be taken for deleted.
+        """
+        inner = Annotation if kind is AnnotatedTask else Prediction  # `include` filters the keys inside these too
+        size = _FIRST_PAGE_SIZE
         while True:
-            items = [_greater("id", "Number", last), *filters]
+            items = [condition("id", "greater", "Number", after), *filters]
             query = {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}
+            if ids is not None:
+                query["selectedItems"] = {"all": False, "included": list(ids)}
             params = {
                 "project": project_id,
                 "fields": "all",
                 "resolve_uri": "false",
                 "review": "true",  # or a project that predicts automatically would do so for every task listed
-                "page_size": _PAGE_SIZE,
-                "include": _INCLUDE,
-                "query": json.dumps(query),
+                "page_size": min(size, _PAGE_SIZE),
+                "include": ",".join(sorted({*kind.model_fields, *inner.model_fields})),
+                "query": json.dumps(query, separators=(",", ":")),
             }
-            page = parse(TaskPage, self.request("GET", "/api/tasks/", params=params)).tasks
+            response = self._call("GET", "/api/tasks/", params=params)
+            page: list[T] = parse(TaskPage[kind], self._read(response)).tasks  # type: ignore[valid-type]
             if not page:
                 return
-            ids = [task.id for task in page]
-            if ids != sorted(ids) or ids[0] <= last:
+            numbers = [task.id for task in page]
+            if numbers != sorted(numbers) or numbers[0] <= after:
                 raise LabelStudioError("this Label Studio does not list tasks by id as asked, so it cannot be read")
             yield page
-            last = ids[-1]
+            after, size = numbers[-1], 1 + _PAGE_BYTES * len(page) // len(response.content)
+
+    def route_of(self, url: str) -> str:
+        """A path or address of this Label Studio, less the part that `url` already has. Any other is left as it is."""
+        for prefix in (self.url, httpx.URL(self.url).path.rstrip("/")):
+            if url.startswith(f"{prefix}/"):
+                return url.removeprefix(prefix)
+        return url
+
+    def download(self, route: str, most: int) -> bytes:
+        response = self._call("GET", route, stream=True)
+        content = bytearray()
+        try:
+            if not response.is_success:
+                status = response.status_code
+                raise LabelStudioError(f"Label Studio answered with {status} for the task's file", status)
+            for chunk in response.iter_bytes():
+                if len(content := content + chunk) > most:
+                    raise LabelStudioError(f"the task's file has more than {most:,} bytes", 413)
+        except httpx.HTTPError as error:
+            raise LabelStudioError(f"cannot read the task's file: {first_line(error)}") from None
+        finally:
+            response.close()
+        return bytes(content)
+
+    def _call(self, method: str, path: str, **options: Any) -> httpx.Response:
+        response = self._send(method, path, headers=self._headers(), **options)
+        if response.status_code == 401 and self._personal:
+            response.close()
+            self._authorization = None
+            response = self._send(method, path, headers=self._headers(), **options)
+        return response
 
     def _headers(self) -> dict[str, str]:
         if self._authorization is None:
@@ -114,11 +152,12 @@ class LabelStudio:
             self._authorization = f"Bearer {answer['access']}"
         return {"Authorization": self._authorization}
 
-    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+    def _send(self, method: str, path: str, stream: bool = False, **options: Any) -> httpx.Response:
         try:
-            return self._http.request(method, path, **options)
-        except httpx.HTTPError as error:
-            raise LabelStudioError(f"cannot reach Label Studio at {self.url}: {first_line(error)}") from None
+            return self._http.send(self._http.build_request(method, path, **options), stream=stream)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            cure = ": set SSL_CERT_FILE to its authority's certificate" if "CERTIFICATE_VERIFY" in str(error) else ""
+            raise LabelStudioError(f"cannot reach Label Studio at {self.url}: {first_line(error)}{cure}") from None
 
     def _read(self, response: httpx.Response) -> Any:
         status, call = response.status_code, f"{response.request.method} {response.request.url.path}"
@@ -138,8 +177,8 @@ class LabelStudio:
         return body
 
 
-def _greater(column: str, kind: str, value: object) -> dict[str, object]:
-    return {"filter": f"filter:tasks:{column}", "operator": "greater", "type": kind, "value": value}
+def condition(column: str, operator: str, kind: str, value: object) -> dict[str, object]:
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": kind, "value": value}
 
 
 def _complaint(body: Any) -> str:

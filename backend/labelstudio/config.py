@@ -1,13 +1,16 @@
 """What a labeling config asks for: which texts are labelled, and with what."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from ...model.errors import PyramidError
+from .. import limits
 
 
 class ConfigError(PyramidError):
@@ -32,6 +35,7 @@ class TextTag:
     name: str
     field: str
     labels: tuple[Label, ...]
+    is_url: bool = False  # whether the field holds the address of the text
 
     def read(self, data: Any) -> str | None:
         """This tag's text in a task's data, or None if there is none."""
@@ -47,30 +51,41 @@ class TextTag:
                 value = value.get(key) if isinstance(value, dict) else None
         return str(value) if type(value) in (str, int) else None
 
-    def label(self, tag: Any, written: Any) -> Label | None:
+    def label(self, tag: Any, written: Any, rename: Callable[[str], str] = str) -> Label | None:
         """The label that a result means. Label Studio writes the alias, but older results may hold the value."""
         of_tag = [label for label in self.labels if label.tag == tag]
         matches = [label for label in of_tag if label.alias and label.alias == written]
-        return next(iter(matches or [label for label in of_tag if label.value == written]), None)
+        value = rename(matches[0].value if matches else str(written))
+        return next((label for label in of_tag if value in (label.value, label.name)), None) or next(
+            (label for label in self.labels if value == label.name),
+            None,  # it has moved to another tag
+        )
 
 
 Config = tuple[TextTag, ...]
 
 
+@lru_cache(maxsize=64)
 def parse_config(xml: str) -> Config:
     """The `<Text>` tags that have `<Labels>`. Other tags are ignored, and letter case does not matter."""
+    if len(xml) > limits.CONFIG_CHARACTERS:
+        raise ConfigError(f"the labeling config has more than {limits.CONFIG_CHARACTERS:,} characters")
     try:
         root = ElementTree.fromstring(xml.lstrip("\ufeff \t\r\n"), forbid_dtd=True)
     except (ParseError, UnicodeError) as error:
         raise ConfigError(f"the labeling config is not valid XML: {error}") from None
     except DefusedXmlException:
         raise ConfigError("the labeling config must not declare a DTD or entities") from None
+    _check_size(root)
+    tags_of = defaultdict(list)
+    for tag in _find(root, "labels"):
+        for name in dict.fromkeys(_attribute(tag, "toName").replace(" ", "").split(",")):
+            tags_of[name].append(tag)
     texts = []
     for text in _find(root, "text"):
         name = _attribute(text, "name")
-        tags = [tag for tag in _find(root, "labels") if name in _attribute(tag, "toName").replace(" ", "").split(",")]
-        if name and (labels := _labels(tags)):
-            texts.append(TextTag(name, _field(text), labels))
+        if name and (labels := _labels(tags_of.pop(name, []))):
+            texts.append(TextTag(name, _field(text), labels, _attribute(text, "valueType").lower() == "url"))
     if texts:
         return tuple(texts)
     for unsupported in ("HyperText", "Paragraphs"):
@@ -79,10 +94,27 @@ def parse_config(xml: str) -> Config:
     raise ConfigError("the labeling config needs a Labels tag, with at least one Label, whose toName is a Text tag")
 
 
+def _check_size(root: Element) -> None:
+    level = [root]
+    for _ in range(limits.XML_DEPTH):
+        level = [child for element in level for child in element]
+    if level:
+        raise ConfigError(f"the labeling config is nested more than {limits.XML_DEPTH} deep")
+    uses = (len(_find(tag, "label")) * len(_attribute(tag, "toName").split(",")) for tag in _find(root, "labels"))
+    if sum(uses) > limits.LABELS:
+        raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
+
+
+def offered_values(xml: str) -> list[str] | None:
+    """The labels that an annotator can choose under a config, or None if it cannot be read."""
+    try:
+        return sorted({label.value for tag in parse_config(xml) for label in tag.labels})
+    except ConfigError:
+        return None
+
+
 def _field(text: Element) -> str:
     name, value = _attribute(text, "name"), _attribute(text, "value").strip()
-    if _attribute(text, "valueType").lower() == "url":
-        raise ConfigError(f"the Text tag '{name}' has valueType=url, which is not supported: put the text in the task")
     if not value.startswith("$") or "$" in value[1:]:
         raise ConfigError(f"the value of the Text tag '{name}' must be one data field, such as $text")
     return value[1:]

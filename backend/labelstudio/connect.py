@@ -8,8 +8,10 @@ from typing import Any
 from ...model.errors import PyramidError
 from .client import LabelStudio, LabelStudioError, check_address
 from .config import parse_config
+from .messages import RANKED_SAMPLING
 
 TITLE = "pyramid-ner"
+BLOCKED_CURE = "it blocks local addresses: restart it with ML_BLOCK_LOCAL_IP=false SSRF_PROTECTION_ENABLED=false"
 
 
 @dataclass(frozen=True)
@@ -19,19 +21,21 @@ class Change:
 
 
 def connect(
-    studio: LabelStudio, project_id: int, backend_url: str, credentials: tuple[str, str] | None
+    studio: LabelStudio, project_id: int, backend_url: str, credentials: tuple[str, str] | None, ranked: bool = True
 ) -> Iterator[Change]:
     """Make whichever changes are still needed. Each is yielded once made, so a later failure hides none of them."""
     url = check_address(backend_url, "the backend's address")
     parse_config(studio.project(project_id).label_config or "")
     # Adding a backend makes Label Studio change these too, so they are read first.
     project_before = studio.request("GET", f"/api/projects/{project_id}/")
-    hooks_before = _webhooks(studio, project_id, url)
+    hooks_before = webhooks(studio, project_id, url)
 
     backend, change = _backend(studio, project_id, url, credentials, hooks_before)
     yield from change
     yield from _webhook(studio, project_id, url, credentials, hooks_before)
     yield from _live_suggestions(studio, project_before, backend["title"])
+    if ranked:
+        yield from _sampling(studio, project_before)
 
 
 def _backend(
@@ -42,7 +46,7 @@ def _backend(
     if credentials:
         wanted |= {"basic_auth_user": credentials[0], "basic_auth_pass": credentials[1]}
     existing = studio.request("GET", "/api/ml/", params={"project": project_id})  # this also tests each connection
-    if other := next((backend for backend in existing if not _same_address(backend["url"], url)), None):
+    if other := next((backend for backend in existing if not same_address(backend["url"], url)), None):
         raise PyramidError(
             f"project {project_id} already has the model {other['title']!r} at {other['url']}, and Label Studio uses "
             f"only one: delete it at {page}, or pass that address as --backend-url"
@@ -53,7 +57,7 @@ def _backend(
     backend = existing[0]
     works = backend["state"] in ("CO", "TR", "PR")  # connected, training or predicting
     sent = [value for hook in hooks for name, value in hook["headers"].items() if name.lower() == "authorization"]
-    if works and (_header(credentials) in sent if credentials else sent or backend["auth_method"] == "NONE"):
+    if works and (basic_header(credentials) in sent if credentials else sent or backend["auth_method"] == "NONE"):
         return backend, []
     # Saving makes Label Studio try the credentials, so that wrong or missing ones never reach the webhook.
     _save_backend(studio, "PATCH", f"/api/ml/{backend['id']}", wanted)
@@ -67,7 +71,7 @@ def _save_backend(studio: LabelStudio, method: str, path: str, fields: dict[str,
         return studio.request(method, path, json=fields)
     except LabelStudioError as error:
         if "reserved network address" in str(error):
-            cure = "it blocks local addresses: restart it with ML_BLOCK_LOCAL_IP=false SSRF_PROTECTION_ENABLED=false"
+            cure = BLOCKED_CURE
         elif "health check failed" in str(error):
             cure = "start `pyramid-ner serve`, or give --backend-url the address at which Label Studio can reach it"
         elif "401 Client Error" in str(error):
@@ -77,9 +81,9 @@ def _save_backend(studio: LabelStudio, method: str, path: str, fields: dict[str,
         raise LabelStudioError(f"Label Studio cannot use the backend at {fields['url']}; {cure}") from None
 
 
-def _webhooks(studio: LabelStudio, project_id: int, url: str) -> list[dict[str, Any]]:
+def webhooks(studio: LabelStudio, project_id: int, url: str) -> list[dict[str, Any]]:
     hooks = studio.request("GET", "/api/webhooks/", params={"project": project_id})
-    return [hook for hook in hooks if _same_address(hook["url"], f"{url}/webhook")]
+    return [hook for hook in hooks if same_address(hook["url"], f"{url}/webhook")]
 
 
 def _webhook(
@@ -87,11 +91,11 @@ def _webhook(
 ) -> Iterator[Change]:
     """Label Studio's own webhook for a backend carries no credentials, and is silently left out for some addresses."""
     page = f"{studio.url}/projects/{project_id}/settings/webhooks"
-    hook = next(iter(_webhooks(studio, project_id, url)), {})
+    hook = next(iter(webhooks(studio, project_id, url)), {})
     wanted: dict[str, Any] = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
     if credentials:
         kept = {name: value for name, value in hook.get("headers", {}).items() if name.lower() != "authorization"}
-        wanted["headers"] = kept | {"Authorization": _header(credentials)}
+        wanted["headers"] = kept | {"Authorization": basic_header(credentials)}
     wrong = [name for name in wanted if hook.get(name) != wanted[name]]
     if not hook:
         try:
@@ -129,9 +133,26 @@ def _live_suggestions(studio: LabelStudio, before: dict[str, Any], title: str) -
     )
 
 
-def _header(credentials: tuple[str, str]) -> str:
+def _sampling(studio: LabelStudio, before: dict[str, Any]) -> Iterator[Change]:
+    """A server that refuses this is left alone. Suggestions go on, and `status` says that our order is not in use."""
+    if before["sampling"] == RANKED_SAMPLING:
+        return
+    try:
+        after = studio.request("PATCH", f"/api/projects/{before['id']}/", json={"sampling": RANKED_SAMPLING})
+    except LabelStudioError as error:
+        if error.status not in (400, 402, 403):
+            raise
+        return
+    if after["sampling"] == RANKED_SAMPLING:
+        yield Change(
+            f"Put the most useful tasks first, with {RANKED_SAMPLING!r}",
+            f"select {before['sampling']!r} at {studio.url}/projects/{before['id']}/settings",
+        )
+
+
+def basic_header(credentials: tuple[str, str]) -> str:
     return "Basic " + base64.b64encode(":".join(credentials).encode()).decode()
 
 
-def _same_address(one: str, other: str) -> bool:
+def same_address(one: str, other: str) -> bool:
     return len({url.rstrip("/").replace("//localhost:", "//127.0.0.1:") for url in (one, other)}) == 1

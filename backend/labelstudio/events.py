@@ -19,6 +19,7 @@ class Event:
     deleted_annotations: list[int] = field(default_factory=list)
     deleted_tasks: list[int] = field(default_factory=list)
     imported_annotations: bool = False  # they are not in the body, and have to be fetched
+    imported_tasks: bool = False
     start_training: bool = False
 
 
@@ -61,7 +62,9 @@ def parse_event(body: Any) -> Event | None:
             return Event(gone.project, deleted_tasks=[task.id for task in gone.tasks])
         case "TASKS_CREATED":
             new = parse(_Tasks, body)
-            return Event(new.project, imported_annotations=any(task.total_annotations for task in new.tasks))
+            return Event(
+                new.project, imported_annotations=any(task.total_annotations for task in new.tasks), imported_tasks=True
+            )
         case "PROJECT_UPDATED":
             return Event(parse(_InProject, body).project)
         case "START_TRAINING":

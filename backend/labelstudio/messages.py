@@ -1,11 +1,13 @@
 """The JSON that Label Studio sends. Only the fields named here are kept, so its tokens go no further."""
 
+import json
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from ...model.errors import PyramidError, explain
+from .. import limits
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -16,6 +18,13 @@ ProjectKey = Annotated[str, Field(pattern=r"^[0-9]{1,19}\.[0-9]{1,19}$")]
 """A project's id and creation time, as in "3.1798172343". The time tells apart the projects of two installations."""
 
 UserId = Annotated[Id | None, BeforeValidator(lambda user: user.get("id") if isinstance(user, dict) else user)]
+
+
+RANKED_SAMPLING = "Uncertainty sampling"
+
+
+def project_id(key: str) -> int:
+    return int(key.partition(".")[0])
 
 
 class MessageError(PyramidError):
@@ -35,6 +44,8 @@ class Project(BaseModel):
     updated_at: Time | None = None
     title: Storable | None = None
     label_config: Storable | None = None
+    sampling: Storable | None = None
+    model_version: str | None = None
 
     @property
     def key(self) -> str:
@@ -75,8 +86,20 @@ class AnnotatedTask(Task):
     annotations: list[Annotation]
 
 
-class TaskPage(BaseModel):
-    tasks: list[AnnotatedTask]
+class Prediction(BaseModel):
+    id: Id
+    model_version: str | None = None
+
+
+class OpenTask(Task):
+    predictions: list[Prediction]
+
+
+T = TypeVar("T", bound=Task)
+
+
+class TaskPage(BaseModel, Generic[T]):
+    tasks: list[T]
 
 
 class AboutProject(BaseModel):
@@ -85,8 +108,24 @@ class AboutProject(BaseModel):
 
 class Setup(AboutProject):
     label_config: Storable = Field(alias="schema")
+    # As typed, or as an object if it was set through the API. Left out, the options stay as they are.
+    extra_params: Annotated[Storable, Field(max_length=limits.OPTIONS_CHARACTERS)] | None = None
+
+    @field_validator("extra_params", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> str:
+        return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
 class Predict(AboutProject):
     label_config: Storable | None = None
-    tasks: list[Any]  # checked one by one, so that a malformed task does not void its batch
+    tasks: list[Any] = Field(max_length=limits.TASKS)  # checked one by one, so that a malformed task voids no other
+    params: Any = None
+
+    @property
+    def drawn(self) -> list[Any]:
+        """In interactive mode, the regions so far."""
+        match self.params:
+            case {"context": {"result": list(result)}}:
+                return result
+        return []

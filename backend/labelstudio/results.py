@@ -2,21 +2,24 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...model.spans import Span
 from .config import Config, Label, TextTag
 
+Region = tuple[str, int, int, str]
+"""A Text tag's name, a start, an end and a label."""
+
 
 def to_results(text_tag: TextTag, text: str, spans: Iterable[Span]) -> list[dict[str, Any]]:
     """One region for each span whose label the config has. A tag that allows it gets a range's labels in one region."""
     labels = {label.name: label for label in text_tag.labels}
-    regions: dict[tuple[int, int, str, str], list[tuple[Label, float]]] = {}
+    grouped: dict[tuple[int, int, str, str], list[tuple[Label, float]]] = {}
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):  # outer first, or it is drawn in pieces
         if label := labels.get(span.label):
             key = span.start, span.end, label.tag, "" if label.multiple else label.value
-            regions.setdefault(key, []).append((label, span.score))
+            grouped.setdefault(key, []).append((label, span.score))
     return [
         {
             "id": hashlib.sha256(ascii((text_tag.name, start, end, tag, value)).encode()).hexdigest()[:12],
@@ -31,11 +34,13 @@ def to_results(text_tag: TextTag, text: str, spans: Iterable[Span]) -> list[dict
             },
             "score": round(min(score for _, score in scored), 4),
         }
-        for (start, end, tag, value), scored in regions.items()
+        for (start, end, tag, value), scored in grouped.items()
     ]
 
 
-def to_spans(text_tag: TextTag, results: Iterable[Any]) -> tuple[list[Span], Counter[str]]:
+def to_spans(
+    text_tag: TextTag, results: Iterable[Any], rename: Callable[[str], str] = str
+) -> tuple[list[Span], Counter[str]]:
     """The spans on this text, read by their offsets, and a count by reason of those that could not be read."""
     spans = []
     left_out: Counter[str] = Counter()
@@ -45,7 +50,7 @@ def to_spans(text_tag: TextTag, results: Iterable[Any]) -> tuple[list[Span], Cou
         match result.get("value"):
             case {"start": int(start), "end": int(end), "labels": list(names)}:
                 for name in names:
-                    if label := text_tag.label(result.get("from_name"), name):
+                    if label := text_tag.label(result.get("from_name"), name, rename):
                         spans.append(Span(start, end, label.name))
                     else:
                         left_out[f"the labeling config has no label {name!r}"] += 1
@@ -54,8 +59,18 @@ def to_spans(text_tag: TextTag, results: Iterable[Any]) -> tuple[list[Span], Cou
     return spans, left_out
 
 
+def regions(results: Iterable[Any]) -> list[Region]:
+    """Each label of each region as it is written, whatever the config."""
+    found = []
+    for result in results:
+        match result:
+            case {"to_name": str(text), "value": {"start": int(start), "end": int(end), "labels": list(names)}}:
+                found += [(text, start, end, name) for name in names if isinstance(name, str)]
+    return found
+
+
 def count_strays(config: Config, results: Iterable[Any]) -> int:
     """How many regions are on none of the config's texts."""
     names = [tag.name for tag in config]
-    regions = (result for result in results if isinstance(result, dict) and result.get("type") == "labels")
-    return sum(region.get("to_name") not in names for region in regions)
+    labelled = (result for result in results if isinstance(result, dict) and result.get("type") == "labels")
+    return sum(region.get("to_name") not in names for region in labelled)

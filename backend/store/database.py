@@ -3,14 +3,14 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
@@ -18,6 +18,7 @@ from ...model.errors import PyramidError, first_line
 from ..settings import Settings
 
 _SQLITE_WAIT_SECONDS = 30
+_MIGRATION_LOCK = 0x70797261  # any number that no other program on the server uses
 
 
 class Database:
@@ -25,7 +26,9 @@ class Database:
 
     def __init__(self, url: str | URL) -> None:
         try:
-            self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True, max_overflow=64)
+            self.engine = create_engine(
+                _with_driver(make_url(url)), pool_pre_ping=True, hide_parameters=True, max_overflow=64
+            )
         except (ArgumentError, ValueError, TypeError):
             raise PyramidError("PYRAMID_DATABASE_URL is not the URL of a database that processes can share") from None
         except ImportError as error:
@@ -55,6 +58,12 @@ class Database:
         with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
+    def scrub(self) -> None:
+        """Clear what was deleted out of SQLite's log too, unless someone is reading it just now."""
+        if self.engine.dialect.name == "sqlite":
+            with self._turn, closing(sqlite3.connect(str(self.engine.url.database), timeout=0.2)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
@@ -66,6 +75,8 @@ class Database:
         if current not in (None, *(script.revision for script in scripts.walk_revisions())):
             raise PyramidError(f"the database {self.engine.url} has the unknown format {current}: upgrade pyramid-ner")
         with self._writer.begin() as connection:
+            if self.engine.dialect.name == "postgresql":  # processes that start together take turns
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
 
@@ -81,6 +92,13 @@ def open_database(settings: Settings, *, create: bool = True) -> Database:
     return Database(URL.create("sqlite", database=str(path)))
 
 
+def _with_driver(url: URL) -> URL:
+    """A plain PostgreSQL URL gets the driver that the `postgres` extra installs, and does not wait for ever."""
+    if url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
+        return url
+    return url.set(drivername="postgresql+psycopg", query={"connect_timeout": "5", **url.query})
+
+
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `_begin_sqlite` begins transactions
     for pragma in (
@@ -88,6 +106,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
         "journal_mode=WAL",
         "synchronous=FULL",
         "foreign_keys=ON",
+        "secure_delete=ON",
     ):
         connection.execute(f"PRAGMA {pragma}")
 

@@ -2,8 +2,10 @@
 
 import time
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import ColumnElement, or_, select, update
 from sqlalchemy.orm import Session
@@ -11,6 +13,7 @@ from sqlalchemy.orm import Session
 from .tables import JobRow, ProjectRow
 
 LEASE_SECONDS = 30
+FILL_AFTER = 30  # seconds, in which Label Studio begins to store the answer that is to be filled in
 WORKER_DIED = "A worker died or stalled in the middle of a job, perhaps for want of memory; the job will be redone"
 _REQUEUE_SECONDS = 10
 _FIRST_RETRY_SECONDS = 10
@@ -20,6 +23,8 @@ _LONGEST_RETRY_SECONDS = 600
 class Kind(StrEnum):
     SYNC = "sync"
     TRAIN = "train"
+    RANK = "rank"
+    FILL = "fill"
 
 
 class LeaseLostError(Exception):
@@ -47,10 +52,10 @@ def unschedule(session: Session, lease: Lease) -> None:
     job.due_at = job.deadline = None
 
 
-def due(session: Session, *, unqueued: bool = False) -> list[tuple[str, Kind]]:
+def due(session: Session, kinds: Collection[str] = tuple(Kind), *, unqueued: bool = False) -> list[tuple[str, Kind]]:
     """The jobs that could start now, longest waiting first. `unqueued` leaves out those just sent to Redis."""
     now = time.time()
-    query = select(JobRow.project, JobRow.kind).where(_can_start(now))
+    query = select(JobRow.project, JobRow.kind).where(_can_start(now), JobRow.kind.in_(kinds))
     if unqueued:
         query = query.where(JobRow.queued_until <= now)
     return [(project, Kind(kind)) for project, kind in session.execute(query.order_by(JobRow.due_at.nulls_first()))]
@@ -59,8 +64,8 @@ def due(session: Session, *, unqueued: bool = False) -> list[tuple[str, Kind]]:
 def mark_queued(session: Session, project: str, kind: Kind) -> bool:
     """Whether the caller is the one to send this job to Redis."""
     now = time.time()
-    job = session.get_one(JobRow, (project, kind), with_for_update=True)
-    if job.queued_until > now:
+    job = session.get(JobRow, (project, kind), with_for_update=True)
+    if job is None or job.queued_until > now:
         return False
     job.queued_until = now + _REQUEUE_SECONDS
     return True
@@ -94,8 +99,9 @@ def held(session: Session, lease: Lease) -> JobRow:
     return job
 
 
-def renew(session: Session, lease: Lease) -> None:
-    held(session, lease).lease_until = time.time() + LEASE_SECONDS
+def renew(session: Session, lease: Lease, progress: dict[str, Any] | None = None) -> None:
+    job = held(session, lease)
+    job.lease_until, job.progress = time.time() + LEASE_SECONDS, progress
 
 
 def finish(session: Session, lease: Lease, message: str | None = None) -> None:
@@ -122,7 +128,7 @@ def _back_off(session: Session, job: JobRow, message: str) -> None:
 
 def _release(session: Session, lease: Lease) -> JobRow:
     job = held(session, lease)
-    job.lease, job.lease_until = None, 0
+    job.lease, job.lease_until, job.progress = None, 0, None
     return job
 
 

@@ -1,59 +1,125 @@
-"""The state of each project, as `/api/projects` and `status` report it."""
+"""The state of each project, as `/api/projects`, the status page and `status` report it."""
 
 import time
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from ..labelstudio.config import ConfigError, parse_config
+from ..guidelines import Guidelines
+from ..labelstudio.config import ConfigError
+from ..labelstudio.messages import RANKED_SAMPLING
+from ..labelstudio.options import parse_options
 from ..settings import version_name
-from .annotations import count_trainable
+from . import reports
 from .jobs import Kind
-from .projects import FIRST_MODEL_ANNOTATIONS
+from .labelled import count_trainable
+from .projects import FIRST_MODEL_ANNOTATIONS, all_projects
 from .tables import JobRow, ProjectRow, VersionRow
 
 State = Literal["idle", "queued", "training", "failed"]
 
+_VERSIONS_LISTED = 50
+
 
 @dataclass(frozen=True)
-class ProjectStatus:
+class Summary:
     project: str
     title: str
     annotations: int  # how many it can train on
     model_version: str
     state: State
+    progress: dict[str, Any] | None  # of a running training: its stage, and how much of that is done of a total
+    rolled_back: bool
+    waiting: int  # texts left for later rounds of training
     messages: list[str]
 
 
+@dataclass(frozen=True)
+class VersionStatus:
+    version: str
+    created_at: float
+    decision: str
+    reason: str
+    documents: int
+    spans: int
+    seconds: float
+    scores: dict[str, Any] | None
+    pruned: bool
+
+
+@dataclass(frozen=True)
+class ProjectStatus(Summary):
+    versions: list[VersionStatus]  # newest first
+    work_saved: dict[str, Any]
+    agreement: dict[str, dict[str, float]]
+    slips: list[reports.LikelySlip]
+
+
 def project_statuses(session: Session) -> list[ProjectStatus]:
-    projects = sorted(session.scalars(select(ProjectRow)), key=lambda project: (project.label_studio_id, project.key))
-    return [_status(session, project) for project in projects]
+    return [project_status(session, project) for project in all_projects(session)]
 
 
-def _status(session: Session, project: ProjectRow) -> ProjectStatus:
-    train = session.get_one(JobRow, (project.key, Kind.TRAIN))
-    sync = session.get_one(JobRow, (project.key, Kind.SYNC))
-    annotations = count_trainable(session, project.key)
-    state = _state(train, sync)
-    messages = [message for message in (train.message, sync.message) if message]
+def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
     try:
-        parse_config(project.label_config)
-    except ConfigError as error:
-        messages.append(f"No suggestions: {error}")
-    if version := session.get(VersionRow, (project.key, project.version)):
-        messages += version.warnings
-    elif state == "idle" and annotations < FIRST_MODEL_ANNOTATIONS:
+        guidelines = Guidelines.of(project)
+    except ConfigError:
+        guidelines = None
+    current = session.get(VersionRow, (project.key, project.version))
+    latest = select(VersionRow).where(VersionRow.project == project.key).order_by(VersionRow.number.desc())
+    rows = list(session.scalars(latest.limit(_VERSIONS_LISTED)))
+    if current and current not in rows:
+        rows.append(current)
+    return ProjectStatus(
+        **vars(summary(session, project)),
+        versions=[
+            VersionStatus(version_name(row.number), *(getattr(row, each.name) for each in fields(VersionStatus)[1:]))
+            for row in rows
+        ],
+        work_saved=reports.work_saved(session, project.key, guidelines),
+        agreement=reports.agreement_by_label(session, project.key, guidelines) if guidelines else {},
+        slips=reports.likely_slips(session, current, guidelines) if current and guidelines else [],
+    )
+
+
+def summary(session: Session, project: ProjectRow) -> Summary:
+    jobs = {Kind(job.kind): job for job in session.scalars(select(JobRow).where(JobRow.project == project.key))}
+    annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
+    state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
+    messages = [*filter(None, (jobs[kind].message for kind in (Kind.TRAIN, Kind.SYNC, Kind.RANK, Kind.FILL))), *_remarks(project, version)]
+    if not project.version and state == "idle" and annotations < FIRST_MODEL_ANNOTATIONS:
         messages.append(f"The first model is trained at {FIRST_MODEL_ANNOTATIONS} annotations, or on Start Training")
-    return ProjectStatus(project.key, project.title, annotations, version_name(project.version), state, messages)
+    progress = jobs[Kind.TRAIN].progress if state == "training" else None
+    name, waiting = version_name(project.version), version.waiting if version else 0
+    return Summary(project.key, project.title, annotations, name, state, progress, project.pinned, waiting, messages)
 
 
-def _state(train: JobRow, sync: JobRow) -> State:
-    now = time.time()
+def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
+    try:
+        guidelines = Guidelines.of(project)
+    except ConfigError as error:
+        yield f"No suggestions: {error}"
+    else:
+        options = guidelines.options
+        for name in (*options.thresholds, *options.hide_labels, *options.label_map.values()):
+            if not guidelines.current_name(name):
+                yield f"The extra params name the label {name!r}, which the labeling config lacks"
+        if options.ranking and project.sampling not in (None, RANKED_SAMPLING):
+            yield f"Our order of tasks is not in use, as the project has {project.sampling}: run `pyramid-ner connect`"
+    if project.pinned:
+        yield f"Rolled back to {version_name(project.version)}: nothing is trained until it is released"
+    if version and version.waiting:
+        yield f"{version.waiting} annotated texts are left for later rounds of training"
+    yield from version.warnings if version else ()
+
+
+def _state(jobs: dict[Kind, JobRow]) -> State:
+    now, train = time.time(), jobs[Kind.TRAIN]
     if train.lease_until > now:
         return "training"
     if train.failures and train.due_at and train.due_at > now:
         return "failed"
-    syncing = sync.lease or (sync.due_at and sync.due_at <= now)
-    return "queued" if train.due_at or train.lease or syncing else "idle"
+    pending = any(job.lease or (job.due_at and job.due_at <= now) for job in jobs.values())
+    return "queued" if train.due_at or pending else "idle"

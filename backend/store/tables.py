@@ -5,6 +5,8 @@ from typing import Any
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, ForeignKeyConstraint, Index, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from ..labelstudio.messages import project_id
+
 
 class Base(DeclarativeBase):
     type_annotation_map = {int: BigInteger, float: Double, str: Text}  # noqa: RUF012
@@ -17,22 +19,36 @@ class ProjectRow(Base):
     title: Mapped[str] = mapped_column(default="")
     label_config: Mapped[str] = mapped_column(default="")
     updated_at: Mapped[float] = mapped_column(default=0)
+    options: Mapped[str] = mapped_column(default="")  # the extra params
+    sampling: Mapped[str | None]
+    phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # the operator's list
     version: Mapped[int] = mapped_column(default=0)  # the one that is served; 0 before any training
+    pinned: Mapped[bool] = mapped_column(default=False)  # by a rollback
+    revision: Mapped[int] = mapped_column(default=0)  # grows with each change to what can be learned
+    changes: Mapped[int] = mapped_column(default=0)  # annotations changed since the last training began
+    queue: Mapped[list[int]] = mapped_column(JSON, default=list)  # the tasks that were last put first
+    sample_from: Mapped[int] = mapped_column(default=0)  # the next ranking reads the tasks after this one
+    synced_labels: Mapped[list[str] | None] = mapped_column(JSON)  # those on offer at the last finished sync
     synced_at: Mapped[float | None]  # when the last finished sync began
     full_sync_due_at: Mapped[float] = mapped_column(default=0)
 
     @property
     def label_studio_id(self) -> int:
-        return int(self.key.partition(".")[0])
+        return project_id(self.key)
 
 
-class CopiedRow(Base):
+class NumberedRow(Base):
+    __abstract__ = True
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)  # Label Studio's
+
+
+class CopiedRow(NumberedRow):
     """Our copy of something in Label Studio. Once deleted it stays as an empty row, so no late webhook revives it."""
 
     __abstract__ = True
 
-    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
-    id: Mapped[int] = mapped_column(primary_key=True)
     updated_at: Mapped[float] = mapped_column(default=0)
     stored_at: Mapped[float]  # when we first heard of it, or else of its deletion
     deleted: Mapped[bool] = mapped_column(default=False)
@@ -44,6 +60,8 @@ class TaskRow(CopiedRow):
     __tablename__ = "tasks"
 
     data: Mapped[Any] = mapped_column(JSON, nullable=True)  # all fields, as the config may come to name another
+    files: Mapped[dict[str, str] | None] = mapped_column(JSON)  # texts that the data only points to, by address
+    forgotten: Mapped[bool] = mapped_column(default=False)  # deleted here, though it may still be in Label Studio
 
 
 class AnnotationRow(CopiedRow):
@@ -61,6 +79,22 @@ class AnnotationRow(CopiedRow):
     ground_truth: Mapped[bool] = mapped_column(default=False)
     skipped: Mapped[bool] = mapped_column(default=False)
     unchecked: Mapped[bool] = mapped_column(default=False)  # made in bulk from a prediction
+    submitted: Mapped[bool] = mapped_column(default=False)  # by a person, and not only imported
+    offered: Mapped[list[str] | None] = mapped_column(JSON)  # the config's labels when it was made, if known
+    suggested: Mapped[list[Any] | None] = mapped_column(JSON)  # the regions that it began from
+    suggested_by: Mapped[int | None]
+    edits: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # by label, the counts of `Edits`
+
+
+class SuggestionRow(NumberedRow):
+    """The latest suggestion for the task with this id: offsets and labels, but no text."""
+
+    __tablename__ = "suggestions"
+
+    version: Mapped[int]
+    regions: Mapped[list[Any]] = mapped_column(JSON)
+    source: Mapped[str]
+    made_at: Mapped[float]
 
 
 class VersionRow(Base):
@@ -73,6 +107,14 @@ class VersionRow(Base):
     spans: Mapped[int]
     seconds: Mapped[float]
     warnings: Mapped[list[str]] = mapped_column(JSON)
+    waiting: Mapped[int] = mapped_column(default=0)  # texts left for later rounds
+    decision: Mapped[str]  # promoted, unjudged, rejected, held or imported
+    reason: Mapped[str]
+    scores: Mapped[Any] = mapped_column(JSON, nullable=True)  # on held-out texts
+    policy: Mapped[dict[str, Any]] = mapped_column(JSON)
+    lineage: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
+    slips: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    pruned: Mapped[bool] = mapped_column(default=False)
 
 
 class JobRow(Base):
@@ -89,3 +131,12 @@ class JobRow(Base):
     lease_until: Mapped[float] = mapped_column(default=0)
     failures: Mapped[int] = mapped_column(default=0)  # in a row
     message: Mapped[str | None]
+    progress: Mapped[dict[str, Any] | None] = mapped_column(JSON)
+
+
+class WorkerRow(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    jobs: Mapped[str]  # the kinds that it takes, joined by commas
+    seen_at: Mapped[float]

@@ -1,7 +1,5 @@
-"""Turning requests away: for want of credentials, or with the cause of an error."""
+"""Turning a request away with the cause."""
 
-import base64
-import hmac
 import logging
 
 from flask import Flask, Response, jsonify, request
@@ -42,27 +40,3 @@ def explain_errors(app: Flask) -> None:
     @app.errorhandler(HTTPException)
     def http_error(error: HTTPException) -> Response:
         return refuse(error.code or 500, error.description or error.name)
-
-
-def require_credentials(app: Flask, user: str, password: str) -> None:
-    """Guard every path but `/health`, those that do not exist included."""
-    expected = f"{user}:{password}"
-
-    @app.before_request
-    def check() -> Response | None:
-        if request.path == "/health" or _matches(request.headers.get("Authorization", ""), expected):
-            return None
-        response = refuse(401, "this backend needs basic auth with its BASIC_AUTH_USER and BASIC_AUTH_PASS")
-        response.headers["WWW-Authenticate"] = 'Basic realm="pyramid-ner", charset="UTF-8"'
-        return response
-
-
-def _matches(header: str, expected: str) -> bool:
-    scheme, _, encoded = header.partition(" ")
-    try:
-        given = base64.b64decode(encoded.strip(), validate=True)
-    except ValueError:
-        return False
-    # Browsers send UTF-8, and Label Studio sends Latin-1.
-    readings = given, given.decode("latin-1").encode()
-    return scheme.lower() == "basic" and any(hmac.compare_digest(each, expected.encode()) for each in readings)

@@ -11,6 +11,7 @@ from typing import Any
 import waitress
 
 from ...model.errors import PyramidError
+from ..limits import BODY_BYTES
 from ..settings import Settings
 
 log = logging.getLogger(__name__)
@@ -45,7 +46,12 @@ def run(app: Any, listener: socket.socket, stopping: threading.Event) -> None:
     """Serve until `stopping` is set, then finish the requests under way."""
     # On a copy, so that the caller may close its socket while waitress still watches this one.
     server = waitress.create_server(
-        app, sockets=[listener.dup()], threads=THREADS, connection_limit=10 * THREADS, ident="pyramid-ner"
+        app,
+        sockets=[listener.dup()],
+        threads=THREADS,
+        connection_limit=10 * THREADS,
+        ident="pyramid-ner",
+        max_request_body_size=2 * BODY_BYTES,
     )
     threading.Thread(target=server.run, name="waitress", daemon=True).start()
     host, port = listener.getsockname()[:2]

@@ -1,4 +1,4 @@
-"""The shapes in which Label Studio exports tasks, each brought to a task with the one annotation that counts."""
+"""The shapes in which Label Studio exports tasks, each brought to a task with its annotations merged."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,8 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from ...backend.labelstudio import messages
+from ...backend.labelstudio.results import regions
+from ...model.learning.vote import carries
 from .entries import Place, Record, Records, Report
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
@@ -55,18 +57,36 @@ def is_region_list(value: Any) -> bool:
 
 
 def from_json(records: Records, report: Report) -> Iterator[Task]:
-    """Each record is a task that holds its annotations. As in the backend, the ground truth counts, else the latest."""
+    """Each record is a task that holds its annotations. As in the backend, a ground truth wins, and else the vote."""
     for place, record in records:
         task = place.parse(_Task, record)
         annotations = task.annotations or []
         submitted = [each for each in annotations if not each.was_cancelled]
         if checked := sorted((each for each in submitted if not each.unchecked), key=lambda each: each.rank):
-            for _ in annotations[1:]:
+            voters = checked[-1:] if checked[-1].ground_truth else checked
+            for _ in annotations[len(voters) :]:
                 report.count_label(place, "annotation", "left out: another of the same task counts")
-            yield Task(place, task.id, task.data, checked[-1].result, None)
+            if voters[1:]:
+                report.count_label(place, "task", "with several annotations, merged by a vote for each span")
+            yield Task(place, task.id, task.data, _voted([each.result for each in voters]), None)
         else:
             reason = "an unchecked copy of a prediction" if submitted else "skipped" if annotations else "not annotated"
             yield Task(place, task.id, task.data, [], reason)
+
+
+def _voted(annotations: list[list[Any]]) -> list[Any]:
+    """The regions that carry the vote, with one label each; and of the last annotation, whatever is not a region."""
+    if len(annotations) == 1:
+        return annotations[0]
+    marked = [set(regions(results)) for results in annotations]
+    kept = {
+        region: result | {"value": result["value"] | {"labels": [region[-1]]}}
+        for results in annotations
+        for result in results
+        for region in regions([result])
+        if carries([region in each for each in marked])
+    }
+    return [*kept.values(), *(result for result in annotations[-1] if not regions([result]))]
 
 
 def from_storage(records: Records, report: Report) -> Iterator[Task]:

@@ -1,18 +1,16 @@
 """Texts and spans from Label Studio's tasks. An export lacks the labeling config, so the regions point out the text."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ...backend.labelstudio.files import looks_like_path
 from ...model.spans import Span
 from .entries import Entry, Record, Report
 from .exports import Task
 from .quotes import Quote, as_labelled
-
-_looks_like_path = re.compile(r"((s3|gs|azure-blob)://|/data/).+|(\w+://|/)\S+|\S+\.txt").fullmatch
 
 
 class _Value(BaseModel):
@@ -92,7 +90,7 @@ def _by_field(
     def evidence(tag: str, name: str) -> tuple[int, ...]:
         if fits := votes.get(tag):
             return fits[name], name.lower() == "text"
-        path = bool(votes and _looks_like_path(fields[name]))
+        path = bool(votes and looks_like_path(fields[name]))
         return name.lower() == tag.lower(), name.lower() == "text", path, lone
 
     grouped: dict[str, list[_Region]] = {}
@@ -114,7 +112,7 @@ def _confirms(quote: Quote, text: str) -> bool:
 
 def _is_path(text: str, regions: list[_Region]) -> bool:
     """A text that only looks like a path has regions that quote it."""
-    return bool(_looks_like_path(text)) and not any(_confirms(region.quote, text) for region in regions)
+    return bool(looks_like_path(text)) and not any(_confirms(region.quote, text) for region in regions)
 
 
 def _entry(task: Task, text: str, regions: list[_Region], others: Record, report: Report) -> Entry:

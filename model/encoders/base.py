@@ -3,9 +3,11 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import regex
+import torch
 from torch import Tensor
 
 from ..batches import batches
@@ -23,16 +25,17 @@ class Passage(NamedTuple):
 
     text: str
     tokens: tuple[Token, ...]
+    source: str  # the digest of the whole text
 
     @classmethod
-    def of(cls, text: str, tokens: Sequence[Token]) -> "Passage":
+    def of(cls, text: str, tokens: Sequence[Token], source: str = "") -> "Passage":
         passage, moved = "", []
         for index, token in enumerate(tokens):
             if index and tokens[index - 1].end < token.start:
                 passage += " "
             moved.append(Token(len(passage), len(passage) + token.end - token.start))
             passage += text[token.start : token.end]
-        return cls(_LONE_SURROGATE.sub("\ufffd", passage), tuple(moved))
+        return cls(_LONE_SURROGATE.sub("\ufffd", passage), tuple(moved), source)
 
     @property
     def words(self) -> list[str]:
@@ -55,18 +58,22 @@ class Encoder(ABC):
         vectors: dict[Passage, Tensor] = {}
         distinct = dict.fromkeys(passages)
         for passage in distinct:
-            cached = cache.get(self._identity + passage.text) if cache else None
-            if cached is not None and cached.shape == (len(passage.tokens), self.width):
-                vectors[passage] = cached
+            cached = cache.get(passage.source, self._identity + passage.text) if cache else None
+            if cached is not None and len(cached) == len(passage.tokens) * self.width:
+                vectors[passage] = torch.from_numpy(cached).view(-1, self.width)
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
         for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
             progress("encoding", len(vectors), len(distinct))
             for passage, encoded in zip(batch, halving(self._run, batch), strict=True):
                 vectors[passage] = encoded.cpu().half()
                 if cache:
-                    cache.put(self._identity + passage.text, vectors[passage])
+                    cache.put(passage.source, self._identity + passage.text, vectors[passage].numpy())
         progress("encoding", len(vectors), len(distinct))
         return [vectors[passage] for passage in passages]
+
+    @abstractmethod
+    def save(self, path: Path) -> None:
+        """Write a copy that loads by this path, with the same fingerprint."""
 
     @abstractmethod
     def _run(self, passages: Sequence[Passage]) -> list[Tensor]: ...

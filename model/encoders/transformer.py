@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -29,6 +30,11 @@ class Transformer(Encoder):
         positions = getattr(self._model.config, "max_position_embeddings", _MAX_PIECES) - 2  # RoBERTa reserves two
         self._max_pieces = min(_MAX_PIECES, self._tokenizer.model_max_length, positions)
         self._lock = threading.Lock()
+
+    def save(self, path: Path) -> None:
+        with self._lock:
+            self._tokenizer.save_pretrained(path)
+            self._model.save_pretrained(path)
 
     @torch.no_grad()
     def _run(self, passages: Sequence[Passage]) -> list[Tensor]:
@@ -85,4 +91,4 @@ def _from_pretrained(source: str) -> tuple[Any, Any]:
     tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     if not tokenizer.is_fast:
         raise PyramidError("its tokenizer gives no character offsets")
-    return tokenizer, AutoModel.from_pretrained(source, dtype=torch.float32, trust_remote_code=False)
+    return tokenizer, AutoModel.from_pretrained(source, dtype=torch.float32, weights_only=True, trust_remote_code=False)

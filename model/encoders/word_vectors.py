@@ -2,6 +2,7 @@
 
 import codecs
 import mmap
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -31,6 +32,10 @@ class WordVectors(Encoder):
         if not self._table.isfinite().all():
             raise PyramidError("it holds numbers that are not finite or are too large")
         super().__init__(name, len(vector), self._table)
+        self._file = name
+
+    def save(self, path: Path) -> None:
+        shutil.copyfile(self._file, path)
 
     def encode(
         self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent

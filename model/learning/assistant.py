@@ -10,7 +10,7 @@ from .lessons import Lesson
 from .memory import CHARACTERS, Memory
 from .policy import FLOOR, Policy, suggest
 
-_FRESH_LESSONS = 20
+_FRESH_LESSONS = 10
 
 
 @dataclass(frozen=True)

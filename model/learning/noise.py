@@ -22,8 +22,7 @@ _AGREES_WITH_ITSELF = 0.7
 class _Habits:
     """The labels that phrases have been given."""
 
-    def __init__(self, always_marked: int) -> None:
-        self._always_marked = always_marked
+    def __init__(self) -> None:
         self._phrases = PhraseSet()
         self._labels: dict[Phrase, Counter[str | None]] = defaultdict(Counter)  # None counts the times left unmarked
 
@@ -37,7 +36,7 @@ class _Habits:
                 continue
             if where in line.marks:
                 kept[line.at(where)] = bool(usual & line.marks[where])
-            elif counts.total() >= self._always_marked * (1 + 2 * counts[None]) and not line.parent(where):
+            elif counts.total() >= _ALWAYS_MARKED * (1 + 2 * counts[None]) and not line.parent(where):
                 kept.setdefault(line.at(where), False)
         return kept
 
@@ -76,7 +75,7 @@ class _Run:
         """How many of the first lessons look random."""
         if self.peak < _CERTAIN or len(self.contradicted) < _FEWEST_PHRASES:
             return 0
-        own, checks = _Habits(always_marked=1), []
+        own, checks = _Habits(), list[bool]()
         for lesson in self.lessons[: self.worst]:
             checks += own.check(lesson).values()
             own.learn([lesson])
@@ -85,7 +84,7 @@ class _Run:
 
 def looks_random(lessons: Sequence[Lesson]) -> set[str]:
     """The keys of the lessons to leave out."""
-    habits, left_out = _Habits(_ALWAYS_MARKED), set[str]()
+    habits, left_out = _Habits(), set[str]()
     runs: dict[int | None, _Run] = defaultdict(_Run)
 
     def close(run: _Run) -> None:

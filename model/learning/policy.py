@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 from pydantic import BaseModel
 
@@ -15,15 +16,16 @@ FLOOR = 0.1
 
 _UNSEEN = 0.2  # stands in for the model's score before there is one
 _CORRECTED = 0.9
-_WEIGHTS = (0.0, 0.25, 0.5, 1.0)
+_WEIGHTS = (0.0, 0.35, 1.0)
 _THRESHOLDS = [step / 20 for step in range(6, 19)]
 _SPANS_TO_TUNE = 50
+_STANDARD_ERRORS = 1.5
 
 
 class Policy(BaseModel, frozen=True):
     threshold: float = 0.5
     thresholds: dict[str, float] = {}  # for the labels that have their own
-    memory_weight: float = 0.25  # of one remembered text, against the model's score
+    memory_weight: float = 0.35  # of one remembered text, against the model's score
     crossing: bool = False
 
 
@@ -41,9 +43,12 @@ def _scored(text: str, found: Sequence[Span] | None, memory: Memory, policy: Pol
     """Longest first, so that the memory knows what each phrase lies inside."""
     line = Line(text)
     candidates: dict[Range, dict[str, float]] = defaultdict(dict, {where: {} for where in memory.phrases.find(line)})
-    for span in found or ():
-        if where := line.range_of(span):
-            candidates[where][span.label] = span.score
+    placed = [(where, span) for span in found or () if (where := line.range_of(span))]
+    repeats = defaultdict(list)
+    for where, span in placed:
+        repeats[line.at(where), span.label].append(span.score)
+    for where, span in placed:  # a phrase mostly means one thing throughout a text
+        candidates[where][span.label] = (span.score + fmean(repeats[line.at(where), span.label])) / 2
     for where in sorted(candidates, key=lambda where: (where[0] - where[1], where)):
         scores = candidates[where]
         evidence = memory.recall(line, where, list(scores))
@@ -92,12 +97,12 @@ def tune(documents: Sequence[Document], found: Sequence[Sequence[Span]], memory:
 
 
 def _best(tried: dict[float, dict[tuple[int, Span], bool]], default: float) -> float:
-    """The setting that saves the most edits over the default, less one standard error of that gain."""
+    """The setting that saves the most edits over the default, less a margin for chance."""
 
     def sure_gain(setting: float) -> float:
         ours, theirs = tried[setting], tried[default]
         changes = [1 if ours[key] else -1 for key in ours.keys() - theirs.keys()]
         changes += [-1 if theirs[key] else 1 for key in theirs.keys() - ours.keys()]
-        return sum(changes) - len(changes) ** 0.5
+        return sum(changes) - _STANDARD_ERRORS * len(changes) ** 0.5
 
     return max(sorted(tried, key=lambda setting: abs(setting - default)), key=sure_gain)

@@ -67,8 +67,8 @@ def learn(
     learned = current.lineage.learned if current else {}
     old = [lesson for lesson in teachable if learned.get(lesson.key) == lesson.digest]
     unlearned = [lesson for lesson in teachable if learned.get(lesson.key) != lesson.digest]
-    # Corrections of what was learned come first, then the newest.
-    new = _within(sorted(unlearned[::-1], key=lambda lesson: lesson.key not in learned), _NEW_WORDS)
+    unlearned.reverse()  # corrections of what was learned come first, then the newest
+    new = _within(sorted(unlearned, key=lambda lesson: lesson.key not in learned), _NEW_WORDS)
     if not _spans(old + new):
         new = _within((lesson for lesson in unlearned if lesson.document.spans), _NEW_WORDS) or new
     words, taught = _words(old + new), {lesson.key: lesson.digest for lesson in old + new}
@@ -108,14 +108,15 @@ def learn(
 
 
 def untuned(tagger: Tagger) -> Policy:
-    threshold = tagger.preset.threshold
-    return Policy(threshold=0.5 if threshold == "argmax" else threshold, crossing=tagger.description.crossing)
+    """A preset's threshold is chosen for F1. Edits are saved best by one a third of the way from there to certainty."""
+    threshold = 0.5 if tagger.preset.threshold == "argmax" else tagger.preset.threshold
+    return Policy(threshold=round(threshold + (1 - threshold) / 3, 3), crossing=tagger.description.crossing)
 
 
 def _continues(current: Version, preset: Preset, taught: dict[str, str], words: int) -> bool:
     """Starting anew stops drift, and unlearns what was deleted. It is done while it is affordable."""
     first_words = current.lineage.first_words
-    if first_words is None:
+    if first_words is None:  # the operator's model knows things that no annotation here could teach again
         return True
     if current.tagger.preset != preset:
         return False

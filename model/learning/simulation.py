@@ -114,7 +114,7 @@ def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Point]:
         return sum(getattr(point, name) for point in points) / len(points)
 
     return [
-        replace(points[0], **{name: mean(points, name) for name in vars(points[0]) if name != "decision"})  # type: ignore[arg-type]
+        replace(points[0], **{name: mean(points, name) for name in vars(points[0]) if name != "decision"})
         for points in zip(*runs, strict=False)
     ]
 

@@ -9,16 +9,20 @@ from ..spans import Document, Span
 from ..tokens import trimmed_spans
 
 
+def carries(votes: Sequence[bool]) -> bool:
+    """The majority decides, and in a tie the last voter."""
+    return 2 * sum(votes) + votes[-1] > len(votes)
+
+
 def merge(annotations: Sequence[Document]) -> Document:
-    """Keep each span that most of those who knew its label marked. In a tie the last of them decides."""
+    """Put each span to the vote of those who knew its label."""
     if len(annotations) == 1:
         return annotations[0]
     marked = [trimmed_spans(annotation) for annotation in annotations]
 
     def wins(span: Span) -> bool:
         voters = zip(marked, annotations, strict=True)
-        votes = [span in spans for spans, each in voters if span in spans or span.label not in each.unknown]
-        return 2 * sum(votes) + votes[-1] > len(votes)
+        return carries([span in spans for spans, each in voters if span in spans or span.label not in each.unknown])
 
     unknown = frozenset.intersection(*(annotation.unknown for annotation in annotations))
     return Document(annotations[-1].text, tuple(sorted(filter(wins, set().union(*marked)))), unknown)

@@ -50,7 +50,7 @@ class AttentionDecoder(nn.Module):
     def __init__(self, preset: Preset) -> None:
         super().__init__()
         self.depth, self.word_width, self.width = preset.depth, preset.width, preset.span_width or preset.width
-        self.dropout = Dropout(preset.dropout)
+        self.dropout, self.token_dropout = Dropout(preset.dropout), Dropout(preset.token_dropout)
         self.context = BiLSTM(preset.width, preset.width)
         # Neither of these is in the paper.
         self.shortcut = nn.Linear(preset.width, preset.width) if preset.shortcut else None
@@ -59,7 +59,7 @@ class AttentionDecoder(nn.Module):
         self.steps = nn.ModuleList(AdjacentAttention(preset) for _ in range(steps))
 
     def forward(self, tokens: Tensor, packing: Packing) -> tuple[Tensor, list[Tensor]]:
-        tokens = self.dropout(tokens)
+        tokens = self.token_dropout(tokens)
         words = self.context(tokens, packing)  # Eq. 3
         if self.shortcut is not None:
             words = words + _SHORTCUT * torch.tanh(self.shortcut(tokens))

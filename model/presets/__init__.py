@@ -1,6 +1,7 @@
 """Presets: every setting of a model and of its training, read from TOML."""
 
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -33,6 +34,7 @@ class Preset(BaseModel):
     shared_weights: bool
     span_width: int = Field(ge=0, multiple_of=2)
     shortcut: bool
+    token_dropout: float = Field(ge=0, lt=1)
     heads: int = Field(ge=1)
     head_and_tail: bool
     attention_relu: bool
@@ -55,6 +57,11 @@ class Preset(BaseModel):
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["argmax"]
     crossing: Literal["if-seen", "always"]
 
+    def with_encoders(self, rename: Callable[[str], str]) -> Self:
+        """The same, with another name for each frozen part."""
+        lists = {"encoders": [*map(rename, self.encoders)], "flair": [*map(rename, self.flair)]}
+        return self.model_copy(update=lists | {"word_vectors": self.word_vectors and rename(self.word_vectors)})
+
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         if self.decoder == "attention" and (width := self.span_width or self.width) % self.heads:
@@ -75,8 +82,12 @@ def load_preset(name: str) -> Preset:
         raise PyramidError(f"{path}: {explain(error)}") from None
 
 
+def presets_in(folder: Path = _BUILT_IN) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
 def _find(name: str, folder: Path) -> Path:
-    built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
+    built_in = presets_in()
     path = built_in.get(name, folder / Path(name).expanduser())
     if not path.is_file():
         raise PyramidError(f"there is no preset {name!r}: name a TOML file or one of {', '.join(built_in)}")

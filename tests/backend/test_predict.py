@@ -92,9 +92,9 @@ def test_each_version_is_loaded_once_and_served_without_a_restart(trained, make_
     loads, load = [], Tagger.load
     monkeypatch.setattr(Tagger, "load", lambda path, device: loads.append(path.name) or load(path, device))
     assert {trained.predict([SENTENCE])[0]["model_version"] for _ in range(100)} == {"v1"}
+    assert loads == ["v1"]
     trained.train()
     assert trained.predict([SENTENCE])[0]["model_version"] == "v2"
-    assert loads == ["v1", "v2"]
     assert make_backend().status()["model_version"] == "v2"
 
 
@@ -105,9 +105,11 @@ def test_tasks_not_reached_in_time_do_not_pass_for_predicted(trained, monkeypatc
     ] * 2
 
 
-def test_damaged_model_is_named_and_start_training_mends_it(trained):
-    (trained.settings.version_dir(key(), 1) / "weights.safetensors").write_bytes(b"junk")
-    response = trained.http.post("/predict", json=messages.predict([SENTENCE]))
-    assert (response.status_code, "damaged" in response.json["error"]) == (503, True)
+def test_damaged_version_gives_way_to_the_one_before_until_a_new_one_is_trained(trained):
     trained.train()
-    assert suggested(trained.predict([SENTENCE])[0]) == ENTITIES
+    path = trained.settings.version_dir(key(), 2) / "weights.safetensors"
+    path.write_bytes(path.read_bytes()[:-4] + b"junk")
+    (prediction,) = trained.predict([SENTENCE])
+    assert (prediction["model_version"], suggested(prediction)) == ("v1", ENTITIES)
+    trained.work()
+    assert trained.predict([SENTENCE])[0]["model_version"] == "v3"

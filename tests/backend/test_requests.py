@@ -75,7 +75,7 @@ def test_setup_and_webhook_do_not_wait_for_a_model_that_is_loading(trained, monk
     assert trained.post("/setup", messages.setup()) == {"model_version": "v1"}
     assert loading.wait(30)
     trained.annotate(corpus.documents()[:1], first=99)
-    assert [thread for thread in threading.enumerate() if thread.name == "preload"]
+    assert [thread for thread in threading.enumerate() if thread.name == "prepare"]
     release.set()
 
 

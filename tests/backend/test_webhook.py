@@ -9,13 +9,13 @@ BULK = {"lead_time": None, "updated_by": None, "parent_prediction": 7}
 
 
 def labels(backend):
-    return [each["value"]["labels"][0] for task in backend.stored() for each in task.result]
+    return [span.label for document in backend.lessons() for span in document.spans]
 
 
 def test_annotation_is_on_disk_when_the_webhook_is_answered(backend, make_backend):
     backend.annotate([ROME])
     (task,) = make_backend().stored()
-    assert (task.data, task.result[0]["value"]["start"]) == ({"text": ROME.text}, 11)
+    assert (task.data, task.submissions[0].result[0]["value"]["start"]) == ({"text": ROME.text}, 11)
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
@@ -102,7 +102,7 @@ def test_only_a_change_that_matters_makes_training_due(trained):
 
 def test_import_with_annotations_is_queued_for_a_sync(trained):
     trained.send(event("TASKS_CREATED", tasks=[{"id": 99, "total_annotations": 1}]))
-    assert (trained.status()["state"], trained.due()) == ("queued", [(key(), "sync")])
+    assert (trained.status()["state"], trained.due()[0]) == ("queued", (key(), "sync"))
 
 
 def test_late_webhook_does_not_bring_an_old_config_back(backend):

@@ -102,7 +102,7 @@ def test_periodic_sync_follows_missed_changes(connected, studio, project, tasks,
     backend.work()
     stored = backend.stored(project.key)
     assert [task.data for task in stored] == [tasks[0].data, tasks[2].data, {"text": "Edited"}, tasks[4].data]
-    assert stored[0].result == PLACE
+    assert stored[0].submissions[0].result == PLACE
     clock(15 * 60)  # only a full read shows the deleted task
     backend.work()
     assert [task.data for task in backend.stored(project.key)] == [tasks[0].data, {"text": "Edited"}, tasks[4].data]
@@ -110,11 +110,11 @@ def test_periodic_sync_follows_missed_changes(connected, studio, project, tasks,
 
 def test_missed_config_change_is_followed(connected, studio, project, clock):
     backend = connected()
-    config = CONFIG.replace('value="$text"', 'value="$text" valueType="url"')
+    config = CONFIG.replace("<Text ", "<HyperText ")
     studio.request("PATCH", f"/api/projects/{project.id}/", json={"label_config": config})
     clock(61)
     backend.work()
-    assert "valueType=url" in backend.status(project.key)["messages"][0]
+    assert "HyperText" in backend.status(project.key)["messages"][0]
 
 
 def test_annotations_made_from_predictions_are_fetched_but_not_trained_on(connected, studio, project, tasks):

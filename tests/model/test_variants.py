@@ -35,7 +35,9 @@ def test_decoder_learns_nested_crossing_and_long_spans_and_saves_them(preset, de
 @pytest.mark.parametrize("decoder", DECODERS)
 @pytest.mark.parametrize("change", [{}, {"shared_weights": False}, {"layer_norm": False}, {"depth": 40}], ids=str)
 def test_every_parameter_gets_a_gradient(preset, decoder, change):
-    preset = preset.model_copy(update={"decoder": decoder, "character_width": 4, "dropout": 0} | change)
+    preset = preset.model_copy(
+        update={"decoder": decoder, "character_width": 4, "dropout": 0, "token_dropout": 0} | change
+    )
     network, vectors = Pyramid(preset, 2, 5, 3), torch.randn(9, 7)
     vectors[0, :2] = 0
     sum(output.square().sum() for output in network(vectors, ["word"] * 9, [3, 6])).backward()

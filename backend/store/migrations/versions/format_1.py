@@ -1,4 +1,4 @@
-"""Format 1: projects, tasks, annotations, versions and jobs."""
+"""Format 1: projects, tasks, annotations, suggestions, versions, jobs and workers."""
 
 from alembic import op
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, ForeignKeyConstraint, Text
@@ -20,6 +20,15 @@ def upgrade() -> None:
         Column("updated_at", Double, nullable=False),
         Column("version", BigInteger, nullable=False),
         Column("synced_at", Double),
+        Column("options", Text, nullable=False),
+        Column("sampling", Text),
+        Column("phrases", JSON, nullable=False),
+        Column("pinned", Boolean, nullable=False),
+        Column("revision", BigInteger, nullable=False),
+        Column("changes", BigInteger, nullable=False),
+        Column("queue", JSON, nullable=False),
+        Column("sample_from", BigInteger, nullable=False),
+        Column("synced_labels", JSON),
         Column("full_sync_due_at", Double, nullable=False),
     )
     op.create_table(
@@ -27,6 +36,8 @@ def upgrade() -> None:
         _project(),
         Column("id", BigInteger, primary_key=True),
         Column("data", JSON),
+        Column("files", JSON),
+        Column("forgotten", Boolean, nullable=False),
         Column("updated_at", Double, nullable=False),
         Column("stored_at", Double, nullable=False),
         Column("deleted", Boolean, nullable=False),
@@ -41,6 +52,11 @@ def upgrade() -> None:
         Column("ground_truth", Boolean, nullable=False),
         Column("skipped", Boolean, nullable=False),
         Column("unchecked", Boolean, nullable=False),
+        Column("submitted", Boolean, nullable=False),
+        Column("offered", JSON),
+        Column("suggested", JSON),
+        Column("suggested_by", BigInteger),
+        Column("edits", JSON),
         Column("updated_at", Double, nullable=False),
         Column("stored_at", Double, nullable=False),
         Column("deleted", Boolean, nullable=False),
@@ -56,6 +72,14 @@ def upgrade() -> None:
         Column("spans", BigInteger, nullable=False),
         Column("seconds", Double, nullable=False),
         Column("warnings", JSON, nullable=False),
+        Column("waiting", BigInteger, nullable=False),
+        Column("decision", Text, nullable=False),
+        Column("reason", Text, nullable=False),
+        Column("scores", JSON),
+        Column("policy", JSON, nullable=False),
+        Column("lineage", JSON, nullable=False),
+        Column("slips", JSON, nullable=False),
+        Column("pruned", Boolean, nullable=False),
     )
     op.create_table(
         "jobs",
@@ -68,4 +92,20 @@ def upgrade() -> None:
         Column("lease_until", Double, nullable=False),
         Column("failures", BigInteger, nullable=False),
         Column("message", Text),
+        Column("progress", JSON),
+    )
+    op.create_table(
+        "suggestions",
+        _project(),
+        Column("id", BigInteger, primary_key=True),
+        Column("version", BigInteger, nullable=False),
+        Column("regions", JSON, nullable=False),
+        Column("source", Text, nullable=False),
+        Column("made_at", Double, nullable=False),
+    )
+    op.create_table(
+        "workers",
+        Column("name", Text, primary_key=True),
+        Column("jobs", Text, nullable=False),
+        Column("seen_at", Double, nullable=False),
     )

@@ -1,0 +1,121 @@
+"""The ways in which a Label Studio project fails to use a backend without saying so. Nothing here changes it."""
+
+import ipaddress
+import json
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import Any
+
+import httpx
+
+from .client import LabelStudio, LabelStudioError
+from .config import Config, ConfigError, parse_config
+from .connect import BLOCKED_CURE, basic_header, same_address, webhooks
+from .files import UnreadableFileError, fetch_text, looks_like_path
+from .messages import RANKED_SAMPLING, OpenTask, Project
+from .options import Options, parse_options
+
+_TASKS_LOOKED_AT = 5
+_CONNECT = "run `pyramid-ner connect`"
+_DOTTED = "give it a name with a dot, or an IP address, and connect that"
+
+
+def connected_projects(studio: LabelStudio) -> list[int]:
+    numbers = []
+    for page in count(1):
+        answer = studio.request("GET", "/api/projects/", params={"page": page, "page_size": 100, "include": "id"})
+        numbers += [project["id"] for project in answer["results"]]
+        if not answer.get("next"):
+            break
+    return [number for number in sorted(numbers) if studio.request("GET", "/api/ml/", params={"project": number})]
+
+
+def check_project(
+    studio: LabelStudio, project_id: int, backend_url: str, credentials: tuple[str, str] | None
+) -> Iterator[str]:
+    project = studio.project(project_id)
+    try:
+        yield from _check_tasks(studio, project, parse_config(project.label_config or ""))
+    except ConfigError as error:
+        yield f"nothing can be suggested, as {error}"
+    backends = studio.request("GET", "/api/ml/", params={"project": project_id})  # this also tests each connection
+    if not backends:
+        blocked = _is_blocked(studio, project_id, backend_url)
+        yield f"Label Studio cannot call {backend_url}; {BLOCKED_CURE}" if blocked else f"it has no model: {_CONNECT}"
+        if not _can_have_webhook(backend_url):
+            yield f"Label Studio makes no webhook for a host like that of {backend_url}: {_DOTTED}"
+        return
+    backend = next((each for each in backends if same_address(each["url"], backend_url)), backends[0])
+    yield from _check_connection(studio, project_id, backend)
+    yield from _check_webhook(studio, project_id, backend["url"].rstrip("/"), credentials)
+    shown = studio.request("GET", f"/api/projects/{project_id}/")
+    if not shown["show_collab_predictions"] or not project.model_version:
+        yield f"live suggestions are off, so the label stream never asks for any: {_CONNECT}"
+    elif project.model_version != backend["title"]:
+        yield f"it shows the stored predictions {project.model_version!r} instead of ours: {_CONNECT}"
+    try:
+        typed = backend.get("extra_params") or ""
+        options = parse_options(typed if isinstance(typed, str) else json.dumps(typed))
+    except ConfigError:  # the backend's refusal has been reported
+        options = Options()
+    if options.ranking and project.sampling != RANKED_SAMPLING:
+        yield f'its {project.sampling} ignores our order of tasks: {_CONNECT}, or set "ranking": false'
+
+
+def _check_connection(studio: LabelStudio, project_id: int, backend: dict[str, Any]) -> Iterator[str]:
+    url, cause = backend["url"], " ".join(str(backend.get("error_message")).split())[:300]
+    if backend["state"] == "DI" and _is_blocked(studio, project_id, url):
+        yield f"Label Studio cannot call {url}; {BLOCKED_CURE}"
+    elif backend["state"] == "DI":
+        yield f"Label Studio gets no answer from {url}: start `pyramid-ner serve` where it can reach it"
+    elif backend["state"] == "ER" and "401" in cause:
+        yield f"the backend refuses Label Studio's credentials: {_CONNECT} with BASIC_AUTH_USER and BASIC_AUTH_PASS"
+    elif backend["state"] == "ER":
+        yield f"the backend refuses the project ({cause}): mend that at {studio.url}/projects/{project_id}/settings/ml"
+
+
+def _check_webhook(
+    studio: LabelStudio, project_id: int, url: str, credentials: tuple[str, str] | None
+) -> Iterator[str]:
+    hook = next(iter(webhooks(studio, project_id, url)), None)
+    lost = "so no annotation reaches the backend at once"
+    if hook is None and not _can_have_webhook(url):
+        yield f"Label Studio makes no webhook for a host like that of {url}, {lost}: {_DOTTED}"
+    elif hook is None:
+        yield f"it has no webhook, {lost}: start Label Studio with SSRF_PROTECTION_ENABLED=false, then {_CONNECT}"
+    elif not (hook["is_active"] and hook["send_payload"] and hook["send_for_all_actions"]):
+        yield f"its webhook is off or sends too little, {lost}: {_CONNECT}"
+    elif credentials and basic_header(credentials) not in hook["headers"].values():
+        yield f"its webhook lacks the backend's credentials, {lost}: {_CONNECT}"
+
+
+def _check_tasks(studio: LabelStudio, project: Project, config: Config) -> Iterator[str]:
+    tasks = list(islice(next(studio.pages(OpenTask, project.id, []), []), _TASKS_LOOKED_AT))
+    for tag in config if tasks else ():
+        texts = [text for task in tasks if (text := tag.read(task.data)) is not None]
+        if not texts:
+            yield f"its first tasks have no text in the field {tag.field!r}: name their field in the Text tag's value"
+        elif tag.is_url:
+            try:
+                fetch_text(studio, project.id, texts[0])
+            except UnreadableFileError as error:
+                yield f"the text of its first task cannot be read; {error}"
+        elif all(map(looks_like_path, texts)):
+            yield f'its field {tag.field!r} holds paths, and not texts: add valueType="url" to the Text tag'
+
+
+def _is_blocked(studio: LabelStudio, project_id: int, url: str) -> bool:
+    """Label Studio checks the address of a new model before anything is saved, and this one lacks a valid project."""
+    try:
+        studio.request("POST", "/api/ml/", json={"url": url, "project": 0})
+    except LabelStudioError as error:
+        return "reserved network address" in str(error)
+    return False
+
+
+def _can_have_webhook(url: str) -> bool:
+    host = httpx.URL(url).host
+    try:
+        return host == "localhost" or "." in host or bool(ipaddress.ip_address(host))
+    except ValueError:
+        return False

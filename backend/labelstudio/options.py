@@ -1,0 +1,58 @@
+"""A project's own settings, typed as JSON into Label Studio's "extra params"."""
+
+import difflib
+import json
+from functools import lru_cache
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from ...model.errors import explain
+from .config import ConfigError
+
+Threshold = Annotated[float, Field(gt=0, le=1)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+
+    preset: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None = None  # a name, never a path
+    threshold: Threshold | None = None
+    thresholds: dict[str, Threshold] = {}
+    hide_labels: list[str] = []
+    label_map: dict[str, str] = {}
+    leave_out_annotators: list[int] = []
+    leave_out_random: bool = True
+    retrain_every: int = Field(1, ge=1, le=1_000_000)
+    ranking: bool = True
+
+    def rename(self, label: str) -> str:
+        """Follow the label map to its end."""
+        for _ in self.label_map:
+            label = self.label_map.get(label, label)
+        return label
+
+    @model_validator(mode="after")
+    def _map_has_an_end(self) -> Self:
+        for label in self.label_map:
+            if self.label_map.get(end := self.rename(label), end) != end:
+                raise ValueError(f"label_map goes round in a circle from {label!r}")
+        return self
+
+
+@lru_cache(maxsize=256)
+def parse_options(text: str) -> Options:
+    try:
+        fields = json.loads(text.strip() or "null")
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"the extra params are not valid JSON: {error}") from None
+    if not isinstance(fields, dict | None):
+        raise ConfigError('the extra params must be a JSON object, such as {"threshold": 0.6}')
+    for key in (fields or {}).keys() - Options.model_fields.keys():
+        close = difflib.get_close_matches(key.lower(), Options.model_fields, 1)
+        hint = f"did you mean {close[0]!r}?" if close else f"use {', '.join(Options.model_fields)}"
+        raise ConfigError(f"the extra params have the unknown key {key!r}: {hint}")
+    try:
+        return Options.model_validate(fields or {})
+    except ValidationError as error:
+        raise ConfigError(f"bad extra params: {explain(error)}") from None

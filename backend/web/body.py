@@ -1,0 +1,42 @@
+"""Reading a request's JSON, within limits."""
+
+import json
+from typing import Any
+
+from flask import request
+from werkzeug.exceptions import RequestEntityTooLarge, UnsupportedMediaType
+
+from .. import limits
+from ..labelstudio.messages import MessageError
+
+
+def read_json() -> Any:
+    if not request.is_json:
+        raise UnsupportedMediaType("the body must be JSON, sent with Content-Type: application/json")
+    if (request.content_length or 0) > limits.BODY_BYTES:
+        raise RequestEntityTooLarge(f"the body has more than {limits.BODY_BYTES:,} bytes: send fewer tasks at once")
+    content = request.get_data(cache=False)
+    if sum(map(content.count, (b",", b"[", b"{"))) > limits.JSON_VALUES:  # counted before they take any memory
+        raise RequestEntityTooLarge(f"the body has more than {limits.JSON_VALUES:,} commas and brackets")
+    try:
+        body = json.loads(content, parse_constant=lambda _: None)  # NaN and Infinity, which no database takes as JSON
+    except ValueError as error:
+        raise MessageError(f"the body is not valid JSON: {error}") from None
+    except RecursionError:
+        raise _too_deep() from None
+    level = [body]
+    for _ in range(limits.JSON_DEPTH):
+        level = [
+            inner
+            for outer in level
+            if isinstance(outer, dict | list)
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+    if level:
+        raise _too_deep()
+    return body
+
+
+def _too_deep() -> MessageError:
+    return MessageError(f"the body is nested too deeply: the limit is {limits.JSON_DEPTH}")

@@ -1,0 +1,72 @@
+"""`/metrics`, in Prometheus's format. Its labels are project keys and words of ours, never users' text."""
+
+import time
+from collections.abc import Iterator
+from typing import get_args
+
+from flask import Flask, Response, g, request
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy import select
+
+from ..store import projects, reports, workers
+from ..store.database import Database
+from ..store.status import State, summary
+from ..store.tables import JobRow, VersionRow
+
+_SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
+
+
+class _Store(Collector):
+    """Read from the database at each call, so every web process reports the same."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+            return GaugeMetricFamily(f"pyramid_{name}", meaning, labels=["project", *labels])
+
+        annotations = gauge("annotations", "Annotations that can be trained on")
+        version = gauge("model_version", "The number of the version that serves")
+        states = gauge("project_state", "1 for the state that the project is in", "state")
+        f1 = gauge("held_out_f1", "F1 of the version that serves, on held-out texts")
+        saved = gauge("edits_saved_ratio", "The share of edits that suggestions have saved")
+        failures = gauge("job_failures", "Failures in a row", "job")
+        with self._database.read() as session:
+            for project in projects.all_projects(session):
+                status = summary(session, project)
+                annotations.add_metric([project.key], status.annotations)
+                version.add_metric([project.key], project.version)
+                for state in get_args(State):
+                    states.add_metric([project.key, state], state == status.state)
+                if (row := session.get(VersionRow, (project.key, project.version))) and row.scores:
+                    f1.add_metric([project.key], row.scores["f1"])
+                if (share := reports.work_saved(session, project.key, None)["saved"]) is not None:
+                    saved.add_metric([project.key], share)
+            for job in session.scalars(select(JobRow)):
+                failures.add_metric([job.project, job.kind], job.failures)
+            alive = GaugeMetricFamily("pyramid_workers", "Workers that are alive", len(workers.alive(session)))
+        yield from (annotations, version, states, f1, saved, failures, alive)
+
+
+def add_metrics(app: Flask, database: Database) -> None:
+    registry = CollectorRegistry()
+    registry.register(_Store(database))
+    requests = Histogram(
+        "pyramid_request_seconds", "Requests to this process", ["route", "status"], registry=registry, buckets=_SECONDS
+    )
+
+    @app.before_request
+    def start() -> None:
+        g.began = time.monotonic()
+
+    @app.after_request
+    def count(response: Response) -> Response:
+        requests.labels(str(request.url_rule or "other"), response.status_code).observe(time.monotonic() - g.began)
+        return response
+
+    @app.get("/metrics")
+    def metrics() -> Response:
+        return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)

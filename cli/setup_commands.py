@@ -1,0 +1,68 @@
+"""`connect` and `doctor`: setting up a Label Studio project."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from ..backend.settings import Settings, load_settings
+from ..model.errors import PyramidError
+from .console import tell
+
+Number = Option(min=1, help="The project's number, as in /projects/3 in its address.")
+Url = Annotated[str, Option(envvar="LABEL_STUDIO_URL", help="Label Studio's address.")]
+Token = Annotated[str, Option(envvar="LABEL_STUDIO_API_KEY", help="A personal access token or a legacy token.")]
+BackendUrl = Annotated[
+    str | None, Option(help="Where Label Studio reaches `serve`.", show_default="http://127.0.0.1:9090")
+]
+
+
+def connect(
+    project: Annotated[int, Number],
+    url: Url,
+    token: Token,
+    backend_url: BackendUrl = None,
+    keep_order: Annotated[bool, Option("--keep-order", help="Leave the project's order of tasks as it is.")] = False,
+) -> None:
+    """Set up a Label Studio project to use a running backend: model, webhook, live suggestions and order."""
+    from ..backend.labelstudio import connect as connecting
+    from ..backend.labelstudio.client import LabelStudio
+    from ..backend.labelstudio.config import ConfigError
+
+    settings = load_settings()
+    changed = False
+    with LabelStudio(url, token) as studio:
+        try:
+            address = backend_url or _local(settings)
+            for change in connecting.connect(studio, project, address, settings.credentials, not keep_order):
+                print(f"{change.done}.\n  To undo: {change.undo}", flush=True)
+                changed = True
+        except ConfigError as error:
+            raise PyramidError(f"project {project} cannot be served: {error}") from None
+    print(
+        f"Project {project} is connected." if changed else f"Project {project} is already connected: nothing changed."
+    )
+    if settings.label_studio is None:
+        tell("To read earlier annotations and order tasks, `serve` needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.")
+
+
+def doctor(
+    project: Annotated[int | None, Number] = None,
+    url: Annotated[str | None, Option(envvar="LABEL_STUDIO_URL", help="Label Studio's address.")] = None,
+    token: Annotated[str | None, Option(envvar="LABEL_STUDIO_API_KEY", help="A token for it.")] = None,
+    backend_url: BackendUrl = None,
+) -> None:
+    """Say why suggestions do not come, with the cure for each cause. It changes nothing."""
+    from .doctor import examine
+
+    settings = load_settings()
+    findings = 0
+    for finding in examine(settings, backend_url or _local(settings), url, token, project):
+        print(f"{finding[0].upper()}{finding[1:]}.", flush=True)
+        findings += 1
+    if findings:
+        raise Exit(1)
+    print("Found nothing wrong.")
+
+
+def _local(settings: Settings) -> str:
+    return f"http://127.0.0.1:{settings.port}"

@@ -1,0 +1,104 @@
+"""`simulate`: what ranking would save on a labelled corpus."""
+
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from ..backend.settings import load_settings
+from ..model.errors import PyramidError
+from ..model.presets import load_preset
+from . import options
+from .console import print_table, progress_bars, tell
+from .file_commands import read_documents
+
+if TYPE_CHECKING:
+    from ..model.learning.simulation import Point
+
+_MOST_IN_A_STEP = 100
+
+
+def simulate(
+    file: Annotated[Path, Argument(metavar="FILE", help="The pool: a labelled file, or a folder of them.")],
+    test: Annotated[Path, Option(help="A labelled file on which each round is scored.")],
+    rounds: Annotated[int, Option(min=1, help="Rounds of labelling and training, for each order.")] = 10,
+    step: Annotated[
+        int | None, Option(min=1, help="A round reads as much as so many average texts.", show_default="up to 100")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(help="Where to draw the curves.", show_default="simulation.png, without --json")
+    ] = None,
+    as_json: options.Json = False,
+    preset: options.Preset = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the random order and the weights.")] = 0,
+    device: options.Device = None,
+    cache: Annotated[Path | None, Option(help="A folder that keeps the encoder's output for later runs.")] = None,
+) -> None:
+    """Replay the loop on a labelled corpus, in ranked and in random order."""
+    settings = load_settings(preset=preset, device=device)
+    recipe, pool, exam = load_preset(settings.preset), read_documents([file]), read_documents([test])
+    plot = plot or (None if as_json else Path("simulation.png"))
+    if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
+        raise PyramidError(f"cannot draw to {plot}: name a .png, .svg or .pdf file in a folder that exists")
+    for path, documents in ((file, pool), (test, exam)):
+        if not any(document.spans for document in documents):
+            raise PyramidError(f"{path} has no labelled spans")
+    step = step or max(1, min(_MOST_IN_A_STEP, len(pool) // (2 * rounds)))
+
+    from ..model.cache import Cache
+    from ..model.learning.simulation import Project, replay
+
+    curves = {}
+    with tempfile.TemporaryDirectory(prefix="pyramid-") as folder, progress_bars() as progress:
+        for order in ("ranked", "random"):
+            project = Project(recipe, Cache(cache or Path(folder)), settings.device, seed)
+            points = replay(project, pool, exam, ranked=order == "ranked", rounds=rounds, step=step, progress=progress)
+            curves[order] = list(points)
+    if as_json:
+        print(json.dumps({order: [asdict(point) for point in curve] for order, curve in curves.items()}))
+    else:
+        _print_curves(curves)
+    if plot:
+        draw_curves(curves, plot)
+        tell(f"Drew {plot}.")
+
+
+def _print_curves(curves: Mapping[str, Sequence["Point"]]) -> None:
+    from ..model.learning.simulation import cost_of
+
+    print_table(
+        ["Order", "Texts", "Words", "Spans", "F1", "Edits saved", "Candidate"],
+        (
+            [order, point.tasks, point.words, point.spans, f"{point.f1:.3f}", f"{point.saved:.0%}", point.decision]
+            for order, curve in curves.items()
+            for point in curve
+        ),
+    )
+    goal = curves["random"][-1]
+    cost = cost_of(goal.f1, curves["ranked"])
+    if cost and goal.words and goal.spans:
+        shares = f"{cost[0] / goal.words:.0%} of the words and {cost[1] / goal.spans:.0%} of the spans"
+        print(f"Ranked order reached random order's last F1, {goal.f1:.3f}, with {shares}.")
+    else:
+        print(f"Ranked order did not reach random order's last F1, {goal.f1:.3f}.")
+
+
+def draw_curves(curves: Mapping[str, Sequence["Point"]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    panels = figure.subplots(1, 2, sharey=True)
+    for axes, (name, title) in zip(panels, (("words", "Words read"), ("spans", "Spans labelled")), strict=True):
+        for order, curve in curves.items():
+            axes.plot(
+                [getattr(each, name) for each in curve], [100 * each.f1 for each in curve], marker=".", label=order
+            )
+        axes.set_xlabel(title)
+        axes.grid(alpha=0.3)
+    panels[0].set_ylabel("Exact-match F1")
+    panels[0].legend()
+    figure.savefig(path, dpi=110)

@@ -1,0 +1,41 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from pyramid_ner.cli.formats.jsonl import read_documents
+from pyramid_ner.model.learning.lessons import Lesson
+from pyramid_ner.model.learning.noise import looks_random
+from tests import corpus
+from tests.needs import shared
+
+
+def lessons(documents, annotator=1):
+    return [Lesson(f"{annotator}/{number}", each, annotator) for number, each in enumerate(documents)]
+
+
+def test_random_run_is_left_out_and_the_careful_work_around_it_is_not():
+    careful = corpus.many(300)
+    documents = [*careful[:150], *corpus.with_random_labels(careful[150:200]), *careful[200:]]
+    left_out = {int(key[2:]) for key in looks_random(lessons(documents))}
+    assert len(left_out & set(range(150, 200))) >= 47 and len(left_out) <= 53
+
+
+def test_one_annotator_clicking_at_random_is_found_among_others():
+    careful = corpus.many(300)
+    mixed = lessons(careful[:100], 2) + lessons(corpus.with_random_labels(careful[100:140]), 3)
+    random.Random(0).shuffle(mixed)
+    assert {key[0] for key in looks_random(lessons(careful[140:]) + mixed)} == {"3"}
+
+
+def test_consistent_change_of_guidelines_is_learned():
+    careful, swap = corpus.many(300), {"Place": "Event", "Organisation": "Facility"}
+    changed = [
+        replace(each, spans=tuple(replace(s, label=swap[s.label]) for s in each.spans)) for each in careful[200:]
+    ]
+    assert looks_random(lessons(careful[:200] + changed)) == set()
+
+
+@pytest.mark.parametrize("name", ["genia-raw", "scierc", "litbank"])
+def test_real_annotators_are_not_taken_for_random(name):
+    assert looks_random(lessons(read_documents(shared(f"corpora/{name}/train.jsonl"))[:1800])) == set()
