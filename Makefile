@@ -24,14 +24,20 @@ install: .venv/.installed
 	.venv-label-studio/bin/python -m pip install --quiet '$(LABEL_STUDIO)'
 	touch $@
 
+# So has label-studio-ml, which pins Flask 1, and imports rq without asking for it.
+.venv-label-studio-ml/.installed:
+	$(PYTHON) -m venv .venv-label-studio-ml
+	.venv-label-studio-ml/bin/python -m pip install --quiet label-studio-ml==1.0.9 'rq<2'
+	touch $@
+
 programs:
 	@scripts/install-programs
 
 demo: .venv/.installed .venv-label-studio/.installed
 	@exec $(BIN)/python -m demo $(ARGS)
 
-test: .venv/.installed-dev .venv-label-studio/.installed programs
-	$(BIN)/python -m pytest $(ARGS)
+test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.installed programs
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 # mypy has to see the source folders under their installed name, so the checkout is linked as `pyramid_ner`.
 lint: .venv/.installed-dev

@@ -10,8 +10,9 @@ from statistics import fmean
 from pyramid_ner.cli.console import tell
 from pyramid_ner.model.cache import Cache
 
-from .cells import PEERS, Cell, Result
+from .cells import PEERS, Cell
 from .corpora import ADE_FOLDS
+from .results import Result, markdown
 
 SIZES = (50, 200, 1000)
 PAPERS = ("pyramid-basic", "pyramid-full", "adjacent-attention")
@@ -79,16 +80,6 @@ def papers() -> Table:
 
 def depths() -> Table:
     return {"default, scierc": {f"Depth {n}": Figure([Cell("default", "scierc", depth=n)]) for n in (4, 8, 16)}}
-
-
-def markdown(table: Table) -> str:
-    columns = list(next(iter(table.values())))
-    rows = [
-        ["", *columns],
-        ["---"] * (len(columns) + 1),
-        *([name, *map(str, row.values())] for name, row in table.items()),
-    ]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def plot_learning_curve(path: Path) -> None:

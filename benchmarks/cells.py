@@ -1,8 +1,6 @@
-"""One training run and its scores. Each is saved when it ends, so a table can be finished over many sittings."""
+"""One training run and its scores."""
 
-import hashlib
 import importlib
-import json
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,12 +15,12 @@ from pyramid_ner.model.scores import evaluate
 from pyramid_ner.model.spans import Span
 from pyramid_ner.model.training import train
 
+from . import results
 from .corpora import Split, load_split
+from .results import Result
 
-RESULTS = Path(__file__).with_name("results.jsonl")
 PEERS = ("spancat", "flat_tagger")
 
-Result = dict[str, Any]
 Predictor = Callable[[Sequence[str]], list[list[Span]]]
 
 
@@ -45,9 +43,7 @@ class Cell:
         return preset.model_copy(update={"depth": self.depth or preset.depth})
 
     def saved(self) -> Result | None:
-        """Its result, unless the preset has changed since. After a change to the code, delete the lines it affects."""
-        result = _read().get(self.name)
-        return result if result and result["settings"] == self._settings() else None
+        return results.saved(self.name, None if self.system in PEERS else self.preset())
 
     def run(self, corpora: Path, cache: Cache, device: str) -> None:
         split = load_split(corpora, self.corpus, self.sentences, self.seed, self.dev)
@@ -56,8 +52,6 @@ class Cell:
         )
         scores = evaluate(split.test, predict([document.text for document in split.test]))
         result = {
-            "cell": self.name,
-            "settings": self._settings(),
             "device": device,
             "seconds": None if self.dev else round(seconds, 1),  # only the samples are run on an idle machine
             "f1": round(scores.overall.f1, 4),
@@ -65,10 +59,7 @@ class Cell:
             "nested_recall": round(scores.nested_recall or 0, 4),
             "lengths": {name: round(score.f1, 4) for name, score in scores.lengths.items()},
         }
-        results = _read() | {self.name: result}
-        aside = RESULTS.with_suffix(".partial")
-        aside.write_text("".join(json.dumps(results[name]) + "\n" for name in sorted(results)))
-        aside.replace(RESULTS)
+        results.save(self.name, None if self.system in PEERS else self.preset(), result)
 
     def _train(self, split: Split, cache: Cache, device: str) -> tuple[Predictor, float]:
         """The time is that of a whole run with the encodings cached: a first run is abandoned once it has them."""
@@ -90,13 +81,3 @@ class Cell:
         peer = importlib.import_module(f".peers.{self.system}", __package__)
         began = time.perf_counter()
         return peer.train(split.train, self.seed, device), time.perf_counter() - began
-
-    def _settings(self) -> str | None:
-        return (
-            None if self.system in PEERS else hashlib.sha256(self.preset().model_dump_json().encode()).hexdigest()[:8]
-        )
-
-
-def _read() -> dict[str, Result]:
-    lines = RESULTS.read_text().splitlines() if RESULTS.exists() else []
-    return {result["cell"]: result for result in map(json.loads, lines)}

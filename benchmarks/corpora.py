@@ -1,11 +1,13 @@
 """The benchmark corpora: folders of JSON Lines, which are not shipped with the project."""
 
+import json
 import random
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from pyramid_ner.cli.formats.jsonl import read_documents
-from pyramid_ner.model.spans import Document
+from pyramid_ner.model.spans import Document, Span
 
 ADE_FOLDS = 10
 
@@ -28,3 +30,17 @@ def load_split(corpora: Path, name: str, sentences: int | None, seed: int, use_d
     else:
         train, dev, test = (read_documents(corpora / name / f"{part}.jsonl") for part in ("train", "dev", "test"))
     return Split(random.Random(seed).sample(train, sentences) if sentences else train, dev if use_dev else [], test)
+
+
+def whole_documents(path: Path) -> list[Document]:
+    """The sentences of each `doc`, joined by spaces."""
+    documents = []
+    for _, sentences in groupby(
+        map(json.loads, path.read_text(encoding="utf-8").splitlines()), lambda line: line["doc"]
+    ):
+        text, spans = "", list[Span]()
+        for line in sentences:
+            spans += [Span(len(text) + span["start"], len(text) + span["end"], span["label"]) for span in line["spans"]]
+            text += line["text"] + " "
+        documents.append(Document(text[:-1], tuple(spans)))
+    return documents

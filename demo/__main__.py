@@ -37,9 +37,10 @@ def run(folder: Path, preset: str) -> None:
             print(
                 f"\nOpen      {site.url}/projects/{project}/data?labeling=1\n"
                 f"Email     {login.email}\n"
-                f"Password  {login.password}\n\n"
+                f"Password  {login.password}\n"
+                f"Status    {backend.url}\n\n"
                 "Correct the suggested spans and submit. The model has not seen an Event yet: mark a few, such as\n"
-                "'Berlin Marathon', and within about half a minute the next tasks have events suggested too.\n"
+                "'Berlin Marathon', and within seconds the next tasks have events suggested too.\n"
                 f"Your work and the logs are kept in {folder}. Ctrl-C stops everything.",
                 flush=True,
             )
@@ -66,7 +67,7 @@ def _connected_project(studio: LabelStudio, backend_url: str) -> int:
         for item in studio.request("GET", f"/api/{kind}/", params={"project": project}):
             if item["url"].startswith("http://127.0.0.1:") and item["url"].removesuffix("/webhook") != backend_url:
                 studio.request("DELETE", f"/api/{kind}/{item['id']}" + "/" * (kind == "webhooks"))
-    list(connect(studio, project, backend_url, credentials=None))
+    list(connect(studio, project, backend_url, credentials=None, ranked=False))  # the samples' order makes the tour
     return project
 
 

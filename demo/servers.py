@@ -60,7 +60,7 @@ def free_port(preferred: int = 0) -> int:
         return int(probe.getsockname()[1])
 
 
-def label_studio(folder: Path, port: int, login: Login) -> AbstractContextManager[Server]:
+def label_studio(folder: Path, port: int, login: Login, **settings: str) -> AbstractContextManager[Server]:
     """A Label Studio that makes no calls home and may call a local backend."""
     command = [str(LABEL_STUDIO_BIN / "label-studio"), "start", "--no-browser", "--internal-host", "127.0.0.1"]
     variables = {
@@ -76,7 +76,7 @@ def label_studio(folder: Path, port: int, login: Login) -> AbstractContextManage
         "ML_BLOCK_LOCAL_IP": "false",
         "SSRF_PROTECTION_ENABLED": "false",
     }
-    return _started(command, port, variables, folder)
+    return _started(command, port, variables | settings, folder)
 
 
 def backend(

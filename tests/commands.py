@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 import httpx
+from typer.testing import CliRunner
 
+from pyramid_ner.cli.main import app
 from tests.needs import eventually
 
 
@@ -26,6 +28,11 @@ def refusal(*arguments, **options):
     assert done.returncode != 0
     (line,) = done.stderr.splitlines()
     return line
+
+
+def invoke(*arguments, env=None):
+    """Run a command in this process, which spares it loading torch. A refusal is raised as `PyramidError`."""
+    return CliRunner().invoke(app, list(map(str, arguments)), env=env, catch_exceptions=False)
 
 
 def post(url, path, body):

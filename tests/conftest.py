@@ -3,11 +3,13 @@ import os
 import shutil
 import threading
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
 import torch
 from flask.testing import FlaskClient
+from werkzeug.serving import make_server
 
 from demo.project import CONFIG
 from pyramid_ner.backend.guidelines import Guidelines
@@ -27,6 +29,14 @@ os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests s
 for name in list(os.environ):
     if name.startswith(("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")):
         del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Of two test processes, one takes all that needs Label Studio, so that only one is started. Files stay whole."""
+    for item in items:
+        group = "label_studio" if item.get_closest_marker("label_studio") else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")
@@ -60,6 +70,16 @@ class Backend:
     database: Database
     http: FlaskClient
     runner: Runner
+
+    @contextmanager
+    def listening(self):
+        """The web application on a real port. Gives its address."""
+        server = make_server("127.0.0.1", 0, self.http.application, threaded=True)
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.port}"
+        finally:
+            server.shutdown()
 
     def post(self, path, body):
         response = self.http.post(path, json=body)

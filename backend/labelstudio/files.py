@@ -37,6 +37,6 @@ def fetch_text(studio: LabelStudio, project_id: int, url: str) -> str:
             raise UnreadableFileError(
                 "Label Studio points to another address for the file: turn off the storage's pre-signed URLs"
             ) from None
-        if error.status in (400, 403, 404, 413):
+        if error.status in (400, 403, 404, 413, 500):  # it answers 500 for an upload that does not exist
             raise UnreadableFileError(str(error)) from None
         raise

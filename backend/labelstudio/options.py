@@ -14,7 +14,9 @@ Threshold = Annotated[float, Field(gt=0, le=1)]
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+    """A key that is like none of these may be left over from another backend, so it is only remarked on."""
+
+    model_config = ConfigDict(frozen=True, strict=True, extra="allow")
 
     preset: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None = None  # a name, never a path
     threshold: Threshold | None = None
@@ -31,6 +33,11 @@ class Options(BaseModel):
         for _ in self.label_map:
             label = self.label_map.get(label, label)
         return label
+
+    def to_store(self) -> str:
+        """Without the values of unknown keys, which may be secrets."""
+        fields = self.model_dump(exclude_unset=True) | dict.fromkeys(self.model_extra or ())
+        return json.dumps(fields) if fields else ""
 
     @model_validator(mode="after")
     def _map_has_an_end(self) -> Self:
@@ -49,9 +56,8 @@ def parse_options(text: str) -> Options:
     if not isinstance(fields, dict | None):
         raise ConfigError('the extra params must be a JSON object, such as {"threshold": 0.6}')
     for key in (fields or {}).keys() - Options.model_fields.keys():
-        close = difflib.get_close_matches(key.lower(), Options.model_fields, 1)
-        hint = f"did you mean {close[0]!r}?" if close else f"use {', '.join(Options.model_fields)}"
-        raise ConfigError(f"the extra params have the unknown key {key!r}: {hint}")
+        if close := difflib.get_close_matches(key.lower(), Options.model_fields, 1):
+            raise ConfigError(f"the extra params have the unknown key {key!r}: did you mean {close[0]!r}?")
     try:
         return Options.model_validate(fields or {})
     except ValidationError as error:

@@ -21,7 +21,7 @@ from .tables import JobRow, ProjectRow, VersionRow
 
 State = Literal["idle", "queued", "training", "failed"]
 
-_VERSIONS_LISTED = 50
+_VERSIONS_LISTED = 30
 
 
 @dataclass(frozen=True)
@@ -69,9 +69,9 @@ def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
         guidelines = None
     current = session.get(VersionRow, (project.key, project.version))
     latest = select(VersionRow).where(VersionRow.project == project.key).order_by(VersionRow.number.desc())
-    rows = list(session.scalars(latest.limit(_VERSIONS_LISTED)))
-    if current and current not in rows:
-        rows.append(current)
+    newest = session.scalar(latest.with_only_columns(VersionRow.number).limit(1)) or 0
+    spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
+    rows = session.scalars(latest.where((VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread))
     return ProjectStatus(
         **vars(summary(session, project)),
         versions=[
@@ -88,7 +88,10 @@ def summary(session: Session, project: ProjectRow) -> Summary:
     jobs = {Kind(job.kind): job for job in session.scalars(select(JobRow).where(JobRow.project == project.key))}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
     state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
-    messages = [*filter(None, (jobs[kind].message for kind in (Kind.TRAIN, Kind.SYNC, Kind.RANK, Kind.FILL))), *_remarks(project, version)]
+    messages = [
+        *filter(None, (jobs[kind].message for kind in (Kind.TRAIN, Kind.SYNC, Kind.RANK, Kind.FILL))),
+        *_remarks(project, version),
+    ]
     if not project.version and state == "idle" and annotations < FIRST_MODEL_ANNOTATIONS:
         messages.append(f"The first model is trained at {FIRST_MODEL_ANNOTATIONS} annotations, or on Start Training")
     progress = jobs[Kind.TRAIN].progress if state == "training" else None
@@ -103,6 +106,8 @@ def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
         yield f"No suggestions: {error}"
     else:
         options = guidelines.options
+        for key in options.model_extra or ():
+            yield f"The extra params have the unknown key {key!r}, which is ignored"
         for name in (*options.thresholds, *options.hide_labels, *options.label_map.values()):
             if not guidelines.current_name(name):
                 yield f"The extra params name the label {name!r}, which the labeling config lacks"

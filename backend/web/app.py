@@ -54,7 +54,8 @@ def create_app(settings: Settings, database: Database, wake: Callable[[], None] 
         message = parse(Setup, read_json())
         parse_config(message.label_config)
         project = stored(message.project)
-        options = (project.options if project else "") if message.extra_params is None else message.extra_params
+        typed = (project.options if project else "") if message.extra_params is None else message.extra_params
+        options = parse_options(typed).to_store()
         if not project or (project.label_config, project.options) != (message.label_config, options):
             settings.project_preset(parse_options(options).preset)
             with database.write() as session:

@@ -5,6 +5,8 @@ import pytest
 from pyramid_ner.backend.labelstudio.config import ConfigError, parse_config
 from pyramid_ner.backend.labelstudio.results import to_results, to_spans
 from pyramid_ner.model import Span
+from pyramid_ner.model.spans import Document
+from tests import messages
 from tests.messages import region
 from tests.needs import shared
 
@@ -110,7 +112,6 @@ def test_recorded_results_are_read(name, count):
         ("result_dynamic_labels", "is dynamic"),
         ("result_hypertext", "HyperText tags are not supported"),
         ("result_paragraphs", "Paragraphs tags are not supported"),
-        ("result_valuetype_url", "valueType=url"),
     ],
 )
 def test_recorded_configs_that_cannot_be_served_are_refused(name, message):
@@ -123,3 +124,23 @@ def test_recorded_unicode_offsets_slice_to_their_entities():
     (text,) = parse_config(recorded("setup")["body"]["schema"])
     spans, _ = to_spans(text, annotation["result"])
     assert [annotation["text"][span.start : span.end] for span in spans] == [c + c.lower() * 2 for c in "ABCDEFGHIJK"]
+
+
+@pytest.mark.parametrize(
+    "name", ["sciencemuseum", "labic", "neotoma", "clulab_time", "humansignal_invoice", "humansignal_html"]
+)
+def test_users_config_is_served_or_clearly_refused(backend, name):
+    xml = shared(f"label-studio/users-files/{name}_config.xml").read_text()
+    response = backend.http.post("/setup", json=messages.setup(config=xml))
+    if "<HyperText" in xml:
+        assert response.status.startswith("400 HyperText tags are not supported")
+        return
+    (text,) = parse_config(xml)
+    label = text.labels[-1]
+    result = [region(0, 4, label.alias or label.value, tag=label.tag, to=text.name)]
+    body = messages.annotated(1, Document(""), config=xml, result=result)
+    backend.send(body | {"task": body["task"] | {"data": {text.field: "Rome fell"}}})
+    (prediction,) = backend.predict(["Rome rose"], config=xml, field=text.field)
+    assert [(each["from_name"], each["to_name"], each["value"]["labels"]) for each in prediction["result"]] == [
+        (label.tag, text.name, result[0]["value"]["labels"])
+    ]

@@ -83,7 +83,7 @@ def test_work_saved_is_measured_against_what_was_suggested(trained):
 
 
 def test_worse_candidate_is_recorded_and_never_serves(backend, monkeypatch):
-    backend.annotate(corpus.many(250))
+    backend.annotate(corpus.many(320))
     backend.train()
     real = training.train
 

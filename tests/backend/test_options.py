@@ -32,6 +32,12 @@ def test_extra_params_may_be_empty_or_an_object(backend, typed):
     assert backend.post("/setup", messages.setup() | {"extra_params": typed}) == {"model_version": "v0"}
 
 
+def test_key_of_another_backend_is_remarked_on_and_its_value_is_not_kept(backend):
+    backend.set_options(api_key="SECRET")
+    assert any("unknown key 'api_key'" in message for message in backend.status()["messages"])
+    assert not any(b"SECRET" in path.read_bytes() for path in backend.settings.data_dir.glob("pyramid.sqlite3*"))
+
+
 def test_thresholds_and_hidden_labels_apply_at_once(trained):
     def labels(**options):
         trained.set_options(**options)

@@ -16,8 +16,7 @@ def test_every_recorded_request_gets_a_proper_answer_or_a_clear_refusal(backend)
         for name, request in requests.items():
             response = backend.http.open(request["path"], method=request["method"], json=request["body"])
             if name == "predict_valuetype_url":
-                assert response.status.startswith("400 the Text tag 'text' has valueType=url")
-                continue
+                assert "needs LABEL_STUDIO_URL" in response.json["results"][0]["warning"]
             assert response.status_code == 200, name
             if request["path"] == "/predict":
                 assert len(response.json["results"]) == len(request["body"]["tasks"])

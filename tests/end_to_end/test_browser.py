@@ -1,89 +1,20 @@
-"""An annotator's whole loop in Chromium: real Label Studio, real Redis, the default model.
-
-Screenshots go to `screenshots/`.
-"""
-
-import os
-from collections import defaultdict
+"""An annotator's whole loop in Chromium: real Label Studio, real Redis, the default model."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from demo import servers
 from demo.project import LABELLED, create_project, samples, unmark
-from tests import corpus, messages
+from tests import messages
+from tests.browser import draw, gold, photograph, shown, submit
 from tests.commands import settled
-from tests.needs import ROOT, program
+from tests.needs import program
 
 pytestmark = pytest.mark.label_studio
 
 ACCEPTED = unmark("The {O University of {P Porto}} signed an agreement with the {O Bank of {P Portugal}}.")
 CORRECTED = unmark("Crowds lined the river for the {E {P London} Marathon}.")
 NEXT = unmark("Crowds lined the streets for the {E {P Berlin} Marathon}.")
-
-_MARKS = r"marks => marks.map(m => [m.className.match(/htx-highlight-\S+/)[0], m.textContent, m.dataset.label])"
-_CORNERS = """(element, [start, end]) => {
-    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), boxes = [];
-    while (walker.nextNode()) for (let i = 0; i < walker.currentNode.length; i++) {
-        const range = new Range();
-        range.setStart(walker.currentNode, i), range.setEnd(walker.currentNode, i + 1);
-        boxes.push(range.getBoundingClientRect());
-    }
-    return [[boxes[start].left + 1, boxes[start].y + 8], [boxes[end - 1].right - 1, boxes[end - 1].y + 8]];
-}"""
-
-
-@pytest.fixture
-def page(site, login):
-    chromium = program(os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1280, "height": 640})
-        page.set_default_timeout(60_000)
-        expect.set_options(timeout=60_000)
-        page.route(lambda url: not url.startswith(f"{site.url}/") or "heidi-tips" in url, lambda route: route.abort())
-        page.goto(f"{site.url}/user/login/")
-        page.fill("#email", login.email)
-        page.fill("#password", login.password)
-        with page.expect_navigation():
-            page.keyboard.press("Enter")
-        yield page
-        photograph(page, "last")
-
-
-def photograph(page, name):
-    page.screenshot(path=ROOT / "screenshots" / f"{name}.png", animations="disabled")
-
-
-def shown(page, document):
-    """The highlighted spans, once the document is on screen."""
-    expect(page.locator(".lsf-htx-richtext")).to_have_text(document.text)
-    expect(page.locator(".htx-highlight").first).to_be_visible()
-    marks = page.locator(".htx-highlight").evaluate_all(_MARKS)
-    phrases, labels = defaultdict(str), {}
-    for region, text, label in marks:  # a region that holds others may be drawn in parts, the last with its label
-        phrases[region] += text
-        labels[region] = label
-    return {(phrases[region], labels[region].split(":")[-1]) for region in phrases}
-
-
-def gold(document):
-    return corpus.phrases(document.text, document.spans)
-
-
-def draw(page, document, phrase, label):
-    start = document.text.index(phrase)
-    page.locator(".lsf-label", has_text=label).click()
-    left, right = page.locator(".lsf-htx-richtext").evaluate(_CORNERS, [start, start + len(phrase)])
-    page.mouse.move(*left)
-    page.mouse.down()
-    page.mouse.move(*right, steps=8)
-    page.mouse.up()
-    expect(page.get_by_role("treeitem", name=f"{label} {phrase}")).to_be_visible()
-
-
-def submit(page):
-    with page.expect_response(lambda response: "/annotations" in response.url and response.request.method == "POST"):
-        page.get_by_role("button", name="Submit current annotation").click()
 
 
 def test_annotator_connects_corrects_retrains_and_gets_newer_suggestions(page, site, studio, login, tmp_path):

@@ -39,7 +39,7 @@ def set_up(studio, project):
 
 def test_connect_sets_up_the_whole_loop_and_twice_changes_nothing(arguments, studio, project, server):
     printed = output(*arguments, env=CREDENTIALS)
-    assert printed.count("To undo:") == 3 and AUTH[1] not in printed
+    assert printed.count("To undo:") == 4 and AUTH[1] not in printed
     before = set_up(studio, project)
     assert "nothing changed" in output(*arguments, env=CREDENTIALS)
     assert "set BASIC_AUTH_USER" in refusal(*arguments, env=CREDENTIALS | {"BASIC_AUTH_PASS": "mistyped"})

@@ -97,7 +97,7 @@ def test_encoder_that_cannot_be_loaded_fails_the_job_and_not_the_server(serve, t
             lambda: [s for s in httpx.get(f"{server.url}/api/projects").json() if s["state"] == "failed"]
         )
         assert "gone does not exist" in status["messages"][0]
-        assert suggestions(server.url) == ("v0", set())
+        assert suggestions(server.url) == ("v0", {("Rome", "Place")})  # from the phrase memory
 
 
 def test_busy_port_is_named(tmp_path):

@@ -46,7 +46,7 @@ def test_jobs_go_through_rq_and_still_get_done_when_redis_dies(server, make_back
     with working(backend), working(backend):
         backend.annotate(corpus.documents()[:10])
         eventually(lambda: (backend.status()["model_version"], backend.status()["state"]) == ("v1", "idle"))
-        assert Redis.from_url(server.url).smembers("rq:queues") == {b"rq:queue:pyramid-ner"}
+        assert Redis.from_url(server.url).smembers("rq:queues") >= {b"rq:queue:pyramid-ner-train"}
         server.kill()
         backend.send(event("START_TRAINING"))
         eventually(lambda: backend.status()["model_version"] == "v2")
@@ -54,18 +54,18 @@ def test_jobs_go_through_rq_and_still_get_done_when_redis_dies(server, make_back
 
 def test_job_is_json_and_has_no_time_limit(server):
     redis, calls = Redis.from_url(server.url), []
-    queue = JobQueue(redis, lambda *args: calls.append(args))
+    queue = JobQueue(redis, lambda *args: calls.append(args), ["train"])
     queue.put("1.2", "train")
-    (job,) = Queue("pyramid-ner", redis, serializer=JSONSerializer).jobs
+    (job,) = Queue("pyramid-ner-train", redis, serializer=JSONSerializer).jobs
     assert (list(job.args), job.timeout) == (["1.2", "train"], -1)
     assert (queue.run_one(), queue.run_one(), calls) == (True, False, [("1.2", "train")])
 
 
 def test_job_cannot_name_another_function(server, tmp_path):
     redis, calls = Redis.from_url(server.url), []
-    foreign = Queue("pyramid-ner", redis, serializer=JSONSerializer)
+    foreign = Queue("pyramid-ner-train", redis, serializer=JSONSerializer)
     job = foreign.enqueue("os.mkdir", str(tmp_path / "made"), on_success=Callback("no.such.module"))
-    JobQueue(redis, calls.append).run_one()
+    JobQueue(redis, calls.append, ["train"]).run_one()
     assert (calls, list(tmp_path.iterdir()), job.get_status()) == ([str(tmp_path / "made")], [], "finished")
 
 

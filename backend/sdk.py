@@ -1,0 +1,87 @@
+"""A `label-studio-ml` model that hands everything to a running `pyramid-ner serve`.
+
+This file stands alone, in that package's own environment:
+
+    label-studio-ml init front --script sdk.py:PyramidNER
+    PYRAMID_URL=http://127.0.0.1:9090 label-studio-ml start front --port 9091 --host 127.0.0.1
+
+If `serve` has credentials, set BASIC_AUTH_USER and BASIC_AUTH_PASS here too.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import flask
+import requests
+from label_studio_ml.model import LabelStudioMLBase
+
+_SECONDS = 5, 100  # to connect, and to answer
+
+
+class PyramidNER(LabelStudioMLBase):
+    """It keeps nothing, so one object can serve every project.
+
+    The package passes on only part of each request (not the project's full name), so the request itself is read.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if body := _request_to("/setup"):
+            # The package would answer with a version of its own, and hide why a project is refused.
+            fields = {name: body[name] for name in ("project", "schema", "extra_params") if name in body}
+            flask.after_this_request(lambda _: _relay_setup(fields))
+
+    def predict(self, tasks: list[dict[str, Any]], context: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
+        if not tasks:
+            return []
+        body = _request_to("/predict")
+        project = body.get("project") or _full_name(getattr(self, "project_id", None) or tasks[0].get("project"))
+        config = body.get("label_config") or self.label_config
+        fields = {"project": project, "label_config": config, "tasks": tasks, "params": {"context": context}}
+        return _checked(_call("POST", "/predict", fields))["results"]
+
+    def process_event(self, event: str, data: dict[str, Any], *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Release 1 would drop Start Training and most other events here."""
+        return self.fit(event, data)
+
+    def fit(self, first: Any = None, data: Any = None, event: str | None = None, **kwargs: Any) -> dict[str, Any]:
+        """Release 1 calls `fit(tasks, event=, data=)`, and release 2 `fit(event, data)`."""
+        return _checked(_call("POST", "/webhook", {**(data or {}), "action": event or first}))
+
+
+def _request_to(path: str) -> dict[str, Any]:
+    return flask.request.get_json() if flask.has_request_context() and flask.request.path == path else {}
+
+
+def _relay_setup(fields: dict[str, Any]) -> flask.Response:
+    try:
+        answer = _call("POST", "/setup", fields)
+    except RuntimeError as error:
+        return flask.Response(str(error), "503 pyramid-ner serve cannot be reached at PYRAMID_URL")
+    return flask.Response(answer.content, f"{answer.status_code} {answer.reason}", content_type="application/json")
+
+
+def _full_name(number: Any) -> str:
+    names = [each["project"] for each in _checked(_call("GET", "/api/projects"))]
+    matches = [name for name in names if name.partition(".")[0] == str(number)]
+    if len(matches) != 1:
+        raise RuntimeError(f"pyramid-ner serve has {len(matches)} projects with the number {number}, and not one")
+    return matches[0]
+
+
+def _call(method: str, path: str, body: Any = None) -> requests.Response:
+    url = os.environ.get("PYRAMID_URL", "http://127.0.0.1:9090").rstrip("/")
+    user, password = os.environ.get("BASIC_AUTH_USER"), os.environ.get("BASIC_AUTH_PASS", "")
+    auth = (user.encode(), password.encode()) if user else None
+    try:
+        return requests.request(method, url + path, json=body, auth=auth, timeout=_SECONDS, allow_redirects=False)
+    except requests.RequestException as error:
+        raise RuntimeError(f"cannot reach pyramid-ner serve at {url}: {type(error).__name__}") from None
+
+
+def _checked(answer: requests.Response) -> Any:
+    if answer.status_code != 200:
+        raise RuntimeError(f"pyramid-ner serve answered {answer.status_code}: {answer.reason}")
+    return answer.json()

@@ -1,0 +1,152 @@
+"""What the loop saves annotators: run the missing cells of a table, and print it in Markdown."""
+
+import argparse
+import random
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from pyramid_ner.cli.console import tell
+from pyramid_ner.cli.simulate_command import draw_curves
+from pyramid_ner.model.cache import Cache
+from pyramid_ner.model.learning.memory import Memory
+from pyramid_ner.model.learning.policy import Policy
+from pyramid_ner.model.learning.simulation import Point, Project, cost_of, mean_curve, replay
+from pyramid_ner.model.presets import load_preset
+from pyramid_ner.model.scores import Score, evaluate
+from pyramid_ner.model.spans import Document
+
+from . import results
+from .corpora import load_split, whole_documents
+from .results import Result
+
+PRESET = load_preset("default")
+POOL, STEP, ROUNDS = 4000, 100, {"random": 10, "ranked": 8}
+SEEDS = {"genia-raw": 3, "scierc": 1, "litbank": 1}
+STRETCHES = ((2, 10), (11, 50), (51, 150))
+FIRST_MODEL, RETRAIN_EVERY = 10, 5
+CLEAN, BATCHES = 300, (30, 300)
+
+Table = dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Bench:
+    corpora: Path
+    cache: Cache
+    device: str
+    only: str
+    plot: Path | None
+
+    def project(self, seed: int = 0) -> Project:
+        return Project(PRESET, self.cache, self.device, seed)
+
+    def cell(self, name: str, run: Callable[[], Result]) -> Result | None:
+        if self.only in name and not results.saved(name, PRESET):
+            tell(f"Running {name}")
+            results.save(name, PRESET, {"device": self.device} | run())
+        return results.saved(name, PRESET)
+
+
+def _curve(bench: Bench, corpus: str, order: str, seed: int) -> list[Point]:
+    def run() -> Result:
+        split = load_split(bench.corpora, corpus, None, seed, use_dev=False)
+        pool = random.Random(0).sample(split.train, min(POOL, len(split.train)))
+        points = replay(
+            bench.project(seed), pool, split.test, ranked=order == "ranked", rounds=ROUNDS[order], step=STEP
+        )
+        return {"rounds": [{k: round(v, 4) if type(v) is float else v for k, v in asdict(p).items()} for p in points]}
+
+    result = bench.cell(f"order {corpus} {order} seed={seed}", run)
+    return [Point(**point) for point in result["rounds"]] if result else []
+
+
+def order(bench: Bench) -> Table:
+    table = {}
+    for corpus, seeds in SEEDS.items():
+        curves = {name: mean_curve([_curve(bench, corpus, name, seed) for seed in range(seeds)]) for name in ROUNDS}
+        row = dict.fromkeys(("F1", "Words, random", "Words, ranked", "Spans, random", "Spans, ranked"), "not run")
+        if all(curves.values()):
+            goal = curves["random"][-1]
+            row["F1"] = f"{100 * goal.f1:.1f}"
+            costs = cost_of(goal.f1, curves["ranked"]) or (0, 0)
+            for name, whole, cost in zip(("Words", "Spans"), (goal.words, goal.spans), costs, strict=True):
+                row[f"{name}, random"] = f"{whole:,.0f}"
+                row[f"{name}, ranked"] = f"{cost:,.0f} ({cost / whole - 1:+.0%})" if cost else "not reached"
+            if bench.plot and corpus == "genia-raw":
+                draw_curves(curves, bench.plot)
+        table[corpus] = row
+    return table
+
+
+def edits(bench: Bench) -> Table:
+    def run() -> Result:
+        project = bench.project()
+        scores: dict[str, list[Score]] = {"Suggestions": [], "Model alone": [], "Memory alone": []}
+        for done, document in enumerate(whole_documents(bench.corpora / "genia-raw/train.jsonl")[: STRETCHES[-1][1]]):
+            if done >= FIRST_MODEL and done % RETRAIN_EVERY == 0:
+                project.retrain()
+            both = project.assistant()
+            ways = both, replace(both, memory=Memory()), replace(both, tagger=None, policy=Policy())
+            for row, assistant in zip(scores.values(), ways, strict=True):
+                row.append(evaluate([document], assistant.suggest([document.text])).overall)
+            project.submit(document)
+        return {
+            "saved": {
+                name: {f"Tasks {a} to {b}": round(sum(row[a - 1 : b], Score()).saved, 4) for a, b in STRETCHES}
+                for name, row in scores.items()
+            }
+        }
+
+    result = bench.cell("edits genia-raw", run)
+    rows = result["saved"] if result else {}
+    return {name: {stretch: f"{share:.1%}" for stretch, share in row.items()} for name, row in rows.items()}
+
+
+def noise(bench: Bench) -> Table:
+    def run() -> Result:
+        split = load_split(bench.corpora, "genia-raw", CLEAN + max(BATCHES), 0, use_dev=False)
+        labels, rng = sorted({span.label for each in split.train for span in each.spans}), random.Random(0)
+
+        def f1(project: Project) -> float:
+            return round(
+                evaluate(split.test, project.assistant().suggest([each.text for each in split.test])).overall.f1, 4
+            )
+
+        clean = bench.project()
+        for document in split.train[:CLEAN]:
+            clean.submit(document)
+        clean.retrain()
+        before, rows = f1(clean), {}
+        for size in BATCHES:
+            project = replace(clean, lessons=list(clean.lessons))
+            for each in split.train[CLEAN : CLEAN + size]:
+                project.submit(
+                    Document(each.text, tuple(replace(span, label=rng.choice(labels)) for span in each.spans))
+                )
+            at_once = f1(project)
+            project.retrain()
+            rows[f"{size} sentences"] = {"Before": before, "At once": at_once, "After a retrain": f1(project)}
+        return {"f1": rows}
+
+    result = bench.cell("noise genia-raw", run)
+    rows = result["f1"] if result else {}
+    return {name: {when: f"{100 * f1:.1f}" for when, f1 in row.items()} for name, row in rows.items()}
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (order, edits, noise)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("corpora", type=Path, help="the folder that holds genia-raw, scierc and litbank")
+    parser.add_argument("--only", default="", help="run only the cells whose name has this in it")
+    parser.add_argument("--cache", type=Path, default=Path(".encoding_cache"))
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--plot", type=Path, help="also draw GENIA's two orders to this file")
+    given = parser.parse_args()
+    table = tables[given.table](Bench(given.corpora, Cache(given.cache), given.device, given.only, given.plot))
+    print(results.markdown(table) if table else "not run")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+# From the project's root:
+#   docker build -f docker/Dockerfile --target cpu -t pyramid-ner .
+#   docker build -f docker/Dockerfile --target cuda -t pyramid-ner:cuda .
+FROM python:3.11-slim-bookworm AS base
+# A lone container runs its own Redis.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends redis-server \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 pyramid \
+    && install -d -o pyramid -g pyramid -m 700 /data
+ENV PATH=/opt/venv/bin:$PATH \
+    PYRAMID_HOST=0.0.0.0 \
+    PYRAMID_DATA_DIR=/data \
+    HF_HOME=/data/huggingface \
+    FLAIR_CACHE_ROOT=/data/flair
+VOLUME /data
+EXPOSE 9090
+HEALTHCHECK --interval=15s --start-period=60s CMD ["python", "/opt/healthcheck.py"]
+COPY docker/healthcheck.py /opt/
+ENTRYPOINT ["pyramid-ner"]
+CMD ["serve"]
+
+FROM base AS cpu
+# PyTorch's own builds without CUDA are gigabytes smaller.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN --mount=target=/source /source/docker/install /source /opt/venv "$TORCH_INDEX"
+USER 10001
+
+# PyTorch's usual build brings the CUDA libraries, and the NVIDIA container toolkit the driver.
+FROM base AS cuda
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+RUN --mount=target=/source /source/docker/install /source /opt/venv
+USER 10001

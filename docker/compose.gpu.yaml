@@ -1,0 +1,15 @@
+# Gives the backend and the worker an NVIDIA GPU: docker compose -f compose.yaml -f compose.gpu.yaml up
+x-gpu: &gpu
+  build:
+    target: cuda
+  deploy:
+    resources:
+      reservations:
+        devices:
+          - driver: nvidia
+            count: 1
+            capabilities: [gpu]
+
+services:
+  backend: *gpu
+  worker: *gpu

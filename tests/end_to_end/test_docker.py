@@ -1,0 +1,48 @@
+"""What can be checked of `docker/` without an engine."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import yaml
+
+from demo.servers import free_port
+from pyramid_ner.backend.settings import Settings
+from tests.commands import output, run
+from tests.needs import ROOT
+
+TEXT = (ROOT / "docker/compose.yaml").read_text()
+SERVICES = yaml.safe_load(TEXT)["services"]
+
+
+def test_ports_are_on_loopback_and_label_studio_can_call_the_backend():
+    assert [
+        port for each in SERVICES.values() for port in each.get("ports", []) if not port.startswith("127.0.0.1:")
+    ] == []
+    studio = SERVICES["label-studio"]["environment"]
+    assert studio["ML_BLOCK_LOCAL_IP"] == studio["SSRF_PROTECTION_ENABLED"] == "false"
+    assert "." in SERVICES["backend"]["networks"]["default"]["aliases"][0]
+
+
+def test_every_variable_given_to_the_backend_is_a_setting():
+    known = {field.validation_alias or f"PYRAMID_{name.upper()}" for name, field in Settings.model_fields.items()}
+    assert SERVICES["backend"]["environment"].keys() - known == {"PGPASSWORD"}
+
+
+def test_no_secret_has_a_default_and_the_script_makes_each_once(tmp_path):
+    script = [shutil.copy(ROOT / "docker/make-secrets", tmp_path)]
+    output("someone@example.com", program=script)
+    made = dict(line.split("=") for line in (tmp_path / ".env").read_text().splitlines())
+    assert set(re.findall(r"\$\{(\w+)(:?.)", TEXT)) == {(name, ":?") for name in made}
+    assert len(set(made.values())) == len(made) and (tmp_path / ".env").stat().st_mode & 0o77 == 0
+    assert run("other@example.com", program=script).returncode != 0
+
+
+def test_health_check_tells_a_running_backend_from_none(backend):
+    def passes(port):
+        command = [sys.executable, ROOT / "docker/healthcheck.py"]
+        return subprocess.run(command, env={"PYRAMID_PORT": str(port)}, capture_output=True).returncode == 0
+
+    with backend.listening() as url:
+        assert passes(url.rpartition(":")[2]) and not passes(free_port())

@@ -1,0 +1,151 @@
+"""The order of a real Label Studio's stream."""
+
+import re
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from demo.project import create_project
+from pyramid_ner.backend.labelstudio import stream
+from pyramid_ner.backend.labelstudio.connect import connect
+from pyramid_ner.backend.store.tables import ProjectRow
+from pyramid_ner.backend.web import suggestions
+from pyramid_ner.workers import rank
+from tests import corpus, messages
+from tests.browser import submit
+
+pytestmark = pytest.mark.label_studio
+
+
+class Ranked:
+    """A connected project with 25 annotated and 65 open tasks, and a first model."""
+
+    def __init__(self, studio, backend, url):
+        self.studio, self.backend = studio, backend
+        self.id = create_project(studio, "Ranked", corpus.many(90), labelled=25)
+        self.key = studio.project(self.id).key
+        self.first = next(stream.open_tasks(studio, self.id)).id
+        studio.request("POST", "/api/predictions/", json={"task": self.first, "result": [], "model_version": "theirs"})
+        list(connect(studio, self.id, url, None))
+        self.retrain()
+
+    def retrain(self):
+        about = self.studio.request("GET", f"/api/projects/{self.id}/")
+        self.backend.send({"action": "START_TRAINING", "project": about})
+        self.backend.work()
+
+    @property
+    def queue(self):
+        with self.backend.database.read() as session:
+            return session.get(ProjectRow, self.key).queue
+
+    @property
+    def messages(self):
+        return self.backend.status(self.key)["messages"]
+
+    def predictions(self):
+        return {
+            each["id"]: each for each in self.studio.request("GET", "/api/predictions/", params={"project": self.id})
+        }
+
+
+@pytest.fixture
+def ranked(make_backend, site, login, studio):
+    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
+    with backend.listening() as url:
+        yield Ranked(studio, backend, url)
+
+
+def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ranked, page, site):
+    def served(action):
+        with page.expect_response(lambda response: "next_task" in response.url) as response:
+            action()
+        task = response.value.json()
+        expect(page.locator(".lsf-htx-richtext")).to_have_text(task["data"]["text"])
+        expect(page.locator(".htx-highlight").first).to_be_visible()
+        (prediction,) = task["predictions"]
+        return task["id"], prediction["model_version"]
+
+    first, before = ranked.queue, ranked.predictions()
+    assert (len(first), ranked.messages) == (rank.QUEUE, []) and first != sorted(first)
+    page.goto(f"{site.url}/projects/{ranked.id}/data")
+    seen = [served(page.get_by_text("Label All Tasks").click), *(served(lambda: submit(page)) for _ in range(3))]
+    assert seen == [(task, "v1") for task in first[:4]]
+
+    ranked.retrain()  # while the fourth is open
+    second = [task for task in ranked.queue if task != first[3]]
+    assert second[:10] != first[4:14]
+    assert [served(lambda: submit(page)) for _ in range(3)] == [(task, "v2") for task in second[:3]]
+
+    status, after = ranked.backend.status(ranked.key), ranked.predictions()
+    assert (status["annotations"], status["work_saved"]["saved"]) == (25 + 6, 1)
+    assert list(status["work_saved"]["versions"]) == ["v1", "v2"]
+    ours = [each for each in after.values() if each["model_version"] == "pyramid-ner"]
+    assert len({each["task"] for each in ours}) == len(ours) and all(each["result"] for each in ours)
+    assert before.keys() <= after.keys()
+    (theirs,) = (each for each in after.values() if each["model_version"] == "theirs")
+    assert theirs["updated_at"] == before[theirs["id"]]["updated_at"]
+
+
+def test_five_annotators_at_once_get_the_five_top_tasks(ranked, site):
+    def sign_up(number):
+        client = httpx.Client(base_url=site.url, timeout=60)
+        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', client.get("/user/signup/").text)[1]
+        account = {"email": f"annotator{number}@example.com", "password": "test-password", "csrfmiddlewaretoken": token}
+        assert client.post("/user/signup/", data=account | {"how_find_us": "Other"}).status_code == 302
+        return client
+
+    # All hold a task at once, but ask in turn: on SQLite, Label Studio gives requests of one instant the same task.
+    tasks = [sign_up(number).get(f"/api/projects/{ranked.id}/next/").json() for number in range(5)]
+    assert [task["id"] for task in tasks] == ranked.queue[:5]
+    assert {task["predictions"][0]["model_version"] for task in tasks} == {"v1"}
+
+
+def test_large_pool_takes_turns_and_a_deleted_task_spoils_nothing(ranked, studio, monkeypatch):
+    read, put_first = [], stream.put_first
+    monkeypatch.setattr(rank, "SAMPLE_WORDS", 50)
+    monkeypatch.setattr(rank, "_CHARACTERS_BETWEEN_CLOCK_CHECKS", 1)
+    monkeypatch.setattr(stream, "put_first", lambda *args: read.append([task.id for task, _ in args[3]]))
+    for _ in range(3):
+        ranked.retrain()
+    assert all(len(ids) < 12 for ids in read) and len({task for ids in read for task in ids}) > 12
+
+    tasks = list(stream.open_tasks(studio, ranked.id))
+    had, lacked = (
+        [t for t in tasks if any(p.model_version == "pyramid-ner" for p in t.predictions) is it] for it in (True, False)
+    )
+    for task in (had[0], lacked[0]):
+        studio.request("DELETE", f"/api/tasks/{task.id}/")
+    put_first(studio, ranked.id, "pyramid-ner", [(task, []) for task in (had[0], *lacked[:2])], lambda: None)
+    assert studio.request("GET", f"/api/projects/{ranked.id}/next/")["id"] == lacked[1].id
+
+
+def test_nothing_is_written_where_our_order_is_not_in_use(ranked, studio):
+    before = {number: each["updated_at"] for number, each in ranked.predictions().items()}
+    for change, remark in (
+        ({"model_version": "theirs"}, "shows other predictions"),
+        ({"model_version": "pyramid-ner", "sampling": "Sequential sampling"}, "has Sequential sampling"),
+    ):
+        studio.request("PATCH", f"/api/projects/{ranked.id}/", json=change)
+        ranked.retrain()
+        assert [remark in message for message in ranked.messages] == [True]
+    assert {number: each["updated_at"] for number, each in ranked.predictions().items()} == before
+
+
+def test_tasks_that_a_bulk_request_did_not_reach_stay_live_and_are_filled_in(ranked, studio, monkeypatch, clock):
+    ids = ranked.queue[:3]
+    with monkeypatch.context() as patch:
+        patch.setattr(suggestions, "ANSWER_WITHIN_SECONDS", -1)
+        params = {"id": "retrieve_tasks_predictions", "project": ranked.id}
+        studio.request(
+            "POST", "/api/dm/actions", params=params, json={"selectedItems": {"all": False, "included": ids}}
+        )
+    unread = [number for number, each in ranked.predictions().items() if each["model_version"] == "v1-unread"]
+    assert len(unread) == 3
+    assert messages.suggested(studio.request("GET", f"/api/projects/{ranked.id}/next/")["predictions"][0])
+    clock(31)
+    ranked.backend.work()
+    filled = ranked.predictions()
+    unserved = [filled[number] for number in unread if filled[number]["task"] != ids[0]]
+    assert [(each["model_version"], bool(each["result"])) for each in unserved] == [("v1", True)] * 2
