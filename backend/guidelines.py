@@ -14,6 +14,7 @@ from ..model.spans import Document
 from .labelstudio.config import Config, Label, TextTag, parse_config
 from .labelstudio.options import Options, parse_options
 from .labelstudio.results import count_strays, to_spans
+from .limits import TEXT_CHARACTERS
 from .store.labelled import LabelledTask, Submission
 from .store.tables import ProjectRow
 
@@ -79,6 +80,7 @@ class Guidelines:
         tasks: Iterable[LabelledTask],
         left_out: Counter[str] | None = None,
         file: Callable[[str], str | None] = lambda url: None,
+        longest: float = TEXT_CHARACTERS,
     ) -> list[LabelledText]:
         """Each labelled text. `left_out` counts unreadable spans by reason; `file` gives texts that are not stored."""
         left_out = Counter() if left_out is None else left_out
@@ -92,7 +94,11 @@ class Guidelines:
                 if text is not None and tag.is_url:
                     text = task.files.get(text, None) or file(text)
                 documents = [self._document(tag, text or "", each, left_out) for each in submissions]
-                if text is not None:
+                if text and len(text) > longest:
+                    left_out[f"in a text of more than {longest:,} characters"] += sum(
+                        len(each.spans) for each in documents
+                    )
+                elif text is not None:
                     texts.append(LabelledText(task.id, tag.name, list(zip(submissions, documents, strict=True))))
                 elif spans := sum(len(document.spans) for document in documents):
                     what = "the file was not fetched for" if tag.is_url else "no text in"

@@ -1,5 +1,6 @@
 """A project's merged annotations, and its versions, as files that stand alone."""
 
+import math
 import uuid
 from collections import Counter
 from dataclasses import replace
@@ -27,7 +28,9 @@ def write_annotations(database: Database, key: str, out: Path | None) -> None:
     records: list[Record] = []
     left_out: Counter[str] = Counter()
     with database.read() as session:
-        texts = Guidelines.of(session.get_one(ProjectRow, key)).read(labelled_tasks(session, key), left_out)
+        texts = Guidelines.of(session.get_one(ProjectRow, key)).read(
+            labelled_tasks(session, key), left_out, longest=math.inf
+        )
     for text in sorted(texts, key=lambda text: text.task):
         document = text.lesson.document
         inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
