@@ -3,7 +3,7 @@ BIN := .venv/bin
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend workers cli
 
-.PHONY: install demo test lint programs requirements
+.PHONY: install demo test faults lint programs requirements
 
 install: .venv/.installed
 
@@ -38,6 +38,10 @@ demo: .venv/.installed .venv-label-studio/.installed
 
 test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.installed programs
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+# The long forms of two tests: 200 faults, then ten minutes of load.
+faults: .venv/.installed-dev programs
+	FAULTS=100 LOAD_SECONDS=600 $(BIN)/python -m pytest --capture=no tests/faults $(ARGS)
 
 # mypy has to see the source folders under their installed name, so the checkout is linked as `pyramid_ner`.
 lint: .venv/.installed-dev

@@ -14,7 +14,7 @@ def program(*names):
     """The path of the first of these programs. Without one the test is skipped, except in CI."""
     if path := next(filter(None, map(shutil.which, names)), None):
         return path
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed: run `make test`")
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[-1]} is not installed: run `make test`")
 
 
 def shared(name):

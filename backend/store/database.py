@@ -18,6 +18,7 @@ from ...model.errors import PyramidError, first_line
 from ..settings import Settings
 
 _SQLITE_WAIT_SECONDS = 30
+_IDLE_WRITER_SECONDS = 10
 _MIGRATION_LOCK = 0x70797261  # any number that no other program on the server uses
 
 
@@ -40,6 +41,8 @@ class Database:
             self._turn = threading.Lock()
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
+        elif self.engine.dialect.name == "postgresql":
+            event.listen(self.engine, "begin", _begin_postgresql)
         try:
             self._migrate()
         except DBAPIError as error:
@@ -114,3 +117,9 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def _begin_sqlite(connection: Connection) -> None:
     """A writer takes the lock at once: one that began as a reader would fail instead of waiting for it."""
     connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
+
+
+def _begin_postgresql(connection: Connection) -> None:
+    """A process that is paused or cut off must not keep its project locked."""
+    if connection.get_execution_options().get("writing"):
+        connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{_IDLE_WRITER_SECONDS}s'")

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 ANSWER_WITHIN_SECONDS = 80  # Label Studio drops the whole answer after 100
 _CHARACTERS_BETWEEN_CLOCK_CHECKS = 20_000
 _TASKS_IN_A_TRANSACTION = 200
+_RECORDING_SECONDS = 0.5  # after which the answer no longer waits for a busy database
 _UNREAD = "the request was too large to reach this task in time"
 
 
@@ -72,9 +73,14 @@ class Suggester:
         reached = len(predictions)
         # Under another version's name, so that Label Studio asks again when it serves the task.
         predictions += [to_prediction(TaskTexts([], _UNREAD), [], unread_name(number)) for _ in tasks[reached:]]
-        if project:
+
+        def record() -> None:
             self._record(key, number, tasks[:reached], predictions, Source.LIVE)
             self._record(key, number, tasks[reached:], predictions[reached:], Source.UNREAD)
+
+        if project:
+            (recording := threading.Thread(target=record, name="record", daemon=True)).start()
+            recording.join(_RECORDING_SECONDS)
         return predictions
 
     def repeat(self, key: str, guidelines: Guidelines, task: Any, drawn: list[Any], version: int) -> dict[str, Any]:
@@ -92,11 +98,14 @@ class Suggester:
         results = [(task["id"], each["result"]) for task, each in pairs if _has_id(task)]
         try:
             for part in batches(results, lambda _: 1, _TASKS_IN_A_TRANSACTION):
+                began = time.monotonic()
                 with self._database.write() as session:
                     projects.lock(session, key)
                     suggested.record(session, key, number, dict(part), source)
                     if source is Source.UNREAD:
                         jobs.schedule(session, key, jobs.Kind.FILL, quiet=jobs.FILL_AFTER, at_most=jobs.FILL_AFTER)
+                if len(part) == _TASKS_IN_A_TRANSACTION:  # a turn for other processes' webhooks
+                    time.sleep(time.monotonic() - began)
         except DBAPIError as error:
             log.warning("Project %s: could not keep what was suggested: %s", key, first_line(error.orig or error))
 

@@ -1,0 +1,50 @@
+"""What runs in each process of a test installation: the real command, with its waits shortened."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from transformers import AutoModel, AutoTokenizer, BertModel  # noqa: F401 (loaded once, before the forks)
+
+from pyramid_ner.backend.store import database, jobs, projects
+from pyramid_ner.backend.web import app  # noqa: F401
+from pyramid_ner.cli.main import main
+from pyramid_ner.model import folder
+from pyramid_ner.workers import runner
+
+LEASE_SECONDS = 3
+
+
+def run(arguments, variables, notes):
+    """`notes` is a folder for the log, the times of trainings, and the file that orders a death in mid-save."""
+    log = os.open(Path(notes, "log"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    os.dup2(log, 1), os.dup2(log, 2)
+    os.environ.update(variables)
+    jobs.LEASE_SECONDS, jobs._REQUEUE_SECONDS, jobs._FIRST_RETRY_SECONDS = LEASE_SECONDS, 1, 0.3
+    projects._QUIET_SECONDS, projects._LONGEST_WAIT_SECONDS, database._IDLE_WRITER_SECONDS = 0.2, 0.5, 2
+    write, train = folder._write, runner.WORK[jobs.Kind.TRAIN]
+
+    def write_or_die(path, content):
+        try:
+            Path(notes, "die-in-save").unlink()
+        except FileNotFoundError:
+            return write(path, content)
+        write(path, content[: len(content) // 2])
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def noted_train(job):
+        def note(what):
+            with Path(notes, "trainings").open("a") as file:
+                print(time.time(), os.getpid(), job.lease.project, what, file=file)
+
+        note("began")
+        try:
+            return train(job)
+        finally:
+            note("ended")
+
+    folder._write, runner.WORK[jobs.Kind.TRAIN] = write_or_die, noted_train
+    sys.argv[1:] = arguments
+    main()

@@ -1,0 +1,182 @@
+"""Faults, one after another, while annotations arrive without pause.
+
+FAULTS is how many for each database, and FAULT_SEED decides their order. By default each kind comes once.
+"""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import pytest
+import redis as redis_client
+
+from tests import messages
+from tests.faults.installation import Installation
+from tests.faults.process import LEASE_SECONDS
+from tests.faults.team import Team
+from tests.needs import eventually
+from tests.services import Postgres, Redis
+
+SEED = int(os.environ.get("FAULT_SEED", 0))
+PROJECTS = [1, 2]
+
+
+@dataclass
+class Faults:
+    """Each `do_` method causes a fault, and ends its cause."""
+
+    site: Installation
+    team: Team
+    redis: Redis
+    postgres: Postgres | None
+    rng: random.Random
+
+    def do_kill_the_web_process(self):
+        self.site.processes[0].kill()
+        self.site.processes[0].join()
+
+    def do_kill_a_worker_in_mid_training(self):
+        worker = self._trainer()
+        worker.kill()
+        worker.join()
+
+    def do_kill_a_worker_in_mid_save(self):
+        (self.site.notes / "die-in-save").touch()
+        eventually(lambda: not all(worker.is_alive() for worker in self.site.workers))
+
+    def do_pause_a_worker_past_its_lease(self):
+        os.kill(pid := self._trainer().pid, signal.SIGSTOP)
+        time.sleep(LEASE_SECONDS + 1)
+        os.kill(pid, signal.SIGCONT)
+
+    def do_kill_redis(self):
+        self.redis.kill()
+        self.check()
+        self.redis.start()
+
+    def do_flush_redis(self):
+        redis_client.Redis.from_url(self.redis.url).flushall()
+
+    def do_restart_postgres(self):
+        if self.postgres:
+            self.postgres.kill()
+            time.sleep(self.rng.random())
+            self.postgres.start()
+
+    def do_fill_the_disk(self):
+        with full_disk(self.site):
+            began = len(self.site.trainings())
+            with suppress(AssertionError):  # with SQLite on that disk, no job can even begin
+                eventually(lambda: len(self.site.trainings()) > began + 4, 4)
+
+    def do_corrupt_a_model_folder(self):
+        key = messages.key(self.rng.choice(PROJECTS))
+        folder = self.site.settings.models_dir(key) / self.site.statuses()[key]["model_version"]
+        self._corrupt(folder / self.rng.choice(["weights.safetensors", "model.json"]))
+        self.do_kill_the_web_process()  # or it would never read the folder again
+
+    def do_corrupt_a_cache_entry(self):
+        self._corrupt(self.rng.choice(sorted(self.site.settings.cache_dir.glob("??/*"))))
+
+    def do_make_label_studio_slow(self):
+        self._upset_label_studio("slow")
+
+    def do_make_label_studio_refuse(self):
+        for status in (401, 429, 500):
+            self._upset_label_studio(status)
+
+    def do_deliver_twice_and_out_of_order(self):
+        self.team.unreliable = True
+        time.sleep(1.5)
+        self.team.unreliable = False
+
+    def check(self):
+        """Suggestions come from a whole version, a training that begins from now on gets done, and nothing is lost."""
+        self.site.restart_the_dead()
+        for project in PROJECTS:
+            prediction = self.site.predict(project)
+            assert prediction["model_version"] != "v0" and ("Rome", "Place") in messages.suggested(prediction)
+        self.wait_for_versions(time.time())
+        self.team.assert_nothing_is_lost(self.site.database)
+
+    def wait_for_versions(self, since, projects=PROJECTS):
+        def all_trained():
+            statuses = self.site.statuses() or {}
+            newest = [statuses.get(messages.key(project), {}).get("versions", [])[:1] for project in projects]
+            return all(each and each[0]["created_at"] - each[0]["seconds"] > since for each in newest)
+
+        eventually(all_trained)
+
+    def _trainer(self):
+        def training():
+            last = {pid: what for _, pid, _, what in self.site.trainings()}
+            return next((worker for worker in self.site.workers if last.get(worker.pid) == "began"), None)
+
+        return eventually(training)
+
+    def _corrupt(self, path):
+        with suppress(FileNotFoundError), path.open("r+b") as file:
+            file.seek(self.rng.randrange(max(1, path.stat().st_size - 8)))
+            file.write(b"\xff" * 8)
+
+    def _upset_label_studio(self, fault):
+        self.team.api_fault = fault
+        self.wait_for_versions(time.time(), PROJECTS[:1])
+        self.team.api_fault = None
+
+
+@contextmanager
+def full_disk(site):
+    """A small file system is really filled. Where none can be mounted, the processes may write no file instead."""
+    filler = site.settings.data_dir / "filler"
+    if site.settings.data_dir.is_mount():
+        with suppress(OSError), filler.open("wb", buffering=0) as file:
+            while file.write(bytes(65536)):
+                pass
+        yield
+        filler.unlink()
+        return
+    for limit in (4096, resource.RLIM_INFINITY):
+        for each in site.processes:
+            resource.prlimit(each.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+        if limit == 4096:
+            yield
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    mounted = not subprocess.run(["mount", "-t", "tmpfs", "-o", "size=96m", "tmpfs", folder], capture_output=True).returncode
+    yield folder
+    if mounted:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@pytest.mark.parametrize("database", ["postgres", *["sqlite"] * ("FAULTS" in os.environ)])
+def test_nothing_is_lost_and_work_goes_on(database, request, redis, small_disk, quick_preset, tmp_path):
+    postgres = request.getfixturevalue("postgres") if database == "postgres" else None
+    rng, team = random.Random(SEED), Team(SEED, PROJECTS)
+    kinds = [name for name in dir(Faults) if name.startswith("do_") and (postgres or "postgres" not in name)]
+    count = int(os.environ.get("FAULTS", len(kinds)))
+    plan = [kind for _ in range(count) for kind in rng.sample(kinds, len(kinds))][:count]
+    settings = {"data_dir": small_disk, "preset": quick_preset, "redis_url": redis.url}
+    settings |= {"database_url": postgres and postgres.url(), "LABEL_STUDIO_API_KEY": "token"}
+    with (
+        team.api() as api,
+        Installation(tmp_path, webs=1, workers=[[], []], LABEL_STUDIO_URL=api, **settings) as site,
+        team.working(site.urls),
+    ):
+        faults = Faults(site, team, redis, postgres, rng)
+        for _ in range(2):
+            faults.wait_for_versions(time.time())
+        for number, kind in enumerate(plan, 1):
+            print(f"Fault {number}: {kind.removeprefix('do_')}; the log is in {tmp_path}", flush=True)
+            getattr(faults, kind)()
+            faults.check()
+    print(f"{len(team.seconds)} webhooks were acknowledged and {team.refused} were not")
+    assert len(team.acknowledged) > 50 and any(team.deletions.values())
