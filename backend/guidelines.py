@@ -31,7 +31,8 @@ class LabelledText(NamedTuple):
         """A ground truth wins, and else the vote."""
         truths = [pair for pair in self.annotations if pair[0].ground_truth]
         counted = truths[-1:] or self.annotations
-        return Lesson(f"{self.task}/{self.tag}", merge([each for _, each in counted]), counted[-1][0].annotator)
+        merged = merge([document for _, document in counted])
+        return Lesson(f"{self.task}/{self.tag}", merged, counted[-1][0].annotator, bool(truths))
 
 
 def task_of(key: str) -> int:
@@ -89,27 +90,31 @@ class Guidelines:
             submissions = _one_each(task.submissions, self.options.leave_out_annotators)
             if strays := sum(count_strays(self.config, each.result) for each in submissions):
                 left_out["on a Text tag that the labeling config lacks"] += strays
-            for tag in self.config if submissions else ():
+            for tag in self.config:
+                readers = [each for each in submissions if not each.offered or tag.name in each.offered]
+                if not readers:  # the text was added to the config later
+                    continue
                 text = tag.read(task.data)
                 if text is not None and tag.is_url:
                     text = task.files.get(text, None) or file(text)
-                documents = [self._document(tag, text or "", each, left_out) for each in submissions]
+                documents = [self._document(tag, text or "", each, left_out) for each in readers]
                 if text and len(text) > longest:
                     left_out[f"in a text of more than {longest:,} characters"] += sum(
                         len(each.spans) for each in documents
                     )
                 elif text is not None:
-                    texts.append(LabelledText(task.id, tag.name, list(zip(submissions, documents, strict=True))))
+                    texts.append(LabelledText(task.id, tag.name, list(zip(readers, documents, strict=True))))
                 elif spans := sum(len(document.spans) for document in documents):
                     what = "the file was not fetched for" if tag.is_url else "no text in"
                     left_out[f"{what} the task's data field {tag.field!r}"] += spans
         return texts
 
     def _document(self, tag: TextTag, text: str, submission: Submission, left_out: Counter[str]) -> Document:
-        spans, unread = to_spans(tag, submission.result, self.options.rename)
+        offered, rename = (submission.offered or {}).get(tag.name, {}), self.options.rename
+        spans, unread = to_spans(tag, submission.result, lambda written: rename(offered.get(written, written)))
         left_out.update(unread)
-        known = {self.options.rename(value) for value in submission.offered or ()}
-        unknown = {label.name for label in tag.labels if submission.offered and label.value not in known}
+        known = {rename(value) for value in offered.values()}
+        unknown = {label.name for label in tag.labels if offered and not known & {label.value, label.name}}
         return Document(text, tuple(spans), frozenset(unknown - {span.label for span in spans}))
 
 

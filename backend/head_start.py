@@ -5,11 +5,12 @@ import uuid
 from pathlib import Path
 
 from ..model.errors import PyramidError
+from ..model.learning.lessons import is_held_out
 from .guidelines import Guidelines
 from .settings import Settings
 from .store import projects, versions
 from .store.database import Database
-from .store.labelled import count_trainable
+from .store.labelled import labelled_tasks
 from .store.tables import ProjectRow, VersionRow
 
 
@@ -32,6 +33,9 @@ def import_model(settings: Settings, database: Database, key: str, folder: Path)
     tagger = Tagger.load(folder, "cpu")
     with database.read() as session:
         guidelines = Guidelines.of(session.get_one(ProjectRow, key))
+        lessons = [text.lesson for text in guidelines.read(labelled_tasks(session, key))]
+    # It may have been trained on this project's export, so what is held out so far cannot judge it.
+    maybe_seen = {lesson.key: "" for lesson in lessons if is_held_out(lesson.document.text)}
     labels = sorted({label for tag in tagger.tags for label in tag.labels})
     unused = [label for label in labels if not guidelines.current_name(label)]
     if unused == labels:
@@ -47,13 +51,13 @@ def import_model(settings: Settings, database: Database, key: str, folder: Path)
         decision="imported",
         reason="the operator gave it to the project",
         policy=untuned(tagger).model_dump(),
-        lineage=Lineage().model_dump(),
+        lineage=Lineage(learned=maybe_seen).model_dump(),
     )
     with database.write() as session:  # saved under the lock, or a worker might prune it as a leftover
         project = projects.lock(session, key)
         tagger.save(aside := settings.models_dir(key) / f"unpublished-{uuid.uuid4().hex}")
         project.pinned = False
         versions.publish(session, settings, project, version, aside, project.version)
-        if count_trainable(session, key):
+        if lessons:
             projects.data_changed(session, project)
     return version.number, unused

@@ -3,7 +3,6 @@
 #   docker build -f docker/Dockerfile --target cuda -t pyramid-ner:cuda .
 FROM python:3.11-slim-bookworm AS base
 # A lone container runs its own Redis.
-# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends redis-server \
     && rm -rf /var/lib/apt/lists/* \

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from sqlalchemy.orm import Session
 
 from ..backend.labelstudio.client import LabelStudio
-from ..backend.labelstudio.config import offered_values, parse_config
+from ..backend.labelstudio.config import Offer, on_offer, parse_config
 from ..backend.labelstudio.files import UnreadableFileError, fetch_text
 from ..backend.labelstudio.messages import AnnotatedTask, Annotation, Project
 from ..backend.store import annotations, jobs, projects
@@ -70,9 +70,9 @@ def _read(job: Job, studio: LabelStudio, remote: Project) -> None:
     if project.full_sync_due_at <= started:
         since = None
 
-    labels = offered_values(project.label_config)
+    labels = on_offer(project.label_config)
 
-    def offered(annotation: Annotation) -> list[str] | None:
+    def offered(annotation: Annotation) -> Offer | None:
         """If the project changed after the annotation, the labels may have: the last sync's are the safe guess."""
         is_older = annotation.updated_at and annotation.updated_at.timestamp() < project.updated_at
         return (is_older and project.synced_labels) or labels
@@ -100,7 +100,7 @@ def _read(job: Job, studio: LabelStudio, remote: Project) -> None:
 def _fetch_files(job: Job, studio: LabelStudio) -> str | None:
     """Store the texts that annotated tasks only point to. Returns why some could not be fetched, if so."""
     project, faults = job.project(), Counter[str]()
-    if offered_values(project.label_config) is None:
+    if on_offer(project.label_config) is None:
         return None
     tags = [tag for tag in parse_config(project.label_config) if tag.is_url]
     with job.database.read() as session:

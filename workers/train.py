@@ -19,6 +19,7 @@ from ..model.learning.assistant import latest
 from ..model.learning.lessons import Lesson
 from ..model.learning.rounds import Round, Version, learn
 from ..model.learning.slips import find_slips
+from ..model.tagger import Tagger
 from ..model.training import NothingToLearnError, describe_left_out
 from .job import Job
 from .sync import sync
@@ -26,6 +27,7 @@ from .sync import sync
 log = logging.getLogger(__name__)
 
 _SLIPS_KEPT = 20
+_TRIES = 3  # to take in texts that are waiting, before the next annotation has to set it going again
 
 
 def train(job: Job) -> str | None:
@@ -35,6 +37,7 @@ def train(job: Job) -> str | None:
     with job.write() as (session, project):
         jobs.unschedule(session, job.lease)
         project.changes = 0
+        seed = versions.next_number(session, key) - 1  # so that a candidate that was rejected is not made again
     if project.pinned:
         return None
     began, guidelines, left_out = time.monotonic(), Guidelines.of(project), Counter[str]()
@@ -45,8 +48,10 @@ def train(job: Job) -> str | None:
     for lesson in lessons:
         cache.claim(key, task_of(lesson.key), lesson.document.text)
     preset, current = settings.project_preset(guidelines.options.preset), _current(job, project, guidelines)
+    if current:
+        lessons = _sparing_lost_labels(lessons, current, guidelines)
     try:
-        round_ = learn(lessons, preset, current, device=settings.device, cache=cache, progress=job.report)
+        round_ = learn(lessons, preset, current, seed, device=settings.device, cache=cache, progress=job.report)
     except NothingToLearnError as error:
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
     warnings = [*_describe_random(all_lessons, lessons), *describe_left_out(left_out + round_.left_out)]
@@ -55,7 +60,8 @@ def train(job: Job) -> str | None:
     log.info("Project %s: %s from %d texts is %s: %s", key, name, version.documents, version.decision, version.reason)
     if version.decision in versions.NEVER_SERVED:
         return f"{name} was not promoted; {version.reason}"
-    slips = _slips(job, round_.version, list(zip(texts, all_lessons, strict=True)), project)
+    tagger = round_.version.tagger.renamed(guidelines.current_name)
+    slips = _slips(job, tagger, list(zip(texts, all_lessons, strict=True)), project)
     with job.write() as (session, _):
         session.get_one(VersionRow, (key, version.number)).slips = slips
     return None
@@ -68,7 +74,18 @@ def _current(job: Job, project: ProjectRow, guidelines: Guidelines) -> Version |
     except PyramidError as error:
         log.warning("Project %s: %s", project.key, error)
         return None
-    return version and replace(version, tagger=version.tagger.renamed(guidelines.current_name))
+    return version and replace(version, tagger=version.tagger.renamed(lambda old: guidelines.current_name(old) or old))
+
+
+def _sparing_lost_labels(lessons: list[Lesson], current: Version, guidelines: Guidelines) -> list[Lesson]:
+    """The model keeps what it knows of a label that the config lacks, as a label map may be about to name it."""
+    lost = {label for tag in current.tagger.tags for label in tag.labels} - guidelines.labels.keys()
+    documents = (replace(each.document, unknown=each.document.unknown | lost) for each in lessons)
+    return (
+        [replace(each, document=document) for each, document in zip(lessons, documents, strict=True)]
+        if lost
+        else lessons
+    )
 
 
 def _describe_random(all_lessons: list[Lesson], trusted: list[Lesson]) -> list[str]:
@@ -89,7 +106,7 @@ def _publish(
 ) -> VersionRow:
     """Save aside; then name the folder and promote it in one transaction, which needs the lease."""
     lineage, scores = round_.version.lineage, round_.scores
-    learned = [lesson for lesson in lessons if lesson.key in lineage.learned]
+    learned = [lesson for lesson in lessons if lineage.learned.get(lesson.key) == lesson.digest]
     version = VersionRow(
         created_at=time.time(),
         documents=len(learned),
@@ -107,7 +124,8 @@ def _publish(
     round_.version.tagger.save(aside)
     with job.write() as (session, project):
         versions.publish(session, job.settings, project, version, aside, current)
-        if round_.waiting and project.version == version.number:
+        decisions = {row.decision for row in versions.latest(session, project.key, _TRIES)}
+        if round_.waiting and decisions != {"rejected"}:
             jobs.schedule(session, project.key, jobs.Kind.TRAIN)
         kept = {version_name(number) for number in versions.prune(session, project)}
         leftovers = [folder for folder in aside.parent.iterdir() if folder.name not in kept]
@@ -117,7 +135,7 @@ def _publish(
 
 
 def _slips(
-    job: Job, version: Version, texts: list[tuple[LabelledText, Lesson]], before: ProjectRow
+    job: Job, tagger: Tagger, texts: list[tuple[LabelledText, Lesson]], before: ProjectRow
 ) -> list[dict[str, Any]]:
     """The strongest disputes, one for an annotation, among the latest texts and those that were disputed before."""
     with job.database.read() as session:
@@ -126,7 +144,7 @@ def _slips(
     tasks |= {task_of(lesson.key) for lesson in latest(lesson for _, lesson in reversed(texts))}
     examined = [(text, lesson.document.text) for text, lesson in texts if text.task in tasks]
     slips: list[dict[str, Any]] = []
-    found = version.tagger.predict([words for _, words in examined], progress=job.check)
+    found = tagger.predict([words for _, words in examined], progress=job.check)
     for (text, _), spans in zip(examined, found, strict=True):
         for submission, document in text.annotations:
             if slip := max(find_slips(document, spans), key=lambda slip: slip.span.score, default=None):

@@ -53,6 +53,11 @@ def check_project(
         yield f"live suggestions are off, so the label stream never asks for any: {_CONNECT}"
     elif project.model_version != backend["title"]:
         yield f"it shows the stored predictions {project.model_version!r} instead of ours: {_CONNECT}"
+    if shown.get("start_training_on_annotation_update"):
+        yield (
+            "each Submit asks for a training and a reading of the whole project, which is not needed: turn off "
+            f"'Start model training on annotation submission' at {studio.url}/projects/{project_id}/settings/ml"
+        )
     try:
         typed = backend.get("extra_params") or ""
         options = parse_options(typed if isinstance(typed, str) else json.dumps(typed))

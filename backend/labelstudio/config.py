@@ -64,6 +64,9 @@ class TextTag:
 
 Config = tuple[TextTag, ...]
 
+Offer = dict[str, dict[str, str]]
+"""For each Text tag, its labels as results write them, with their values."""
+
 
 @lru_cache(maxsize=64)
 def parse_config(xml: str) -> Config:
@@ -105,10 +108,10 @@ def _check_size(root: Element) -> None:
         raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
 
 
-def offered_values(xml: str) -> list[str] | None:
-    """The labels that an annotator can choose under a config, or None if it cannot be read."""
+def on_offer(xml: str) -> Offer | None:
+    """What an annotator can choose under a config, or None if it cannot be read."""
     try:
-        return sorted({label.value for tag in parse_config(xml) for label in tag.labels})
+        return {tag.name: {each.alias or each.value: each.value for each in tag.labels} for tag in parse_config(xml)}
     except ConfigError:
         return None
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from ..labelstudio.config import Offer
 from ..labelstudio.messages import AnnotatedTask, Annotation
 from . import suggested
 from .rows import by_id, parts
@@ -18,7 +19,7 @@ from .tables import AnnotationRow, CopiedRow, SuggestionRow, TaskRow
 
 Row = TypeVar("Row", bound=CopiedRow)
 
-Offered = Callable[[Annotation], list[str] | None]
+Offered = Callable[[Annotation], Offer | None]
 """The labels that an annotation's author could choose from."""
 
 

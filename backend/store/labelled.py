@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from ..labelstudio.config import Offer
 from .tables import AnnotationRow, TaskRow
 
 TRAINABLE = ~AnnotationRow.deleted & ~AnnotationRow.skipped & ~AnnotationRow.unchecked
@@ -20,7 +21,7 @@ class Submission:
     annotator: int | None
     ground_truth: bool
     submitted: bool
-    offered: list[str] | None
+    offered: Offer | None
     updated_at: float
 
 

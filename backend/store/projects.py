@@ -8,7 +8,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from ...model.errors import PyramidError
-from ..labelstudio.config import Config, ConfigError, offered_values, parse_config
+from ..labelstudio.config import Config, ConfigError, on_offer, parse_config
 from ..labelstudio.events import Event
 from ..labelstudio.messages import RANKED_SAMPLING, Project
 from ..labelstudio.options import parse_options
@@ -20,6 +20,7 @@ from .tables import JobRow, ProjectRow
 FIRST_MODEL_ANNOTATIONS = 10
 _QUIET_SECONDS = 3
 _LONGEST_WAIT_SECONDS = 30
+_QUEUE_IS_LOW = 20
 _AFFECT_TRAINING = {"preset", "label_map", "leave_out_annotators", "leave_out_random"}
 
 
@@ -42,7 +43,7 @@ def lock(session: Session, key: str) -> ProjectRow:
 def record_event(session: Session, event: Event) -> None:
     project = lock(session, event.project.key)
     describe(session, project, event.project)
-    offered = offered_values(event.project.label_config or project.label_config)
+    offered = on_offer(event.project.label_config or project.label_config)
     changed = annotations.save(session, project.key, event.annotated, lambda _: offered)
     changed += annotations.delete_annotations(session, project.key, event.deleted_annotations)
     changed += annotations.delete_tasks(session, project.key, event.deleted_tasks)
@@ -50,7 +51,10 @@ def record_event(session: Session, event: Event) -> None:
         data_changed(session, project, None if event.deleted_annotations or event.deleted_tasks else changed)
     if event.imported_annotations or event.deleted_tasks:  # a sync also clears deleted tasks out of the cache
         jobs.schedule(session, project.key, Kind.SYNC)
-    if event.imported_tasks:
+    queue = [task for task in project.queue if task not in {each.id for each in event.annotated}]
+    running_low = len(queue) < min(len(project.queue), _QUEUE_IS_LOW)  # also while no new version comes
+    project.queue = queue
+    if event.imported_tasks or running_low:
         order_is_stale(session, project)
     if event.start_training:
         train_now(session, project)

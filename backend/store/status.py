@@ -13,7 +13,7 @@ from ..labelstudio.config import ConfigError
 from ..labelstudio.messages import RANKED_SAMPLING
 from ..labelstudio.options import parse_options
 from ..settings import version_name
-from . import reports
+from . import reports, versions
 from .jobs import Kind
 from .labelled import count_trainable
 from .projects import FIRST_MODEL_ANNOTATIONS, all_projects
@@ -69,7 +69,7 @@ def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
         guidelines = None
     current = session.get(VersionRow, (project.key, project.version))
     latest = select(VersionRow).where(VersionRow.project == project.key).order_by(VersionRow.number.desc())
-    newest = session.scalar(latest.with_only_columns(VersionRow.number).limit(1)) or 0
+    newest = versions.next_number(session, project.key) - 1
     spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
     rows = session.scalars(latest.where((VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread))
     return ProjectStatus(
@@ -88,10 +88,12 @@ def summary(session: Session, project: ProjectRow) -> Summary:
     jobs = {Kind(job.kind): job for job in session.scalars(select(JobRow).where(JobRow.project == project.key))}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
     state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
+    newest = next(iter(versions.latest(session, project.key, 1)), None)
     messages = [
         *filter(None, (jobs[kind].message for kind in (Kind.TRAIN, Kind.SYNC, Kind.RANK, Kind.FILL))),
         *_remarks(project, version),
     ]
+    messages += newest.warnings if newest else []
     if not project.version and state == "idle" and annotations < FIRST_MODEL_ANNOTATIONS:
         messages.append(f"The first model is trained at {FIRST_MODEL_ANNOTATIONS} annotations, or on Start Training")
     progress = jobs[Kind.TRAIN].progress if state == "training" else None
@@ -117,7 +119,6 @@ def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
         yield f"Rolled back to {version_name(project.version)}: nothing is trained until it is released"
     if version and version.waiting:
         yield f"{version.waiting} annotated texts are left for later rounds of training"
-    yield from version.warnings if version else ()
 
 
 def _state(jobs: dict[Kind, JobRow]) -> State:

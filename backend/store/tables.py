@@ -28,7 +28,9 @@ class ProjectRow(Base):
     changes: Mapped[int] = mapped_column(default=0)  # annotations changed since the last training began
     queue: Mapped[list[int]] = mapped_column(JSON, default=list)  # the tasks that were last put first
     sample_from: Mapped[int] = mapped_column(default=0)  # the next ranking reads the tasks after this one
-    synced_labels: Mapped[list[str] | None] = mapped_column(JSON)  # those on offer at the last finished sync
+    synced_labels: Mapped[dict[str, dict[str, str]] | None] = mapped_column(
+        JSON
+    )  # those on offer at the last finished sync
     synced_at: Mapped[float | None]  # when the last finished sync began
     full_sync_due_at: Mapped[float] = mapped_column(default=0)
 
@@ -80,7 +82,7 @@ class AnnotationRow(CopiedRow):
     skipped: Mapped[bool] = mapped_column(default=False)
     unchecked: Mapped[bool] = mapped_column(default=False)  # made in bulk from a prediction
     submitted: Mapped[bool] = mapped_column(default=False)  # by a person, and not only imported
-    offered: Mapped[list[str] | None] = mapped_column(JSON)  # the config's labels when it was made, if known
+    offered: Mapped[dict[str, dict[str, str]] | None] = mapped_column(JSON)  # the config's labels then, if known
     suggested: Mapped[list[Any] | None] = mapped_column(JSON)  # the regions that it began from
     suggested_by: Mapped[int | None]
     edits: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # by label, the counts of `Edits`
@@ -114,6 +116,7 @@ class VersionRow(Base):
     policy: Mapped[dict[str, Any]] = mapped_column(JSON)
     lineage: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
     slips: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    withdrawn: Mapped[bool] = mapped_column(default=False)  # by a rollback to an earlier one
     pruned: Mapped[bool] = mapped_column(default=False)
 
 

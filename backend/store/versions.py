@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...model.errors import PyramidError
@@ -12,7 +12,7 @@ from . import jobs, projects
 from .jobs import Kind
 from .tables import ProjectRow, VersionRow
 
-_KEPT = 5
+_KEPT, _DAYS_KEPT, _DAY = 5, 7, 86_400
 NEVER_SERVED = ("rejected", "held")
 
 
@@ -24,8 +24,7 @@ def publish(
     session: Session, settings: Settings, project: ProjectRow, version: VersionRow, aside: Path, judged_against: int
 ) -> None:
     """Number a saved model and name its folder. It serves unless it was rejected, or another was chosen since."""
-    latest = session.scalar(select(func.max(VersionRow.number)).where(VersionRow.project == project.key))
-    version.project, version.number = project.key, 1 + (latest or 0)
+    version.project, version.number = project.key, next_number(session, project.key)
     folder = settings.version_dir(project.key, version.number)
     shutil.rmtree(folder, ignore_errors=True)  # left by a worker that died before its commit
     aside.rename(folder)
@@ -36,6 +35,16 @@ def publish(
         _serve(session, project, version.number)
 
 
+def next_number(session: Session, project: str) -> int:
+    return 1 + sum(row.number for row in latest(session, project, 1))
+
+
+def latest(session: Session, project: str, count: int) -> list[VersionRow]:
+    """Newest first, whatever was decided."""
+    query = select(VersionRow).where(VersionRow.project == project).order_by(VersionRow.number.desc())
+    return list(session.scalars(query.limit(count)))
+
+
 def kept(session: Session, project: str) -> list[VersionRow]:
     """The versions that still have a folder, newest first."""
     query = select(VersionRow).where(VersionRow.project == project, ~VersionRow.pruned)
@@ -43,9 +52,13 @@ def kept(session: Session, project: str) -> list[VersionRow]:
 
 
 def earlier(session: Session, project: ProjectRow) -> list[int]:
-    """The kept versions that served before the current one, newest first."""
+    """The kept versions that served before the current one and were not rolled back from, newest first."""
     rows = kept(session, project.key)
-    return [row.number for row in rows if row.number < project.version and row.decision not in NEVER_SERVED]
+    return [
+        row.number
+        for row in rows
+        if row.number < project.version and row.decision not in NEVER_SERVED and not row.withdrawn
+    ]
 
 
 def roll_back(session: Session, project: ProjectRow, number: int | None) -> None:
@@ -56,6 +69,8 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
     if number not in (*choices, 0):
         names = ", ".join(map(version_name, (*choices, 0)))
         raise VersionError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
+    for row in kept(session, project.key):
+        row.withdrawn = row.number != number and (row.withdrawn or number < row.number <= project.version)
     project.pinned = True
     _serve(session, project, number)
 
@@ -67,10 +82,13 @@ def release(session: Session, project: ProjectRow) -> None:
 
 
 def prune(session: Session, project: ProjectRow) -> set[int]:
-    """Keep the version in use, the last few that served, and the newest. Returns those kept."""
+    """Keep the version in use, the last few that served, the last of each recent day, and the newest."""
     rows = kept(session, project.key)
     served = [row for row in rows if row.decision not in NEVER_SERVED]
-    keep = {project.version, *(row.number for row in served[:_KEPT] + rows[:1])}
+    days = {row.created_at // _DAY: row for row in reversed(served) if not row.withdrawn}
+    imported = [row for row in served if row.decision == "imported"]
+    lasting = [*served[:_KEPT], *list(days.values())[-_DAYS_KEPT:], *imported[:1], *rows[:1]]
+    keep = {project.version, *(row.number for row in lasting)}
     for row in rows:
         if row.number not in keep:
             row.pruned, row.lineage, row.slips = True, {}, []

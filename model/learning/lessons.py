@@ -16,6 +16,7 @@ class Lesson:
     key: str  # stays the same when the annotations change
     document: Document
     annotator: int | None = None  # the last one
+    ground_truth: bool = False
 
     @cached_property
     def digest(self) -> str:

@@ -1,12 +1,13 @@
 """Finding runs of annotations that look random, so that neither the model nor the memory learns from them.
 
-A run is suspect when it keeps contradicting what was marked before. It is cleared if it agrees with itself, as work
-under new guidelines does.
+A run is suspect when it keeps contradicting what was marked before. It is cleared if it follows a rule or agrees
+with itself, as work under new guidelines does.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .lessons import Lesson
 from .phrases import Phrase, PhraseSet, line_of
@@ -17,6 +18,13 @@ _CERTAIN = 9.0
 _FEWEST_PHRASES = 6
 _ALWAYS_MARKED = 3  # times, before leaving a phrase unmarked is a contradiction
 _AGREES_WITH_ITSELF = 0.7
+_BY_ONE_RULE = 0.85
+_KNOWN_MARKS = 0.1
+
+
+class _Check(NamedTuple):
+    usual: str
+    given: str | None
 
 
 class _Habits:
@@ -26,19 +34,20 @@ class _Habits:
         self._phrases = PhraseSet()
         self._labels: dict[Phrase, Counter[str | None]] = defaultdict(Counter)  # None counts the times left unmarked
 
-    def check(self, lesson: Lesson) -> dict[Phrase, bool]:
-        """For each phrase with a habit, whether the lesson keeps to it."""
-        line, kept = line_of(lesson.document), {}
+    def check(self, lesson: Lesson) -> dict[Phrase, _Check]:
+        """Each phrase that has a habit."""
+        line, checks = line_of(lesson.document), {}
         for where in self._phrases.find(line):
             counts = self._labels[line.at(where)]
             usual = {label for label, count in counts.items() if label and 3 * count >= counts.total() - counts[None]}
             if not usual or usual & lesson.document.unknown:
                 continue
             if where in line.marks:
-                kept[line.at(where)] = bool(usual & line.marks[where])
+                given = min(usual & line.marks[where] or line.marks[where])
+                checks[line.at(where)] = _Check(given if given in usual else min(usual), given)
             elif counts.total() >= _ALWAYS_MARKED * (1 + 2 * counts[None]) and not line.parent(where):
-                kept.setdefault(line.at(where), False)
-        return kept
+                checks.setdefault(line.at(where), _Check(min(usual), None))
+        return checks
 
     def learn(self, lessons: Iterable[Lesson]) -> None:
         for lesson in lessons:
@@ -55,15 +64,15 @@ class _Run:
     """An annotator's latest lessons, while they are under suspicion."""
 
     lessons: list[Lesson] = field(default_factory=list)
-    contradicted: set[Phrase] = field(default_factory=set)
+    checks: list[dict[Phrase, _Check]] = field(default_factory=list)
     suspicion: float = 0
     peak: float = 0
     worst: int = 0  # how many of the lessons there were at the peak
 
-    def add(self, lesson: Lesson, kept: dict[Phrase, bool]) -> None:
+    def add(self, lesson: Lesson, checks: dict[Phrase, _Check]) -> None:
         self.lessons.append(lesson)
-        self.contradicted |= {phrase for phrase in kept if not kept[phrase]}
-        self.suspicion += sum(_CONFIRMED if each else _CONTRADICTED for each in kept.values())
+        self.checks.append(checks)
+        self.suspicion += sum(_CONFIRMED if usual == given else _CONTRADICTED for usual, given in checks.values())
         if self.suspicion >= self.peak:
             self.peak, self.worst = self.suspicion, len(self.lessons)
 
@@ -73,13 +82,35 @@ class _Run:
 
     def random_part(self) -> int:
         """How many of the first lessons look random."""
-        if self.peak < _CERTAIN or len(self.contradicted) < _FEWEST_PHRASES:
+        if self.peak < _CERTAIN:
             return 0
-        own, checks = _Habits(), list[bool]()
-        for lesson in self.lessons[: self.worst]:
-            checks += own.check(lesson).values()
-            own.learn([lesson])
-        return 0 if len(checks) >= _FEWEST_PHRASES and sum(checks) >= _AGREES_WITH_ITSELF * len(checks) else self.worst
+        lessons, checks = (
+            self.lessons[: self.worst],
+            [each for row in self.checks[: self.worst] for each in row.items()],
+        )
+        contradicted = {phrase for phrase, (usual, given) in checks if usual != given}
+        marks = sum(len(lesson.document.spans) for lesson in lessons)
+        if len(contradicted) < _FEWEST_PHRASES or _follows_a_rule([check for _, check in checks], marks):
+            return 0
+        return 0 if _agrees_with_itself(lessons) else self.worst
+
+
+def _follows_a_rule(checks: list[_Check], marks: int) -> bool:
+    """Whether each old label became one new label, or was only dropped. Marks made anywhere at all fit no habit."""
+    given: dict[str, Counter[str]] = defaultdict(Counter)
+    for usual, label in checks:
+        given[usual].update([label] if label else [])
+    compared = sum(labels.total() for labels in given.values())
+    by_the_rule = sum(max(labels.values(), default=0) for labels in given.values())
+    return compared >= _KNOWN_MARKS * marks and by_the_rule >= _BY_ONE_RULE * compared
+
+
+def _agrees_with_itself(lessons: list[Lesson]) -> bool:
+    own, kept = _Habits(), list[bool]()
+    for lesson in lessons:
+        kept += [usual == given for usual, given in own.check(lesson).values()]
+        own.learn([lesson])
+    return len(kept) >= _FEWEST_PHRASES and sum(kept) >= _AGREES_WITH_ITSELF * len(kept)
 
 
 def looks_random(lessons: Sequence[Lesson]) -> set[str]:
@@ -93,6 +124,9 @@ def looks_random(lessons: Sequence[Lesson]) -> set[str]:
         habits.learn(run.lessons[count:])
 
     for lesson in lessons:
+        if lesson.ground_truth:
+            habits.learn([lesson])
+            continue
         runs[lesson.annotator].add(lesson, habits.check(lesson))
         if runs[lesson.annotator].is_over:
             close(runs.pop(lesson.annotator))

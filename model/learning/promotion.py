@@ -1,16 +1,20 @@
 """Whether a candidate may replace the current version."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..scores import Score, evaluate
 from ..spans import Document, Span
+from ..tokens import trimmed_spans
 
 SPANS_TO_JUDGE = 50
 _SPANS_TO_JUDGE_A_LABEL = 20
 _RESAMPLES = 1000
+_STRETCH_CHARACTERS = 250
 # The share of resamples in which the candidate must be worse. Labels get many tries, so each needs more.
 _SURE_OVERALL, _SURE_OF_A_LABEL = 0.95, 0.99
 
@@ -23,15 +27,13 @@ class Verdict(NamedTuple):
 def judge(
     held_out: Sequence[Document], current: Sequence[Sequence[Span]], candidate: Sequence[Sequence[Span]]
 ) -> Verdict:
-    """Compare two models' spans by a paired bootstrap over the documents."""
-    spans = sum(len(document.spans) for document in held_out)
+    """Compare two models' spans by a paired bootstrap over stretches of text, as a few long documents are no sample."""
+    spans = sum(len(trimmed_spans(document)) for document in held_out)
     if spans < SPANS_TO_JUDGE:
         return Verdict("unjudged", f"only {spans} held-out spans, and judging takes {SPANS_TO_JUDGE}")
-    scores = [
-        [evaluate([document], [found]) for document, found in zip(held_out, model, strict=True)]
-        for model in (current, candidate)
-    ]
-    draws = np.random.default_rng(0).multinomial(len(held_out), [1 / len(held_out)] * len(held_out), _RESAMPLES)
+    stretches = [each for row in zip(held_out, current, candidate, strict=True) for each in _stretches(*row)]
+    scores = [[evaluate([gold], [found[model]]) for gold, found in stretches] for model in (0, 1)]
+    draws = np.random.default_rng(0).multinomial(len(stretches), [1 / len(stretches)] * len(stretches), _RESAMPLES)
     summaries = []
     for label in (None, *sorted({span.label for document in held_out for span in document.spans})):
         old, new = ([each.labels.get(label, Score()) if label else each.overall for each in model] for model in scores)
@@ -41,6 +43,16 @@ def judge(
         if before.gold >= _SPANS_TO_JUDGE_A_LABEL and worse >= (_SURE_OF_A_LABEL if label else _SURE_OVERALL):
             return Verdict("rejected", f"clearly worse{f' on {label}' if label else ''}: {summaries[-1]}")
     return Verdict("promoted", f"not clearly worse: {summaries[0]}")
+
+
+def _stretches(document: Document, *models: Sequence[Span]) -> Iterator[tuple[Document, list[list[Span]]]]:
+    """The gold spans and each model's, by the stretch in which they start."""
+    groups: dict[int, list[list[Span]]] = defaultdict(lambda: [[] for _ in range(1 + len(models))])
+    for index, spans in enumerate((trimmed_spans(document), *models)):
+        for span in spans:
+            groups[span.start // _STRETCH_CHARACTERS][index].append(span)
+    for gold, *found in groups.values():
+        yield replace(document, spans=tuple(gold)), found
 
 
 def _resampled_f1(scores: list[Score], draws: np.ndarray) -> np.ndarray:

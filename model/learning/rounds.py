@@ -65,16 +65,23 @@ def learn(
     if _spans(held_out) < _SPANS_TO_HOLD_OUT or not _spans(teachable):
         held_out, teachable = [], list(lessons)
     learned = current.lineage.learned if current else {}
+    teachable.reverse()  # the newest first
     old = [lesson for lesson in teachable if learned.get(lesson.key) == lesson.digest]
     unlearned = [lesson for lesson in teachable if learned.get(lesson.key) != lesson.digest]
-    unlearned.reverse()  # corrections of what was learned come first, then the newest
-    new = _within(sorted(unlearned, key=lambda lesson: lesson.key not in learned), _NEW_WORDS)
+    new = _within(unlearned, _NEW_WORDS)
     if not _spans(old + new):
         new = _within((lesson for lesson in unlearned if lesson.document.spans), _NEW_WORDS) or new
-    words, taught = _words(old + new), {lesson.key: lesson.digest for lesson in old + new}
+    taken = _digests(new)
+    changed = [lesson for lesson in unlearned if lesson.key in learned and lesson.key not in taken]
+    words = _words(new + changed + old)
 
-    start = current if current and _continues(current, preset, taught, words) else None
-    replayed = _within(random.Random(len(old)).sample(old, len(old)), _REPLAYED_WORDS) if start else old
+    start = current if current and _continues(current, preset, teachable, words) else None
+    if start:
+        replayed = _within(random.Random(len(old)).sample(old, len(old)), _REPLAYED_WORDS)
+        lineage = Lineage(learned=learned | taken, first_words=start.lineage.first_words)
+    else:
+        replayed = _within(changed + old, _MOST_FROM_NOTHING - _words(new))
+        lineage = Lineage(learned=_digests(new + replayed), first_words=_words(new + replayed))
     trained = training.train(
         [lesson.document for lesson in new + replayed],
         preset,
@@ -85,9 +92,6 @@ def learn(
         progress=progress,
     )
     tagger = trained.tagger
-    lineage = Lineage(learned=taught, first_words=words)
-    if start:
-        lineage = Lineage(learned=learned | taught, first_words=start.lineage.first_words)
 
     fewest, most = _HELD_OUT_WORDS
     unseen = (lesson for lesson in held_out if lesson.key not in learned)
@@ -96,15 +100,14 @@ def learn(
     readings = list(tagger.read(texts, progress))
     found = [tagger.spans(reading) for reading in readings]
     candidates = [tagger.candidates(reading, FLOOR) for reading in readings]
-    policy = tune(
-        documents, candidates, remember(teachable, {each.key: each.digest for each in teachable}), untuned(tagger)
-    )
+    policy = tune(documents, candidates, remember(teachable[::-1], _digests(teachable)), untuned(tagger))
     if current:
         verdict = judge(documents, current.tagger.predict(texts, progress=progress), found)
     else:
         verdict = Verdict("unjudged", "there is no earlier model to compare it with")
     scores = evaluate(documents, found) if _spans(exam) else None
-    return Round(Version(tagger, policy, lineage), verdict, scores, trained.left_out, len(unlearned) - len(new))
+    waiting = sum(lineage.learned.get(lesson.key) != lesson.digest for lesson in teachable)
+    return Round(Version(tagger, policy, lineage), verdict, scores, trained.left_out, waiting)
 
 
 def untuned(tagger: Tagger) -> Policy:
@@ -113,14 +116,16 @@ def untuned(tagger: Tagger) -> Policy:
     return Policy(threshold=round(threshold + (1 - threshold) / 3, 3), crossing=tagger.description.crossing)
 
 
-def _continues(current: Version, preset: Preset, taught: dict[str, str], words: int) -> bool:
+def _continues(current: Version, preset: Preset, teachable: list[Lesson], words: int) -> bool:
     """Starting anew stops drift, and unlearns what was deleted. It is done while it is affordable."""
     first_words = current.lineage.first_words
     if first_words is None:  # the operator's model knows things that no annotation here could teach again
         return True
     if current.tagger.preset != preset:
         return False
-    outgrown = words >= _GROWTH_TO_START_ANEW * first_words or current.lineage.learned.keys() - taught.keys()
+    outgrown = (
+        words >= _GROWTH_TO_START_ANEW * first_words or current.lineage.learned.keys() - _digests(teachable).keys()
+    )
     return not outgrown or words > _MOST_FROM_NOTHING
 
 
@@ -133,6 +138,10 @@ def _within(lessons: Iterable[Lesson], words: int) -> list[Lesson]:
         taken.append(lesson)
         words -= lesson.words
     return taken
+
+
+def _digests(lessons: Iterable[Lesson]) -> dict[str, str]:
+    return {lesson.key: lesson.digest for lesson in lessons}
 
 
 def _words(lessons: Iterable[Lesson]) -> int:

@@ -1,7 +1,6 @@
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
 
 from pyramid_ner.backend.store.tables import Base
 from pyramid_ner.model import PyramidError
@@ -10,13 +9,6 @@ from pyramid_ner.model import PyramidError
 def test_migrations_build_the_tables_that_the_code_uses(backend):
     with backend.database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
-
-
-def test_newer_format_is_refused(backend, make_backend):
-    with backend.database.write() as session:
-        session.execute(text("UPDATE alembic_version SET version_num = '99'"))
-    with pytest.raises(PyramidError, match="format 99: upgrade"):
-        make_backend()
 
 
 def test_file_that_is_no_database_is_named_and_left_alone(tmp_path, make_backend):

@@ -179,3 +179,53 @@ def test_label_added_later_is_unknown_in_older_annotations_until_they_are_update
     assert shown(backend) == PLACE
     backend.annotate([PLAIN], action="ANNOTATION_UPDATED", at=3)
     assert backend.lessons()[0] == PLAIN
+
+
+def test_second_rollback_skips_the_version_that_was_rolled_back_from(trained):
+    trained.train()
+    roll_back(trained)
+    with trained.database.write() as session:
+        versions.release(session, projects.lock(session, key()))
+    trained.work()
+    roll_back(trained)
+    assert trained.status()["model_version"] == "v1"
+
+
+def test_last_version_of_an_earlier_day_outlasts_pruning(trained, clock):
+    clock(86_400)
+    for _ in range(6):
+        trained.train()
+    assert [each["version"] for each in trained.status()["versions"] if each["pruned"]] == ["v2"]
+
+
+def test_label_map_finds_a_label_that_was_written_as_its_alias(backend):
+    early = CONFIG.replace('value="Place"', 'value="City" alias="CTY"')
+    backend.annotate([replace(ROME, spans=(replace(ROME.spans[0], label="CTY"),))], config=early)
+    backend.set_options(label_map={"City": "Place"})
+    assert backend.lessons() == [ROME]
+
+
+def test_text_added_to_the_config_later_is_not_taken_for_empty(backend):
+    body = annotated(1, ROME)
+    backend.send(body | {"task": body["task"] | {"data": {"text": ROME.text, "title": "About Rome"}}})
+    title = '<Labels name="more" toName="title"><Label value="Place"/></Labels><Text name="title" value="$title"/>'
+    backend.send(event("PROJECT_UPDATED", config=CONFIG.replace("<Style>", f"{title}<Style>"), config_at=1))
+    assert backend.lessons() == [ROME]
+
+
+def test_model_keeps_a_renamed_label_through_a_training_before_the_map_is_set(trained):
+    config = CONFIG.replace('"Place"', '"Town"')
+    trained.train(config=config, config_at=1)
+    trained.set_options(config, label_map={"Place": "Town"}, leave_out_annotators=[1])  # so that no memory helps
+    assert (trained.status()["model_version"], shown(trained, config=config)) == ("v2", {("Rome", "Town")})
+
+
+def test_queue_that_runs_low_is_ranked_again_while_rolled_back(trained):
+    roll_back(trained, 1)
+    trained.work()
+    with trained.database.write() as session:
+        projects.lock(session, key()).queue = list(range(100, 121))
+    trained.annotate([ROME], first=100)
+    assert trained.due() == []
+    trained.annotate([ROME], first=101)
+    assert trained.due() == [(key(), "rank")]

@@ -44,7 +44,9 @@ def test_thresholds_and_hidden_labels_apply_at_once(trained):
         return {label for _, label in suggested(trained.predict([SENTENCE])[0])}
 
     assert labels(hide_labels=["Place"]) == {"Organisation"}
-    assert labels(threshold=1, thresholds={"Place": 0.5}) == {"Place"}
+    trained.set_options(threshold=0.001, thresholds={"Place": 0.9})
+    doubtful = [each for each in trained.predict(["Bank Council of the Rome"])[0]["result"] if each["score"] < 0.5]
+    assert {label for each in doubtful for label in each["value"]["labels"]} == {"Organisation"}
     assert labels(hide_labels=["Plaice"]) == {"Organisation", "Place"}
     assert any("'Plaice'" in message for message in trained.status()["messages"])
 

@@ -64,7 +64,7 @@ def test_only_what_a_person_submitted_or_imported_is_labelled(save, read, report
 
 @pytest.mark.parametrize(("ground_truth", "label"), [(False, "late"), (True, "early")])
 @pytest.mark.parametrize("stored", [False, True])
-def test_ground_truth_counts_or_else_the_latest(save, read, report, ground_truth, label, stored):
+def test_ground_truth_wins_and_the_latest_breaks_a_tie(save, read, report, ground_truth, label, stored):
     about = {"id": 1, "data": {"text": "a"}}
     annotations = [
         {"id": 1, "result": [region(0, 1, "late")], "updated_at": "2026-01-02T00:00:00Z"},
@@ -76,7 +76,13 @@ def test_ground_truth_counts_or_else_the_latest(save, read, report, ground_truth
     ):
         save(f"in/{record['id']}", record)
     assert read(Path("in")) == [("a", [("a", label)])]
-    assert report.warnings[0].startswith("2 annotations left out: another of the same task counts")
+    assert report.warnings[0].startswith(f"{1 + ground_truth} annotation")
+
+
+def test_annotations_of_a_task_are_merged_by_a_vote_for_each_span(save, read):
+    results = [[region(0, 1, "A"), region(2, 3, "B")], [region(0, 1, "A", "C")], [region(2, 3, "B"), region(0, 3, "D")]]
+    task = {"data": {"text": "a b"}, "annotations": [{"result": result} for result in results]}
+    assert read(save("a.json", [task])) == [("a b", [("a", "A"), ("b", "B")])]
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.csv"])
@@ -95,7 +101,7 @@ def test_rows_of_a_task_are_one_text_and_an_open_task_is_none(save, read, report
     assert found == [(text, [("Oslo", "LOC"), ("Oslo", "X")]), ("nothing", []), ("imported", [])]
     assert [each.split(" (")[0] for each in report.warnings] == [
         "1 annotation kept though imported or copied from predictions: only the JSON export tells which",
-        "1 annotation left out: another of the same task counts",
+        "1 task with several annotations, merged by a vote for each span",
         "1 text left out: not annotated",
     ]
 

@@ -71,6 +71,8 @@ def test_set_up_by_hand_over_imported_predictions_is_found_and_connect_mends_it(
     assert_findings(doctor(url), "lacks the backend's credentials", "predictions 'old'", "Sequential sampling ignores")
     list(connect(studio, project, url, AUTH))
     assert doctor(url) == []
+    studio.request("PATCH", f"/api/projects/{project}/", json={"start_training_on_annotation_update": True})
+    assert_findings(doctor(url), "each Submit asks for a training")
 
 
 @pytest.mark.parametrize("left_on", ["ML_BLOCK_LOCAL_IP", "SSRF_PROTECTION_ENABLED"])

@@ -38,7 +38,11 @@ class Team:
                 del live[number := self.rng.choice(list(live))]
                 self.deletions[project, number] = False
                 kind = self.rng.choice(["annotations", "tasks"])
-                return messages.event(f"{kind.upper()}_DELETED", project, **{kind: [{"id": number}]}), (project, number, None)
+                return messages.event(f"{kind.upper()}_DELETED", project, **{kind: [{"id": number}]}), (
+                    project,
+                    number,
+                    None,
+                )
             number = self.rng.choice(list(live)) if len(live) >= self.most_tasks else now
             live[number] = body = messages.annotated(number, DOCUMENTS[number % 20], at=now, project=project)
             body["annotation"]["result"].append({"type": "note", "form": now})
@@ -115,7 +119,9 @@ class Team:
             with self.lock:
                 bodies = [body for number, body in sorted(self.live[project].items()) if number > after]
             wants_open = "predictions" in request.args["include"].split(",")
-            return {"tasks": [] if wants_open else [body["task"] | {"annotations": [body["annotation"]]} for body in bodies]}
+            return {
+                "tasks": [] if wants_open else [body["task"] | {"annotations": [body["annotation"]]} for body in bodies]
+            }
 
         server = make_server("127.0.0.1", 0, app, threaded=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

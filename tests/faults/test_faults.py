@@ -151,7 +151,9 @@ def full_disk(site):
 @pytest.fixture
 def small_disk(tmp_path):
     (folder := tmp_path / "data").mkdir()
-    mounted = not subprocess.run(["mount", "-t", "tmpfs", "-o", "size=96m", "tmpfs", folder], capture_output=True).returncode
+    mounted = not subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=96m", "tmpfs", folder], capture_output=True
+    ).returncode
     yield folder
     if mounted:
         subprocess.run(["umount", "--lazy", folder], check=True)

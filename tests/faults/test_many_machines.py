@@ -38,7 +38,7 @@ def test_projects_train_in_parallel_and_every_process_agrees(postgres, redis, qu
             running ^= {project}
             most = max(most, len(running))
         assert most == 2
-    print(f"{len(team.seconds)} webhooks, the slowest in {max(team.seconds):.2f} s; {len(site.trainings()) // 2} trainings")
+    print(f"{len(team.seconds)} webhooks, slowest {max(team.seconds):.2f} s; {len(site.trainings()) // 2} trainings")
     assert team.refused == 0 and (not seconds or max(team.seconds) < 1)
     assert "Traceback" not in (tmp_path / "log").read_text()
 

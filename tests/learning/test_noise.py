@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from demo.project import unmark
 from pyramid_ner.cli.formats.jsonl import read_documents
 from pyramid_ner.model.learning.lessons import Lesson
 from pyramid_ner.model.learning.noise import looks_random
@@ -39,3 +40,15 @@ def test_consistent_change_of_guidelines_is_learned():
 @pytest.mark.parametrize("name", ["genia-raw", "scierc", "litbank"])
 def test_real_annotators_are_not_taken_for_random(name):
     assert looks_random(lessons(read_documents(shared(f"corpora/{name}/train.jsonl"))[:1800])) == set()
+
+
+@pytest.mark.parametrize("mark", ["%s", "{O %s}"], ids=["deleted", "relabelled"])
+def test_steady_correction_of_known_phrases_is_learned(mark):
+    names = [f"Town{letter}" for letter in "abcdefgh"]
+    before = [unmark(f"We saw {{P {name}}}.") for name in names] * 3
+    assert looks_random(lessons(before + [unmark(f"We saw {mark % name}.") for name in names])) == set()
+
+
+def test_ground_truth_is_never_left_out():
+    truths = [replace(each, ground_truth=True) for each in lessons(corpus.with_random_labels(corpus.many(50, 1)), 2)]
+    assert looks_random(lessons(corpus.many(100)) + truths) == set()

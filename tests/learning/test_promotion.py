@@ -34,3 +34,10 @@ def test_under_fifty_spans_it_is_unjudged():
 def test_new_label_is_no_error_in_texts_from_before_it():
     early = replace(DOCUMENT, spans=tuple(PLACES), unknown=frozenset({"Organisation"}))
     assert judge([early] * 30, [PLACES] * 30, [GOLD] * 30).decision == "promoted"
+
+
+def test_one_miss_in_one_long_document_is_not_clearly_worse():
+    long = unmark("Some words about {P a} and {O b}. " * 200)
+    gold = list(long.spans)
+    assert judge([long], [gold], [gold[1:]]).decision == "promoted"
+    assert judge([long], [gold], [gold[100:]]).decision == "rejected"

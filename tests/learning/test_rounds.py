@@ -76,3 +76,16 @@ def test_label_added_later_is_learned_though_older_texts_lack_it(preset):
 def test_cost_of_an_f1_is_read_between_rounds():
     curve = [Point(0, words, words // 10, 0, 0, f1, 0, "") for words, f1 in ((100, 0.4), (200, 0.6), (300, 0.5))]
     assert [cost_of(f1, curve) for f1 in (0.3, 0.5, 0.7)] == [(100, 10), pytest.approx((150, 15)), None]
+
+
+def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
+    monkeypatch.setattr(rounds, "_NEW_WORDS", 300)
+    version, name = first[0].version, lambda label: label.upper()
+    documents = [
+        replace(each.document, spans=tuple(replace(s, label=name(s.label)) for s in each.document.spans))
+        for each in LESSONS
+    ]
+    renamed = [Lesson(str(number), document) for number, document in enumerate(documents)]
+    round_ = learn(renamed, preset, replace(version, tagger=version.tagger.renamed(name)))
+    assert round_.version.lineage.first_words == version.lineage.first_words and round_.scores.overall.f1 > 0.9
+    assert {"198", "199"} & round_.version.lineage.learned.keys()

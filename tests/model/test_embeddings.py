@@ -1,6 +1,9 @@
 """Word vectors and Flair models, through the real loading code, alone and side by side."""
 
 import numpy as np
+import os
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -90,3 +93,21 @@ def test_all_kinds_of_embedding_train_side_by_side(tmp_path, preset_file):
     train(documents, preset).tagger.save(tmp_path / "model")
     predictions = Tagger.load(tmp_path / "model").predict(document.text for document in documents)
     assert predictions == [list(document.spans) for document in documents]
+
+    Tagger.load(tmp_path / "model").export(tmp_path / "export", "A card")
+    exported = Tagger.load(tmp_path / "export")
+    assert all(Path(name).is_relative_to(tmp_path / "export") for name in exported.encoders.parts)
+    assert exported.encoders.encode([passage("Bank of")])[0].equal(vectors)
+    assert exported.predict(document.text for document in documents) == predictions
+
+
+def test_flair_file_cannot_run_code(tmp_path):
+    class Harmful:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    for name, zipped in (("new.pt", True), ("old.pt", False)):
+        torch.save({"state_dict": Harmful()}, tmp_path / name, pickle_protocol=4, _use_new_zipfile_serialization=zipped)
+        with pytest.raises(PyramidError, match="mkdir, which is no part of a language model"):
+            shared_encoder(FlairModel, str(tmp_path / name), CPU)
+    assert not (tmp_path / "made").exists()

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from pyramid_ner.model import PyramidError
-from pyramid_ner.model.cache import Cache
+from pyramid_ner.model.cache import Cache, digest
 from pyramid_ner.model.encoders import Passage, Transformer, shared_encoder
 from pyramid_ner.model.tokens import tokenize
 from tests.encoders import make_encoder
@@ -14,7 +14,7 @@ CPU = torch.device("cpu")
 
 
 def passage(text):
-    return Passage.of(text, tokenize(text))
+    return Passage.of(text, tokenize(text), digest(text))
 
 
 @pytest.fixture(scope="module", params=["wordpiece", "bytes"])
@@ -53,7 +53,8 @@ def test_cached_passage_is_not_encoded_again_and_a_damaged_one_is(encoder, tmp_p
     monkeypatch.setattr(encoder, "_run", lambda batch: runs.append(batch) or run(batch))
     first, again = (encoder.encode([passage("Bank of Rome")], cache)[0] for _ in range(2))
     assert len(runs) == 1
-    next(tmp_path.glob("*/*")).write_bytes(b"damaged")
+    (entry,) = tmp_path.glob("*/*")
+    entry.write_bytes(entry.read_bytes()[:-2] + b"no")
     mended = encoder.encode([passage("Bank of Rome")], cache)[0]
     assert len(runs) == 2
     assert first.equal(again) and first.equal(mended)
@@ -62,12 +63,12 @@ def test_cached_passage_is_not_encoded_again_and_a_damaged_one_is(encoder, tmp_p
 def test_cache_drops_what_was_used_longest_ago(tmp_path):
     cache = Cache(tmp_path)
     for key in "abc":
-        cache.put(key, torch.zeros(250))
+        cache.put(digest(key), key, torch.zeros(500).numpy())
     for path in tmp_path.glob("*/*"):
         os.utime(path, (1, 1))
-    cache.get("b")
+    cache.get(digest("b"), "b")
     cache.shrink(1500)
-    assert [key for key in "abc" if cache.get(key) is not None] == ["b"]
+    assert [key for key in "abc" if cache.get(digest(key), key) is not None] == ["b"]
 
 
 def test_downloaded_encoder_loads_without_the_network(tmp_path, monkeypatch):

@@ -79,6 +79,7 @@ def upgrade() -> None:
         Column("policy", JSON, nullable=False),
         Column("lineage", JSON, nullable=False),
         Column("slips", JSON, nullable=False),
+        Column("withdrawn", Boolean, nullable=False),
         Column("pruned", Boolean, nullable=False),
     )
     op.create_table(

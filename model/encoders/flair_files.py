@@ -1,0 +1,71 @@
+"""Flair language models on disk. Flair's own files are pickles, and its own loader would run any code in one."""
+
+import json
+import pickle
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import safetensors.torch
+import torch
+
+_SETTINGS = (
+    "is_forward_lm",
+    "hidden_size",
+    "nlayers",
+    "embedding_size",
+    "nout",
+    "document_delimiter",
+    "recurrent_type",
+)
+_HARMLESS = {
+    "collections.OrderedDict",
+    "collections.defaultdict",
+    "builtins.int",
+    "flair.data.Dictionary",
+    "torch.FloatStorage",
+    "torch._utils._rebuild_tensor_v2",
+}
+
+
+class _DataOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if f"{module}.{name}" not in _HARMLESS:
+            raise pickle.UnpicklingError(f"it holds {module}.{name}, which is no part of a language model")
+        return super().find_class(module, name)
+
+
+def read_language_model(path: Path) -> Any:
+    import flair
+    from flair.data import Dictionary
+    from flair.models import LanguageModel
+
+    if path.is_dir():
+        state = json.loads((path / "settings.json").read_bytes())
+        state["dictionary"], weights = (
+            Dictionary(add_unk=False),
+            safetensors.torch.load_file(path / "model.safetensors"),
+        )
+        for character in state["characters"]:
+            state["dictionary"].add_item(character)
+        state["dictionary"].add_unk = "<unk>" in state["characters"]
+    else:
+        module = SimpleNamespace(
+            __name__="pickle", Unpickler=_DataOnly, load=lambda file, **how: _DataOnly(file, **how).load()
+        )
+        state = torch.load(path, map_location="cpu", pickle_module=module, weights_only=False)
+        weights = state["state_dict"]
+    settings = {name: state[name] for name in _SETTINGS if name in state}
+    model = LanguageModel(state["dictionary"], has_decoder=False, **settings)
+    model.load_state_dict({name: weight for name, weight in weights.items() if not name.startswith("decoder.")})
+    model.eval().to(flair.device)  # which returns None in flair
+    return model
+
+
+def write_language_model(model: Any, folder: Path) -> None:
+    """As JSON and safetensors."""
+    folder.mkdir()
+    settings = {name: getattr(model, name) for name in _SETTINGS} | {"characters": model.dictionary.get_items()}
+    (folder / "settings.json").write_text(json.dumps(settings))
+    weights = {name: weight.cpu().clone() for name, weight in model.state_dict().items()}
+    safetensors.torch.save_file(weights, folder / "model.safetensors")
