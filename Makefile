@@ -1,9 +1,10 @@
 PYTHON ?= python3
+DEVICE ?= cpu
 BIN := .venv/bin
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend workers cli
 
-.PHONY: install demo test faults lint programs requirements
+.PHONY: install demo test faults bench lint programs requirements
 
 install: .venv/.installed
 
@@ -16,6 +17,10 @@ install: .venv/.installed
 
 .venv/.installed-dev: .venv/.installed
 	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	touch $@
+
+.venv/.installed-bench: .venv/.installed
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[bench]'
 	touch $@
 
 # Label Studio's pins conflict with ours, so it has an environment of its own.
@@ -42,6 +47,9 @@ test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.
 # The long forms of two tests: 200 faults, then ten minutes of load.
 faults: .venv/.installed-dev programs
 	FAULTS=100 LOAD_SECONDS=600 $(BIN)/python -m pytest --capture=no tests/faults $(ARGS)
+
+bench: .venv/.installed-bench .venv-label-studio/.installed programs
+	$(BIN)/python -m benchmarks.speed $(or $(CORPORA),$(error name the corpora's folder: make bench CORPORA=...)) --device $(DEVICE) $(ARGS)
 
 # mypy has to see the source folders under their installed name, so the checkout is linked as `pyramid_ner`.
 lint: .venv/.installed-dev

@@ -1,7 +1,7 @@
 """A project's labeling config and options together: how its stored annotations are read today."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -72,8 +72,8 @@ class Guidelines:
         thresholds = {name: at for name, at in own.items() if name}
         return tuned.model_copy(update={"threshold": options.threshold or tuned.threshold, "thresholds": thresholds})
 
-    def trusted(self, lessons: list[Lesson]) -> list[Lesson]:
-        left_out = looks_random(lessons) if self.options.leave_out_random else set()
+    def trusted(self, lessons: list[Lesson], learned: Container[str] = ()) -> list[Lesson]:
+        left_out = looks_random(lessons, learned) if self.options.leave_out_random else set()
         return [lesson for lesson in lessons if lesson.key not in left_out]
 
     def read(

@@ -25,17 +25,16 @@ class Figure:
 
     cells: list[Cell]
     read: Callable[[Result], float] = itemgetter("f1")
-    seconds: bool = False
 
     def value(self) -> float | None:
         results = [result for cell in self.cells if (result := cell.saved())]
         if len(results) < len(self.cells):
             return None
-        return fmean(map(self.read, results)) * (1 if self.seconds else 100)
+        return 100 * fmean(map(self.read, results))
 
     def __str__(self) -> str:
         value = self.value()
-        return "not run" if value is None else f"{value:.0f} s" if self.seconds else f"{value:.1f}"
+        return "not run" if value is None else f"{value:.1f}"
 
 
 Table = dict[str, dict[str, Figure]]
@@ -48,8 +47,7 @@ def _sample(system: str, size: int) -> list[Cell]:
 
 def samples() -> Table:
     return {
-        system: {f"F1, {size:,}": Figure(_sample(system, size)) for size in SIZES}
-        | {f"Time, {size:,}": Figure(_sample(system, size), itemgetter("seconds"), seconds=True) for size in SIZES}
+        system: {f"{size:,} sentences": Figure(_sample(system, size)) for size in SIZES}
         for system in ("default", *PEERS)
     }
 

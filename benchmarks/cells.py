@@ -1,12 +1,9 @@
 """One training run and its scores."""
 
 import importlib
-import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pyramid_ner.cli.console import progress_bars
 from pyramid_ner.model.cache import Cache
@@ -46,38 +43,32 @@ class Cell:
         return results.saved(self.name, None if self.system in PEERS else self.preset())
 
     def run(self, corpora: Path, cache: Cache, device: str) -> None:
-        split = load_split(corpora, self.corpus, self.sentences, self.seed, self.dev)
-        predict, seconds = (
-            self._train_peer(split, device) if self.system in PEERS else self._train(split, cache, device)
-        )
+        split = self.split(corpora)
+        self.score(split, self.train(split, cache, device, cache), device)
+
+    def split(self, corpora: Path) -> Split:
+        return load_split(corpora, self.corpus, self.sentences, self.seed, self.dev)
+
+    def train(self, split: Split, cache: Cache, device: str, test_cache: Cache) -> Predictor:
+        if self.system in PEERS:
+            return importlib.import_module(f".peers.{self.system}", __package__).train(split.train, self.seed, device)
+        with progress_bars() as progress:
+            tagger = train(
+                split.train, self.preset(), dev=split.dev, seed=self.seed, device=device, cache=cache, progress=progress
+            ).tagger
+        tagger.cache = test_cache
+        return tagger.predict
+
+    def score(self, split: Split, predict: Predictor, device: str) -> Result:
+        """It is saved, unless the cell has a result already."""
         scores = evaluate(split.test, predict([document.text for document in split.test]))
         result = {
             "device": device,
-            "seconds": None if self.dev else round(seconds, 1),  # only the samples are run on an idle machine
             "f1": round(scores.overall.f1, 4),
             "macro_f1": round(sum(score.f1 for score in scores.labels.values()) / len(scores.labels), 4),
             "nested_recall": round(scores.nested_recall or 0, 4),
             "lengths": {name: round(score.f1, 4) for name, score in scores.lengths.items()},
         }
-        results.save(self.name, None if self.system in PEERS else self.preset(), result)
-
-    def _train(self, split: Split, cache: Cache, device: str) -> tuple[Predictor, float]:
-        """The time is that of a whole run with the encodings cached: a first run is abandoned once it has them."""
-
-        def until_encoded(stage: str, done: int, total: int) -> None:
-            if stage == "training":
-                raise InterruptedError
-            progress(stage, done, total)
-
-        options: dict[str, Any] = {"dev": split.dev, "seed": self.seed, "cache": cache, "device": device}
-        with progress_bars() as progress:
-            with suppress(InterruptedError):
-                train(split.train, self.preset(), progress=until_encoded, **options)
-            began = time.perf_counter()
-            tagger = train(split.train, self.preset(), progress=progress, **options).tagger
-            return tagger.predict, time.perf_counter() - began
-
-    def _train_peer(self, split: Split, device: str) -> tuple[Predictor, float]:
-        peer = importlib.import_module(f".peers.{self.system}", __package__)
-        began = time.perf_counter()
-        return peer.train(split.train, self.seed, device), time.perf_counter() - began
+        if not self.saved():
+            results.save(self.name, None if self.system in PEERS else self.preset(), result)
+        return result

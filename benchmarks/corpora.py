@@ -2,7 +2,8 @@
 
 import json
 import random
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -33,14 +34,15 @@ def load_split(corpora: Path, name: str, sentences: int | None, seed: int, use_d
 
 
 def whole_documents(path: Path) -> list[Document]:
-    """The sentences of each `doc`, joined by spaces."""
-    documents = []
-    for _, sentences in groupby(
-        map(json.loads, path.read_text(encoding="utf-8").splitlines()), lambda line: line["doc"]
-    ):
-        text, spans = "", list[Span]()
-        for line in sentences:
-            spans += [Span(len(text) + span["start"], len(text) + span["end"], span["label"]) for span in line["spans"]]
-            text += line["text"] + " "
-        documents.append(Document(text[:-1], tuple(spans)))
-    return documents
+    """The sentences of each `doc`."""
+    names = (json.loads(line)["doc"] for line in path.read_text(encoding="utf-8").splitlines())
+    return [joined(sentences) for _, sentences in groupby(read_documents(path), lambda _: next(names))]
+
+
+def joined(sentences: Iterable[Document]) -> Document:
+    """With a space between each two."""
+    text, spans = "", list[Span]()
+    for each in sentences:
+        spans += [replace(span, start=len(text) + span.start, end=len(text) + span.end) for span in each.spans]
+        text += each.text + " "
+    return Document(text[:-1], tuple(spans))

@@ -10,82 +10,32 @@ import statistics
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
-from typing import Any
-from xml.sax.saxutils import quoteattr
-
-import httpx
 
 from demo import servers
 from pyramid_ner.cli.formats.jsonl import read_documents
 from pyramid_ner.model.scores import Evaluation, evaluate
-from pyramid_ner.model.spans import Document, Span
+from pyramid_ner.model.spans import Document
+
+from .studio import Studio
 
 F1_TARGET = 0.53
 LIMITS = {"/health": 1.0, "/setup": 3.0, "/webhook": 1.0}  # Label Studio's, in seconds
 WELL_INSIDE = 0.5  # of the limit
-_TASKS_IN_A_REQUEST = 500
 _GIVE_UP_SECONDS = 1800
-
-
-class Studio:
-    """Plays Label Studio's part for one project, timing each call. Like it, it opens a connection for each."""
-
-    def __init__(self, url: str, number: int, labels: list[str], seconds: dict[str, list[float]]) -> None:
-        self.http = httpx.Client(base_url=url, timeout=100, headers={"Connection": "close"}, trust_env=False)
-        self.seconds = seconds
-        self.key = f"{number}.1767225600"
-        tags = "".join(f"<Label value={quoteattr(label)}/>" for label in labels)
-        self.config = (
-            f'<View><Labels name="label" toName="text">{tags}</Labels><Text name="text" value="$text"/></View>'
-        )
-        self.project = {"id": number, "created_at": "2026-01-01T00:00:00Z", "label_config": self.config}
-
-    def call(self, path: str, body: Any = None) -> Any:
-        began = time.perf_counter()
-        response = self.http.request("POST" if body else "GET", path, json=body)
-        self.seconds[path].append(time.perf_counter() - began)
-        return response.raise_for_status().json()
-
-    def setup(self) -> None:
-        self.call("/health")
-        self.call("/setup", {"project": self.key, "schema": self.config})
-
-    def annotate(self, number: int, document: Document, skipped: bool = False) -> None:
-        values = ({"start": span.start, "end": span.end, "labels": [span.label]} for span in document.spans)
-        result = [{"from_name": "label", "to_name": "text", "type": "labels", "value": value} for value in values]
-        annotation = {"id": number, "task": number, "result": result, "was_cancelled": skipped}
-        self.event("ANNOTATION_CREATED", annotation=annotation, task={"id": number, "data": {"text": document.text}})
-
-    def event(self, action: str, **fields: Any) -> None:
-        self.call("/webhook", {"action": action, "project": self.project, **fields})
-
-    def status(self) -> dict[str, Any]:
-        return next(status for status in self.call("/api/projects") if status["project"] == self.key)
-
-    def predict(self, documents: list[Document]) -> list[list[Span]]:
-        found = []
-        for start in range(0, len(documents), _TASKS_IN_A_REQUEST):
-            tasks = [{"data": {"text": document.text}} for document in documents[start : start + _TASKS_IN_A_REQUEST]]
-            answer = self.call("/predict", {"project": self.key, "label_config": self.config, "tasks": tasks})
-            for prediction in answer["results"]:
-                values = (region["value"] for region in prediction["result"])
-                found.append([Span(value["start"], value["end"], value["labels"][0]) for value in values])
-        return found
 
 
 def run(train: list[Document], test: list[Document]) -> tuple[Evaluation, dict[str, list[float]], float]:
     """The scores, the seconds that each call took up to the end of training, and the seconds until the model."""
     labels = sorted({span.label for document in train + test for span in document.spans})
-    seconds: dict[str, list[float]] = defaultdict(list)
     with (
         tempfile.TemporaryDirectory() as folder,
         servers.backend(
             Path(folder, "data"), servers.free_port(), variables={"HF_HOME": folder, "HF_HUB_CACHE": f"{folder}/hub"}
         ) as server,
     ):
-        studio = Studio(server.wait_until_up().url, 1, labels, seconds)
+        studio = Studio(server.wait_until_up().url, "1.1767225600", labels)
+        seconds = studio.seconds
         studio.setup()
         for number, document in enumerate(train, 1):
             studio.annotate(number, document)

@@ -15,8 +15,8 @@ from pyramid_ner.model.windows import encode_texts
 from .corpora import load_split
 from .results import markdown
 
-_BATCH, _REPEATS, _SENTENCES = 16, 5, 800
-_SIZES = {"width": 200, "depth": 16, "heads": 10}
+BATCH, _REPEATS, _SENTENCES = 16, 5, 800
+SIZES = {"width": 200, "depth": 16, "heads": 10}
 
 
 def _rate(words: int, work: Callable[[], object]) -> str:
@@ -32,12 +32,12 @@ def _rate(words: int, work: Callable[[], object]) -> str:
 
 def measure(corpora: Path, name: str, device: str, sentences: int) -> dict[str, str]:
     """The weights are barely trained, which changes nothing in the work done."""
-    split = load_split(corpora, "genia", _BATCH, 0, use_dev=True)
-    preset = load_preset(name).model_copy(update={"steps": 0, "min_epochs": 1} | ({} if name == "default" else _SIZES))
+    split = load_split(corpora, "genia", BATCH, 0, use_dev=True)
+    preset = load_preset(name).model_copy(update={"steps": 0, "min_epochs": 1} | ({} if name == "default" else SIZES))
     tagger = train(split.train, preset, device=device).tagger
     texts = [document.text for document in split.dev[:sentences]]
     encoded, words = encode_texts(texts, tagger.encoders, preset, None), sum(len(text.split()) for text in texts)
-    batches = [encoded[start : start + _BATCH] for start in range(0, len(encoded), _BATCH)]
+    batches = [encoded[start : start + BATCH] for start in range(0, len(encoded), BATCH)]
     return {"Words a second": _rate(words, lambda: [tagger.classify(batch) for batch in batches])}
 
 

@@ -50,9 +50,10 @@ def _kept_alive(name: str, command: list[str], environment: Mapping[str, str]) -
 
     def supervise() -> None:
         while not leaving.is_set():
-            # In a session of its own, so that Ctrl-C reaches `serve` alone, which stops things in order.
+            # In a group of its own, so that Ctrl-C reaches `serve` alone, which stops things in order.
+            # But in the same session: Linux shares the cores equally between sessions, whatever their priority.
             with subprocess.Popen(
-                command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+                command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0
             ) as child:
                 while child.poll() is None and not leaving.wait(0.2):
                     pass

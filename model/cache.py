@@ -1,4 +1,4 @@
-"""The encoder's output on disk, one file for each segment, so that several processes and machines can share it."""
+"""What was worked out from texts, such as a segment's vectors, in files that processes and machines can share."""
 
 import hashlib
 import logging
@@ -11,8 +11,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +31,7 @@ class Cache:
 
     folder: Path
 
-    def get(self, source: str, key: str) -> np.ndarray | None:
-        """The numbers, in half precision and in one row."""
+    def get(self, source: str, key: str) -> bytes | None:
         path = self._path(source, key)
         try:
             content = path.read_bytes()
@@ -44,10 +41,10 @@ class Cache:
             return None
         with suppress(OSError):
             os.utime(path)
-        return np.frombuffer(content, "<f2", offset=_CHECKSUM_BYTES).astype(np.float16)
+        return content[_CHECKSUM_BYTES:]
 
-    def put(self, source: str, key: str, vectors: np.ndarray) -> None:
-        path, content = self._path(source, key), vectors.astype("<f2").tobytes()
+    def put(self, source: str, key: str, content: bytes) -> None:
+        path = self._path(source, key)
         aside = path.with_name(f"{source}-{uuid.uuid4().hex}.partial")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -43,7 +43,8 @@ def trimmed_spans(document: Document) -> set[Span]:
 
 def tokenize(text: str) -> list[Token]:
     """Split at white space, at punctuation, and between letters and digits."""
-    return [Token(*trim(text, *match.span())) for match in _TOKEN.finditer(text)]
+    spans = (match.span() for match in _TOKEN.finditer(text))
+    return [*map(Token._make, spans)] if text.isascii() else [Token(*trim(text, *span)) for span in spans]
 
 
 def segment(text: str, tokens: list[Token], size: int) -> list[range]:

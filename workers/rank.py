@@ -16,6 +16,7 @@ from ..backend.store.tables import ProjectRow
 from ..model.batches import batches
 from ..model.learning.lessons import count_words
 from ..model.learning.ranking import SAMPLE_WORDS, Doubts, find_doubts, rank
+from ..model.spans import Span
 from .job import Job
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def rank_tasks(job: Job) -> str | None:
     with job.label_studio() as (studio, remote):
         if not (guidelines.options.ranking and remote.sampling == RANKED_SAMPLING):
             tasks = (task for task, _ in zip(stream.open_tasks(studio, remote.id), range(QUEUE), strict=False))
-            list(_read(job, project, guidelines, ready, tasks))
+            _suggest_ahead(ready, list(_read(job, project, guidelines, ready, tasks)))
             return None
         title = stream.our_title(studio, remote)
         if title is None:
@@ -53,7 +54,7 @@ def rank_tasks(job: Job) -> str | None:
         pool += sample
         count = min(max(QUEUE, 2 * guidelines.options.retrain_every), _LONGEST_QUEUE)
         top = [pool[index] for index in rank([each.doubts for each in pool], count)]
-        found = iter(ready.assistant.suggest([text for each in top for _, text in each.texts.texts]))
+        found = iter(_suggest_ahead(ready, top))
         rows = [(each.task, to_prediction(each.texts, found, title)["result"]) for each in top]
         stream.put_first(studio, remote.id, title, rows, job.check)
     with job.write() as (session, project):
@@ -62,6 +63,10 @@ def rank_tasks(job: Job) -> str | None:
         suggested.record(session, project.key, ready.number, results, suggested.Source.RANKING)
     log.info("Project %s: put %d of %d tasks read first", project.key, len(top), len(pool))
     return None
+
+
+def _suggest_ahead(ready: Ready, tasks: list[_Candidate]) -> list[list[Span]]:
+    return ready.assistant.suggest([text for each in tasks for _, text in each.texts.texts], ahead=True)
 
 
 def _rotating(studio: LabelStudio, project: ProjectRow) -> Iterator[OpenTask]:

@@ -44,10 +44,11 @@ def train(job: Job) -> str | None:
     with job.database.read() as session:
         texts = guidelines.read(labelled_tasks(session, key), left_out)
     all_lessons = [text.lesson for text in texts]
-    lessons, cache = guidelines.trusted(all_lessons), Cache(settings.cache_dir)
+    preset, current = settings.project_preset(guidelines.options.preset), _current(job, project, guidelines)
+    lessons = guidelines.trusted(all_lessons, current.lineage.learned if current else ())
+    cache = Cache(settings.cache_dir)
     for lesson in lessons:
         cache.claim(key, task_of(lesson.key), lesson.document.text)
-    preset, current = settings.project_preset(guidelines.options.preset), _current(job, project, guidelines)
     if current:
         lessons = _sparing_lost_labels(lessons, current, guidelines)
     try:

@@ -45,7 +45,9 @@ def to_spans(tags: Sequence[str], tokens: Sequence[Token]) -> list[Span]:
     return spans
 
 
-def train(documents: Sequence[Document], seed: int, device: str = "cpu") -> Callable[[Sequence[str]], list[list[Span]]]:
+def train(
+    documents: Sequence[Document], seed: int, device: str = "cpu", steps: int | None = None
+) -> Callable[[Sequence[str]], list[list[Span]]]:
     torch.manual_seed(seed)
     name = load_preset("default").encoders[0]
     names = sorted({tag for document in documents for tag in to_tags(document)})
@@ -63,7 +65,7 @@ def train(documents: Sequence[Document], seed: int, device: str = "cpu") -> Call
     # Sorted by length, so that little time goes to padding.
     ordered = sorted(documents, key=lambda document: len(document.text))
     batches = [ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH)]
-    epochs = max(_EPOCHS, math.ceil(_FEWEST_STEPS / len(batches)))
+    epochs = math.ceil((steps or max(_FEWEST_STEPS, _EPOCHS * len(batches))) / len(batches))
     optimiser = torch.optim.AdamW(model.parameters(), _LEARNING_RATE, weight_decay=0.01, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, epochs * len(batches) // 10, epochs * len(batches))
     rng = random.Random(seed)

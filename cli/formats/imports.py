@@ -26,9 +26,12 @@ def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:
 
 def labeling_config(entries: Sequence[Entry]) -> str | None:
     """None if there are no spans."""
-    labels = "".join(f"<Label value={quoteattr(name)}/>" for name in _labels(entries))
-    config = f'<View><Labels name="label" toName="text">{labels}</Labels><Text name="text" value="$text"/></View>'
-    return config if labels else None
+    return config_of(labels) if (labels := _labels(entries)) else None
+
+
+def config_of(labels: Sequence[str]) -> str:
+    tags = "".join(f"<Label value={quoteattr(name)}/>" for name in labels)
+    return f'<View><Labels name="label" toName="text">{tags}</Labels><Text name="text" value="$text"/></View>'
 
 
 def _spans(entry: Entry) -> list[Record]:

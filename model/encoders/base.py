@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import regex
 import torch
 from torch import Tensor
@@ -17,6 +18,7 @@ from ..progress import Progress, silent
 from ..tokens import Token
 
 _BATCH_CHARACTERS = 4096
+_STORED = np.dtype("<f2")
 _LONE_SURROGATE = regex.compile(r"\p{Cs}")
 
 
@@ -59,15 +61,16 @@ class Encoder(ABC):
         distinct = dict.fromkeys(passages)
         for passage in distinct:
             cached = cache.get(passage.source, self._identity + passage.text) if cache else None
-            if cached is not None and len(cached) == len(passage.tokens) * self.width:
-                vectors[passage] = torch.from_numpy(cached).view(-1, self.width)
+            if cached is not None and len(cached) == len(passage.tokens) * self.width * _STORED.itemsize:
+                vectors[passage] = torch.from_numpy(np.frombuffer(cached, _STORED).astype(np.half)).view(-1, self.width)
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
         for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
             progress("encoding", len(vectors), len(distinct))
             for passage, encoded in zip(batch, halving(self._run, batch), strict=True):
                 vectors[passage] = encoded.cpu().half()
                 if cache:
-                    cache.put(passage.source, self._identity + passage.text, vectors[passage].numpy())
+                    content = vectors[passage].numpy().astype(_STORED).tobytes()
+                    cache.put(passage.source, self._identity + passage.text, content)
         progress("encoding", len(vectors), len(distinct))
         return [vectors[passage] for passage in passages]
 

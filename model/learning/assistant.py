@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..spans import Span
 from ..tagger import Tagger
-from ..tagging import Reading
+from .finder import Finder
 from .lessons import Lesson
 from .memory import CHARACTERS, Memory
 from .policy import FLOOR, Policy, suggest
@@ -19,15 +20,14 @@ class Assistant:
     policy: Policy
     memory: Memory
 
-    def suggest(self, texts: Sequence[str]) -> list[list[Span]]:
-        if self.tagger is None:
-            return [suggest(text, None, self.memory, self.policy) for text in texts]
-        return [self.suggest_from(reading) for reading in self.tagger.read(texts)]
+    def suggest(self, texts: Sequence[str], *, ahead: bool = False) -> list[list[Span]]:
+        """`ahead` says that the texts will soon be asked for again, perhaps by another process."""
+        found = self._finder.find(texts, keep=ahead) if self._finder else [None] * len(texts)
+        return [suggest(text, spans, self.memory, self.policy) for text, spans in zip(texts, found, strict=True)]
 
-    def suggest_from(self, reading: Reading) -> list[Span]:
-        assert self.tagger
-        floor = min(FLOOR, self.policy.threshold, *self.policy.thresholds.values())
-        return suggest(reading.text, self.tagger.candidates(reading, floor), self.memory, self.policy)
+    @cached_property
+    def _finder(self) -> Finder | None:
+        return self.tagger and Finder(self.tagger, min(FLOOR, self.policy.threshold, *self.policy.thresholds.values()))
 
 
 def latest(lessons: Iterable[Lesson]) -> list[Lesson]:

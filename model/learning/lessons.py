@@ -1,6 +1,7 @@
 """Labelled texts as the loop sees them, and which of them are held out."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +27,17 @@ class Lesson:
     @cached_property
     def words(self) -> int:
         return count_words(self.document.text)
+
+
+def within(lessons: Iterable[Lesson], words: int) -> list[Lesson]:
+    """The first lessons, until they have so many words."""
+    taken = []
+    for lesson in lessons:
+        if words <= 0:
+            break
+        taken.append(lesson)
+        words -= lesson.words
+    return taken
 
 
 def count_words(text: str) -> int:

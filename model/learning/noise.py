@@ -5,11 +5,11 @@ with itself, as work under new guidelines does.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .lessons import Lesson
+from .lessons import Lesson, is_held_out, within
 from .phrases import Phrase, PhraseSet, line_of
 
 # Log-likelihood ratios of random against careful work, which contradict about 70% and 15% of known phrases.
@@ -20,6 +20,7 @@ _ALWAYS_MARKED = 3  # times, before leaving a phrase unmarked is a contradiction
 _AGREES_WITH_ITSELF = 0.7
 _BY_ONE_RULE = 0.85
 _KNOWN_MARKS = 0.1
+_WORDS_CHECKED = 60_000  # of each kind of lesson: over twice as many as a round takes in
 
 
 class _Check(NamedTuple):
@@ -113,8 +114,28 @@ def _agrees_with_itself(lessons: list[Lesson]) -> bool:
     return len(kept) >= _FEWEST_PHRASES and sum(kept) >= _AGREES_WITH_ITSELF * len(kept)
 
 
-def looks_random(lessons: Sequence[Lesson]) -> set[str]:
-    """The keys of the lessons to leave out."""
+def looks_random(lessons: Sequence[Lesson], learned: Container[str] = ()) -> set[str]:
+    """The keys of the lessons to leave out.
+
+    A large project is not read whole. The latest `learned` lessons set the habits, and those next in turn are checked.
+    """
+    kinds: dict[tuple[bool, bool], list[Lesson]] = defaultdict(list)
+    for lesson in reversed(lessons):
+        kinds[lesson.key in learned, is_held_out(lesson.document.text)].append(lesson)
+    words = _WORDS_CHECKED
+    while True:
+        keys = {lesson.key for kind in kinds.values() for lesson in within(kind, words)}
+        if len(keys) == len(lessons):
+            return _random_runs(lessons)
+        checked = sorted((each for each in lessons if each.key in keys), key=lambda each: each.key not in learned)
+        left_out = _random_runs(checked)
+        if sum(lesson.words for lesson in checked if lesson.key in left_out) < words / 2:
+            return left_out
+        words *= 2
+
+
+def _random_runs(lessons: Sequence[Lesson]) -> set[str]:
+    _lines = [line_of(lesson.document) for lesson in lessons]  # held, so that each is made once
     habits, left_out = _Habits(), set[str]()
     runs: dict[int | None, _Run] = defaultdict(_Run)
 

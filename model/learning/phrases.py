@@ -3,8 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import accumulate
+from weakref import WeakValueDictionary
 
 from ..spans import Document, Span
 from ..tokens import tokenize, trimmed_spans
@@ -74,10 +74,12 @@ class Line:
         return any(len(pair) == 2 and pair.isalnum() and pair.lower() != pair.upper() for pair in pairs)
 
 
-@lru_cache(maxsize=4096)
+_in_use: WeakValueDictionary[Document, Line] = WeakValueDictionary()
+
+
 def line_of(document: Document) -> Line:
-    """Shared between callers, who must not mark it."""
-    return Line(document.text, trimmed_spans(document))
+    """Shared for as long as anyone holds it, so that the memory is rebuilt quickly. Callers must not mark it."""
+    return _in_use.get(document) or _in_use.setdefault(document, Line(document.text, trimmed_spans(document)))
 
 
 class PhraseSet:

@@ -14,7 +14,7 @@ from ..progress import Progress, silent
 from ..scores import Evaluation, evaluate
 from ..tagger import Tagger
 from .assistant import remember
-from .lessons import Lesson, is_held_out, lot
+from .lessons import Lesson, is_held_out, lot, within
 from .policy import FLOOR, Policy, tune
 from .promotion import Verdict, judge
 
@@ -68,19 +68,19 @@ def learn(
     teachable.reverse()  # the newest first
     old = [lesson for lesson in teachable if learned.get(lesson.key) == lesson.digest]
     unlearned = [lesson for lesson in teachable if learned.get(lesson.key) != lesson.digest]
-    new = _within(unlearned, _NEW_WORDS)
+    new = within(unlearned, _NEW_WORDS)
     if not _spans(old + new):
-        new = _within((lesson for lesson in unlearned if lesson.document.spans), _NEW_WORDS) or new
+        new = within((lesson for lesson in unlearned if lesson.document.spans), _NEW_WORDS) or new
     taken = _digests(new)
     changed = [lesson for lesson in unlearned if lesson.key in learned and lesson.key not in taken]
     words = _words(new + changed + old)
 
     start = current if current and _continues(current, preset, teachable, words) else None
     if start:
-        replayed = _within(random.Random(len(old)).sample(old, len(old)), _REPLAYED_WORDS)
+        replayed = within(random.Random(len(old)).sample(old, len(old)), _REPLAYED_WORDS)
         lineage = Lineage(learned=learned | taken, first_words=start.lineage.first_words)
     else:
-        replayed = _within(changed + old, _MOST_FROM_NOTHING - _words(new))
+        replayed = within(changed + old, _MOST_FROM_NOTHING - _words(new))
         lineage = Lineage(learned=_digests(new + replayed), first_words=_words(new + replayed))
     trained = training.train(
         [lesson.document for lesson in new + replayed],
@@ -95,7 +95,7 @@ def learn(
 
     fewest, most = _HELD_OUT_WORDS
     unseen = (lesson for lesson in held_out if lesson.key not in learned)
-    exam = _within(sorted(unseen, key=lambda lesson: lot(lesson.document.text)), min(max(fewest, words // 6), most))
+    exam = within(sorted(unseen, key=lambda lesson: lot(lesson.document.text)), min(max(fewest, words // 6), most))
     documents, texts = [lesson.document for lesson in exam], [lesson.document.text for lesson in exam]
     readings = list(tagger.read(texts, progress))
     found = [tagger.spans(reading) for reading in readings]
@@ -127,17 +127,6 @@ def _continues(current: Version, preset: Preset, teachable: list[Lesson], words:
         words >= _GROWTH_TO_START_ANEW * first_words or current.lineage.learned.keys() - _digests(teachable).keys()
     )
     return not outgrown or words > _MOST_FROM_NOTHING
-
-
-def _within(lessons: Iterable[Lesson], words: int) -> list[Lesson]:
-    """The first lessons, until they have so many words."""
-    taken = []
-    for lesson in lessons:
-        if words <= 0:
-            break
-        taken.append(lesson)
-        words -= lesson.words
-    return taken
 
 
 def _digests(lessons: Iterable[Lesson]) -> dict[str, str]:

@@ -51,7 +51,7 @@ class Project:
         return Assistant(self.version.tagger, self.version.policy, memory)
 
     def _trusted(self) -> list[Lesson]:
-        left_out = looks_random(self.lessons)
+        left_out = looks_random(self.lessons, self.version.lineage.learned if self.version else ())
         return [lesson for lesson in self.lessons if lesson.key not in left_out]
 
 

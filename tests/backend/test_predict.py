@@ -4,6 +4,9 @@ from dataclasses import replace
 
 from demo.project import CONFIG
 from demo.servers import LABEL_STUDIO_BIN
+from pyramid_ner.backend.assistants import Assistants
+from pyramid_ner.backend.guidelines import Guidelines
+from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web import suggestions
 from pyramid_ner.model import Tagger
 from tests import corpus, messages
@@ -113,3 +116,18 @@ def test_damaged_version_gives_way_to_the_one_before_until_a_new_one_is_trained(
     assert (prediction["model_version"], suggested(prediction)) == ("v1", ENTITIES)
     trained.work()
     assert trained.predict([SENTENCE])[0]["model_version"] == "v3"
+
+
+def test_text_that_a_worker_read_ahead_gets_the_same_answer_without_the_network(trained, make_backend, monkeypatch):
+    plain = trained.predict([SENTENCE])
+    with trained.database.read() as session:
+        project = session.get(ProjectRow, key())
+    Assistants(trained.settings, trained.database).get(project, Guidelines.of(project)).assistant.suggest(
+        [SENTENCE], ahead=True
+    )
+    runs, logits = [], Tagger.logits
+    monkeypatch.setattr(Tagger, "logits", lambda *given: runs.append(1) or logits(*given))
+    assert make_backend().predict([SENTENCE]) == plain and not runs
+    trained.train()
+    runs.clear()
+    assert trained.predict([SENTENCE])[0]["model_version"] == "v2" and runs

@@ -5,7 +5,8 @@ import pytest
 
 from demo.project import unmark
 from pyramid_ner.cli.formats.jsonl import read_documents
-from pyramid_ner.model.learning.lessons import Lesson
+from pyramid_ner.model.learning import noise
+from pyramid_ner.model.learning.lessons import Lesson, is_held_out
 from pyramid_ner.model.learning.noise import looks_random
 from tests import corpus
 from tests.needs import shared
@@ -52,3 +53,15 @@ def test_steady_correction_of_known_phrases_is_learned(mark):
 def test_ground_truth_is_never_left_out():
     truths = [replace(each, ground_truth=True) for each in lessons(corpus.with_random_labels(corpus.many(50, 1)), 2)]
     assert looks_random(lessons(corpus.many(100)) + truths) == set()
+
+
+@pytest.mark.parametrize("random_ones", [40, 200])
+def test_large_project_is_not_read_whole_and_an_old_random_run_stays_out(monkeypatch, random_ones):
+    careful, read, line_of = corpus.many(3000), set(), noise.line_of
+    monkeypatch.setattr(noise, "_WORDS_CHECKED", 2000)
+    monkeypatch.setattr(noise, "line_of", lambda document: read.add(document) or line_of(document))
+    bad, good = lessons(corpus.with_random_labels(careful[:random_ones]), 2), lessons(careful[random_ones:])
+    left_out = looks_random(bad + good, {each.key for each in good if not is_held_out(each.document.text)})
+    taught = {each.key for each in bad if not is_held_out(each.document.text)}
+    assert len(left_out & taught) >= 0.9 * len(taught) and len(left_out) <= random_ones + 3
+    assert len(read) < len(careful) / 2

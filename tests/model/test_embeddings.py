@@ -1,9 +1,9 @@
 """Word vectors and Flair models, through the real loading code, alone and side by side."""
 
-import numpy as np
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 

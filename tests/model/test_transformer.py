@@ -63,7 +63,7 @@ def test_cached_passage_is_not_encoded_again_and_a_damaged_one_is(encoder, tmp_p
 def test_cache_drops_what_was_used_longest_ago(tmp_path):
     cache = Cache(tmp_path)
     for key in "abc":
-        cache.put(digest(key), key, torch.zeros(500).numpy())
+        cache.put(digest(key), key, bytes(1000))
     for path in tmp_path.glob("*/*"):
         os.utime(path, (1, 1))
     cache.get(digest("b"), "b")

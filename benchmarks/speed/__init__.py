@@ -1,0 +1,1 @@
+"""How long things take, beside the peers on the same data and threads."""

@@ -1,0 +1,69 @@
+"""The peak resident memory of a real `serve` and its worker. It is read from /proc, so this needs Linux."""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from demo import servers
+from pyramid_ner.backend.head_start import import_model
+from pyramid_ner.backend.settings import Settings
+from pyramid_ner.backend.store.database import open_database
+
+from ..studio import Studio
+from .rows import Bench, Row, row
+
+_PROJECTS, _ABSTRACTS = 20, 250  # more than the phrase memory holds
+_CREATED = 1767225600
+
+
+def peak_gigabytes(pid: int | str = "self") -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e9
+
+
+def _verdict(work: str, peak: float, most: float) -> Row:
+    return row(work, f"{peak:.2f} GB", target=f"{most} GB, {'met' if peak <= most else 'missed'}")
+
+
+@contextmanager
+def _serving(bench: Bench, workers: int) -> Iterator[tuple[servers.Server, Path]]:
+    with tempfile.TemporaryDirectory() as temporary:
+        (folder := Path(temporary, "data")).mkdir()
+        bench.cache.folder.mkdir(exist_ok=True)
+        (folder / "cache").symlink_to(bench.cache.folder)
+        flags = ["--workers", str(workers), "--device", bench.device]
+        with servers.backend(folder, servers.free_port(), flags) as server:
+            yield server.wait_until_up(), folder
+
+
+def web(bench: Bench) -> Iterator[Row]:
+    """Each project has a model, and a full phrase memory of texts that no other has."""
+    with _serving(bench, workers=0) as (server, folder):
+        settings = Settings(data_dir=folder)
+        for number in range(1, _PROJECTS + 1):
+            studio = Studio(server.url, f"{number}.{_CREATED}", bench.labels)
+            studio.setup()
+            import_model(settings, open_database(settings), studio.key, bench.model())
+            for task in range(1, _ABSTRACTS + 1):
+                studio.annotate(task, bench.long_document(200, number * _ABSTRACTS + task))
+            assert any(studio.predict(bench.abstracts[5 * number :][:5]))
+        (process,) = psutil.Process(server.process.pid).children()
+        yield _verdict(f"A web process with {_PROJECTS} projects", peak_gigabytes(process.pid), 1.5)
+
+
+def worker(bench: Bench) -> Iterator[Row]:
+    with _serving(bench, workers=1) as (server, _):
+        studio = Studio(server.url, f"1.{_CREATED}", bench.labels)
+        for task, document in enumerate(bench.abstracts, 1):
+            studio.annotate(task, document)
+        while (status := studio.status())["state"] != "idle":
+            assert status["state"] != "failed", status["messages"]
+            time.sleep(5)
+        assert not status["waiting"], status["messages"]
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        (process,) = (each for each in family if "worker" in each.cmdline())
+        yield _verdict("A worker that learns all of GENIA", peak_gigabytes(process.pid), 3)

@@ -1,0 +1,58 @@
+"""Ten times the input. Each size runs in a process of its own, so that its peak of memory can be told."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+from pyramid_ner.model.learning.ranking import find_doubts, rank
+from pyramid_ner.model.learning.simulation import Project
+from pyramid_ner.model.windows import encode_texts
+
+from .memory import peak_gigabytes
+from .rows import PRESET, Bench, Row, in_turn, ratio, row
+
+_REPEATS = 3
+
+Work = Callable[[], object]
+
+
+def _long_text(bench: Bench, words: int) -> Work:
+    tagger, text = bench.tagger(), bench.long_document(words, 0).text
+    return lambda: tagger.predict([text])
+
+
+def _annotations(bench: Bench, sentences: int) -> Work:
+    def work() -> None:
+        project = Project(PRESET, bench.cache, bench.device)
+        for document in bench.sentences(sentences):
+            project.submit(document)
+        project.retrain()
+
+    return work
+
+
+def _pool(bench: Bench, sentences: int) -> Work:
+    tagger, texts = bench.tagger(), [document.text for document in bench.sentences(sentences)]
+    tagger.cache = bench.cache
+    encode_texts(texts, tagger.encoders, PRESET, bench.cache)
+    return lambda: rank([find_doubts(reading) for reading in tagger.read(texts)], 50)
+
+
+_WORKS = {
+    "Predict one unseen text of {:,} words": (_long_text, 500),
+    "Train on {:,} annotations": (_annotations, 30),
+    "Rank a pool of {:,}": (_pool, 200),
+}
+
+
+def _measure(bench: Bench, name: str, size: int) -> tuple[list[float], float]:
+    return list(in_turn(_REPEATS, _WORKS[name][0](bench, size))[0]), peak_gigabytes()
+
+
+def tenfold(bench: Bench) -> Iterator[Row]:
+    bench.model()
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
+        for name, (_, size) in _WORKS.items():
+            (small, low), (large, high) = (apart.submit(_measure, bench, name, n).result() for n in (size, 10 * size))
+            yield ratio(name.format(10 * size), large, "a tenth", small, 11)
+            yield row(f"{name.format(10 * size)}: peak memory", f"{high:.2f} GB", f"a tenth: {low:.2f} GB")

@@ -1,0 +1,145 @@
+"""What an annotator waits for, with a real Label Studio and a real `serve`."""
+
+import secrets
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+from pathlib import Path
+from statistics import quantiles
+from typing import Any
+
+from demo import servers
+from pyramid_ner.backend.labelstudio.client import LabelStudio
+from pyramid_ner.backend.labelstudio.connect import connect
+from pyramid_ner.backend.settings import Settings
+from pyramid_ner.backend.store.database import open_database
+from pyramid_ner.backend.store.tables import JobRow, ProjectRow
+from pyramid_ner.cli.formats.entries import Entry, Place
+from pyramid_ner.cli.formats.imports import config_of, to_tasks
+from pyramid_ner.model.batches import batches
+from pyramid_ner.model.spans import Document
+
+from ..studio import Studio
+from .rows import Bench, Row, duration, ratio, row, timed
+
+_SMALL, _LARGE, _LARGE_WORDS = 100, 1500, 2000  # annotated tasks, of twice as many
+_LONGEST = 1700  # characters, so that an abstract fits the flat tagger's 512 word pieces
+_REPEATS, _CALLS = 3, 100
+_LATER_ROUNDS, _SMALL_CACHE_GB = 2, 0.05
+
+
+@dataclass(frozen=True)
+class Site:
+    bench: Bench
+    api: LabelStudio
+    variables: dict[str, str]
+    folder: Path
+
+    def create(self, annotated: Sequence[Document], open_: Sequence[Document]) -> int:
+        fields = {"title": "Benchmark", "label_config": config_of(self.bench.labels)}
+        project: int = self.api.request("POST", "/api/projects/", json=fields)["id"]
+        entries = [Entry.labelled(Place(self.folder), each.text, each.spans, {}) for each in annotated]
+        for tasks in batches([*to_tasks(entries), *({"text": each.text} for each in open_)], lambda _: 1, 100):
+            self.api.request("POST", f"/api/projects/{project}/import", json=tasks)
+        return project
+
+    @contextmanager
+    def backend(self, **settings: float) -> Iterator[tuple[Callable[[int], Studio], Path]]:
+        """A function that connects a project to a new backend, and that one's data folder."""
+        folder = self.folder / secrets.token_hex(4)
+        variables = self.variables | {f"PYRAMID_{name.upper()}": str(value) for name, value in settings.items()}
+        with servers.backend(folder, servers.free_port(), ["--device", self.bench.device], variables) as server:
+            server.wait_until_up()
+
+            def connected(project: int) -> Studio:
+                list(connect(self.api, project, server.url, None))
+                return Studio(server.url, self.api.project(project).key, self.bench.labels)
+
+            yield connected, folder
+
+
+@contextmanager
+def _site(bench: Bench) -> Iterator[Site]:
+    login = servers.Login("bench@example.com", secrets.token_hex(8), secrets.token_hex(20))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        servers.label_studio(Path(folder, "studio"), servers.free_port(), login) as server,
+        LabelStudio(server.wait_until_up().url, login.token) as api,
+    ):
+        yield Site(bench, api, {"LABEL_STUDIO_URL": server.url, "LABEL_STUDIO_API_KEY": login.token}, Path(folder))
+
+
+def _wait(studio: Studio, done: Callable[[dict[str, Any]], object]) -> dict[str, Any]:
+    while not done(status := studio.status()):
+        assert status["state"] != "failed", status["messages"]
+        time.sleep(1)
+    return status
+
+
+def one_task(bench: Bench) -> Iterator[Row]:
+    """For the busy times, one worker trains a second project while another ranks the first again and again."""
+    abstracts = [each for each in bench.abstracts if len(each.text) <= _LONGEST]
+    annotated, pool, flat = abstracts[:_SMALL], abstracts[_SMALL : 6 * _SMALL], bench.flat_tagger()
+    with _site(bench) as site, site.backend(workers=2) as (connected, folder):
+        other, studio = site.create(bench.abstracts[-7 * _SMALL :], []), connected(site.create(annotated, pool))
+        database = open_database(Settings(data_dir=folder))
+
+        def queue() -> list[int]:
+            with database.read() as session:
+                return session.get_one(ProjectRow, studio.key).queue
+
+        def is_running(key: str, kind: str) -> bool:
+            with database.read() as session:
+                return session.get_one(JobRow, (key, kind)).lease is not None
+
+        _wait(studio, lambda status: status["state"] == "idle" and queue())
+        tasks = [site.api.request("GET", f"/api/tasks/{id_}/", params={"review": "true"}) for id_ in queue()]
+        calls = [partial(studio.predict_task, task["id"], task["data"]["text"]) for task in tasks]
+        calls[0]()
+        ours, theirs = [timed(call) for call in calls], [timed(partial(flat, [t["data"]["text"]])) for t in tasks]
+        yield ratio("`/predict`, an abstract encoded ahead", ours, "flat_tagger", theirs, 1 / 10)
+
+        def slowest(wanted: Callable[[], bool]) -> float:
+            """The 95th percentile of calls that began and ended at the wanted times."""
+            times = list[float]()
+            for call in cycle(calls):
+                time.sleep(0.1)
+                if wanted() and (seconds := timed(call)) and wanted():
+                    times.append(seconds)
+                if len(times) == _CALLS:
+                    break
+            return quantiles(times, n=20)[-1]
+
+        idle, trained = [slowest(lambda: True) for _ in range(_REPEATS)], connected(other)
+
+        def is_busy() -> bool:
+            if not (ranking := is_running(studio.key, "rank")):
+                studio.event("TASKS_CREATED", tasks=[{"id": tasks[0]["id"]}])
+            return ranking and is_running(trained.key, "train")
+
+        busy = [slowest(is_busy) for _ in range(_REPEATS)]
+        yield ratio("`/predict`, 95th percentile, during training and ranking", busy, "idle", idle, 2)
+
+
+def first_day(bench: Bench) -> Iterator[Row]:
+    """From `connect` to the first version, each on a new backend."""
+    with _site(bench) as site:
+        documents = [bench.long_document(_LARGE_WORDS, seed) for seed in range(2 * _LARGE)]
+        large = site.create(documents[:_LARGE], documents[_LARGE:])
+        small = site.create(bench.abstracts[:_SMALL], bench.abstracts[_SMALL : 2 * _SMALL])
+        seconds = []
+        for project in (small, large):
+            with site.backend(cache_gb=_SMALL_CACHE_GB) as (connected, _):
+                began = time.monotonic()
+                _wait(studio := connected(project), lambda status: status["model_version"] != "v0")
+                seconds.append(time.monotonic() - began)
+                if project == large:
+                    status = _wait(studio, lambda status: len(status["versions"]) > _LATER_ROUNDS)
+    work = f"The first model of {2 * _LARGE:,} long documents"
+    yield ratio(work, seconds[1:], f"of {_SMALL} abstracts", seconds[:1], 2)
+    rounds = [f"{duration(each['seconds'])} ({each['documents']} texts)" for each in reversed(status["versions"])]
+    yield row(f"Its first rounds, with a cache of {_SMALL_CACHE_GB} GB", ", ".join(rounds))

@@ -1,0 +1,75 @@
+"""Training from nothing, and again after a few more annotations."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+from pyramid_ner.model.cache import Cache
+from pyramid_ner.model.devices import choose_device
+from pyramid_ner.model.encoders import Encoders
+from pyramid_ner.model.learning.simulation import Project
+from pyramid_ner.model.scores import evaluate
+from pyramid_ner.model.windows import encode_texts
+
+from ..cells import Cell
+from .rows import PRESET, Bench, Row, ratio, row, timed
+
+_TARGETS = {"flat_tagger": 1 / 10, "spancat": 1 / 3}
+_FIRST, _MORE, _ROUNDS = 1000, 20, 20
+
+
+def from_nothing(bench: Bench, sentences: int) -> Iterator[Row]:
+    """The runs are those of the table `samples`, and fill in any that it lacks."""
+    encoders = Encoders(PRESET, choose_device(bench.device))
+
+    def run(system: str, seed: int) -> tuple[float, float, float]:
+        """The seconds to encode, those to train, and F1."""
+        cell = Cell(system, "genia-raw", sentences, seed, dev=False)
+        split = cell.split(bench.corpora)
+        with tempfile.TemporaryDirectory() as folder:
+            texts = [document.text for document in split.train if system not in _TARGETS]
+            encoding = timed(partial(encode_texts, texts, encoders, PRESET, Cache(Path(folder))))
+            began = time.perf_counter()
+            predict = cell.train(split, Cache(Path(folder)), bench.device, test_cache=bench.cache)
+            training = time.perf_counter() - began
+        return encoding, training, cell.score(split, predict, bench.device)["f1"]
+
+    ours, theirs = [run("default", 0)], {}
+    for seed, peer in enumerate(_TARGETS, 1):
+        theirs[peer] = run(peer, 0)[1]
+        ours.append(run("default", seed))
+    work, cached = f"Train on {sentences:,} sentences", [training for _, training, _ in ours]
+    for peer, target in _TARGETS.items():
+        yield ratio(f"{work}, beside {peer}", cached, peer, [theirs[peer]], target)
+    yield ratio(f"{work}, cold", [one + two for one, two, _ in ours], "flat_tagger", [theirs["flat_tagger"]], None)
+    yield row(f"{work}: F1", f"{100 * fmean(f1 for _, _, f1 in ours):.1f}")
+
+
+def retraining(bench: Bench) -> Iterator[Row]:
+    """Whole rounds as a worker does them, with tuning and judging. The encodings are cached."""
+    documents, test = bench.sentences(_FIRST + _MORE * _ROUNDS), bench.split.test
+    encode_texts([each.text for each in documents], Encoders(PRESET, choose_device(bench.device)), PRESET, bench.cache)
+
+    def f1(project: Project) -> str:
+        assert project.version
+        return f"{100 * evaluate(test, project.version.tagger.predict(each.text for each in test)).overall.f1:.1f}"
+
+    project, warm, anew, rows = Project(PRESET, bench.cache, bench.device), [], [], []
+    for document in documents[:_FIRST]:
+        project.submit(document)
+    project.retrain()
+    for number in range(1, _ROUNDS + 1):
+        for document in documents[len(project.lessons) :][:_MORE]:
+            project.submit(document)
+        project.seed = number
+        warm.append(timed(project.retrain))
+        if number in (1, _ROUNDS):
+            anew.append(timed((fresh := replace(project, version=None)).retrain))
+            rows.append(row(f"F1 after {number} of those rounds", f1(project), f"from nothing: {f1(fresh)}"))
+    between = [anew[0] + (anew[1] - anew[0]) * number / (_ROUNDS - 1) for number in range(_ROUNDS)]
+    yield ratio(f"Retrain after {_MORE} more on {_FIRST:,}, {_ROUNDS} times", warm, "from nothing", between, 1 / 5)
+    yield from rows

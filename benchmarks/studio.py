@@ -1,0 +1,61 @@
+"""Label Studio's calls to a backend, timed."""
+
+import time
+from collections import defaultdict
+from datetime import UTC, datetime
+from typing import Any
+
+import httpx
+
+from pyramid_ner.cli.formats.imports import config_of
+from pyramid_ner.model.spans import Document, Span
+
+_TASKS_IN_A_REQUEST = 500
+
+
+class Studio:
+    """Plays Label Studio's part for one project, timing each call. Like it, it opens a connection for each."""
+
+    def __init__(self, url: str, key: str, labels: list[str]) -> None:
+        self.http = httpx.Client(base_url=url, timeout=100, headers={"Connection": "close"}, trust_env=False)
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.key, self.config = key, config_of(labels)
+        number, created = map(int, key.split("."))
+        created_at = datetime.fromtimestamp(created, UTC).isoformat()
+        self.project = {"id": number, "created_at": created_at, "label_config": self.config}
+
+    def call(self, path: str, body: Any = None) -> Any:
+        began = time.perf_counter()
+        response = self.http.request("POST" if body else "GET", path, json=body)
+        self.seconds[path].append(time.perf_counter() - began)
+        return response.raise_for_status().json()
+
+    def setup(self) -> None:
+        self.call("/health")
+        self.call("/setup", {"project": self.key, "schema": self.config})
+
+    def annotate(self, number: int, document: Document, skipped: bool = False) -> None:
+        values = ({"start": span.start, "end": span.end, "labels": [span.label]} for span in document.spans)
+        result = [{"from_name": "label", "to_name": "text", "type": "labels", "value": value} for value in values]
+        annotation = {"id": number, "task": number, "result": result, "was_cancelled": skipped}
+        self.event("ANNOTATION_CREATED", annotation=annotation, task={"id": number, "data": {"text": document.text}})
+
+    def event(self, action: str, **fields: Any) -> None:
+        self.call("/webhook", {"action": action, "project": self.project, **fields})
+
+    def status(self) -> dict[str, Any]:
+        return next(status for status in self.call("/api/projects") if status["project"] == self.key)
+
+    def predict_task(self, number: int, text: str) -> None:
+        tasks = [{"id": number, "data": {"text": text}}]
+        self.call("/predict", {"project": self.key, "label_config": self.config, "tasks": tasks})
+
+    def predict(self, documents: list[Document]) -> list[list[Span]]:
+        found = []
+        for start in range(0, len(documents), _TASKS_IN_A_REQUEST):
+            tasks = [{"data": {"text": document.text}} for document in documents[start : start + _TASKS_IN_A_REQUEST]]
+            answer = self.call("/predict", {"project": self.key, "label_config": self.config, "tasks": tasks})
+            for prediction in answer["results"]:
+                values = (region["value"] for region in prediction["result"])
+                found.append([Span(value["start"], value["end"], value["labels"][0]) for value in values])
+        return found
