@@ -30,7 +30,9 @@ class PyramidNER(LabelStudioMLBase):
         super().__init__(*args, **kwargs)
         if body := _request_to("/setup"):
             # The package would answer with a version of its own, and hide why a project is refused.
-            fields = {name: body[name] for name in ("project", "schema", "extra_params") if name in body}
+            fields: dict[str, Any] = {
+                name: body[name] for name in ("project", "schema", "extra_params") if name in body
+            }
             flask.after_this_request(lambda _: _relay_setup(fields))
 
     def predict(self, tasks: list[dict[str, Any]], context: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
@@ -74,7 +76,7 @@ def _full_name(number: Any) -> str:
 def _call(method: str, path: str, body: Any = None) -> requests.Response:
     url = os.environ.get("PYRAMID_URL", "http://127.0.0.1:9090").rstrip("/")
     user, password = os.environ.get("BASIC_AUTH_USER"), os.environ.get("BASIC_AUTH_PASS", "")
-    auth = (user.encode(), password.encode()) if user else None
+    auth: Any = (user.encode(), password.encode()) if user else None  # as bytes, or requests would take Latin-1
     try:
         return requests.request(method, url + path, json=body, auth=auth, timeout=_SECONDS, allow_redirects=False)
     except requests.RequestException as error:

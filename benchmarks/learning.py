@@ -65,17 +65,15 @@ def order(bench: Bench) -> Table:
     table = {}
     for corpus, seeds in SEEDS.items():
         curves = {name: mean_curve([_curve(bench, corpus, name, seed) for seed in range(seeds)]) for name in ROUNDS}
-        row = dict.fromkeys(("F1", "Words, random", "Words, ranked", "Spans, random", "Spans, ranked"), "not run")
-        if all(curves.values()):
+        for name, score in (("model", "model_f1"), ("suggestions", "f1")) if all(curves.values()) else ():
             goal = curves["random"][-1]
-            row["F1"] = f"{100 * goal.f1:.1f}"
-            costs = cost_of(goal.f1, curves["ranked"]) or (0, 0)
-            for name, whole, cost in zip(("Words", "Spans"), (goal.words, goal.spans), costs, strict=True):
-                row[f"{name}, random"] = f"{whole:,.0f}"
-                row[f"{name}, ranked"] = f"{cost:,.0f} ({cost / whole - 1:+.0%})" if cost else "not reached"
-            if bench.plot and corpus == "genia-raw":
-                draw_curves(curves, bench.plot)
-        table[corpus] = row
+            row = table[f"{corpus}, {name}"] = {"F1": f"{100 * getattr(goal, score):.1f}"}
+            costs = cost_of(goal, curves["ranked"], score) or (0, 0)
+            for unit, whole, cost in zip(("Words", "Spans"), (goal.words, goal.spans), costs, strict=True):
+                row[f"{unit}, random"] = f"{whole:,.0f}"
+                row[f"{unit}, ranked"] = f"{cost:,.0f} ({cost / whole - 1:+.0%})" if cost else "not reached"
+        if bench.plot and corpus == "genia-raw":
+            draw_curves(curves, bench.plot)
     return table
 
 

@@ -71,20 +71,20 @@ def _print_curves(curves: Mapping[str, Sequence["Point"]]) -> None:
     from ..model.learning.simulation import cost_of
 
     print_table(
-        ["Order", "Texts", "Words", "Spans", "F1", "Edits saved", "Candidate"],
+        ["Order", "Texts", "Words", "Spans", "Model's F1", "Suggestions' F1", "Edits saved", "Candidate"],
         (
-            [order, point.tasks, point.words, point.spans, f"{point.f1:.3f}", f"{point.saved:.0%}", point.decision]
+            [order, at.tasks, at.words, at.spans, f"{at.model_f1:.3f}", f"{at.f1:.3f}", f"{at.saved:.0%}", at.decision]
             for order, curve in curves.items()
-            for point in curve
+            for at in curve
         ),
     )
     goal = curves["random"][-1]
-    cost = cost_of(goal.f1, curves["ranked"])
+    cost = cost_of(goal, curves["ranked"])
     if cost and goal.words and goal.spans:
         shares = f"{cost[0] / goal.words:.0%} of the words and {cost[1] / goal.spans:.0%} of the spans"
-        print(f"Ranked order reached random order's last F1, {goal.f1:.3f}, with {shares}.")
+        print(f"Ranked order reached random order's last model's F1, {goal.model_f1:.3f}, with {shares}.")
     else:
-        print(f"Ranked order did not reach random order's last F1, {goal.f1:.3f}.")
+        print(f"Ranked order did not reach random order's last model's F1, {goal.model_f1:.3f}.")
 
 
 def draw_curves(curves: Mapping[str, Sequence["Point"]], path: Path) -> None:
@@ -95,10 +95,13 @@ def draw_curves(curves: Mapping[str, Sequence["Point"]], path: Path) -> None:
     for axes, (name, title) in zip(panels, (("words", "Words read"), ("spans", "Spans labelled")), strict=True):
         for order, curve in curves.items():
             axes.plot(
-                [getattr(each, name) for each in curve], [100 * each.f1 for each in curve], marker=".", label=order
+                [getattr(each, name) for each in curve],
+                [100 * each.model_f1 for each in curve],
+                marker=".",
+                label=order,
             )
         axes.set_xlabel(title)
         axes.grid(alpha=0.3)
-    panels[0].set_ylabel("Exact-match F1")
+    panels[0].set_ylabel("The model's F1")
     panels[0].legend()
     figure.savefig(path, dpi=110)

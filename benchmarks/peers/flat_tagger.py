@@ -52,7 +52,8 @@ def train(
     name = load_preset("default").encoders[0]
     names = sorted({tag for document in documents for tag in to_tags(document)})
     tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
-    model = AutoModelForTokenClassification.from_pretrained(name, num_labels=len(names)).to(choose_device(device))
+    model = AutoModelForTokenClassification.from_pretrained(name, num_labels=len(names), dtype=torch.float32)
+    model.to(choose_device(device))
 
     def encode(texts: Sequence[str]) -> tuple[Any, torch.Tensor]:
         """The model's input, and a mask of the first piece of each token."""

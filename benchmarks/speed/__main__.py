@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from pyramid_ner.cli.console import tell
 
 from ..results import markdown
 from . import memory, reading, scaling, serving, training
-from .rows import Bench
+from .rows import Bench, Row
 
-PARTS = {
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "training-200": partial(training.from_nothing, sentences=200),
     "training-1000": partial(training.from_nothing, sentences=1000),
     "retraining": training.retraining,
@@ -36,7 +37,7 @@ def main() -> None:
     given = parser.parse_args()
     bench = Bench(given.corpora.resolve(), given.folder.resolve(), given.device)
     bench.folder.mkdir(parents=True, exist_ok=True)
-    table = {}
+    table: dict[str, dict[str, str]] = {}
     for name in given.only:
         saved = bench.folder / f"{name}.{bench.device}.json"
         if not saved.exists():

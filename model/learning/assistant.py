@@ -27,7 +27,8 @@ class Assistant:
 
     @cached_property
     def _finder(self) -> Finder | None:
-        return self.tagger and Finder(self.tagger, min(FLOOR, self.policy.threshold, *self.policy.thresholds.values()))
+        floor = min(FLOOR, self.policy.threshold, *self.policy.thresholds.values())
+        return Finder(self.tagger, floor) if self.tagger else None
 
 
 def latest(lessons: Iterable[Lesson]) -> list[Lesson]:

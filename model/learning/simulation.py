@@ -66,6 +66,7 @@ class Point:
     recall: float
     f1: float
     saved: float  # the share of edits
+    model_f1: float  # of the model alone, at its preset's threshold
     decision: str
 
 
@@ -82,7 +83,7 @@ def replay(
     """Each round reads as many words as `step` average texts have. The first round is random in either order."""
     waiting = random.Random(project.seed).sample(list(pool), len(pool))
     round_words = step * sum(count_words(document.text) for document in pool) / len(pool)
-    words = spans = 0
+    texts, words, spans = [document.text for document in test], 0, 0
     for number in range(1, rounds + 1):
         progress("ranked order" if ranked else "random order", number - 1, rounds)
         if not waiting:
@@ -95,8 +96,11 @@ def replay(
             if words >= number * round_words:
                 break
         decision = project.retrain()
-        score = evaluate(test, project.assistant().suggest([document.text for document in test])).overall
-        yield Point(len(project.lessons), words, spans, score.precision, score.recall, score.f1, score.saved, decision)
+        score, model_f1 = evaluate(test, project.assistant().suggest(texts)).overall, 0.0
+        if project.version:
+            model_f1 = evaluate(test, project.version.tagger.predict(texts)).overall.f1
+        scores = score.precision, score.recall, score.f1, score.saved, model_f1
+        yield Point(len(project.lessons), words, spans, *scores, decision)
     progress("ranked order" if ranked else "random order", rounds, rounds)
 
 
@@ -119,12 +123,11 @@ def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Point]:
     ]
 
 
-def cost_of(f1: float, curve: Sequence[Point]) -> tuple[float, float] | None:
-    """The words and spans at which a curve first reaches an F1, read off the straight line between two rounds."""
+def cost_of(goal: Point, curve: Sequence[Point], score: str = "model_f1") -> tuple[float, float] | None:
+    """The words and spans at which a curve first reaches the goal's score, read off the line between two rounds."""
     for before, point in zip([curve[0], *curve], curve, strict=False):
-        if point.f1 >= f1:
-            share = (point.f1 - f1) / (point.f1 - before.f1) if point is not before else 0
-            return point.words - share * (point.words - before.words), point.spans - share * (
-                point.spans - before.spans
-            )
+        low, wanted, high = (getattr(each, score) for each in (before, goal, point))
+        if high >= wanted:
+            back = (high - wanted) / (high - low) if point is not before else 0
+            return point.words - back * (point.words - before.words), point.spans - back * (point.spans - before.spans)
     return None

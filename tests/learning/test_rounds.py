@@ -74,8 +74,12 @@ def test_label_added_later_is_learned_though_older_texts_lack_it(preset):
 
 
 def test_cost_of_an_f1_is_read_between_rounds():
-    curve = [Point(0, words, words // 10, 0, 0, f1, 0, "") for words, f1 in ((100, 0.4), (200, 0.6), (300, 0.5))]
-    assert [cost_of(f1, curve) for f1 in (0.3, 0.5, 0.7)] == [(100, 10), pytest.approx((150, 15)), None]
+    curve = [Point(0, words, words // 10, 0, 0, 0, 0, f1, "") for words, f1 in ((100, 0.4), (200, 0.6), (300, 0.5))]
+    assert [cost_of(replace(curve[0], model_f1=f1), curve) for f1 in (0.3, 0.5, 0.7)] == [
+        (100, 10),
+        pytest.approx((150, 15)),
+        None,
+    ]
 
 
 def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
