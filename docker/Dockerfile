@@ -21,8 +21,8 @@ ENTRYPOINT ["pyramid-ner"]
 CMD ["serve"]
 
 FROM base AS cpu
-# PyTorch's own builds without CUDA are gigabytes smaller.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+# The address of an index with PyTorch's CPU builds, which are gigabytes smaller. Without one, the usual build is taken.
+ARG TORCH_INDEX=
 RUN --mount=target=/source /source/docker/install /source /opt/venv "$TORCH_INDEX"
 USER 10001
 

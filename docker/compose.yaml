@@ -6,6 +6,8 @@ x-pyramid: &pyramid
     context: ..
     dockerfile: docker/Dockerfile
     target: cpu
+    args:
+      - TORCH_INDEX
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
