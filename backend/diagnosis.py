@@ -42,7 +42,7 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
         try:
             Encoders(settings.project_preset(name), choose_device(settings.device))
         except PyramidError as error:
-            yield f"No model can be trained, as {error}: correct the preset, or name a downloaded folder in it"
+            yield f"No model can be trained ({error}): correct the preset, or name a downloaded folder in it"
     if settings.label_studio:
         try:
             with LabelStudio(*settings.label_studio) as studio:

@@ -37,6 +37,8 @@ for command in (
 def main() -> None:
     # It would warn at each load about the heads that an encoder is published with, which we do not use.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         app(prog_name="pyramid-ner")
     except PyramidError as error:

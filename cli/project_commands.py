@@ -80,7 +80,7 @@ def start_from(
     with _opened(project, data_dir) as (settings, database, key):
         if known is not None:
             head_start.set_phrases(database, key, known)
-            print(f"Project {key} knows {len(known)} phrases.")
+            print(f"Project {key} knows {len(known)} phrase{'s' * (len(known) != 1)}.")
         if model:
             number, unused = head_start.import_model(settings, database, key, model)
             if unused:
