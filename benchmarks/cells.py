@@ -59,8 +59,7 @@ class Cell:
         tagger.cache = test_cache
         return tagger.predict
 
-    def score(self, split: Split, predict: Predictor, device: str) -> Result:
-        """It is saved, unless the cell has a result already."""
+    def score(self, split: Split, predict: Predictor, device: str) -> None:
         scores = evaluate(split.test, predict([document.text for document in split.test]))
         result = {
             "device": device,
@@ -69,6 +68,4 @@ class Cell:
             "nested_recall": round(scores.nested_recall or 0, 4),
             "lengths": {name: round(score.f1, 4) for name, score in scores.lengths.items()},
         }
-        if not self.saved():
-            results.save(self.name, None if self.system in PEERS else self.preset(), result)
-        return result
+        results.save(self.name, None if self.system in PEERS else self.preset(), result)

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -45,6 +46,15 @@ class Studio:
 
     def status(self) -> dict[str, Any]:
         return next(status for status in self.call("/api/projects") if status["project"] == self.key)
+
+    def wait(self, done: Callable[[dict[str, Any]], object], seconds: float = 900) -> dict[str, Any]:
+        """The status, once it is `done`."""
+        deadline = time.monotonic() + seconds
+        while not done(status := self.status()):
+            if status["state"] == "failed" or time.monotonic() > deadline:
+                raise RuntimeError(f"the project is {status['state']}, and says: {status['messages']}")
+            time.sleep(1)
+        return status
 
     def predict_task(self, number: int, text: str) -> None:
         tasks = [{"id": number, "data": {"text": text}}]

@@ -42,7 +42,11 @@ def main() -> None:
         saved = bench.folder / f"{name}.{bench.device}.json"
         if not saved.exists():
             tell(f"Running {name} on {bench.device} with {torch.get_num_threads()} threads")
-            saved.write_text(json.dumps(dict(PARTS[name](bench)), indent=1))
+            rows = {}
+            for work, figures in PARTS[name](bench):
+                tell(" | ".join([work, *figures.values()]))
+                rows[work] = figures
+            saved.write_text(json.dumps(rows, indent=1))
         table |= json.loads(saved.read_text())
     print(markdown(table))
 

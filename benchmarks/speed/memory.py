@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,10 +59,8 @@ def worker(bench: Bench) -> Iterator[Row]:
         studio = Studio(server.url, f"1.{_CREATED}", bench.labels)
         for task, document in enumerate(bench.abstracts, 1):
             studio.annotate(task, document)
-        while (status := studio.status())["state"] != "idle":
-            assert status["state"] != "failed", status["messages"]
-            time.sleep(5)
-        assert not status["waiting"], status["messages"]
+        status = studio.wait(lambda status: status["state"] == "idle", 4 * 3600)
+        left = f" but {status['waiting']} texts" if status["waiting"] else ""
         family = psutil.Process(server.process.pid).children(recursive=True)
         (process,) = (each for each in family if "worker" in each.cmdline())
-        yield _verdict("A worker that learns all of GENIA", peak_gigabytes(process.pid), 3)
+        yield _verdict(f"A worker that learns all of GENIA{left}", peak_gigabytes(process.pid), 3)

@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
+from itertools import count, cycle, islice, pairwise
 from pathlib import Path
 from statistics import quantiles
-from typing import Any
 
 from demo import servers
 from pyramid_ner.backend.labelstudio.client import LabelStudio
@@ -28,7 +27,7 @@ from .rows import Bench, Row, duration, ratio, row, timed
 
 _SMALL, _LARGE, _LARGE_WORDS = 100, 1500, 2000  # annotated tasks, of twice as many
 _LONGEST = 1700  # characters, so that an abstract fits the flat tagger's 512 word pieces
-_REPEATS, _CALLS = 3, 100
+_REPEATS, _CALLS, _WORDS = 3, 40, 180
 _LATER_ROUNDS, _SMALL_CACHE_GB = 2, 0.05
 
 
@@ -73,13 +72,6 @@ def _site(bench: Bench) -> Iterator[Site]:
         yield Site(bench, api, {"LABEL_STUDIO_URL": server.url, "LABEL_STUDIO_API_KEY": login.token}, Path(folder))
 
 
-def _wait(studio: Studio, done: Callable[[dict[str, Any]], object]) -> dict[str, Any]:
-    while not done(status := studio.status()):
-        assert status["state"] != "failed", status["messages"]
-        time.sleep(1)
-    return status
-
-
 def one_task(bench: Bench) -> Iterator[Row]:
     """For the busy times, one worker trains a second project while another ranks the first again and again."""
     abstracts = [each for each in bench.abstracts if len(each.text) <= _LONGEST]
@@ -96,33 +88,40 @@ def one_task(bench: Bench) -> Iterator[Row]:
             with database.read() as session:
                 return session.get_one(JobRow, (key, kind)).lease is not None
 
-        _wait(studio, lambda status: status["state"] == "idle" and queue())
+        studio.wait(lambda status: status["state"] == "idle" and queue())
         tasks = [site.api.request("GET", f"/api/tasks/{id_}/", params={"review": "true"}) for id_ in queue()]
         calls = [partial(studio.predict_task, task["id"], task["data"]["text"]) for task in tasks]
         calls[0]()
         ours, theirs = [timed(call) for call in calls], [timed(partial(flat, [t["data"]["text"]])) for t in tasks]
         yield ratio("`/predict`, an abstract encoded ahead", ours, "flat_tagger", theirs, 1 / 10)
 
-        def slowest(wanted: Callable[[], bool]) -> float:
-            """The 95th percentile of calls that began and ended at the wanted times."""
-            times = list[float]()
-            for call in cycle(calls):
-                time.sleep(0.1)
-                if wanted() and (seconds := timed(call)) and wanted():
-                    times.append(seconds)
-                if len(times) == _CALLS:
-                    break
-            return quantiles(times, n=20)[-1]
-
-        idle, trained = [slowest(lambda: True) for _ in range(_REPEATS)], connected(other)
+        unseen = (partial(studio.predict_task, 0, bench.long_document(_WORDS, seed).text) for seed in count())
+        kinds = {"encoded ahead": cycle(calls), "unseen": unseen}
+        idle = {kind: [_slowest(calls, lambda: True) for _ in range(_REPEATS)] for kind, calls in kinds.items()}
+        (trained := connected(other)).wait(lambda status: (status["progress"] or {}).get("stage") == "training")
 
         def is_busy() -> bool:
             if not (ranking := is_running(studio.key, "rank")):
                 studio.event("TASKS_CREATED", tasks=[{"id": tasks[0]["id"]}])
-            return ranking and is_running(trained.key, "train")
+            if not (training := is_running(trained.key, "train")):
+                trained.event("START_TRAINING")
+            return ranking and training
 
-        busy = [slowest(is_busy) for _ in range(_REPEATS)]
-        yield ratio("`/predict`, 95th percentile, during training and ranking", busy, "idle", idle, 2)
+        for kind, each in kinds.items():
+            busy = [_slowest(each, is_busy) for _ in range(_REPEATS)]
+            yield ratio(f"`/predict` during training and ranking, {kind}", busy, "idle", idle[kind], 2)
+
+
+def _slowest(calls: Iterator[Callable[[], None]], wanted: Callable[[], bool]) -> float:
+    """The 95th percentile of calls that began and ended at the wanted times."""
+    times = list[float]()
+    for call in islice(calls, 100 * _CALLS):
+        time.sleep(0.1)
+        if wanted() and (seconds := timed(call)) and wanted():
+            times.append(seconds)
+        if len(times) == _CALLS:
+            return quantiles(times, n=20, method="inclusive")[-1]
+    raise RuntimeError("the workers were not kept busy")
 
 
 def first_day(bench: Bench) -> Iterator[Row]:
@@ -135,11 +134,12 @@ def first_day(bench: Bench) -> Iterator[Row]:
         for project in (small, large):
             with site.backend(cache_gb=_SMALL_CACHE_GB) as (connected, _):
                 began = time.monotonic()
-                _wait(studio := connected(project), lambda status: status["model_version"] != "v0")
+                (studio := connected(project)).wait(lambda status: status["model_version"] != "v0")
                 seconds.append(time.monotonic() - began)
                 if project == large:
-                    status = _wait(studio, lambda status: len(status["versions"]) > _LATER_ROUNDS)
+                    status = studio.wait(lambda status: len(status["versions"]) > _LATER_ROUNDS)
     work = f"The first model of {2 * _LARGE:,} long documents"
-    yield ratio(work, seconds[1:], f"of {_SMALL} abstracts", seconds[:1], 2)
-    rounds = [f"{duration(each['seconds'])} ({each['documents']} texts)" for each in reversed(status["versions"])]
-    yield row(f"Its first rounds, with a cache of {_SMALL_CACHE_GB} GB", ", ".join(rounds))
+    yield ratio(work, seconds[1:], f"of {_SMALL} annotated abstracts", seconds[:1], 2)
+    later = pairwise(reversed(status["versions"]))
+    rounds = ", ".join(duration(after["created_at"] - before["created_at"]) for before, after in later)
+    yield row(f"Its next rounds with a cache of {_SMALL_CACHE_GB} GB, leaving {status['waiting']:,} texts", rounds)

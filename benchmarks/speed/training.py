@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from statistics import fmean
 
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.devices import choose_device
@@ -25,9 +25,10 @@ _FIRST, _MORE, _ROUNDS = 1000, 20, 20
 def from_nothing(bench: Bench, sentences: int) -> Iterator[Row]:
     """The runs are those of the table `samples`, and fill in any that it lacks."""
     encoders = Encoders(PRESET, choose_device(bench.device))
+    import_module("..peers.spancat", __package__)  # here, so that it is not timed
 
-    def run(system: str, seed: int) -> tuple[float, float, float]:
-        """The seconds to encode, those to train, and F1."""
+    def run(system: str, seed: int) -> tuple[float, float]:
+        """The seconds to encode, and those to train."""
         cell = Cell(system, "genia-raw", sentences, seed, dev=False)
         split = cell.split(bench.corpora)
         with tempfile.TemporaryDirectory() as folder:
@@ -36,17 +37,18 @@ def from_nothing(bench: Bench, sentences: int) -> Iterator[Row]:
             began = time.perf_counter()
             predict = cell.train(split, Cache(Path(folder)), bench.device, test_cache=bench.cache)
             training = time.perf_counter() - began
-        return encoding, training, cell.score(split, predict, bench.device)["f1"]
+        if not cell.saved():
+            cell.score(split, predict, bench.device)
+        return encoding, training
 
     ours, theirs = [run("default", 0)], {}
     for seed, peer in enumerate(_TARGETS, 1):
-        theirs[peer] = run(peer, 0)[1]
+        theirs[peer] = run(peer, 0)
         ours.append(run("default", seed))
-    work, cached = f"Train on {sentences:,} sentences", [training for _, training, _ in ours]
+    work, cached = f"Train on {sentences:,} sentences", [training for _, training in ours]
     for peer, target in _TARGETS.items():
-        yield ratio(f"{work}, beside {peer}", cached, peer, [theirs[peer]], target)
-    yield ratio(f"{work}, cold", [one + two for one, two, _ in ours], "flat_tagger", [theirs["flat_tagger"]], None)
-    yield row(f"{work}: F1", f"{100 * fmean(f1 for _, _, f1 in ours):.1f}")
+        yield ratio(f"{work}, beside {peer}", cached, peer, [theirs[peer][1]], target)
+    yield ratio(f"{work}, cold", [one + two for one, two in ours], "flat_tagger", [theirs["flat_tagger"][1]], None)
 
 
 def retraining(bench: Bench) -> Iterator[Row]:
@@ -62,14 +64,18 @@ def retraining(bench: Bench) -> Iterator[Row]:
     for document in documents[:_FIRST]:
         project.submit(document)
     project.retrain()
+    rejected = 0
     for number in range(1, _ROUNDS + 1):
         for document in documents[len(project.lessons) :][:_MORE]:
             project.submit(document)
         project.seed = number
+        before = project.version
         warm.append(timed(project.retrain))
+        rejected += project.version is before
         if number in (1, _ROUNDS):
             anew.append(timed((fresh := replace(project, version=None)).retrain))
-            rows.append(row(f"F1 after {number} of those rounds", f1(project), f"from nothing: {f1(fresh)}"))
-    between = [anew[0] + (anew[1] - anew[0]) * number / (_ROUNDS - 1) for number in range(_ROUNDS)]
-    yield ratio(f"Retrain after {_MORE} more on {_FIRST:,}, {_ROUNDS} times", warm, "from nothing", between, 1 / 5)
+            rows.append(
+                row(f"F1 after round {number}, with {rejected} rejected", f1(project), f"from nothing: {f1(fresh)}")
+            )
+    yield ratio(f"Retrain after {_MORE} more on {_FIRST:,}, {_ROUNDS} times", warm, "from nothing", anew[:1], 1 / 5)
     yield from rows

@@ -1,8 +1,10 @@
 """`serve` with its real children."""
 
+import os
 import signal
 import socket
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import psutil
@@ -56,7 +58,12 @@ def test_two_workers_train_job_after_job_and_stop_cleanly(serve):
             ("v1", {("Rome", "Place")}),
         ]
         children = web.children(recursive=True)
-        assert "redis-server" in {child.name() for child in children}
+        (redis,) = (child for child in children if child.name() == "redis-server")
+        assert Path(redis.cwd()).stat().st_mode & 0o77 == Path(redis.cwd(), "redis.sock").stat().st_mode & 0o77 == 0
+        workers = [child for child in children if "worker" in child.cmdline()]
+        assert [(os.getsid(each.pid), each.nice()) for each in workers] == [
+            (os.getsid(web.pid), min(web.nice() + 10, 19))
+        ] * 2
         assert {each.laddr.ip for process in (web, *children) for each in process.net_connections()} == {"127.0.0.1"}
         web.send_signal(signal.SIGTERM)
         assert server.process.wait(30) == 0

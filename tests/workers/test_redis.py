@@ -1,8 +1,6 @@
-import subprocess
-import tempfile
+import os
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from redis import Redis
@@ -13,20 +11,15 @@ from pyramid_ner.backend.wakeup import Waker
 from pyramid_ner.model import PyramidError
 from pyramid_ner.workers.loop import work
 from pyramid_ner.workers.queue import JobQueue
-from tests import corpus
+from tests import corpus, services
 from tests.messages import event
-from tests.needs import eventually, program
+from tests.needs import eventually
 
 
 @pytest.fixture
 def server():
-    with tempfile.TemporaryDirectory() as folder:
-        command = [program("redis-server"), "--port", "0", "--unixsocket", f"{folder}/socket", "--save", ""]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            eventually(Path(folder, "socket").exists)
-            process.url = f"unix://{folder}/socket"
-            yield process
-            process.kill()
+    with services.Redis() as server:
+        yield server
 
 
 @contextmanager
@@ -67,6 +60,20 @@ def test_job_cannot_name_another_function(server, tmp_path):
     job = foreign.enqueue("os.mkdir", str(tmp_path / "made"), on_success=Callback("no.such.module"))
     JobQueue(redis, calls.append, ["train"]).run_one()
     assert (calls, list(tmp_path.iterdir()), job.get_status()) == ([str(tmp_path / "made")], [], "finished")
+
+
+def test_pickled_job_is_not_unpickled_and_blocks_no_other(server, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    redis, calls = Redis.from_url(server.url), []
+    Queue("pyramid-ner-train", redis).enqueue("train", Trap(), meta={"trap": Trap()})
+    queue = JobQueue(redis, lambda *args: calls.append(args), ["train"])
+    queue.put("1.2", "train")
+    for _ in range(2):
+        queue.run_one()
+    assert (calls, list(tmp_path.iterdir())) == ([("1.2", "train")], [])
 
 
 def test_wake_up_reaches_redis(server):
