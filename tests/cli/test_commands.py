@@ -66,7 +66,7 @@ def test_status_reports_what_the_route_does_without_torch(trained):
     done = run("status", "--data-dir", folder, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert json.loads(done.stdout) == [trained.status()]
     assert "sqlalchemy" in done.stderr and " torch\n" not in done.stderr
-    assert ["Project", "1", "31", "v1", "idle"] in [
+    assert ["Project", "1", "31", "v1", "idle", "-"] in [
         line.split()[1:] for line in output("status", "--data-dir", folder).splitlines()
     ]
 
