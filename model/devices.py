@@ -1,6 +1,8 @@
 """Where the model runs, and how it uses that device."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -44,7 +46,22 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
 
 
-def halving(run: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
+class Lane:
+    """Runs other threads' batches on one thread of its own, in turn.
+
+    Each thread that has run a network keeps tens of megabytes of buffers, and a web process has dozens of threads.
+    """
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "lane")
+
+    def run(self, work: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
+        if threading.current_thread() is threading.main_thread():
+            return _halving(work, batch)
+        return self._thread.submit(_halving, work, batch).result()
+
+
+def _halving(run: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
     """`run(batch)`, or if the device's memory runs out, the results of its two halves."""
     try:
         return run(batch)
@@ -52,7 +69,7 @@ def halving(run: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R
         if len(batch) == 1:
             raise PyramidError(NO_MEMORY) from None
     # Outside the handler, whose traceback holds on to the failed attempt's tensors.
-    return halving(run, batch[: len(batch) // 2]) + halving(run, batch[len(batch) // 2 :])
+    return _halving(run, batch[: len(batch) // 2]) + _halving(run, batch[len(batch) // 2 :])
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .batches import batches
 from .cache import Cache
-from .devices import choose_device, halving, mixed_precision, send
+from .devices import Lane, choose_device, mixed_precision, send
 from .encoders import Encoders
 from .errors import DamagedError, PyramidError
 from .folder import Description, read_folder, write_folder
@@ -23,6 +23,7 @@ from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
 _CHARACTERS_IN_MEMORY = 100_000
+_LANE = Lane()
 
 
 class Tagger:
@@ -89,12 +90,11 @@ class Tagger:
             done += len(group)
         progress("predicting", done, len(texts))
 
-    @torch.no_grad()
     def classify(self, texts: Sequence[EncodedText]) -> list[Reading]:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
         for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
-            cells += halving(self._probabilities, batch)
+            cells += _LANE.run(self._probabilities, batch)
         rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
         return [Reading(text.text, text.tokens, torch.cat([empty, *islice(rows, len(text.windows))])) for text in texts]
 
@@ -113,6 +113,7 @@ class Tagger:
         tagger.tags, tagger.description = tags, self.description.model_copy(update={"tags": tags})
         return tagger
 
+    @torch.no_grad()
     def _probabilities(self, windows: Sequence[Window]) -> list[Tensor]:
         return list(self.logits(windows)[0].softmax(-1).cpu().split([len(window.segment) for window in windows]))
 

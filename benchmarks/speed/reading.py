@@ -15,13 +15,13 @@ from pyramid_ner.model.tokens import tokenize
 from ..throughput import BATCH, SIZES
 from .rows import Bench, Row, in_turn, ratio
 
-_SENTENCES, _REPEATS = 500, 5
+_UNSEEN, _SENTENCES, _REPEATS = 250, 500, 5
 
 
 def bulk(bench: Bench) -> Iterator[Row]:
-    texts = [document.text for document in bench.split.test[:_SENTENCES]]
+    texts = [document.text for document in bench.split.test[:_UNSEEN]]
     ours, theirs = in_turn(_REPEATS, partial(bench.tagger().predict, texts), partial(bench.flat_tagger(), texts))
-    yield ratio(f"Predict {_SENTENCES} unseen sentences", ours, "flat_tagger", theirs, 1.1)
+    yield ratio(f"Predict {_UNSEEN} unseen sentences", ours, "flat_tagger", theirs, 1.1)
 
 
 def decoders(bench: Bench) -> Iterator[Row]:

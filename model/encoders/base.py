@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ..batches import batches
 from ..cache import Cache
-from ..devices import halving
+from ..devices import Lane
 from ..progress import Progress, silent
 from ..tokens import Token
 
@@ -48,7 +48,7 @@ class Encoder(ABC):
     """Gives each token a vector, and is never trained. Safe to share between threads."""
 
     def __init__(self, name: str, width: int, embeddings: Tensor) -> None:
-        self.width = width
+        self.width, self._lane = width, Lane()
         # Enough of the weights to tell this encoder from another one saved under the same name.
         self.fingerprint = hashlib.sha256(embeddings.detach()[::97].cpu().numpy().tobytes()).hexdigest()[:16]
         self._identity = f"{name}\n{self.fingerprint}\n"
@@ -66,7 +66,7 @@ class Encoder(ABC):
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
         for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
             progress("encoding", len(vectors), len(distinct))
-            for passage, encoded in zip(batch, halving(self._run, batch), strict=True):
+            for passage, encoded in zip(batch, self._lane.run(self._run, batch), strict=True):
                 vectors[passage] = encoded.cpu().half()
                 if cache:
                     content = vectors[passage].numpy().astype(_STORED).tobytes()

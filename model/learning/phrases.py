@@ -1,5 +1,7 @@
 """Finding whole-token phrases in a text, and how they stand to the spans marked there."""
 
+import sys
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -20,15 +22,16 @@ _LONGEST = 24  # tokens; longer spans do not recur
 
 
 class Line:
-    """A text's tokens, and the labels on ranges of them."""
+    """A text's tokens, and the labels on ranges of them. It is compact, as each project's memory holds many."""
 
     def __init__(self, text: str, spans: Iterable[Span] = ()) -> None:
-        self.text, self.tokens = text, tokenize(text)
-        self.words = [text[start:end] for start, end in self.tokens]
+        self.text, tokens = text, tokenize(text)
+        self._starts, self._ends = (array("I", [token[edge] for token in tokens]) for edge in (0, 1))
+        self.words = [sys.intern(text[start:end]) for start, end in tokens]
         self.phrase: Phrase = GAP + "".join(word + GAP for word in self.words)
-        self._gaps = [0, *accumulate(len(word) + 1 for word in self.words)]
+        self._gaps = array("I", [0, *accumulate(len(word) + 1 for word in self.words)])
         self.marks: dict[Range, set[str]] = {}
-        self._marks_at: dict[int, list[Range]] = defaultdict(list)
+        self._marks_at: list[tuple[Range, ...]] = [()] * len(tokens)
         for span in spans:
             if where := self.range_of(span):
                 self.mark(where, span.label)
@@ -36,17 +39,16 @@ class Line:
     def mark(self, where: Range, label: str) -> None:
         if where not in self.marks:
             for index in range(*where):
-                self._marks_at[index].append(where)
+                self._marks_at[index] += (where,)
         self.marks.setdefault(where, set()).add(label)
 
     def range_of(self, span: Span) -> Range | None:
         """None unless the span starts and ends with a token."""
-        first = bisect_left(self.tokens, span.start, key=lambda token: token.start)
-        stop = bisect_right(self.tokens, span.end, key=lambda token: token.end)
+        first, stop = bisect_left(self._starts, span.start), bisect_right(self._ends, span.end)
         return (first, stop) if first < stop and self.offsets((first, stop)) == (span.start, span.end) else None
 
     def offsets(self, where: Range) -> tuple[int, int]:
-        return self.tokens[where[0]].start, self.tokens[where[1] - 1].end
+        return self._starts[where[0]], self._ends[where[1] - 1]
 
     def at(self, where: Range) -> Phrase:
         return self.phrase[self._gaps[where[0]] : self._gaps[where[1]] + 1]
@@ -59,13 +61,13 @@ class Line:
 
     def parent(self, where: Range) -> Range | None:
         """The shortest longer mark that holds this range."""
-        around = (mark for mark in self._marks_at.get(where[0], ()) if mark != where and mark[1] >= where[1])
+        around = (mark for mark in self._marks_at[where[0]] if mark != where and mark[1] >= where[1])
         return min(around, key=lambda mark: mark[1] - mark[0], default=None)
 
     def is_crossed(self, where: Range) -> bool:
         first, stop = where
-        return any(a < first and b < stop for a, b in self._marks_at.get(first, ())) or any(
-            first < a and stop < b for a, b in self._marks_at.get(stop - 1, ())
+        return any(a < first and b < stop for a, b in self._marks_at[first]) or any(
+            first < a and stop < b for a, b in self._marks_at[stop - 1]
         )
 
     def is_part_of_a_word(self, where: Range) -> bool:
