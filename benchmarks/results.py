@@ -36,7 +36,8 @@ def markdown(rows: dict[str, dict[str, Any]]) -> str:
 
 
 def _settings(preset: Preset | None) -> str | None:
-    return hashlib.sha256(preset.model_dump_json().encode()).hexdigest()[:8] if preset else None
+    """A setting that is new, and off, changes nothing."""
+    return hashlib.sha256(preset.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8] if preset else None
 
 
 def _read() -> dict[str, Result]:

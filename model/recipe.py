@@ -13,12 +13,12 @@ from .batches import batches
 from .examples import Example, Swapper
 from .presets import Preset
 
-_REFERENCE_TOKENS = 5000
-_FEWEST_TOKENS = 500  # less text than this still gets as many steps, to learn its few examples well
+_REFERENCE_TOKENS = 5000  # less text than this still gets as many steps, to learn its few examples well
 _MOMENTUM = 0.9
 _DECAY_STEPS = 1000
-_CONTINUED_SHARE = 0.15  # of the steps of a run from nothing
-_CONTINUED_PACE = 0.4
+_CONTINUED_SHARE = 0.1  # of the steps of a run from nothing
+_FEWEST_CONTINUED_STEPS = 45  # fewer do not learn a new label
+_CONTINUED_PACE = 0.3
 _PASSES_OVER_NEW = 6
 
 
@@ -37,7 +37,7 @@ def in_batches(examples: Iterable[Example], preset: Preset) -> list[list[Example
 
 def plan_from_nothing(examples: list[Example], preset: Preset, rng: random.Random) -> Plan:
     steps_in_a_pass = len(in_batches(examples, preset))
-    tokens = max(sum(len(example.window) for example in examples), _FEWEST_TOKENS)
+    tokens = max(sum(len(example.window) for example in examples), _REFERENCE_TOKENS)
     steps = max(math.ceil(preset.steps * math.sqrt(tokens / _REFERENCE_TOKENS)), preset.min_epochs * steps_in_a_pass)
     return Plan(
         _shuffled(examples, Swapper(examples, preset.depth, preset.swap, rng), preset, rng), steps, steps_in_a_pass
@@ -48,7 +48,7 @@ def plan_to_continue(examples: list[Example], new: int, preset: Preset, rng: ran
     """A short run that repeats the first `new` examples, among at least as many old ones so that none is forgotten."""
     full = plan_from_nothing(examples, preset, rng)
     for_new = _PASSES_OVER_NEW * full.steps_in_a_pass * new / len(examples)
-    steps = math.ceil(max(2 * for_new, _CONTINUED_SHARE * full.steps))
+    steps = math.ceil(max(2 * for_new, _CONTINUED_SHARE * full.steps, _FEWEST_CONTINUED_STEPS))
     old = islice(
         cycle(rng.sample(examples[new:], len(examples) - new)),
         int((steps - for_new) * len(examples) / full.steps_in_a_pass),

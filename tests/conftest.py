@@ -46,8 +46,8 @@ def preset_file(tmp_path_factory):
     path = folder / "tiny.toml"
     path.write_text(
         'encoders = ["encoder"]\nsegment = 24\nwidth = 32\nspan_width = 16\nheads = 2\ndepth = 5\n'
-        "dropout = 0.05\ntoken_dropout = 0.05\n"
-        "learning_rate = 0.02\nweight_decay = 0.01\nbatch_size = 128\nsteps = 500\nthreshold = 0.5\n"
+        "dropout = 0.05\ntoken_dropout = 0.05\nform_dropout = 0.0\n"
+        "learning_rate = 0.02\nweight_decay = 0.01\nbatch_size = 128\nsteps = 160\nthreshold = 0.5\n"
     )
     return path
 

@@ -8,12 +8,17 @@ from torch import Tensor, nn
 from ..devices import send
 from ..presets import Preset
 from .dropout import Dropout
+from .forms import Forms
 from .lstm import BiLSTM
 from .packing import Packing
 
 # Code points share embeddings modulo this, so no alphabet is stored. Latin, Greek, Cyrillic and Arabic lie below it.
 _CHARACTERS = 2048
 _ENDS = 16  # of a longer word, so many characters at each end are read
+
+
+def _ends(word: str) -> str:
+    return word[:_ENDS] + word[_ENDS:][-_ENDS:]
 
 
 class Spelling(nn.Module):
@@ -28,7 +33,7 @@ class Spelling(nn.Module):
         # (tokens,) -> (tokens, width)
         device = self.embed.weight.device
         rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
-        spellings = [word[:_ENDS] + word[_ENDS:][-_ENDS:] for word in rows]
+        spellings = [*map(_ends, rows)]
         characters = send(torch.tensor([ord(each) % _CHARACTERS for each in "".join(spellings)]), device)
         lengths = [len(spelling) for spelling in spellings]
         rightward, leftward = self.lstm(self.embed(characters), Packing.of(lengths, device)).chunk(2, -1)
@@ -53,6 +58,7 @@ class WordReader(nn.Module):
         static_width = preset.character_width + word_width
         self.sequence = BiLSTM(static_width, preset.width) if static_width else None
         self.reduce = nn.Linear((preset.width if static_width else 0) + model_width, preset.width)
+        self.forms = Forms(preset) if preset.form_width else None
 
     def forward(self, vectors: Tensor, words: Sequence[str], packing: Packing) -> Tensor:
         # (tokens, word width + model width) -> (tokens, width)
@@ -63,4 +69,5 @@ class WordReader(nn.Module):
             if self.unknown is not None:
                 static.append(torch.where(looked_up.any(-1, keepdim=True), looked_up, self.unknown))  # Eq. 2
             joined = torch.cat([self.sequence(self.dropout(torch.cat(static, -1)), packing), joined], -1)  # Eq. 3
-        return self.reduce(self.dropout(joined))  # Eq. 4
+        tokens = self.reduce(self.dropout(joined))  # Eq. 4
+        return tokens if self.forms is None else tokens + self.forms([*map(_ends, words)])

@@ -23,6 +23,8 @@ class Preset(BaseModel):
     flair: list[Name]
     word_vectors: str
     character_width: int = Field(ge=0, multiple_of=2)
+    form_width: int = Field(default=0, ge=0)  # a model folder may lack these two
+    form_dropout: float = Field(default=0, ge=0, lt=1)
     standardise: bool
     segment: int = Field(ge=8)
 

@@ -19,6 +19,11 @@ def steps_of(lessons, preset, current):
 
 
 @pytest.fixture(scope="module")
+def preset(preset):
+    return preset.model_copy(update={"steps": 250})
+
+
+@pytest.fixture(scope="module")
 def first(preset):
     return steps_of(LESSONS[:180], preset, None)
 

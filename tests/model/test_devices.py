@@ -36,7 +36,7 @@ def limit_windows(monkeypatch, most):
 
 def test_batch_that_does_not_fit_is_halved_with_the_same_result(preset, monkeypatch):
     preset = preset.model_copy(
-        update={"dropout": 0, "token_dropout": 0, "steps": 20, "min_epochs": 1, "threshold": 0.01}
+        update={"dropout": 0, "token_dropout": 0, "steps": 7, "min_epochs": 1, "threshold": 0.01}
     )
     whole = train(DOCUMENTS, preset, device="cpu").tagger.predict(TEXTS)
     limit_windows(monkeypatch, 3)

@@ -16,7 +16,7 @@ LANGUAGES = {
 
 def test_multilingual_finds_unseen_nested_names_in_three_scripts():
     documents = [[unmark(line % city) for city in cities.split()] for line, cities in LANGUAGES.values()]
-    preset = load_preset("multilingual").model_copy(update={"steps": 300})
+    preset = load_preset("multilingual").model_copy(update={"steps": 95})
     tagger = train([document for language in documents for document in language[:-1]], preset).tagger
     for *_, unseen in documents:
         assert phrases(unseen.text, tagger.predict([unseen.text])[0]) == phrases(unseen.text, unseen.spans)
@@ -25,5 +25,5 @@ def test_multilingual_finds_unseen_nested_names_in_three_scripts():
 @pytest.mark.parametrize("name", ["fast", "pyramid-basic", "pyramid-full", "adjacent-attention"])
 def test_preset_learns_a_nested_span_with_its_own_recipe(name):
     document = unmark("The {O Bank of {P Rome}} opened.")
-    tagger = train([document], load_preset(name).model_copy(update={"steps": 400})).tagger
+    tagger = train([document], load_preset(name).model_copy(update={"steps": 130})).tagger
     assert tagger.predict([document.text]) == [list(document.spans)]
