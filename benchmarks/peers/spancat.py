@@ -15,8 +15,8 @@ from pyramid_ner.model.spans import Document, Span
 from pyramid_ner.model.tokens import tokenize
 
 _BATCH = 8
-_EPOCHS = 20
-_FEWEST_STEPS = 400
+_EPOCHS = 10
+_FEWEST_STEPS = 500
 _DROPOUT = 0.1
 _CONFIG = {"threshold": 0.4, "suggester": {"@misc": "spacy.ngram_range_suggester.v1", "min_size": 1, "max_size": 8}}
 
