@@ -18,7 +18,7 @@ _UNSEEN = 0.2  # stands in for the model's score before there is one
 _CORRECTED = 0.9
 _WEIGHTS = (0.0, 0.35, 1.0)
 _THRESHOLDS = [step / 20 for step in range(6, 19)]
-_SPANS_TO_TUNE = 50
+_SPANS_TO_TUNE = 200  # with fewer, one of the many thresholds tried wins by chance
 _STANDARD_ERRORS = 1.5
 
 

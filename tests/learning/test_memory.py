@@ -72,12 +72,12 @@ def test_known_phrases_count_until_annotators_say_otherwise():
 def test_threshold_is_tuned_for_edits_for_each_label_with_enough_spans():
     document = unmark("{P a} b {O c} d")
     found = [Span(0, 1, "Place", 0.9), Span(2, 3, "Place", 0.7), Span(4, 5, "Organisation", 0.42)]
-    policy = tune([document] * 60, [found] * 60, Memory(), Policy())
+    policy = tune([document] * 200, [found] * 200, Memory(), Policy())
     assert suggest(document.text, found, Memory(), policy) == list(document.spans)
-    assert tune([document] * 10, [found] * 10, Memory(), Policy()) == Policy()
+    assert tune([document] * 99, [found] * 99, Memory(), Policy()) == Policy()
 
 
 @pytest.mark.parametrize(("line", "weight"), [("{P Rome}", 1), ("Rome {P Oslo}", 0)])
 def test_memory_is_kept_only_where_it_helps(line, weight):
     memory, found = Memory([unmark(MARKED)] * (1 if weight else 9)), [Span(0, 4, "Place", 0.25)]
-    assert tune([unmark(line)] * 60, [found] * 60, memory, Policy()).memory_weight == weight
+    assert tune([unmark(line)] * 200, [found] * 200, memory, Policy()).memory_weight == weight
