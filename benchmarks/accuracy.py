@@ -54,7 +54,7 @@ def samples() -> Table:
 
 def corpora() -> Table:
     rows = {
-        "SciERC": [Cell("default", "scierc")],
+        "SciERC": [Cell("default", "scierc", seed=seed) for seed in range(3)],
         "GENIA": [Cell("default", "genia")],
         "LitBank": [Cell("default", "litbank")],
         "ADE": [Cell("default", f"ade/{fold}") for fold in range(ADE_FOLDS)],
