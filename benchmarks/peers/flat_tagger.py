@@ -19,7 +19,7 @@ from pyramid_ner.model.tokens import Token, tokenize
 _BATCH = 8
 _PREDICTION_BATCH = 32
 _EPOCHS = 5
-_FEWEST_STEPS = 400
+_FEWEST_STEPS = 800
 _LEARNING_RATE = 1e-4
 _IGNORED = -100
 
