@@ -4,7 +4,6 @@ import logging
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
@@ -19,7 +18,7 @@ from . import tether
 log = logging.getLogger(__name__)
 
 _RESTART_SECONDS = 2
-_PYTHON = [sys.executable, "-P", "-m"]  # -P: a file in the current folder cannot shadow a module
+_REDIS_STOP_SECONDS = tether.GRACE_SECONDS / 2
 
 
 def start_redis(running: ExitStack) -> SecretStr | None:
@@ -33,19 +32,19 @@ def start_redis(running: ExitStack) -> SecretStr | None:
     folder = running.enter_context(tempfile.TemporaryDirectory(prefix="pyramid-", dir=parent))
     socket = f"{folder}/redis.sock"
     flags = ["--port", "0", "--unixsocket", socket, "--unixsocketperm", "600", "--save", "", "--dir", folder]
-    running.enter_context(_kept_alive("Redis", [*_PYTHON, tether.__name__, program, *flags], os.environ))
+    running.enter_context(_kept_alive("Redis", tether.tethered([program, *flags], _REDIS_STOP_SECONDS), os.environ))
     log.info("Started a private %s", program)
     return SecretStr(f"unix://{quote(socket)}")
 
 
 def start_workers(running: ExitStack, settings: Settings) -> None:
-    command = [*_PYTHON, str(__package__), "worker", "--tethered"]
-    for _ in range(settings.workers):
-        running.enter_context(_kept_alive("A worker", command, os.environ | settings.as_environment()))
+    command = [*tether.PYTHON, str(__package__), "worker", "--tethered"]
+    running.enter_context(_kept_alive("A worker", command, os.environ | settings.as_environment(), settings.workers))
 
 
 @contextmanager
-def _kept_alive(name: str, command: list[str], environment: Mapping[str, str]) -> Iterator[None]:
+def _kept_alive(name: str, command: list[str], environment: Mapping[str, str], copies: int = 1) -> Iterator[None]:
+    """The copies are stopped all at once, so that many take no longer than one."""
     leaving = threading.Event()
 
     def supervise() -> None:
@@ -65,10 +64,12 @@ def _kept_alive(name: str, command: list[str], environment: Mapping[str, str]) -
                     child.kill()
             leaving.wait(_RESTART_SECONDS)
 
-    thread = threading.Thread(target=supervise, name=name, daemon=True)
-    thread.start()
+    threads = [threading.Thread(target=supervise, name=name, daemon=True) for _ in range(copies)]
+    for thread in threads:
+        thread.start()
     try:
         yield
     finally:
         leaving.set()
-        thread.join()
+        for thread in threads:
+            thread.join()

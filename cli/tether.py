@@ -10,34 +10,40 @@ import threading
 import time
 
 GRACE_SECONDS = 8
+PYTHON = [sys.executable, "-P", "-m"]  # -P: a file in the current folder cannot shadow a module
 
 
-def stop_with_parent(stopping: threading.Event) -> None:
+def stop_with_parent(stopping: threading.Event, seconds: float = GRACE_SECONDS) -> None:
     """Set `stopping` when the parent lets go. Exit anyway if that has no effect, as in the middle of a download."""
 
     def watch() -> None:
         while os.read(sys.stdin.fileno(), 1):
             pass
         stopping.set()
-        time.sleep(GRACE_SECONDS)
+        time.sleep(seconds)
         os._exit(1)
 
     threading.Thread(target=watch, name="tether", daemon=True).start()
 
 
-def _run_tethered(command: list[str]) -> int:
+def tethered(command: list[str], seconds: float) -> list[str]:
+    """A command that runs `command`, and gives it so many seconds to stop before it is killed."""
+    return [*PYTHON, __name__, str(seconds), *command]
+
+
+def _run_tethered(command: list[str], seconds: float) -> int:
     stopping = threading.Event()
-    stop_with_parent(stopping)
+    stop_with_parent(stopping, 2 * seconds)
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as program:
         while program.poll() is None and not stopping.wait(0.2):
             pass
         program.terminate()
         try:
-            return program.wait(GRACE_SECONDS / 2)
+            return program.wait(seconds)
         except subprocess.TimeoutExpired:
             program.kill()
             return 1
 
 
 if __name__ == "__main__":
-    sys.exit(_run_tethered(sys.argv[1:]))
+    sys.exit(_run_tethered(sys.argv[2:], float(sys.argv[1])))

@@ -18,6 +18,7 @@ from pyramid_ner.model import PyramidError
 LABEL_STUDIO_BIN = Path(__file__).resolve().parents[1] / ".venv-label-studio" / "bin"
 
 _START_SECONDS = 600
+_STOP_SECONDS = 30  # `serve` finishes its requests, then waits for its workers and for Redis
 _OUR_VARIABLES = ("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")
 
 
@@ -95,7 +96,7 @@ def _started(command: list[str], port: int, variables: Mapping[str, str], folder
     with (
         log.open("ab") as output,
         subprocess.Popen(
-            [sys.executable, "-m", tether.__name__, *command, "--port", str(port)],
+            tether.tethered([*command, "--port", str(port)], _STOP_SECONDS),
             env=inherited | dict(variables),
             stdin=subprocess.PIPE,
             stdout=output,

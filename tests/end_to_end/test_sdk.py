@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 
 import httpx
 import pytest
@@ -42,18 +41,7 @@ def test_front_made_by_init_and_start_predicts_and_retrains_for_two_projects(beh
     backend, env = behind
     command, port, log = program(str(BIN / "label-studio-ml")), servers.free_port(), tmp_path / "front.log"
     output("init", "front", "--script", f"{ROOT}/backend/sdk.py:PyramidNER", program=[command], cwd=tmp_path)
-    start = [
-        sys.executable,
-        "-m",
-        tether.__name__,
-        command,
-        "start",
-        "front",
-        "--port",
-        str(port),
-        "--host",
-        "127.0.0.1",
-    ]
+    start = tether.tethered([command, "start", "front", "--port", str(port), "--host", "127.0.0.1"], 4)
     options = {"cwd": tmp_path, "env": os.environ | env, "stdin": subprocess.PIPE, "start_new_session": True}
     with log.open("wb") as file, subprocess.Popen(start, stdout=file, stderr=file, **options) as process:
         try:

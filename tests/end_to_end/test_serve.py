@@ -13,6 +13,7 @@ import pytest
 from demo import servers
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.web.server import bind
+from pyramid_ner.cli import tether
 from tests import corpus, messages
 from tests.commands import post, refusal, settled
 from tests.needs import eventually, program
@@ -86,6 +87,19 @@ def test_killed_children_are_restarted_and_a_killed_serve_leaves_none(serve):
         eventually(lambda: all_ended(children), 30)
     with serve() as (server, _):
         assert suggestions(server.url) == ("v1", {("Rome", "Place")})
+
+
+def test_workers_that_hang_are_ended_together_and_before_serve(serve):
+    with serve("--workers", "2") as (server, web):
+        eventually(lambda: server.log.read_text().count("Ready for jobs") == 2)
+        children = web.children(recursive=True)
+        workers = [child for child in children if "worker" in child.cmdline()]
+        for worker in workers:
+            worker.suspend()
+        server.process.stdin.close()
+        eventually(lambda: any(all_ended([worker]) for worker in workers), 30)
+        eventually(lambda: all_ended(workers), tether.GRACE_SECONDS / 2)
+    assert server.process.returncode == 0 and all_ended(children)
 
 
 def test_loop_runs_without_redis_and_says_so(serve, tmp_path):
