@@ -65,10 +65,12 @@ def _read(job: Job, studio: LabelStudio, remote: Project) -> None:
     key = job.lease.project
     with job.write() as (session, project):
         projects.describe(session, project, remote)
-    started = time.time()
-    since = project.synced_at - _CLOCK_MARGIN_SECONDS if project.synced_at else None
+    started, last = time.time(), project.synced_at or 0
+    since = last - _CLOCK_MARGIN_SECONDS if last else None
     if project.full_sync_due_at <= started:
         since = None
+    if since and job.lease.kind == Kind.TRAIN and not project.version and started < last + _EVERY_SECONDS:
+        return  # Within the clock's margin, a fresh import would be read whole again while people wait for a model.
 
     labels = on_offer(project.label_config)
 

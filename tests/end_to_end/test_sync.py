@@ -5,7 +5,7 @@ import pytest
 from demo import servers
 from demo.project import CONFIG, create_project
 from pyramid_ner.backend.labelstudio import client
-from pyramid_ner.backend.store import projects
+from pyramid_ner.backend.store import jobs, projects
 from tests import corpus, messages
 
 pytestmark = pytest.mark.label_studio
@@ -89,6 +89,21 @@ def test_next_training_has_twenty_missed_annotations(connected, studio, project,
     start_training(backend, studio, project)
     status = backend.status(project.key)
     assert (status["annotations"], status["model_version"], status["state"]) == (25, "v1", "idle")
+
+
+def test_first_model_follows_one_reading_and_later_ones_read_again(connected, studio, monkeypatch):
+    project = studio.project(create_project(studio, "Imported", corpus.documents(), labelled=20))
+    read, readings = client.LabelStudio.tasks, []
+    monkeypatch.setattr(client.LabelStudio, "tasks", lambda *given: readings.append(given) or read(*given))
+    backend = connected(key=project.key)
+    with backend.database.write() as session:
+        jobs.schedule(session, project.key, jobs.Kind.TRAIN)
+    backend.work()
+    assert (backend.status(project.key)["model_version"], len(readings)) == ("v1", 1)
+    with backend.database.write() as session:
+        jobs.schedule(session, project.key, jobs.Kind.TRAIN)
+    backend.work()
+    assert len(readings) == 2
 
 
 def test_periodic_sync_follows_missed_changes(connected, studio, project, tasks, clock):
