@@ -29,19 +29,23 @@ def _verdict(work: str, peak: float, most: float) -> Row:
 
 
 @contextmanager
-def _serving(bench: Bench, workers: int) -> Iterator[tuple[servers.Server, Path]]:
+def _serving(bench: Bench, workers: int, cached: bool) -> Iterator[tuple[servers.Server, Path]]:
     with tempfile.TemporaryDirectory() as temporary:
         (folder := Path(temporary, "data")).mkdir()
-        bench.cache.folder.mkdir(exist_ok=True)
-        (folder / "cache").symlink_to(bench.cache.folder)
+        if cached:
+            bench.cache.folder.mkdir(exist_ok=True)
+            (folder / "cache").symlink_to(bench.cache.folder)
         flags = ["--workers", str(workers), "--device", bench.device]
         with servers.backend(folder, servers.free_port(), flags) as server:
             yield server.wait_until_up(), folder
 
 
 def web(bench: Bench) -> Iterator[Row]:
-    """Each project has a model, and a full phrase memory of texts that no other has."""
-    with _serving(bench, workers=0) as (server, folder):
+    """Each project has a model, and a full phrase memory of texts that no other has.
+
+    The cache starts empty, as a process that never runs its encoder needs far less.
+    """
+    with _serving(bench, workers=0, cached=False) as (server, folder):
         settings = Settings(data_dir=folder)
         for number in range(1, _PROJECTS + 1):
             studio = Studio(server.url, f"{number}.{_CREATED}", bench.labels)
@@ -55,7 +59,7 @@ def web(bench: Bench) -> Iterator[Row]:
 
 
 def worker(bench: Bench) -> Iterator[Row]:
-    with _serving(bench, workers=1) as (server, _):
+    with _serving(bench, workers=1, cached=True) as (server, _):
         studio = Studio(server.url, f"1.{_CREATED}", bench.labels)
         for task, document in enumerate(bench.abstracts, 1):
             studio.annotate(task, document)
