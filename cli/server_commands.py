@@ -1,5 +1,6 @@
 """`serve` and `worker`: the long-running processes."""
 
+import gc
 import logging
 import os
 import signal
@@ -52,6 +53,7 @@ def serve(
         # Imported before listening: loading torch later would hold the interpreter, and `/health`, for a while.
         from ..backend.web.app import create_app
 
+        gc.freeze()  # or each full collection stops every thread, to go through all that torch has imported
         server.run(create_app(settings, database, wake), listener, stopping)
         log.info("Stopping")
 
@@ -77,6 +79,7 @@ def worker(
     from ..backend.store.database import open_database
     from ..workers.loop import work
 
+    gc.freeze()  # as in `serve`
     if tethered:  # one core is left to the web process, and the rest shared out
         torch.set_num_threads(max(1, (torch.get_num_threads() - 1) // settings.workers))
     _check(settings)

@@ -1,5 +1,6 @@
 """Ten times the input. Each size runs in a process of its own, so that its peak of memory can be told."""
 
+import gc
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -43,6 +44,7 @@ _WORKS = {  # the smaller size, and the repeats
 
 
 def _measure(bench: Bench, name: str, size: int) -> tuple[list[float], float]:
+    gc.freeze()  # as `serve` and its workers do, after their imports
     prepare, _, repeats = _WORKS[name]
     work = prepare(bench, size)
     return [timed(work) for _ in range(repeats)], peak_gigabytes()
