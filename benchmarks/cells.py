@@ -44,17 +44,28 @@ class Cell:
 
     def run(self, corpora: Path, cache: Cache, device: str) -> None:
         split = self.split(corpora)
-        self.score(split, self.train(split, cache, device, cache), device)
+        checkpoint = results.checkpoint(self.name, None if self.system in PEERS else self.preset(), cache.folder)
+        self.score(split, self.train(split, cache, device, cache, checkpoint), device)
+        checkpoint.unlink(missing_ok=True)
 
     def split(self, corpora: Path) -> Split:
         return load_split(corpora, self.corpus, self.sentences, self.seed, self.dev)
 
-    def train(self, split: Split, cache: Cache, device: str, test_cache: Cache) -> Predictor:
+    def train(
+        self, split: Split, cache: Cache, device: str, test_cache: Cache, checkpoint: Path | None = None
+    ) -> Predictor:
         if self.system in PEERS:
             return importlib.import_module(f".peers.{self.system}", __package__).train(split.train, self.seed, device)
         with progress_bars() as progress:
             tagger = train(
-                split.train, self.preset(), dev=split.dev, seed=self.seed, device=device, cache=cache, progress=progress
+                split.train,
+                self.preset(),
+                dev=split.dev,
+                seed=self.seed,
+                device=device,
+                cache=cache,
+                checkpoint=checkpoint,
+                progress=progress,
             ).tagger
         tagger.cache = test_cache
         return tagger.predict

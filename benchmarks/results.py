@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,11 @@ def save(name: str, preset: Preset | None, result: Result) -> None:
     aside = RESULTS.with_suffix(".partial")
     aside.write_text("".join(json.dumps(results[name]) + "\n" for name in sorted(results)))
     aside.replace(RESULTS)
+
+
+def checkpoint(name: str, preset: Preset | None, folder: Path) -> Path:
+    """Where a run is kept until it is finished."""
+    return folder / "unfinished" / f"{re.sub(r'[ /]', '_', name)}_{_settings(preset)}.pt"
 
 
 def markdown(rows: dict[str, dict[str, Any]]) -> str:

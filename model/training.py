@@ -1,33 +1,30 @@
 """Training the pyramid on frozen encoders."""
 
-import copy
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
 import torch
 
 from .cache import Cache
-from .devices import NO_MEMORY, choose_device, threads_for
+from .devices import choose_device, threads_for
 from .encoders import Encoders
 from .errors import PyramidError
 from .examples import IGNORED, Example, make_examples
 from .folder import Description
-from .loss import loss
 from .presets import Preset
 from .progress import Progress, silent
-from .recipe import Plan, in_batches, make_optimiser, plan_from_nothing, plan_to_continue
+from .recipe import in_batches, plan_from_nothing, plan_to_continue
+from .run import Run
 from .scores import evaluate
 from .spans import Document, crossing
 from .tagger import Tagger
 from .tagging import OUTSIDE, collect_tags, to_cells
 from .tokens import tokenize, trimmed_spans
 from .windows import encode_texts
-
-_DEV_CHECKS = 10
-_GRADIENT_NORM = 5.0
 
 
 class NothingToLearnError(PyramidError):
@@ -63,9 +60,13 @@ def train(
     seed: int = 0,
     device: str | None = None,
     cache: Cache | None = None,
+    checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """With `dev`, the weights that scored best on it are kept; without, the last."""
+    """With `dev`, the weights that scored best on it are kept; without, the last.
+
+    A `checkpoint` resumes a run that was cut off. It must come from a call with the same arguments.
+    """
     preset = start.tagger.preset if start else preset
     golds = [to_cells(document, tokenize(document.text), preset.depth) for document in documents]
     left_out = sum((gold.left_out for gold in golds), Counter[str]())
@@ -96,18 +97,14 @@ def train(
         plan = plan_to_continue(examples, sum(map(len, by_document[: start.new])), preset, rng)
     else:
         plan = plan_from_nothing(examples, preset, rng)
-    best_f1, best_weights, best_check = None, None, 0
+
+    def dev_f1() -> float:
+        return evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))]).overall.f1
+
+    run = Run(tagger, plan, checkpoint)
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
-        for check, _ in enumerate(_optimise(tagger, plan, progress)):
-            if dev:
-                f1 = evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))]).overall.f1
-                if not best_f1 or f1 > best_f1:  # patience does not run out before the first right span
-                    best_f1, best_weights, best_check = f1, copy.deepcopy(tagger.network.state_dict()), check
-                elif check - best_check == preset.patience:
-                    break
-    if best_weights:
-        tagger.network.load_state_dict(best_weights)
-    return Trained(tagger, sum(gold.kept for gold in golds), left_out, best_f1)
+        run.finish(dev_f1 if dev else None, progress)
+    return Trained(tagger, sum(gold.kept for gold in golds), left_out, max(run.scores, default=None))
 
 
 @torch.no_grad()
@@ -123,35 +120,3 @@ def _initialise(tagger: Tagger, examples: list[Example]) -> None:
     targets = torch.cat([example.targets(tagger.preset.depth).flatten() for example in examples])
     counts = torch.bincount(targets[targets != IGNORED], minlength=len(tagger.tags)) + 1
     network.classify.bias.copy_((counts / counts.sum()).log())
-
-
-def _optimise(tagger: Tagger, plan: Plan, progress: Progress) -> Iterator[None]:
-    """Run the whole schedule, pausing now and then, and at the end, with the network ready to predict."""
-    preset, network, steps = tagger.preset, tagger.network, plan.steps
-    pause_every = plan.steps_in_a_pass if preset.patience else steps // _DEV_CHECKS + 1
-    optimiser, schedule = make_optimiser(network, preset, steps, plan.pace)
-    parts = 1
-    for step, batch in zip(range(1, steps + 1), plan.batches, strict=False):
-        network.train()
-        parts = _set_gradients(tagger, batch, parts)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
-        optimiser.step()
-        schedule.step()
-        progress("training", step, steps)
-        if (steps - step) % pause_every == 0:
-            network.eval()
-            yield
-
-
-def _set_gradients(tagger: Tagger, batch: list[Example], parts: int) -> int:
-    """Work through a batch in so many parts, or in more if the device's memory runs out. Returns how many it took."""
-    while True:
-        tagger.network.zero_grad()
-        try:
-            for first in range(min(parts, len(batch))):
-                (loss(tagger, batch[first::parts]) / len(batch)).backward()
-            return parts
-        except torch.OutOfMemoryError:
-            if parts >= len(batch):
-                raise PyramidError(NO_MEMORY) from None
-            parts *= 2
