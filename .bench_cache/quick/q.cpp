@@ -1,4 +1,4 @@
-// The papers' presets in float32 without padding, for AVX-512. Rows are time-major, longest sequence first.
+// The papers' presets without padding, for AVX-512. Rows are time-major, longest sequence first.
 #include <immintrin.h>
 #include <algorithm>
 #include <cmath>
@@ -28,37 +28,50 @@ static float* get(size_t n){int c=8;while((1ul<<c)<n+16)c++;float*p;
   if(pool[c].empty()){p=(float*)aligned_alloc(64,(4ul<<c)+64)+16;((int*)p)[-1]=c;}else p=pool[c].back(),pool[c].pop_back();return p;}
 static void put(float*p){if(p)pool[((int*)p)[-1]].push_back(p);}
 
-template<int MR,int NV> static void micro(int k,const float*a,long rs,long cs,const float*b,float*c,long ldc,K last,const float*init,long ldi){
+// Bits of QUICK_HALF: 1 takes the forward products in bfloat16, 2 the backward ones. Sums stay in float32.
+static int HALF=getenv("QUICK_HALF")?atoi(getenv("QUICK_HALF")):0;
+static inline V zip(V a,V b){return (V)_mm512_permutexvar_epi16(_mm512_set_epi16(31,15,30,14,29,13,28,12,27,11,26,10,25,9,24,8,23,7,22,6,21,5,20,4,19,3,18,2,17,1,16,0),(__m512i)_mm512_cvtne2ps_pbh(b,a));}
+template<int MR,int NV,bool H> static void micro(int k,const float*a,long rs,long cs,const float*b,float*c,long ldc,K last,const float*init,long ldi){
   V s[MR][NV];
   _Pragma("GCC unroll 8") F(i,MR) _Pragma("GCC unroll 8") F(j,NV) s[i][j]=_mm512_setzero_ps();
   F(i,MR) F(j,NV) __builtin_prefetch(c+i*ldc+16*j,1);
   for(;k--;a+=cs,b+=16*NV){V w[NV];
     _Pragma("GCC unroll 8") F(j,NV) w[j]=_mm512_load_ps(b+16*j);
-    _Pragma("GCC unroll 8") F(i,MR){V x=S(a[i*rs]); _Pragma("GCC unroll 8") F(j,NV) s[i][j]=_mm512_fmadd_ps(x,w[j],s[i][j]);}}
+    _Pragma("GCC unroll 8") F(i,MR){V x=S(a[i*rs]); _Pragma("GCC unroll 8") F(j,NV) s[i][j]=H?_mm512_dpbf16_ps(s[i][j],(__m512bh)x,(__m512bh)w[j]):_mm512_fmadd_ps(x,w[j],s[i][j]);}}
   _Pragma("GCC unroll 8") F(i,MR) _Pragma("GCC unroll 8") F(j,NV){K m=j==NV-1?last:0xffff;ST(c+i*ldc+16*j,init?s[i][j]+LD(init+i*ldi+16*j):s[i][j]);}}
-#define ROW(M) {micro<M,1>,micro<M,2>,micro<M,3>,micro<M,4>,micro<M,5>}
-static decltype(&micro<1,1>) kernels[5][5]={ROW(1),ROW(2),ROW(3),ROW(4),ROW(5)};
-struct Packed{float*p=0;int k,n;
+#define ROW(M,H) {micro<M,1,H>,micro<M,2,H>,micro<M,3,H>,micro<M,4,H>,micro<M,5,H>}
+#define ALL(H) {ROW(1,H),ROW(2,H),ROW(3,H),ROW(4,H),ROW(5,H)}
+static decltype(&micro<1,1,0>) kernels[2][5][5]={ALL(0),ALL(1)};
+struct Packed{float*p=0;int k,n;bool half;
   template<class Fn> void panels(Fn f)const{int nv=(n+15)/16,left=(nv+4)/5;for(int j=0;left;left--){int w=(nv+left-1)/left;f(j,w);j+=16*w;nv-=w;}}
-  void fill(const float*b,int k_,int n_,long rs,long cs){k=k_;n=n_;p=get((size_t)k*(n+15));
+  void fill(const float*b,int k_,int n_,long rs,long cs,bool h){half=h;k=h?(k_+1)/2:k_;n=n_;p=get((size_t)k*(n+15));
     panels([&](int j,int w){float*o=p+(long)j*k;V z=_mm512_setzero_ps();
       __m512i at=_mm512_mullo_epi32(_mm512_set_epi32(15,14,13,12,11,10,9,8,7,6,5,4,3,2,1,0),_mm512_set1_epi32(cs));
-      F(v,w){K m=mask(n-j-16*v);F(i,k){const float*q=b+i*rs+(j+16*v)*cs;_mm512_store_ps(o+(i*w+v)*16,cs==1?LD(q):_mm512_mask_i32gather_ps(z,m,at,q,4));}}});}};
+      F(v,w){K m=mask(n-j-16*v);auto row=[&](int i){const float*q=b+i*rs+(j+16*v)*cs;return i>=k_?z:cs==1?LD(q):_mm512_mask_i32gather_ps(z,m,at,q,4);};
+        F(i,k)_mm512_store_ps(o+(i*w+v)*16,h?zip(row(2*i),row(2*i+1)):row(i));}});}};
+static void tiles(int,const float*,long,long,const Packed&,float*,long,const float*,long);
 static void gemm(int M,const float*a,long rs,long cs,const Packed&b,float*c,long ldc,const float*init,long ldi){
+  if(b.half&&cs==1){int n=2*b.k,ld=(b.k+15)/16*16|16;float*t=get(100*ld+16);
+    for(int i0=0;i0<M;i0+=100){int r=min(100,M-i0);F(i,r){const float*x=a+(i0+i)*rs;
+      for(int j=0;j<n;j+=32)*(V*)(t+i*ld+j/2)=(V)_mm512_cvtne2ps_pbh(_mm512_maskz_loadu_ps(mask(max(0,n-j-16)),x+j+16),_mm512_maskz_loadu_ps(mask(n-j),x+j));}
+      tiles(r,t,ld,1,b,c+i0*ldc,ldc,init?init+i0*ldi:0,ldi);}put(t);}
+  else tiles(M,a,rs,cs,b,c,ldc,init,ldi);}
+static void tiles(int M,const float*a,long rs,long cs,const Packed&b,float*c,long ldc,const float*init,long ldi){
   for(int i0=0;i0<M;i0+=100)b.panels([&](int j,int w){int end=min(M,i0+100);
     for(int i=i0;i<end;){int r=end-i==6||end-i==7?end-i-3:min(5,end-i);
-      kernels[r-1][w-1](b.k,a+i*rs,rs,cs,b.p+(long)j*b.k,c+i*ldc+j,ldc,mask(b.n-j-16*(w-1)),init?init+i*ldi+j:0,ldi);i+=r;}});}
+      kernels[b.half][r-1][w-1](b.k,a+i*rs,rs,cs,b.p+(long)j*b.k,c+i*ldc+j,ldc,mask(b.n-j-16*(w-1)),init?init+i*ldi+j:0,ldi);i+=r;}});}
 // g[n,k] += dy^T x
 static void outer(int M,const float*dy,int n,const float*x,int k,float*g){
-  int parts=(M+127)/128;for(int i=0;parts;parts--){int r=(M-i)/parts;Packed b;b.fill(x+(long)i*k,r,k,k,1);
+  bool h=HALF&2;int parts=h?(M+223)/224:(M+127)/128;for(int i=0;parts;parts--){int r=(M-i)/parts;Packed b;b.fill(x+(long)i*k,r,k,k,1,h);
     const float*a=dy+(long)i*n;float*t=0;int ld=n;
-    if(n%128==0){ld=n+16;t=get(r*ld);F(q,r)memcpy(t+q*ld,a+q*n,4*n);a=t;}
-    gemm(n,a,1,ld,b,g,k,g,k);put(b.p);put(t);i+=r;}}
+    if(h){ld=(n+15)/16*16|16;t=get(b.k*ld);F(q,b.k)EACH(j,n)*(V*)(t+q*ld+j)=zip(LD(a+2*q*n+j),2*q+1<r?LD(a+(2*q+1)*n+j):S(0));a=t;}
+    else if(n%128==0){ld=n+16;t=get(r*ld);F(q,r)memcpy(t+q*ld,a+q*n,4*n);a=t;}
+    tiles(n,a,1,ld,b,g,k,g,k);put(b.p);put(t);i+=r;}}
 static void colsum(int M,const float*R d,int n,float*R g){F(i,M)F(j,n)g[j]+=d[(long)i*n+j];}
 
 struct Mat{float*v=0,*g=0;int r=0,c=0;Packed fw,bw;bool fixed=false;
   float*G(){if(!g)g=get((size_t)r*c),memset(g,0,4ul*r*c);return g;}
-  Packed&Fw(){if(!fw.p)fw.fill(v,c,r,1,c);return fw;} Packed&Bw(){if(!bw.p)bw.fill(v,r,c,c,1);return bw;}};
+  Packed&Fw(){if(!fw.p)fw.fill(v,c,r,1,c,HALF&1&&c%2==0);return fw;} Packed&Bw(){if(!bw.p)bw.fill(v,r,c,c,1,HALF&2&&r%2==0);return bw;}};
 struct Lay{Ix len,n,off;int rows=0;
   Lay(const Ix&l,int by){for(int x:l)if(x>by)len.push_back(x-by);
     F(t,len.empty()?0:len[0]){int c=0;for(int x:len)c+=x>t;n.push_back(c);off.push_back(rows);rows+=c;}}
@@ -136,6 +149,7 @@ struct Sorted{Ix len,start,rank;Sorted(int n,const int*l){Ix o(n),st(n);iota(o.b
 extern "C" {
 Net*make(uint64_t seed,int drop){Net*n=new Net;n->seed=seed;n->drop=drop;return n;}
 void param(Net*n,const char*s,float*v,float*g,int r,int c){Mat&m=n->P[s];m.v=v;m.g=g;m.r=r;m.c=c;}
+void precision(int h){HALF=h;}
 void end(Net*n){delete n;}
 void forward(Net*net,int kind,int relu,float rate,float token_rate,int B,int*lens,float*vectors,int*word,int U,int*wlens,int*chars,float*logits){
   Net&N=*net;const int D=16;Sorted s(B,lens),w(U,wlens);F(l,D)N.lays.emplace_back(s.len,l);N.lays.emplace_back(w.len,0);auto&L=N.lays;Lay&C=L[D];

@@ -66,6 +66,7 @@ def compare(tagger, batch):
     return max((float((a - b).norm() / a.norm()), n) for (n, _), a, b in zip(tagger.network.named, *found))
 
 if __name__ == "__main__":
+    lib.precision(2)
     finish, check, set_ = run.Run.finish, run.Run._check, run.Gradients.set
     def keep(self, batch):
         run.Run.batch = batch; set_(self, batch)
