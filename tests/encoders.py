@@ -42,3 +42,14 @@ def make_encoder(folder, kind="wordpiece", seed=0):
     model.embeddings.position_embeddings.weight.data.zero_()  # untrained, they would only be noise
     model.save_pretrained(folder)
     return folder
+
+
+def make_flair_model(path, forward):
+    from flair.data import Dictionary
+    from flair.models import LanguageModel
+
+    characters = Dictionary()
+    for character in sorted({*"".join(document.text for document in documents()), "\n"}):
+        characters.add_item(character)
+    LanguageModel(characters, forward, hidden_size=12, nlayers=1, embedding_size=8).save(path)
+    return str(path)

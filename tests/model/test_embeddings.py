@@ -13,7 +13,7 @@ from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.tokens import tokenize
 from pyramid_ner.model.training import train
 from tests import corpus
-from tests.encoders import make_encoder
+from tests.encoders import make_encoder, make_flair_model
 
 CPU = torch.device("cpu")
 VECTORS = {"bank": [1.0, -2.5], "Köln": [0.25, 3.0], "köln": [7.0, 7.0]}
@@ -26,17 +26,6 @@ def passage(text):
 
 def binary(end):
     return b"3 2\n" + b"".join(f"{word} ".encode() + np.float32(v).tobytes() + end for word, v in VECTORS.items())
-
-
-def flair_model(path, forward):
-    from flair.data import Dictionary
-    from flair.models import LanguageModel
-
-    characters = Dictionary()
-    for character in sorted({*"".join(document.text for document in corpus.documents()), "\n"}):
-        characters.add_item(character)
-    LanguageModel(characters, forward, hidden_size=12, nlayers=1, embedding_size=8).save(path)
-    return str(path)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +60,7 @@ def test_bad_vectors_file_is_named_with_its_fault(tmp_path, content, message):
 
 
 def test_flair_vector_is_the_state_after_the_words_following_space(tmp_path):
-    encoder = FlairModel(flair_model(tmp_path / "forward.pt", forward=True), CPU)
+    encoder = FlairModel(make_flair_model(tmp_path / "forward.pt", forward=True), CPU)
     states = encoder._embeddings.lm.get_representation(["We flew ."], "\n", " ")[:, 0]
     torch.testing.assert_close(encoder.encode([passage("We flew.")])[0], states[[3, 8, 10]].detach().half())
 
@@ -80,8 +69,8 @@ def test_all_kinds_of_embedding_train_side_by_side(tmp_path, preset_file):
     (tmp_path / "glove.txt").write_text(GLOVE)
     make_encoder(tmp_path / "one")
     make_encoder(tmp_path / "two", "bytes")
-    flair_model(tmp_path / "forward.pt", forward=True)
-    flair_model(tmp_path / "backward.pt", forward=False)
+    make_flair_model(tmp_path / "forward.pt", forward=True)
+    make_flair_model(tmp_path / "backward.pt", forward=False)
     (tmp_path / "all.toml").write_text(
         f'base = "{preset_file}"\nencoders = ["one", "two"]\nflair = ["forward.pt", "backward.pt"]\n'
         'word_vectors = "glove.txt"\ncharacter_width = 8\n'
