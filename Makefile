@@ -2,7 +2,7 @@ PYTHON ?= python3
 DEVICE ?= cpu
 BIN := .venv/bin
 LABEL_STUDIO := label-studio==1.23.2
-SOURCE := model backend workers cli
+SOURCE := model backend formats workers cli
 
 .PHONY: install demo test faults bench lint programs requirements
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from pyramid_ner.cli.console import progress_bars
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.presets import Preset, load_preset
-from pyramid_ner.model.scores import evaluate
-from pyramid_ner.model.spans import Span
+from pyramid_ner.model.text.scores import evaluate
+from pyramid_ner.model.text.spans import Span
 from pyramid_ner.model.training import train
 
 from . import results

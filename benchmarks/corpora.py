@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from pyramid_ner.cli.formats.jsonl import read_documents
-from pyramid_ner.model.spans import Document, Span
+from pyramid_ner.formats.jsonl import read_documents
+from pyramid_ner.model.text.spans import Document, Span
 
 ADE_FOLDS = 10
 

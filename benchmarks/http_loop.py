@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 
 from demo import servers
-from pyramid_ner.cli.formats.jsonl import read_documents
-from pyramid_ner.model.scores import Evaluation, evaluate
-from pyramid_ner.model.spans import Document
+from pyramid_ner.formats.jsonl import read_documents
+from pyramid_ner.model.text.scores import Evaluation, evaluate
+from pyramid_ner.model.text.spans import Document
 
 from .studio import Studio
 

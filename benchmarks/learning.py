@@ -9,12 +9,12 @@ from pathlib import Path
 from pyramid_ner.cli.console import tell
 from pyramid_ner.cli.simulate_command import draw_curves
 from pyramid_ner.model.cache import Cache
-from pyramid_ner.model.learning.memory import Memory
-from pyramid_ner.model.learning.policy import Policy
 from pyramid_ner.model.learning.simulation import Point, Project, cost_of, mean_curve, replay
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.scores import Score, evaluate
-from pyramid_ner.model.spans import Document
+from pyramid_ner.model.suggest.combine import Policy
+from pyramid_ner.model.suggest.memory import Memory
+from pyramid_ner.model.text.scores import Score, evaluate
+from pyramid_ner.model.text.spans import Document
 
 from . import results
 from .corpora import load_split, whole_documents

@@ -8,8 +8,8 @@ from typing import Any
 
 import httpx
 
-from pyramid_ner.cli.formats.imports import config_of
-from pyramid_ner.model.spans import Document, Span
+from pyramid_ner.formats.labelstudio.write_tasks import config_of
+from pyramid_ner.model.text.spans import Document, Span
 
 _TASKS_IN_A_REQUEST = 500
 

@@ -9,8 +9,8 @@ from statistics import median
 import torch
 
 from pyramid_ner.model.presets import load_preset
+from pyramid_ner.model.runtime.windows import encode_texts
 from pyramid_ner.model.training import train
-from pyramid_ner.model.windows import encode_texts
 
 from .corpora import load_split
 from .results import markdown

@@ -8,20 +8,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..backend.guidelines import Guidelines
+from ..backend.projects.schema import Guidelines
 from ..backend.settings import Settings, version_name
 from ..backend.store.database import Database
 from ..backend.store.labelled import labelled_tasks
 from ..backend.store.tables import ProjectRow, VersionRow
+from ..formats import jsonl
+from ..formats.entries import Record
 from ..model.errors import PyramidError
-from ..model.tokens import trimmed_spans
+from ..model.text.tokens import trimmed_spans
 from .console import tell
 from .file_commands import print_lines
-from .formats import jsonl
-from .formats.entries import Record
 
 if TYPE_CHECKING:
-    from ..model.tagger import Tagger
+    from ..model.runtime.tagger import Tagger
 
 
 def write_annotations(database: Database, key: str, out: Path | None) -> None:
@@ -64,7 +64,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     if row is None or row.pruned:
         raise PyramidError(f"project {key} has no model for {version_name(number)}: see `pyramid-ner status`")
 
-    from ..model.tagger import Tagger
+    from ..model.runtime.tagger import Tagger
 
     tagger = Tagger.load(settings.version_dir(key, number), "cpu").renamed(Guidelines.of(project).current_name)
     tagger.export(out, _card(tagger, row))

@@ -8,11 +8,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ..formats import files, jsonl
+from ..formats.entries import Record, Report
+from ..formats.labelstudio import write_tasks as imports
 from ..model.errors import PyramidError
-from ..model.spans import Document
+from ..model.text.spans import Document
 from .console import tell
-from .formats import files, imports, jsonl
-from .formats.entries import Record, Report
 
 
 class Target(StrEnum):

@@ -8,13 +8,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..backend.settings import load_settings
-from ..model import scores
+from ..formats import jsonl
 from ..model.presets import load_preset
-from ..model.spans import Span
+from ..model.text import scores
+from ..model.text.spans import Span
 from . import options
 from .console import print_table, progress_bars, tell
 from .file_commands import print_lines, read_documents, read_records
-from .formats import jsonl
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 
@@ -36,7 +36,7 @@ def train(
 
     from ..model import training
     from ..model.cache import Cache
-    from ..model.folder import check_writable
+    from ..model.runtime.folder import check_writable
 
     check_writable(out)
     with progress_bars() as progress:
@@ -106,7 +106,7 @@ def _print_scores(heading: str, rows: Iterable[tuple[str, scores.Score]]) -> Non
 
 
 def _find_spans(folder: Path, texts: list[str], device: str | None) -> list[list[Span]]:
-    from ..model.tagger import Tagger
+    from ..model.runtime.tagger import Tagger
 
     tagger = Tagger.load(folder, load_settings(device=device).device)
     with progress_bars() as progress:

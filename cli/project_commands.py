@@ -27,9 +27,10 @@ def status(
     as_json: options.Json = False,
 ) -> None:
     """Show each project's state, the edits saved, agreement and likely slips."""
-    from ..backend.store import projects, workers
+    from ..backend.projects import events as projects
+    from ..backend.projects import workers
+    from ..backend.projects.status import project_status
     from ..backend.store.database import open_database
-    from ..backend.store.status import project_status
     from .report import print_statuses
 
     with open_database(load_settings(data_dir=data_dir), create=False).read() as session:
@@ -48,7 +49,8 @@ def rollback(
     data_dir: options.DataDir = None,
 ) -> None:
     """Serve an earlier version, and stay on it until released."""
-    from ..backend.store import projects, versions
+    from ..backend.projects import events as projects
+    from ..backend.projects import versions
 
     if release and to:
         raise PyramidError("give either --to or --release")
@@ -71,8 +73,8 @@ def start_from(
     data_dir: options.DataDir = None,
 ) -> None:
     """Give a project a head start: a trained model, a list of known phrases, or both."""
-    from ..backend import head_start
-    from .formats.phrases import read_phrases
+    from ..backend.projects import sources as head_start
+    from ..formats.phrases import read_phrases
 
     if not (model or phrases):
         raise PyramidError("give --model, --phrases or both")
@@ -116,7 +118,7 @@ def forget(
     data_dir: options.DataDir = None,
 ) -> None:
     """Erase tasks, or a whole project, from the database, the cache and the phrase memory."""
-    from ..backend import forgetting
+    from ..backend.projects import forgetting
 
     if bool(task) == everything:
         raise PyramidError("give either --task N or --all")
@@ -132,7 +134,7 @@ def forget(
 
 @contextmanager
 def _opened(project: str, data_dir: Path | None) -> Iterator[tuple[Settings, "Database", str]]:
-    from ..backend.store import projects
+    from ..backend.projects import events as projects
     from ..backend.store.database import open_database
 
     settings = load_settings(data_dir=data_dir)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..backend.store.status import ProjectStatus
+from ..backend.projects.status import ProjectStatus
 from .console import print_table
 
 _COUNTS = ("accepted", "relabelled", "moved", "deleted", "added")

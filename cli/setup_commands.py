@@ -52,7 +52,7 @@ def doctor(
     backend_url: BackendUrl = None,
 ) -> None:
     """Say why suggestions do not come, with the cure for each cause. It changes nothing."""
-    from .doctor import examine
+    from ..backend.doctor.examination import examine
 
     settings = load_settings()
     findings = 0

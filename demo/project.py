@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pyramid_ner.backend.labelstudio.client import LabelStudio
-from pyramid_ner.cli.formats.entries import Entry, Place
-from pyramid_ner.cli.formats.imports import to_tasks
-from pyramid_ner.model.spans import Document, Span
+from pyramid_ner.formats.entries import Entry, Place
+from pyramid_ner.formats.labelstudio.write_tasks import to_tasks
+from pyramid_ner.model.text.spans import Document, Span
 
 LABELLED = 30
 CONFIG = """<View>

@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING, Any
 
 from .errors import PyramidError
-from .spans import Span
+from .text.spans import Span
 
 if TYPE_CHECKING:
-    from .tagger import Tagger
+    from .runtime.tagger import Tagger
 
 __all__ = ["PyramidError", "Span", "Tagger"]
 
 
 def __getattr__(name: str) -> Any:
     if name == "Tagger":
-        from .tagger import Tagger
+        from .runtime.tagger import Tagger
 
         return Tagger
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

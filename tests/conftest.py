@@ -12,9 +12,10 @@ from flask.testing import FlaskClient
 from werkzeug.serving import make_server
 
 from demo.project import CONFIG
-from pyramid_ner.backend.guidelines import Guidelines
+from pyramid_ner.backend.projects import jobs
+from pyramid_ner.backend.projects.schema import Guidelines
 from pyramid_ner.backend.settings import Settings
-from pyramid_ner.backend.store import jobs, labelled
+from pyramid_ner.backend.store import labelled
 from pyramid_ner.backend.store.database import Database, open_database
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web.app import create_app

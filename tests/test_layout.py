@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 
 from tests.needs import ROOT
 
-LAYERS = ["model", "backend", "workers", "cli"]
+LAYERS = ["model", "backend", "formats", "workers", "cli"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 

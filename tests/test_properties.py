@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from demo.project import CONFIG
 from pyramid_ner.backend.labelstudio import results
 from pyramid_ner.backend.labelstudio.config import parse_config
-from pyramid_ner.model.examples import make_examples
-from pyramid_ner.model.spans import Document, Span
-from pyramid_ner.model.tagging import collect_tags, to_cells, to_spans
-from pyramid_ner.model.tokens import tokenize
-from pyramid_ner.model.windows import encode_texts
+from pyramid_ner.model.runtime.cells import collect_tags, to_cells, to_spans
+from pyramid_ner.model.runtime.windows import encode_texts
+from pyramid_ner.model.text.spans import Document, Span
+from pyramid_ner.model.text.tokens import tokenize
+from pyramid_ner.model.training.examples import make_examples
 from tests import corpus, messages
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck))

@@ -8,12 +8,13 @@ from contextlib import suppress
 from redis import Redis, RedisError
 from sqlalchemy.exc import DBAPIError
 
+from ..backend.projects import events as projects
+from ..backend.projects import jobs, workers
 from ..backend.settings import Settings
-from ..backend.store import jobs, projects, workers
 from ..backend.store.database import Database
 from ..backend.wakeup import open_redis, wait_for_wake_up
 from ..model.errors import first_line
-from .queue import JobQueue
+from .queues import JobQueue
 from .runner import Runner
 
 log = logging.getLogger(__name__)

@@ -8,18 +8,18 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
-from ..backend.assistants import Assistants
+from ..backend.projects import jobs
+from ..backend.projects.jobs import Kind
+from ..backend.projects.recommenders import Assistants
 from ..backend.settings import Settings
-from ..backend.store import jobs
 from ..backend.store.database import Database
-from ..backend.store.jobs import Kind
 from ..model.cache import Cache
 from ..model.errors import PyramidError, first_line
-from .fill import fill
-from .job import Job, StoppedError
-from .rank import rank_tasks
-from .sync import sync
-from .train import train
+from .context import Job, StoppedError
+from .jobs.fill import fill
+from .jobs.rank import rank_tasks
+from .jobs.sync import sync
+from .jobs.train import train
 
 log = logging.getLogger(__name__)
 

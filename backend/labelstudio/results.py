@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...model.spans import Span
+from ...model.text.spans import Span
 from .config import Config, Label, TextTag
 
 Region = tuple[str, int, int, str]

@@ -8,18 +8,18 @@ from flask import Flask, Response, jsonify, request
 from sqlalchemy import select
 
 from .. import limits
-from ..diagnosis import diagnose
-from ..guidelines import Guidelines
+from ..doctor.diagnosis import diagnose
 from ..labelstudio.config import parse_config
 from ..labelstudio.events import parse_event
 from ..labelstudio.messages import AboutProject, MessageError, Predict, Setup, parse
 from ..labelstudio.options import parse_options
+from ..projects import events as projects
+from ..projects.schema import Guidelines
+from ..projects.status import project_statuses
+from ..projects.versions import NEVER_SERVED
 from ..settings import Settings, version_name
-from ..store import projects
 from ..store.database import Database
-from ..store.status import project_statuses
 from ..store.tables import ProjectRow, VersionRow
-from ..store.versions import NEVER_SERVED
 from .body import read_json
 from .guards import guard
 from .metrics import add_metrics

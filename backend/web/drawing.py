@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...model.spans import Span
-from ...model.tokens import tokenize
-from ..store.status import VersionStatus
+from ...model.text.spans import Span
+from ...model.text.tokens import tokenize
+from ..projects.status import VersionStatus
 
 COLOURS = 8  # as in the style sheet
 _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 440, 10, 150  # the curve's frame, as in the template

@@ -10,9 +10,10 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import select
 
-from ..store import projects, reports, workers
+from ..projects import events as projects
+from ..projects import reports, workers
+from ..projects.status import State, summary
 from ..store.database import Database
-from ..store.status import State, summary
 from ..store.tables import JobRow, VersionRow
 
 _SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)

@@ -10,12 +10,13 @@ from werkzeug.exceptions import BadRequest
 
 from ...model.cache import Cache
 from ...model.errors import PyramidError
-from ..guidelines import Guidelines
-from ..predictions import NO_TASK
+from ..projects import events as projects
+from ..projects import versions, workers
+from ..projects.schema import Guidelines
+from ..projects.status import project_statuses
+from ..projects.texts import NO_TASK
 from ..settings import Settings
-from ..store import projects, versions, workers
 from ..store.database import Database
-from ..store.status import project_statuses
 from . import drawing
 from .suggestions import Suggester
 

@@ -10,18 +10,19 @@ from sqlalchemy.exc import DBAPIError
 
 from ...model.batches import batches
 from ...model.errors import PyramidError, first_line
-from ...model.learning.phrases import Line
-from ...model.spans import Span
-from ...model.tokens import trim
-from ..assistants import Assistants
-from ..guidelines import Guidelines
+from ...model.text.phrases import Line
+from ...model.text.spans import Span
+from ...model.text.tokens import trim
 from ..labelstudio.config import TextTag
 from ..labelstudio.results import to_spans
-from ..predictions import NO_TASK, TaskTexts, Texts, to_prediction
+from ..projects import events as projects
+from ..projects import jobs, suggested
+from ..projects.recommenders import Assistants
+from ..projects.schema import Guidelines
+from ..projects.suggested import Source
+from ..projects.texts import NO_TASK, TaskTexts, Texts, to_prediction
 from ..settings import Settings, unread_name, version_name
-from ..store import jobs, projects, suggested
 from ..store.database import Database
-from ..store.suggested import Source
 from ..store.tables import ProjectRow
 
 log = logging.getLogger(__name__)

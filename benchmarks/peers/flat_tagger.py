@@ -13,8 +13,8 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer, get_lin
 
 from pyramid_ner.model.devices import choose_device
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.spans import Document, Span
-from pyramid_ner.model.tokens import Token, tokenize
+from pyramid_ner.model.text.spans import Document, Span
+from pyramid_ner.model.text.tokens import Token, tokenize
 
 _BATCH = 8
 _PREDICTION_BATCH = 32

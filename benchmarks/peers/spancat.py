@@ -11,8 +11,8 @@ import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from pyramid_ner.model.spans import Document, Span
-from pyramid_ner.model.tokens import tokenize
+from pyramid_ner.model.text.spans import Document, Span
+from pyramid_ner.model.text.tokens import tokenize
 
 _BATCH = 8
 _EPOCHS = 10

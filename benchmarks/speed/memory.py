@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from demo import servers
-from pyramid_ner.backend.head_start import import_model
+from pyramid_ner.backend.projects.sources import import_model
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store.database import open_database
 

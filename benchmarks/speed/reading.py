@@ -10,7 +10,7 @@ from pyramid_ner.model.devices import choose_device, mixed_precision
 from pyramid_ner.model.network import Decoder, Pyramid
 from pyramid_ner.model.network.packing import Packing
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.tokens import tokenize
+from pyramid_ner.model.text.tokens import tokenize
 
 from ..throughput import BATCH, SIZES
 from .rows import Bench, Row, in_turn, ratio

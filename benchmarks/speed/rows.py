@@ -12,8 +12,8 @@ import torch
 
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.spans import Document
-from pyramid_ner.model.tagger import Tagger
+from pyramid_ner.model.runtime.tagger import Tagger
+from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import train
 
 from ..cells import Predictor

@@ -8,7 +8,7 @@ from multiprocessing import get_context
 
 from pyramid_ner.model.learning.ranking import find_doubts, rank
 from pyramid_ner.model.learning.simulation import Project
-from pyramid_ner.model.windows import encode_texts
+from pyramid_ner.model.runtime.windows import encode_texts
 
 from .memory import peak_gigabytes
 from .rows import PRESET, Bench, Row, ratio, row, timed

@@ -17,10 +17,10 @@ from pyramid_ner.backend.labelstudio.connect import connect
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store.database import open_database
 from pyramid_ner.backend.store.tables import JobRow, ProjectRow
-from pyramid_ner.cli.formats.entries import Entry, Place
-from pyramid_ner.cli.formats.imports import config_of, to_tasks
+from pyramid_ner.formats.entries import Entry, Place
+from pyramid_ner.formats.labelstudio.write_tasks import config_of, to_tasks
 from pyramid_ner.model.batches import batches
-from pyramid_ner.model.spans import Document
+from pyramid_ner.model.text.spans import Document
 
 from ..studio import Studio
 from .rows import Bench, Row, duration, ratio, row, timed

@@ -12,8 +12,8 @@ from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.devices import choose_device
 from pyramid_ner.model.encoders import Encoders
 from pyramid_ner.model.learning.simulation import Project
-from pyramid_ner.model.scores import evaluate
-from pyramid_ner.model.windows import encode_texts
+from pyramid_ner.model.runtime.windows import encode_texts
+from pyramid_ner.model.text.scores import evaluate
 
 from ..cells import Cell
 from .rows import PRESET, Bench, Row, ratio, row, timed

@@ -15,7 +15,7 @@ from ..batches import batches
 from ..cache import Cache
 from ..devices import Lane
 from ..progress import Progress, silent
-from ..tokens import Token
+from ..text.tokens import Token
 
 _BATCH_CHARACTERS = 4096
 _STORED = np.dtype("<f2")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, astuple, dataclass
 
-from ..spans import Span
+from ..text.spans import Span
 
 
 @dataclass(frozen=True)

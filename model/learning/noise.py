@@ -9,8 +9,8 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .lessons import Lesson, is_held_out, within
-from .phrases import Phrase, PhraseSet, line_of
+from ..text.phrases import Phrase, PhraseSet, line_of
+from .documents import Lesson, is_held_out, within
 
 # Log-likelihood ratios of random against careful work, which contradict about 70% and 15% of known phrases.
 _CONTRADICTED, _CONFIRMED = 1.5, -1.0

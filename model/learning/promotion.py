@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..scores import Score, evaluate
-from ..spans import Document, Span
-from ..tokens import trimmed_spans
+from ..text.scores import Score, evaluate
+from ..text.spans import Document, Span
+from ..text.tokens import trimmed_spans
 
 SPANS_TO_JUDGE = 50
 _SPANS_TO_JUDGE_A_LABEL = 20

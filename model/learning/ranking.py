@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..tagging import Reading, past_the_end
-from .lessons import HELD_OUT_SHARE, count_words, is_held_out, lot
+from ..runtime.cells import Reading, past_the_end
+from .documents import HELD_OUT_SHARE, count_words, is_held_out, lot
 
 SAMPLE_WORDS = 150_000
 """The most text that is read for one ranking. A larger pool takes turns."""

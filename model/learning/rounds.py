@@ -11,11 +11,11 @@ from .. import training
 from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..scores import Evaluation, evaluate
-from ..tagger import Tagger
-from .assistant import remember
-from .lessons import Lesson, is_held_out, lot, within
-from .policy import FLOOR, Policy, tune
+from ..runtime.tagger import Tagger
+from ..suggest.combine import FLOOR, Policy, tune
+from ..suggest.recommender import remember
+from ..text.scores import Evaluation, evaluate
+from .documents import Lesson, is_held_out, lot, within
 from .promotion import Verdict, judge
 
 # All in words. Together they bound the cost of a round, however large the project.

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..scores import evaluate
-from ..spans import Document
+from ..suggest.combine import Policy
+from ..suggest.recommender import Assistant, remember
+from ..text.scores import evaluate
+from ..text.spans import Document
 from ..training import NothingToLearnError
-from .assistant import Assistant, remember
-from .lessons import Lesson, count_words
+from .documents import Lesson, count_words
 from .noise import looks_random
-from .policy import Policy
 from .ranking import SAMPLE_WORDS, find_doubts, rank
 from .rounds import Version, learn
 

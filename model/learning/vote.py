@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
-from ..scores import Score, evaluate
-from ..spans import Document, Span
-from ..tokens import trimmed_spans
+from ..text.scores import Score, evaluate
+from ..text.spans import Document, Span
+from ..text.tokens import trimmed_spans
 
 
 def carries(votes: Sequence[bool]) -> bool:

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from pyramid_ner.model import Span
-from pyramid_ner.model.spans import Document
+from pyramid_ner.model.text.spans import Document
 from tests import corpus
 from tests.commands import output, refusal, run
 

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from pyramid_ner.cli.file_commands import read_documents
-from pyramid_ner.model.spans import Document, Span
+from pyramid_ner.model.text.spans import Document, Span
 from tests import corpus
 from tests.commands import run
 

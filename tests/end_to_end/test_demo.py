@@ -12,8 +12,8 @@ from demo import servers
 from demo.project import LABELLED, samples
 from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.scores import evaluate
-from pyramid_ner.model.spans import nested
+from pyramid_ner.model.text.scores import evaluate
+from pyramid_ner.model.text.spans import nested
 from pyramid_ner.model.training import train
 from tests import messages
 from tests.needs import ROOT, program

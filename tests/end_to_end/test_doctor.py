@@ -8,8 +8,8 @@ from demo import servers
 from demo.project import CONFIG, create_project
 from pyramid_ner.backend.labelstudio.client import LabelStudio, LabelStudioError
 from pyramid_ner.backend.labelstudio.connect import connect
-from pyramid_ner.backend.store import workers
-from pyramid_ner.model.spans import Document
+from pyramid_ner.backend.projects import workers
+from pyramid_ner.model.text.spans import Document
 from tests import corpus
 from tests.commands import invoke
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from demo.project import unmark
-from pyramid_ner.backend.store import workers
+from pyramid_ner.backend.projects import workers
 from pyramid_ner.model import training
 from tests import corpus, messages
 from tests.browser import open_page, photograph

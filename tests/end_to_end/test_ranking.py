@@ -11,7 +11,7 @@ from pyramid_ner.backend.labelstudio import stream
 from pyramid_ner.backend.labelstudio.connect import connect
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web import suggestions
-from pyramid_ner.workers import rank
+from pyramid_ner.workers.jobs import rank
 from tests import corpus, messages
 from tests.browser import submit
 

@@ -5,7 +5,8 @@ import pytest
 from demo import servers
 from demo.project import CONFIG, create_project
 from pyramid_ner.backend.labelstudio import client
-from pyramid_ner.backend.store import jobs, projects
+from pyramid_ner.backend.projects import events as projects
+from pyramid_ner.backend.projects import jobs
 from tests import corpus, messages
 
 pytestmark = pytest.mark.label_studio

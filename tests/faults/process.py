@@ -8,10 +8,12 @@ from pathlib import Path
 
 from transformers import AutoModel, AutoTokenizer, BertModel  # noqa: F401 (loaded once, before the forks)
 
-from pyramid_ner.backend.store import database, jobs, projects
+from pyramid_ner.backend.projects import events as projects
+from pyramid_ner.backend.projects import jobs
+from pyramid_ner.backend.store import database
 from pyramid_ner.backend.web import app  # noqa: F401
 from pyramid_ner.cli.main import main
-from pyramid_ner.model import folder
+from pyramid_ner.model.runtime import folder
 from pyramid_ner.workers import runner
 
 LEASE_SECONDS = 3

@@ -2,11 +2,11 @@ import pytest
 import torch
 
 from pyramid_ner.model import PyramidError, Tagger
-from pyramid_ner.model.examples import Example, Mark
-from pyramid_ner.model.loss import loss
 from pyramid_ner.model.network import Pyramid
+from pyramid_ner.model.runtime.windows import encode_texts
 from pyramid_ner.model.training import train
-from pyramid_ner.model.windows import encode_texts
+from pyramid_ner.model.training.examples import Example, Mark
+from pyramid_ner.model.training.loss import loss
 from tests import corpus
 
 DOCUMENTS = corpus.documents()

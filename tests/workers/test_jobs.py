@@ -3,11 +3,12 @@ import time
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.backend.store import jobs, projects
-from pyramid_ner.backend.store.jobs import Kind
+from pyramid_ner.backend.projects import events as projects
+from pyramid_ner.backend.projects import jobs
+from pyramid_ner.backend.projects.jobs import Kind
 from pyramid_ner.model import Span, training
-from pyramid_ner.model.spans import Document
-from pyramid_ner.workers import job
+from pyramid_ner.model.text.spans import Document
+from pyramid_ner.workers import context as job
 from tests import corpus
 from tests.messages import event, key, region, suggested
 

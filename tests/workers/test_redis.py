@@ -10,7 +10,7 @@ from rq.serializers import JSONSerializer
 from pyramid_ner.backend.wakeup import Waker
 from pyramid_ner.model import PyramidError
 from pyramid_ner.workers.loop import work
-from pyramid_ner.workers.queue import JobQueue
+from pyramid_ner.workers.queues import JobQueue
 from tests import corpus, services
 from tests.messages import event
 from tests.needs import eventually

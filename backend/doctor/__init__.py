@@ -1,0 +1,1 @@
+"""Finding out why a project gets no suggestions."""

@@ -1,0 +1,52 @@
+"""What is wrong with a running backend, as it sees itself. Each finding is one sentence with its cure."""
+
+import os
+from collections.abc import Iterator
+
+from redis import RedisError
+from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
+
+from ...model.devices import choose_device
+from ...model.encoders import Encoders
+from ...model.errors import PyramidError, first_line
+from ..labelstudio.client import LabelStudio
+from ..labelstudio.options import parse_options
+from ..projects import events as projects
+from ..projects import workers
+from ..settings import Settings
+from ..store.database import Database
+from ..store.tables import JobRow
+from ..wakeup import open_redis
+
+
+def diagnose(settings: Settings, database: Database) -> Iterator[str]:
+    presets: set[str | None] = {None}
+    try:
+        with database.read() as session:
+            presets |= {parse_options(project.options).preset for project in projects.all_projects(session)}
+            yield from filter(None, [workers.trouble(session)])
+            for job in session.scalars(select(JobRow).where(JobRow.failures > 0)):
+                yield f"Project {job.project}: {job.message}"
+    except DBAPIError as error:
+        cause = first_line(error.orig or error)
+        yield f"The database cannot be reached ({cause}): start it, or correct PYRAMID_DATABASE_URL"
+    if settings.redis_url:
+        try:
+            with open_redis(settings.redis_url.get_secret_value(), timeout=2) as redis:
+                redis.ping()
+        except RedisError as error:
+            yield f"Redis cannot be reached ({first_line(error)}): start it, or correct PYRAMID_REDIS_URL"
+    if not os.access(settings.data_dir, os.W_OK):
+        yield f"The data folder {settings.data_dir} cannot be written: give it to the user that runs the backend"
+    for name in presets:
+        try:
+            Encoders(settings.project_preset(name), choose_device(settings.device))
+        except PyramidError as error:
+            yield f"No model can be trained ({error}): correct the preset, or name a downloaded folder in it"
+    if settings.label_studio:
+        try:
+            with LabelStudio(*settings.label_studio) as studio:
+                studio.request("GET", "/api/current-user/whoami")
+        except PyramidError as error:
+            yield f"The backend cannot use its LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY; {error}"

@@ -1,0 +1,148 @@
+"""Storing tasks and annotations, in whatever order and however often they arrive.
+
+Functions that write return how many changes they made to the training data.
+"""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
+
+from ..labelstudio.config import Offer
+from ..labelstudio.messages import AnnotatedTask, Annotation
+from ..store.rows import by_id, parts
+from ..store.tables import AnnotationRow, CopiedRow, SuggestionRow, TaskRow
+from . import suggested
+
+Row = TypeVar("Row", bound=CopiedRow)
+
+Offered = Callable[[Annotation], Offer | None]
+"""The labels that an annotation's author could choose from."""
+
+
+def save(
+    session: Session, project: str, tasks: Sequence[AnnotatedTask], offered: Offered, *, existed_at: float = 0
+) -> int:
+    """Keep the newest form of each annotation and of its task.
+
+    What was deleted stays deleted, unless it is known to have existed later, as after a restore of Label Studio.
+    """
+    task_rows = by_id(session, TaskRow, project, [task.id for task in tasks])
+    rows = by_id(session, AnnotationRow, project, [each.id for task in tasks for each in task.annotations])
+    shown = by_id(session, SuggestionRow, project, [task.id for task in tasks if task.annotations])
+    changed = 0
+    now = time.time()
+    forgotten = {id_ for id_, task_row in task_rows.items() if task_row.forgotten}
+    for known in (*task_rows.values(), *rows.values()):
+        if known.deleted and known.stored_at < existed_at and getattr(known, "task_id", known.id) not in forgotten:
+            known.deleted, known.updated_at = False, 0
+    for task in tasks:
+        if task.id not in task_rows and task.annotations:
+            task_rows[task.id] = TaskRow(project=project, id=task.id, updated_at=0, stored_at=now)
+            session.add(task_rows[task.id])
+        row = task_rows.get(task.id)
+        if row and not row.deleted and (updated_at := _seconds(task.updated_at, row)) >= row.updated_at:
+            changed += row.data is not None and row.data != task.data
+            row.files = row.files if row.data == task.data else None
+            row.data, row.updated_at = task.data, updated_at
+    session.flush()  # tasks before the annotations that refer to them
+    for task in tasks:
+        for annotation in task.annotations:
+            if task_rows[task.id].deleted:
+                continue
+            if annotation.id not in rows:
+                rows[annotation.id] = AnnotationRow(project=project, id=annotation.id, updated_at=0, stored_at=now)
+                session.add(rows[annotation.id])
+            # A webhook comes straight after its suggestion, but a sync also finds annotations older than that.
+            seen = shown.get(task.id)
+            if seen and existed_at and _seconds(annotation.updated_at, rows[annotation.id]) < seen.made_at:
+                seen = None
+            changed += _update(rows[annotation.id], task.id, annotation, offered, seen)
+    return changed
+
+
+def _update(
+    row: AnnotationRow, task_id: int, annotation: Annotation, offered: Offered, seen: SuggestionRow | None
+) -> bool:
+    updated_at = _seconds(annotation.updated_at, row)
+    # An equal time is taken as new, because renaming a label in bulk changes results and not their times.
+    if row.deleted or updated_at < row.updated_at:
+        return False
+    before = _lesson(row)
+    if row.result is None or updated_at > row.updated_at:
+        row.offered = offered(annotation)
+    if row.result is None and seen and seen.source != suggested.Source.UNREAD:
+        row.suggested, row.suggested_by = seen.regions, seen.version
+    unchanged = (row.result, row.skipped, row.submitted) == (
+        annotation.result,
+        annotation.was_cancelled,
+        not annotation.untouched,
+    )
+    # Deleting a prediction wipes the mark from its copies, and nobody has checked them for that.
+    row.unchecked = annotation.unchecked or bool(row.unchecked and annotation.untouched)
+    row.task_id, row.result, row.annotator = task_id, annotation.result, annotation.completed_by
+    row.skipped, row.ground_truth, row.updated_at = annotation.was_cancelled, annotation.ground_truth, updated_at
+    row.submitted = not annotation.untouched
+    if not unchanged:
+        suggested.measure(row)
+    return _lesson(row) != before
+
+
+def delete_annotations(session: Session, project: str, ids: Collection[int]) -> int:
+    changed = 0
+    for row in _mark_deleted(session, AnnotationRow, project, ids):
+        changed += _lesson(row) is not None
+        row.result = row.suggested = row.edits = None
+    return changed
+
+
+def delete_tasks(session: Session, project: str, ids: Collection[int], *, forget: bool = False) -> int:
+    """With `forget`, not even a sync that still finds them brings them back."""
+    for row in _mark_deleted(session, TaskRow, project, ids):
+        row.data, row.files, row.forgotten = None, None, forget or bool(row.forgotten)
+    suggested.drop(session, project, ids)
+    return delete_annotations(session, project, annotation_ids(session, project, ids))
+
+
+def annotation_ids(session: Session, project: str, tasks: Collection[int], before: float | None = None) -> set[int]:
+    """The live annotations of these tasks; with `before`, only those first stored before that time."""
+    query = select(AnnotationRow.id).where(*_live(AnnotationRow, project, before))
+    return {id_ for part in parts(tasks) for id_ in session.scalars(query.where(AnnotationRow.task_id.in_(part)))}
+
+
+def task_ids(session: Session, project: str, before: float) -> set[int]:
+    """The live tasks first stored before a time."""
+    return set(session.scalars(select(TaskRow.id).where(*_live(TaskRow, project, before))))
+
+
+def deleted_task_ids(session: Session, project: str) -> set[int]:
+    return set(session.scalars(select(TaskRow.id).where(TaskRow.project == project, TaskRow.deleted)))
+
+
+def _lesson(row: AnnotationRow) -> tuple[Any, bool] | None:
+    """What training takes from an annotation, if anything."""
+    return None if row.result is None or row.skipped or row.unchecked else (row.result, row.ground_truth)
+
+
+def _seconds(updated_at: datetime | None, row: CopiedRow) -> float:
+    return updated_at.timestamp() if updated_at else row.updated_at
+
+
+def _live(table: type[CopiedRow], project: str, before: float | None) -> list[ColumnElement[bool]]:
+    conditions = [table.project == project, ~table.deleted]
+    if before is not None:
+        conditions.append(table.stored_at < before)
+    return conditions
+
+
+def _mark_deleted(session: Session, table: type[Row], project: str, ids: Collection[int]) -> list[Row]:
+    rows = by_id(session, table, project, ids)
+    new = [table(project=project, id=id_) for id_ in set(ids) - rows.keys()]
+    session.add_all(new)
+    marked = [*rows.values(), *new]
+    for row in marked:
+        row.deleted, row.stored_at = True, time.time()
+    return marked

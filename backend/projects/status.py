@@ -1,0 +1,131 @@
+"""The state of each project, as `/api/projects`, the status page and `status` report it."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from ..labelstudio.config import ConfigError
+from ..labelstudio.messages import RANKED_SAMPLING
+from ..labelstudio.options import parse_options
+from ..settings import version_name
+from ..store.labelled import count_trainable
+from ..store.tables import JobRow, ProjectRow, VersionRow
+from . import reports, versions
+from .events import FIRST_MODEL_ANNOTATIONS, all_projects
+from .jobs import Kind
+from .schema import Guidelines
+
+State = Literal["idle", "queued", "training", "failed"]
+
+_VERSIONS_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Summary:
+    project: str
+    title: str
+    annotations: int  # how many it can train on
+    model_version: str
+    state: State
+    progress: dict[str, Any] | None  # of a running training: its stage, and how much of that is done of a total
+    rolled_back: bool
+    waiting: int  # texts left for later rounds of training
+    messages: list[str]
+
+
+@dataclass(frozen=True)
+class VersionStatus:
+    version: str
+    created_at: float
+    decision: str
+    reason: str
+    documents: int
+    spans: int
+    seconds: float
+    scores: dict[str, Any] | None
+    pruned: bool
+
+
+@dataclass(frozen=True)
+class ProjectStatus(Summary):
+    versions: list[VersionStatus]  # newest first
+    work_saved: dict[str, Any]
+    agreement: dict[str, dict[str, float]]
+    slips: list[reports.LikelySlip]
+
+
+def project_statuses(session: Session) -> list[ProjectStatus]:
+    return [project_status(session, project) for project in all_projects(session)]
+
+
+def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
+    try:
+        guidelines = Guidelines.of(project)
+    except ConfigError:
+        guidelines = None
+    current = session.get(VersionRow, (project.key, project.version))
+    latest = select(VersionRow).where(VersionRow.project == project.key).order_by(VersionRow.number.desc())
+    newest = versions.next_number(session, project.key) - 1
+    spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
+    rows = session.scalars(latest.where((VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread))
+    return ProjectStatus(
+        **vars(summary(session, project)),
+        versions=[
+            VersionStatus(version_name(row.number), *(getattr(row, each.name) for each in fields(VersionStatus)[1:]))
+            for row in rows
+        ],
+        work_saved=reports.work_saved(session, project.key, guidelines),
+        agreement=reports.agreement_by_label(session, project.key, guidelines) if guidelines else {},
+        slips=reports.likely_slips(session, current, guidelines) if current and guidelines else [],
+    )
+
+
+def summary(session: Session, project: ProjectRow) -> Summary:
+    jobs = {Kind(job.kind): job for job in session.scalars(select(JobRow).where(JobRow.project == project.key))}
+    annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
+    state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
+    newest = next(iter(versions.latest(session, project.key, 1)), None)
+    messages = [
+        *filter(None, (jobs[kind].message for kind in (Kind.TRAIN, Kind.SYNC, Kind.RANK, Kind.FILL))),
+        *_remarks(project, version),
+    ]
+    messages += newest.warnings if newest else []
+    if not project.version and state == "idle" and annotations < FIRST_MODEL_ANNOTATIONS:
+        messages.append(f"The first model is trained at {FIRST_MODEL_ANNOTATIONS} annotations, or on Start Training")
+    progress = jobs[Kind.TRAIN].progress if state == "training" else None
+    name, waiting = version_name(project.version), version.waiting if version else 0
+    return Summary(project.key, project.title, annotations, name, state, progress, project.pinned, waiting, messages)
+
+
+def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
+    try:
+        guidelines = Guidelines.of(project)
+    except ConfigError as error:
+        yield f"No suggestions: {error}"
+    else:
+        options = guidelines.options
+        for key in options.model_extra or ():
+            yield f"The extra params have the unknown key {key!r}, which is ignored"
+        for name in (*options.thresholds, *options.hide_labels, *options.label_map.values()):
+            if not guidelines.current_name(name):
+                yield f"The extra params name the label {name!r}, which the labeling config lacks"
+        if options.ranking and project.sampling not in (None, RANKED_SAMPLING):
+            yield f"Our order of tasks is not in use, as the project has {project.sampling}: run `pyramid-ner connect`"
+    if project.pinned:
+        yield f"Rolled back to {version_name(project.version)}: nothing is trained until it is released"
+    if version and version.waiting:
+        yield f"{version.waiting} annotated texts are left for later rounds of training"
+
+
+def _state(jobs: dict[Kind, JobRow]) -> State:
+    now, train = time.time(), jobs[Kind.TRAIN]
+    if train.lease_until > now:
+        return "training"
+    if train.failures and train.due_at and train.due_at > now:
+        return "failed"
+    pending = any(job.lease or (job.due_at and job.due_at <= now) for job in jobs.values())
+    return "queued" if train.due_at or pending else "idle"

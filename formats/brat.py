@@ -1,0 +1,45 @@
+"""brat's standoff format: a text in NAME.txt, and its spans in NAME.ann."""
+
+import re
+from itertools import pairwise
+
+from ..model.text.spans import Span
+from .entries import Entry, Place, Report
+from .input_file import Source
+from .quotes import Quote, as_labelled
+
+_SPAN = re.compile(r"T\S*\s+(\S+)\s+(\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
+_NOT_A_SPAN = re.compile(r"([REAMN]\d\S*|\*)\s|#")
+
+
+def read(source: Source, report: Report) -> Entry:
+    """`source` is the .ann file."""
+    text_path = source.path.with_suffix(".TXT" if source.path.suffix.isupper() else ".txt")
+    if not text_path.exists():
+        raise Place(source.path).error(f"its text, {text_path.name}, is not beside it")
+    marks = []
+    for place, line in source.lines:
+        if match := _SPAN.fullmatch(line.strip()):
+            offsets = [int(number) for number in re.findall(r"\d+", match[2])]
+            marks.append((place, match[1], offsets, Quote(offsets[0], offsets[-1], match[3] or "")))
+        elif _NOT_A_SPAN.match(line.strip()):
+            report.count_label(place, "brat line", "left out: a relation, event, attribute or note")
+        elif line.strip():
+            raise place.error("not a brat span, which reads: T1, a tab, LABEL START END, a tab, the words")
+
+    saved = Source(text_path)
+    text = as_labelled(saved.text, [quote for *_, quote in marks if quote.words], saved.had_bom)
+    spans = []
+    for place, label, offsets, quote in marks:
+        start, end, words = quote
+        # brat cuts a span into fragments at each line break, which does not make it discontinuous.
+        gaps = [text[left:right] for left, right in list(pairwise(offsets))[1::2]]
+        if not all(gap.isspace() and "\n" in gap for gap in gaps):
+            report.count_label(place, "span", "left out: discontinuous")
+        elif not start <= end <= len(text):
+            raise place.error(f"span {start}-{end} does not lie in {text_path.name} ({len(text)} characters)")
+        elif words and not quote.fits(text):
+            raise place.error(f"span {start}-{end} of {text_path.name} is {text[start:end]!r:.60}, not {words!r:.60}")
+        else:
+            spans.append(Span(start, end, label))
+    return Entry.labelled(Place(source.path), text, spans, {"id": source.path.stem})

@@ -1,0 +1,86 @@
+"""What every reader gives: lines of our JSON Lines, where they came from, and what was left out on the way."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from ..model.errors import PyramidError, explain
+from ..model.text.spans import Document, Span
+
+Record = dict[str, Any]
+M = TypeVar("M", bound=BaseModel)
+
+
+class Place(NamedTuple):
+    path: Path
+    line: int = 0
+    item: int = 0  # in a JSON list, which may be all on one line
+
+    def __str__(self) -> str:
+        return f"{self.path}" + f", line {self.line}" * bool(self.line) + f", item {self.item}" * bool(self.item)
+
+    def error(self, cause: str) -> PyramidError:
+        return PyramidError(f"{self}: {cause}")
+
+    def parse(self, kind: type[M], value: Any) -> M:
+        try:
+            return kind.model_validate(value)
+        except ValidationError as error:
+            raise self.error(explain(error)) from None
+
+
+Records = Sequence[tuple[Place, Record]]
+
+
+@dataclass(frozen=True)
+class Entry:
+    place: Place
+    record: Record  # has a `text`, and `spans` if it is labelled
+    unlabelled: str | None = None  # why it is not labelled; a text in which nothing was found is
+
+    @classmethod
+    def labelled(cls, place: Place, text: str, spans: Iterable[Span], others: Record) -> Self:
+        found = [{"start": span.start, "end": span.end, "label": span.label} for span in sorted(spans)]
+        return cls(place, others | {"text": text, "spans": found})
+
+    @classmethod
+    def of_tokens(cls, place: Place, tokens: list[str], spans: Iterable[Span], others: Record) -> Self:
+        """Join tokens with spaces. The spans are given in tokens, end exclusive."""
+        starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+        in_text = (Span(starts[span.start], starts[span.end] - 1, span.label) for span in spans)
+        return cls.labelled(place, " ".join(tokens), in_text, others)
+
+    @property
+    def document(self) -> Document:
+        spans = self.record.get("spans", ())
+        return Document(self.record["text"], tuple(Span(span["start"], span["end"], span["label"]) for span in spans))
+
+
+@dataclass
+class Report:
+    """Counts what is left out or doubtful, over all the files of a command."""
+
+    wants_labels: bool = True
+    _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _first: dict[tuple[str, str], Place] = field(default_factory=dict)
+
+    def count(self, place: Place, thing: str, remark: str) -> None:
+        self._counts[thing, remark] += 1
+        self._first.setdefault((thing, remark), place)
+
+    def count_label(self, place: Place, thing: str, remark: str) -> None:
+        """For what does not matter when only the texts are wanted."""
+        if self.wants_labels:
+            self.count(place, thing, remark)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{count} {thing}{'s' * (count > 1)} {remark} ({'first: ' * (count > 1)}{self._first[thing, remark]})"
+            for (thing, remark), count in self._counts.items()
+        ]

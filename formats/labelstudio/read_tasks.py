@@ -1,0 +1,133 @@
+"""The shapes in which Label Studio exports tasks, each brought to a task with its annotations merged."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from ...backend.labelstudio import messages
+from ...backend.labelstudio.results import regions
+from ...model.learning.vote import carries
+from ..entries import Place, Record, Records, Report
+
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
+
+
+class _Annotation(messages.Annotation):
+    """Files written for import have no ids, and exports before Label Studio 1.0 say `skipped`."""
+
+    id: Any = None
+    task: Any = None
+    completed_by: Any = None
+    was_cancelled: bool = Field(False, validation_alias=AliasChoices("was_cancelled", "skipped"))
+
+    @property
+    def rank(self) -> tuple[bool, float, int]:
+        updated_at = self.updated_at.timestamp() if self.updated_at else 0
+        return self.ground_truth, updated_at, self.id if isinstance(self.id, int) else 0
+
+
+class _Task(BaseModel):
+    id: Any = None
+    data: Record
+    annotations: list[_Annotation] | None = Field(None, validation_alias=AliasChoices("annotations", "completions"))
+
+
+@dataclass(frozen=True)
+class Task:
+    place: Place
+    id: Any
+    data: Record
+    results: list[Any]
+    unlabelled: str | None  # why no annotation counts
+
+
+def is_stored(record: Record) -> bool:
+    return "result" in record and isinstance(record.get("task"), dict)
+
+
+def is_region_list(value: Any) -> bool:
+    """Whether this is what JSON-MIN and CSV hold under the name of a Labels tag."""
+    return isinstance(value, list) and any(
+        isinstance(each, dict) and "start" in each and "label" not in each and any(k.endswith("labels") for k in each)
+        for each in value
+    )
+
+
+def from_json(records: Records, report: Report) -> Iterator[Task]:
+    """Each record is a task that holds its annotations. As in the backend, a ground truth wins, and else the vote."""
+    for place, record in records:
+        task = place.parse(_Task, record)
+        annotations = task.annotations or []
+        submitted = [each for each in annotations if not each.was_cancelled]
+        if checked := sorted((each for each in submitted if not each.unchecked), key=lambda each: each.rank):
+            voters = checked[-1:] if checked[-1].ground_truth else checked
+            for _ in annotations[len(voters) :]:
+                report.count_label(place, "annotation", "left out: another of the same task counts")
+            if voters[1:]:
+                report.count_label(place, "task", "with several annotations, merged by a vote for each span")
+            yield Task(place, task.id, task.data, _voted([each.result for each in voters]), None)
+        else:
+            reason = "an unchecked copy of a prediction" if submitted else "skipped" if annotations else "not annotated"
+            yield Task(place, task.id, task.data, [], reason)
+
+
+def _voted(annotations: list[list[Any]]) -> list[Any]:
+    """The regions that carry the vote, with one label each; and of the last annotation, whatever is not a region."""
+    if len(annotations) == 1:
+        return annotations[0]
+    marked = [set(regions(results)) for results in annotations]
+    kept = {
+        region: result | {"value": result["value"] | {"labels": [region[-1]]}}
+        for results in annotations
+        for result in results
+        for region in regions([result])
+        if carries([region in each for each in marked])
+    }
+    return [*kept.values(), *(result for result in annotations[-1] if not regions([result]))]
+
+
+def from_storage(records: Records, report: Report) -> Iterator[Task]:
+    """Each record is an annotation that holds its task."""
+    tasks: dict[str, tuple[Place, Record]] = {}
+    for place, record in records:
+        if not is_stored(record):
+            raise place.error("not an annotation with its `task` and `result`, as the first is")
+        task = record["task"]
+        key = repr((task.get("id", place), task.get("data")))
+        tasks.setdefault(key, (place, task | {"annotations": []}))[1]["annotations"].append(record)
+    return from_json(list(tasks.values()), report)
+
+
+def from_rows(records: Records, report: Report) -> Iterator[Task]:
+    """JSON-MIN and CSV: a row for each annotation, with the task's data and the regions of each tag side by side."""
+    tags = sorted({name for _, row in records for name, value in row.items() if is_region_list(value)})
+    rows_of_task = defaultdict(list)
+    for place, row in records:
+        data = {name: value for name, value in row.items() if name not in _BOOKKEEPING and name not in tags}
+        # Joined exports can repeat an id, so the rows of a task must also share their longest text.
+        longest = max((value for value in data.values() if isinstance(value, str)), key=len, default="")
+        rows_of_task[repr(row.get("id") or place), longest].append((place, row, data))
+
+    tasks = []
+    for rows in rows_of_task.values():
+        annotations: list[Record] = []
+        for place, row, _ in rows:
+            results = [
+                {"type": "labels", "to_name": tag, "value": region}
+                for tag in tags
+                if isinstance(row.get(tag), list)
+                for region in row[tag]
+            ]
+            if results or row.get("annotation_id", "unknown") not in (None, ""):
+                # Spreadsheets rewrite times, so they are read only where they decide something.
+                updated_at = (row.get("updated_at") or None) if len(rows) > 1 else None
+                annotations.insert(0, {"result": results, "updated_at": updated_at})  # rows come newest first
+                if row.get("lead_time", "unknown") in (None, ""):
+                    remark = "kept though imported or copied from predictions: only the JSON export tells which"
+                    report.count_label(place, "annotation", remark)
+        place, row, data = rows[0]
+        tasks.append((place, {"id": row.get("id"), "data": data, "annotations": annotations}))
+    return from_json(tasks, report)

@@ -1,0 +1,42 @@
+"""Tasks for Label Studio to import, and a labeling config that fits them."""
+
+from collections.abc import Iterator, Sequence
+from xml.sax.saxutils import quoteattr
+
+from ...backend.labelstudio.config import Label, TextTag
+from ...backend.labelstudio.results import to_results
+from ...model.text.spans import Span
+from ..entries import Entry, Record
+
+
+def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:
+    """A file whose spans have scores is a model's output. It gives predictions, which nothing is trained on."""
+    tag = TextTag("text", "text", tuple(Label(name, "label", name, None, False) for name in _labels(entries)))
+    predicted = {entry.place.path for entry in entries if any("score" in span for span in _spans(entry))}
+    for entry in entries:
+        task: Record = {"data": {key: value for key, value in entry.record.items() if key != "spans"}}
+        spans = [Span(each["start"], each["end"], each["label"], each.get("score") or 0) for each in _spans(entry)]
+        results = to_results(tag, entry.record["text"], spans)
+        if entry.place.path in predicted:
+            task["predictions"] = [{"result": results}]
+        elif not entry.unlabelled:
+            task["annotations"] = [{"result": [{k: v for k, v in each.items() if k != "score"} for each in results]}]
+        yield task
+
+
+def labeling_config(entries: Sequence[Entry]) -> str | None:
+    """None if there are no spans."""
+    return config_of(labels) if (labels := _labels(entries)) else None
+
+
+def config_of(labels: Sequence[str]) -> str:
+    tags = "".join(f"<Label value={quoteattr(name)}/>" for name in labels)
+    return f'<View><Labels name="label" toName="text">{tags}</Labels><Text name="text" value="$text"/></View>'
+
+
+def _spans(entry: Entry) -> list[Record]:
+    return entry.record.get("spans", [])
+
+
+def _labels(entries: Sequence[Entry]) -> list[str]:
+    return sorted({span["label"] for entry in entries for span in _spans(entry)})

@@ -1,0 +1,74 @@
+"""CSV and TSV as records, with lists of spans read from the JSON in their cells."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .entries import Place, Record
+from .input_file import Source
+
+SUFFIXES = {".csv", ".tsv"}
+
+_SEPARATORS = ",;\t|"
+_LINES_FOR_A_HEADER = 20
+_is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
+_is_span_list = re.compile(r"""\s*\[\s*\{.*["']start["']""", re.DOTALL).match
+
+
+def recognises(source: Source) -> bool:
+    return source.suffix in SUFFIXES or any(_header(source, name, 3) for name in ("annotation_id", "lead_time"))
+
+
+def read(source: Source) -> Iterator[tuple[Place, Record]]:
+    """Column names are put in snake case. Lines above the header, such as a title, are passed over."""
+    found = _header(source, "annotation_id") or _header(source, "text") or _header(source, "id", 2)
+    if found is None:
+        raise Place(source.path, 1).error("no header that names a `text` or an `annotation_id` column")
+    header, separator, names = found
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise header.error(f"two columns are named {twice[0]!r}")
+
+    csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
+    lines = io.StringIO(source.text, newline="").readlines()[header.line - 1 :]
+    # A text's own leading space counts in its offsets, so spaces are padding only if the header has them.
+    rows = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=f"{separator} " in lines[0])
+    place = header
+    try:
+        for cells in rows:
+            if any(cell.strip() for cell in cells[len(names) :]):
+                raise place.error(f"{len(cells)} cells under {len(names)} columns; quote a text that has {separator!r}")
+            if any(cell.strip() for cell in cells) and _names(cells) != names:
+                yield place, {name: _value(place, name, cell) for name, cell in zip(names, cells, strict=False) if name}
+            place = Place(source.path, header.line + rows.line_num)
+    except csv.Error as error:
+        raise place.error(f"not valid CSV ({error})") from None
+
+
+def _header(source: Source, name: str, columns: int = 1) -> tuple[Place, str, list[str]] | None:
+    """The first line that has this column, its separator, and its names."""
+    for place, line in source.lines[:_LINES_FOR_A_HEADER]:
+        separator = max(_SEPARATORS, key=line.count)
+        names = _names(line.split(separator))
+        if name in names and len(names) >= columns:
+            return place, separator, names
+    return None
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip('\ufeff\xa0\t "').lower().replace(" ", "_") for cell in cells]
+
+
+def _value(place: Place, name: str, cell: str) -> Any:
+    if name != "text" and (_is_span_list(cell) or cell == "[]"):
+        try:
+            return json.loads(cell)
+        except (ValueError, RecursionError) as error:
+            raise place.error(f"the spans in column {name!r} are not valid JSON ({error})") from None
+    if name in ("id", "annotation_id") and (number := _is_whole_number(cell)):
+        return int(number[1])
+    if name == "annotation_id" and cell.strip():
+        raise place.error(f"the annotation_id {cell!r:.60} is not a number")
+    return cell

@@ -1,0 +1,71 @@
+"""JSON whose spans are token indexes: the reference Pyramid code's, and DyGIE's."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StrictInt
+
+from ..model.text.spans import Span
+from .entries import Entry, Place, Record, Records
+
+Label = Annotated[str, Field(min_length=1)]
+
+
+class _Entity(BaseModel):
+    entity_type: Label
+    span: tuple[StrictInt, StrictInt]  # end exclusive
+
+
+class _Pyramid(BaseModel):
+    tokens: list[str]
+    entities: list[_Entity] | None = None
+
+
+class _Dygie(BaseModel):
+    sentences: list[list[str]]
+    ner: list[list[tuple[StrictInt, StrictInt, Label]]] | None = None  # counted through the document, end inclusive
+    doc_key: str | int | None = None
+
+
+def read_pyramid(records: Records) -> Iterator[Entry]:
+    for place, record in records:
+        sentence = place.parse(_Pyramid, record)
+        others = {key: value for key, value in record.items() if key not in _Pyramid.model_fields}
+        if sentence.entities is None:
+            yield _unlabelled(place, sentence.tokens, others, "no `entities`")
+            continue
+        spans = [Span(*entity.span, entity.entity_type) for entity in sentence.entities]
+        for span in spans:
+            if not 0 <= span.start < span.end <= len(sentence.tokens):
+                raise place.error(
+                    f"span [{span.start}, {span.end}] is not a range of the {len(sentence.tokens)} tokens "
+                    "(the end is exclusive)"
+                )
+        yield Entry.of_tokens(place, sentence.tokens, spans, others)
+
+
+def read_dygie(records: Records) -> Iterator[Entry]:
+    """An entry for each sentence."""
+    for place, record in records:
+        document = place.parse(_Dygie, record)
+        others = {} if document.doc_key is None else {"doc": document.doc_key}
+        if document.ner is None:
+            yield from (_unlabelled(place, tokens, others, "no `ner`") for tokens in document.sentences)
+            continue
+        if len(document.ner) != len(document.sentences):
+            raise place.error(f"`ner` has {len(document.ner)} lists for {len(document.sentences)} sentences")
+        offset = 0
+        for tokens, entities in zip(document.sentences, document.ner, strict=True):
+            for first, last, _ in entities:
+                if not offset <= first <= last < offset + len(tokens):
+                    raise place.error(
+                        f"span [{first}, {last}] is not in its sentence, "
+                        f"which is tokens {offset} to {offset + len(tokens) - 1} of the document"
+                    )
+            spans = (Span(first - offset, last + 1 - offset, label) for first, last, label in entities)
+            yield Entry.of_tokens(place, tokens, spans, others)
+            offset += len(tokens)
+
+
+def _unlabelled(place: Place, tokens: list[str], others: Record, reason: str) -> Entry:
+    return Entry(place, others | {"text": " ".join(tokens)}, reason)

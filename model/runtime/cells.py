@@ -1,0 +1,125 @@
+"""Spans to the pyramid's classes and back (Wang et al., ACL 2020, section 3.1).
+
+A *cell* is a first token and a layer; layer n, counted from zero, holds the spans of n + 1 tokens. A cell's class is
+the set of labels on its span. The top layer is the remedy for longer entities: one of them *begins* in the cell of its
+first tokens and is *inside* each following cell that it covers.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..text.spans import Document, Span
+from ..text.tokens import Token, trim
+
+
+class Tag(NamedTuple):
+    """A class of the softmax."""
+
+    labels: tuple[str, ...]
+    inside: bool = False
+
+
+OUTSIDE = Tag(())
+
+
+class Reading(NamedTuple):
+    """What a model makes of a text."""
+
+    text: str
+    tokens: list[Token]
+    cells: Tensor  # the probability of each class: (tokens, depth, classes)
+
+
+@dataclass
+class Gold:
+    """A document's spans as cells, and what did not fit."""
+
+    cells: dict[tuple[int, int], Tag] = field(default_factory=dict)
+    unsure: set[tuple[int, int]] = field(default_factory=set)  # nearest to a span left out, so not taught as outside
+    unknown: frozenset[str] = frozenset()
+    kept: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)  # by reason
+
+
+def to_cells(document: Document, tokens: Sequence[Token], depth: int) -> Gold:
+    """Place each span, trimmed of white space, in the pyramid."""
+    gold = Gold(unknown=document.unknown)
+    starts, ends = [token.start for token in tokens], [token.end for token in tokens]
+    labels: dict[tuple[int, int], set[str]] = defaultdict(set)
+    for span in set(document.spans):
+        if span.start < 0 or span.end > len(document.text):
+            gold.left_out["outside the text"] += 1
+            continue
+        start, end = trim(document.text, span.start, span.end)
+        first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
+        if start >= end or first > last:
+            gold.left_out["empty or blank"] += 1
+        elif (starts[first], ends[last]) != (start, end):
+            gold.left_out["starting or ending inside a word or number"] += 1
+            gold.unsure.update(_cells(first, last, depth))
+        else:
+            labels[first, last].add(span.label)
+    for first, last in sorted(labels, key=lambda ends: (ends[0] - ends[1], ends)):  # longest first
+        cells, names = _cells(first, last, depth), tuple(sorted(labels[first, last]))
+        if any(cell in gold.cells for cell in cells):
+            gold.left_out[f"sharing {depth} or more tokens with another long span"] += len(names)
+        else:
+            gold.cells |= {cell: Tag(names, inside=index > 0) for index, cell in enumerate(cells)}
+            gold.kept += len(names)
+    return gold
+
+
+def _cells(first: int, last: int, depth: int) -> list[tuple[int, int]]:
+    layer = min(last - first, depth - 1)
+    return [(start, layer) for start in range(first, last - layer + 1)]
+
+
+def collect_tags(golds: Iterable[Gold], first: Sequence[Tag] = (OUTSIDE,)) -> list[Tag]:
+    """The `first` classes, and any others that occur."""
+    return [*first, *sorted({tag for gold in golds for tag in gold.cells.values()} - set(first))]
+
+
+def to_spans(
+    probabilities: Tensor, tags: Sequence[Tag], tokens: Sequence[Token], threshold: float | Literal["argmax"]
+) -> list[Span]:
+    """Read spans off a (tokens, depth, classes) table.
+
+    A cell offers the labels of its likeliest class that begins a span. Each label is scored by all the classes that
+    hold it, averaged over the span's cells. With "argmax", as in the papers, only a cell's likeliest class counts.
+    """
+    if threshold == "argmax":
+        probabilities, threshold = probabilities * (probabilities == probabilities.amax(-1, keepdim=True)), 1e-9
+    length, depth, _ = probabilities.shape
+    begins = torch.tensor([bool(tag.labels) and not tag.inside for tag in tags])
+    beginning = probabilities * begins
+    candidates = (beginning.sum(-1) >= threshold) & ~past_the_end(length, depth)
+
+    def score(first: int, layer: int, label: str, inside: bool = False) -> float:
+        row = probabilities[first, layer].tolist()
+        return sum(p for p, tag in zip(row, tags, strict=True) if label in tag.labels and tag.inside == inside)
+
+    spans = []
+    for first, layer in candidates.nonzero().tolist():
+        for label in tags[int(beginning[first, layer].argmax())].labels:
+            scores = [score(first, layer, label)]
+            if scores[0] < threshold:
+                continue
+            for following in range(first + 1, length - layer) if layer == depth - 1 else ():
+                going_on = score(following, layer, label, inside=True)
+                if going_on < max(threshold, score(following, layer, label)):
+                    break
+                scores.append(going_on)
+            last = first + layer + len(scores) - 1
+            spans.append(Span(tokens[first].start, tokens[last].end, label, min(1.0, sum(scores) / len(scores))))
+    return sorted(spans)
+
+
+def past_the_end(length: int, depth: int) -> Tensor:
+    """Which cells hold no span, in a text of `length` tokens."""
+    return torch.arange(length)[:, None] + torch.arange(depth) >= length

@@ -1,0 +1,129 @@
+"""A trained model, ready to find spans."""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from ..batches import batches
+from ..cache import Cache
+from ..devices import Lane, choose_device, mixed_precision, send
+from ..encoders import Encoders
+from ..errors import DamagedError, PyramidError
+from ..network import Pyramid
+from ..progress import Progress, silent
+from ..text.spans import Span, without_crossing
+from .cells import Reading, to_spans
+from .folder import Description, read_folder, write_folder
+from .windows import EncodedText, Window, encode_texts
+
+_BATCH_TOKENS = 2048
+_CHARACTERS_IN_MEMORY = 100_000
+_LANE = Lane()
+
+
+class Tagger:
+    """Finds nested and crossing spans in raw text. `load` and `predict` are its public interface."""
+
+    def __init__(self, description: Description, encoders: Encoders, cache: Cache | None = None) -> None:
+        self.description = description
+        self.preset = preset = description.preset
+        self.tags = tags = description.tags
+        self.encoders = encoders
+        self.cache = cache
+        self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(tags)).to(encoders.device).eval()
+        # Only the remedy layer can be inside an entity: (depth, classes).
+        self._impossible = torch.tensor(
+            [[tag.inside and layer < preset.depth - 1 for tag in tags] for layer in range(preset.depth)],
+            device=encoders.device,
+        )
+
+    @classmethod
+    def load(cls, path: str | Path, device: str | None = None) -> "Tagger":
+        """Open a model folder, on CUDA if there is one unless `device` says otherwise."""
+        description, weights = read_folder(Path(path))
+        encoders = Encoders(description.preset, choose_device(device))
+        for (name, part), fingerprint in zip(encoders.parts.items(), description.encoder_fingerprints, strict=False):
+            if part.fingerprint != fingerprint:
+                raise PyramidError(
+                    f"the encoder {name} has changed since {path} was trained: restore it or train again"
+                )
+        tagger = cls(description, encoders)
+        try:
+            tagger.network.load_state_dict(weights)
+        except RuntimeError:
+            raise DamagedError(f"the model in {path} is damaged: its weights do not fit its settings") from None
+        return tagger
+
+    def save(self, path: Path) -> None:
+        write_folder(path, self.description, self.network.state_dict())
+
+    def export(self, path: Path, card: str) -> None:
+        """Save with the encoders and a model card, as a folder that needs nothing else."""
+        places = {name: f"encoders/{index}" for index, name in enumerate(self.encoders.parts)}
+
+        def add(folder: Path) -> None:
+            (folder / "README.md").write_text(card, encoding="utf-8")
+            (folder / "encoders").mkdir()
+            for name, part in self.encoders.parts.items():
+                part.save(folder / places[name])
+
+        changes = {"preset": self.preset.with_encoders(places.__getitem__), "bundled": True}
+        write_folder(path, self.description.model_copy(update=changes), self.network.state_dict(), add)
+
+    def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
+        """The spans of each text, sorted by position."""
+        if isinstance(texts, str):
+            raise TypeError("predict takes a list of texts, not one text")
+        return [self.spans(reading) for reading in self.read(list(texts), progress)]
+
+    def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[Reading]:
+        """Encode and classify the texts, a few at a time."""
+        done = 0
+        for group in batches(texts, len, _CHARACTERS_IN_MEMORY):
+            progress("predicting", done, len(texts))
+            yield from self.classify(encode_texts(group, self.encoders, self.preset, self.cache))
+            done += len(group)
+        progress("predicting", done, len(texts))
+
+    def classify(self, texts: Sequence[EncodedText]) -> list[Reading]:
+        """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
+        cells: list[Tensor] = []
+        for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
+            cells += _LANE.run(self._probabilities, batch)
+        rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
+        return [Reading(text.text, text.tokens, torch.cat([empty, *islice(rows, len(text.windows))])) for text in texts]
+
+    def spans(self, reading: Reading) -> list[Span]:
+        spans = self.candidates(reading, self.preset.threshold)
+        return spans if self.description.crossing else without_crossing(spans)
+
+    def candidates(self, reading: Reading, threshold: float | Literal["argmax"]) -> list[Span]:
+        """The spans from a score upward, even if they cross."""
+        return to_spans(reading.cells, self.tags, reading.tokens, threshold)
+
+    def renamed(self, rename: Callable[[str], str | None]) -> "Tagger":
+        """The same network under other labels. Labels given one name are merged, and those given None dropped."""
+        tags = [tag._replace(labels=tuple(sorted({*filter(None, map(rename, tag.labels))}))) for tag in self.tags]
+        tagger = copy.copy(self)
+        tagger.tags, tagger.description = tags, self.description.model_copy(update={"tags": tags})
+        return tagger
+
+    @torch.no_grad()
+    def _probabilities(self, windows: Sequence[Window]) -> list[Tensor]:
+        return list(self.logits(windows)[0].softmax(-1).cpu().split([len(window.segment) for window in windows]))
+
+    def logits(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor | None]:
+        """The network's output for the tokens of the windows' segments, without their margins."""
+        lengths, device = [len(window) for window in windows], self.encoders.device
+        vectors = send(torch.cat([window.vectors for window in windows]), device)
+        with mixed_precision(device):
+            spans, edges = self.network(vectors, [word for window in windows for word in window.words], lengths)
+        rows = torch.arange(len(vectors)).split(lengths)
+        own = send(torch.cat([part[window.own] for part, window in zip(rows, windows, strict=True)]), device)
+        spans = spans.index_select(0, own).float().masked_fill(self._impossible, -torch.inf)
+        return spans, None if edges is None else edges.index_select(0, own).float()

@@ -1,0 +1,1 @@
+"""Plain values: spans, documents, tokens, phrases and scores. Nothing here imports torch."""

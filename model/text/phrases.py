@@ -1,0 +1,101 @@
+"""Finding whole-token phrases in a text, and how they stand to the spans marked there."""
+
+import sys
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from weakref import WeakValueDictionary
+
+from .spans import Document, Span
+from .tokens import tokenize, trimmed_spans
+
+Range = tuple[int, int]
+"""Token indexes, end exclusive."""
+
+Phrase = str
+"""Tokens with `GAP` before, between and after them, so that a search for one string matches whole tokens only."""
+
+GAP = "\0"  # never part of a token
+_LONGEST = 24  # tokens; longer spans do not recur
+
+
+class Line:
+    """A text's tokens, and the labels on ranges of them. It is compact, as each project's memory holds many."""
+
+    def __init__(self, text: str, spans: Iterable[Span] = ()) -> None:
+        self.text, tokens = text, tokenize(text)
+        self._starts, self._ends = (array("I", [token[edge] for token in tokens]) for edge in (0, 1))
+        self.words = [sys.intern(text[start:end]) for start, end in tokens]
+        self.phrase: Phrase = GAP + "".join(word + GAP for word in self.words)
+        self._gaps = array("I", [0, *accumulate(len(word) + 1 for word in self.words)])
+        self.marks: dict[Range, set[str]] = {}
+        self._marks_at: list[tuple[Range, ...]] = [()] * len(tokens)
+        for span in spans:
+            if where := self.range_of(span):
+                self.mark(where, span.label)
+
+    def mark(self, where: Range, label: str) -> None:
+        if where not in self.marks:
+            for index in range(*where):
+                self._marks_at[index] += (where,)
+        self.marks.setdefault(where, set()).add(label)
+
+    def range_of(self, span: Span) -> Range | None:
+        """None unless the span starts and ends with a token."""
+        first, stop = bisect_left(self._starts, span.start), bisect_right(self._ends, span.end)
+        return (first, stop) if first < stop and self.offsets((first, stop)) == (span.start, span.end) else None
+
+    def offsets(self, where: Range) -> tuple[int, int]:
+        return self._starts[where[0]], self._ends[where[1] - 1]
+
+    def at(self, where: Range) -> Phrase:
+        return self.phrase[self._gaps[where[0]] : self._gaps[where[1]] + 1]
+
+    def find(self, phrase: Phrase) -> Iterator[Range]:
+        found = -1
+        while (found := self.phrase.find(phrase, found + 1)) >= 0:
+            first = bisect_left(self._gaps, found)
+            yield first, first + phrase.count(GAP) - 1
+
+    def parent(self, where: Range) -> Range | None:
+        """The shortest longer mark that holds this range."""
+        around = (mark for mark in self._marks_at[where[0]] if mark != where and mark[1] >= where[1])
+        return min(around, key=lambda mark: mark[1] - mark[0], default=None)
+
+    def is_crossed(self, where: Range) -> bool:
+        first, stop = where
+        return any(a < first and b < stop for a, b in self._marks_at[first]) or any(
+            first < a and stop < b for a, b in self._marks_at[stop - 1]
+        )
+
+    def is_part_of_a_word(self, where: Range) -> bool:
+        """As "50" is in "50mg". Scripts without spaces or cases have no words to be part of."""
+        pairs = (self.text[max(edge - 1, 0) : edge + 1] for edge in self.offsets(where))
+        return any(len(pair) == 2 and pair.isalnum() and pair.lower() != pair.upper() for pair in pairs)
+
+
+_in_use: WeakValueDictionary[Document, Line] = WeakValueDictionary()
+
+
+def line_of(document: Document) -> Line:
+    """Shared for as long as anyone holds it, so that the memory is rebuilt quickly. Callers must not mark it."""
+    return _in_use.get(document) or _in_use.setdefault(document, Line(document.text, trimmed_spans(document)))
+
+
+class PhraseSet:
+    def __init__(self) -> None:
+        self._phrases: set[Phrase] = set()
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first token
+
+    def add(self, line: Line, where: Range) -> None:
+        if where[1] - where[0] <= _LONGEST:
+            self._phrases.add(line.at(where))
+            self._lengths[line.words[where[0]]].add(where[1] - where[0])
+
+    def find(self, line: Line) -> Iterator[Range]:
+        for first, word in enumerate(line.words):
+            for length in self._lengths.get(word, ()):
+                if first + length <= len(line.words) and line.at((first, first + length)) in self._phrases:
+                    yield first, first + length

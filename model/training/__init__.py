@@ -1,0 +1,122 @@
+"""Training the pyramid on frozen encoders."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import torch
+
+from ..cache import Cache
+from ..devices import choose_device, threads_for
+from ..encoders import Encoders
+from ..errors import PyramidError
+from ..presets import Preset
+from ..progress import Progress, silent
+from ..runtime.cells import OUTSIDE, collect_tags, to_cells
+from ..runtime.folder import Description
+from ..runtime.tagger import Tagger
+from ..runtime.windows import encode_texts
+from ..text.scores import evaluate
+from ..text.spans import Document, crossing
+from ..text.tokens import tokenize, trimmed_spans
+from .examples import IGNORED, Example, make_examples
+from .recipe import in_batches, plan_from_nothing, plan_to_continue
+from .run import Run
+
+
+class NothingToLearnError(PyramidError):
+    """The documents hold no usable span."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """A model to continue, with its own preset. It has learned the documents already, but for the first `new`."""
+
+    tagger: Tagger
+    new: int
+
+
+@dataclass(frozen=True)
+class Trained:
+    tagger: Tagger
+    spans: int
+    left_out: Counter[str]  # gold spans that the model cannot represent, by reason
+    dev_f1: float | None
+
+
+def describe_left_out(left_out: Counter[str]) -> list[str]:
+    return [f"{count} span{'s' * (count != 1)} left out: {reason}" for reason, count in sorted(left_out.items())]
+
+
+def train(
+    documents: Sequence[Document],
+    preset: Preset,
+    *,
+    start: Start | None = None,
+    dev: Sequence[Document] = (),
+    seed: int = 0,
+    device: str | None = None,
+    cache: Cache | None = None,
+    checkpoint: Path | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """With `dev`, the weights that scored best on it are kept; without, the last.
+
+    A `checkpoint` resumes a run that was cut off. It must come from a call with the same arguments.
+    """
+    preset = start.tagger.preset if start else preset
+    golds = [to_cells(document, tokenize(document.text), preset.depth) for document in documents]
+    left_out = sum((gold.left_out for gold in golds), Counter[str]())
+    if not any(gold.kept for gold in golds):
+        raise NothingToLearnError(
+            "; ".join(["there are no labelled spans to learn from", *describe_left_out(left_out)])
+        )
+
+    encoders = Encoders(preset, choose_device(device))
+    encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
+    tags = collect_tags(golds, start.tagger.tags if start else [OUTSIDE])
+    by_document = [make_examples(gold, tags, text.windows) for gold, text in zip(golds, encoded, strict=False)]
+    examples = list(chain.from_iterable(by_document))
+
+    torch.manual_seed(seed)
+    crosses = preset.crossing == "always" or bool(start and start.tagger.description.crossing)
+    description = Description(
+        preset=preset,
+        tags=tags,
+        crossing=crosses or any(crossing(trimmed_spans(document)) for document in documents),
+        encoder_fingerprints=encoders.fingerprints,
+    )
+    tagger = Tagger(description, encoders, cache)
+    rng = random.Random(seed)
+    _initialise(tagger, examples)
+    if start:
+        tagger.network.inherit(start.tagger.network)
+        plan = plan_to_continue(examples, sum(map(len, by_document[: start.new])), preset, rng)
+    else:
+        plan = plan_from_nothing(examples, preset, rng)
+
+    def dev_f1() -> float:
+        return evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))]).overall.f1
+
+    run = Run(tagger, plan, checkpoint)
+    with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
+        run.finish(dev_f1 if dev else None, progress)
+    return Trained(tagger, sum(gold.kept for gold in golds), left_out, max(run.scores, default=None))
+
+
+@torch.no_grad()
+def _initialise(tagger: Tagger, examples: list[Example]) -> None:
+    """Standardise the input, and start each class at its frequency: nearly all cells are outside any entity."""
+    network, encoders = tagger.network, tagger.encoders
+    if tagger.preset.standardise and encoders.model_width:
+        windows = [example.window for example in examples[:: len(examples) // 1000 + 1]]
+        sample = torch.cat([window.vectors[:, encoders.word_width :] for window in windows]).float()
+        deviation = sample.std(0, correction=0)
+        network.words.mean.copy_(sample.mean(0))
+        network.words.deviation.copy_(deviation.clamp(min=max(0.1 * float(deviation.median()), 1e-3)))
+    targets = torch.cat([example.targets(tagger.preset.depth).flatten() for example in examples])
+    counts = torch.bincount(targets[targets != IGNORED], minlength=len(tagger.tags)) + 1
+    network.classify.bias.copy_((counts / counts.sum()).log())

@@ -1,0 +1,80 @@
+"""A preset's training recipe: its batches, the length of the run, and the optimiser."""
+
+import math
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from torch import nn, optim
+from torch.optim.lr_scheduler import LambdaLR
+
+from ..batches import batches
+from ..presets import Preset
+from .examples import Example, Swapper
+
+_REFERENCE_TOKENS = 5000  # less text than this still gets as many steps, to learn its few examples well
+_MOMENTUM = 0.9
+_DECAY_STEPS = 1000
+_CONTINUED_SHARE = 0.1  # of the steps of a run from nothing
+_FEWEST_CONTINUED_STEPS = 45  # fewer do not learn a new label
+_CONTINUED_PACE = 0.3
+_PASSES_OVER_NEW = 6
+
+
+@dataclass(frozen=True)
+class Plan:
+    batches: Iterator[list[Example]]
+    steps: int
+    steps_in_a_pass: int
+    pace: float = 1  # of the preset's learning rate
+
+
+def in_batches(examples: Iterable[Example], preset: Preset) -> list[list[Example]]:
+    by_tokens = preset.batch_unit == "tokens"
+    return list(batches(examples, lambda example: len(example.window) if by_tokens else 1, preset.batch_size))
+
+
+def plan_from_nothing(examples: list[Example], preset: Preset, rng: random.Random) -> Plan:
+    steps_in_a_pass = len(in_batches(examples, preset))
+    tokens = max(sum(len(example.window) for example in examples), _REFERENCE_TOKENS)
+    steps = max(math.ceil(preset.steps * math.sqrt(tokens / _REFERENCE_TOKENS)), preset.min_epochs * steps_in_a_pass)
+    return Plan(
+        _shuffled(examples, Swapper(examples, preset.depth, preset.swap, rng), preset, rng), steps, steps_in_a_pass
+    )
+
+
+def plan_to_continue(examples: list[Example], new: int, preset: Preset, rng: random.Random) -> Plan:
+    """A short run that repeats the first `new` examples, among at least as many old ones so that none is forgotten."""
+    full = plan_from_nothing(examples, preset, rng)
+    for_new = _PASSES_OVER_NEW * full.steps_in_a_pass * new / len(examples)
+    steps = math.ceil(max(2 * for_new, _CONTINUED_SHARE * full.steps, _FEWEST_CONTINUED_STEPS))
+    old = islice(
+        cycle(rng.sample(examples[new:], len(examples) - new)),
+        int((steps - for_new) * len(examples) / full.steps_in_a_pass),
+    )
+    swap = Swapper(examples, preset.depth, preset.swap, rng)
+    batches = _shuffled([*examples[:new] * _PASSES_OVER_NEW, *old], swap, preset, rng)
+    return Plan(batches, min(steps, full.steps), full.steps_in_a_pass, _CONTINUED_PACE)
+
+
+def _shuffled(examples: list[Example], swap: Swapper, preset: Preset, rng: random.Random) -> Iterator[list[Example]]:
+    """Batches without end, in a new order for each pass."""
+    while True:
+        for batch in in_batches(rng.sample(examples, len(examples)), preset):
+            yield [swap(example) for example in batch]
+
+
+def make_optimiser(network: nn.Module, preset: Preset, steps: int, pace: float = 1) -> tuple[optim.Optimizer, LambdaLR]:
+    weights, rate, decay = network.parameters(), pace * preset.learning_rate, preset.weight_decay
+    optimiser = (
+        optim.SGD(weights, rate, momentum=_MOMENTUM, weight_decay=decay)
+        if preset.optimiser == "sgd"
+        else optim.AdamW(weights, rate, weight_decay=decay, fused=True)
+    )
+    factors = {
+        "linear": lambda step: min((step + 1) / (steps // 10 + 1), 1 - step / steps),
+        "inverse-time": lambda step: 1 / (1 + preset.decay_rate * step / _DECAY_STEPS),
+        "exponential": lambda step: (1 - preset.decay_rate) ** (step / _DECAY_STEPS),
+    }
+    return optimiser, LambdaLR(optimiser, factors[preset.schedule])

@@ -1,0 +1,82 @@
+"""The steps of one training, and the best weights so far."""
+
+import copy
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..progress import Progress
+from ..runtime.tagger import Tagger
+from .gradients import Gradients
+from .recipe import Plan, make_optimiser
+
+_DEV_CHECKS = 10
+_GRADIENT_NORM = 5.0
+
+
+class Run:
+    """With a `checkpoint`, it is saved there at each check, and goes on from there: on a CPU, to the same end."""
+
+    def __init__(self, tagger: Tagger, plan: Plan, checkpoint: Path | None = None) -> None:
+        self._tagger, self._plan, self._checkpoint = tagger, plan, checkpoint
+        self._optimiser, self._schedule = make_optimiser(tagger.network, tagger.preset, plan.steps, plan.pace)
+        self._best_weights: dict[str, Any] = {}
+        self.scores: list[float] = []  # on dev, at each check
+        if checkpoint and checkpoint.exists():
+            self._restore(checkpoint)
+
+    def finish(self, score: Callable[[], float] | None, progress: Progress) -> None:
+        """Leave the network ready to predict, with the weights that had the best `score`, or else the last."""
+        network, plan, done = self._tagger.network, self._plan, self._schedule.last_epoch
+        check_every = plan.steps_in_a_pass if self._tagger.preset.patience else plan.steps // _DEV_CHECKS + 1
+        with Gradients(self._tagger) as gradients:
+            for step, batch in enumerate(islice(plan.batches, done, plan.steps), done + 1):
+                if self._out_of_patience():
+                    break
+                network.train()
+                gradients.set(batch)
+                torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
+                self._optimiser.step()
+                self._schedule.step()
+                progress("training", step, plan.steps)
+                if (plan.steps - step) % check_every == 0:
+                    self._check(score)
+        if self._best_weights:
+            network.load_state_dict(self._best_weights)
+
+    def _check(self, score: Callable[[], float] | None) -> None:
+        self._tagger.network.eval()
+        if score:
+            self.scores.append(score())
+            if not self._checks_since_best():
+                self._best_weights = copy.deepcopy(self._tagger.network.state_dict())
+        if self._checkpoint:
+            self._save(self._checkpoint)
+
+    def _checks_since_best(self) -> int:
+        """Zero until the first right span, so that patience does not run out before it."""
+        return len(self.scores) - 1 - self.scores.index(max(self.scores)) if any(self.scores) else 0
+
+    def _out_of_patience(self) -> bool:
+        return 0 < self._tagger.preset.patience <= self._checks_since_best()
+
+    def _parts(self) -> dict[str, Any]:
+        return {"network": self._tagger.network, "optimiser": self._optimiser, "schedule": self._schedule}
+
+    def _save(self, path: Path) -> None:
+        state = {name: part.state_dict() for name, part in self._parts().items()}
+        state |= {"scores": self.scores, "best": self._best_weights, "random": torch.get_rng_state()}
+        path.parent.mkdir(parents=True, exist_ok=True)
+        aside = path.with_name(f"{path.name}.partial")
+        torch.save(state, aside)
+        aside.replace(path)
+
+    def _restore(self, path: Path) -> None:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])
+        self.scores, self._best_weights = state["scores"], state["best"]
+        torch.set_rng_state(state["random"])

@@ -1,0 +1,50 @@
+"""What each released format stored must open whole. The folders in `format-*` are never made again."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from pyramid_ner.model import PyramidError, Tagger
+from tests import corpus, messages
+
+DOCUMENTS = corpus.documents()[:8]
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+def folder(request, tmp_path):
+    shutil.copytree(request.param / "models", tmp_path / "data/models")
+    with closing(sqlite3.connect(tmp_path / "data/pyramid.sqlite3")) as connection:
+        connection.executescript((request.param / "database.sql").read_text())
+    return tmp_path / "data"
+
+
+def test_model_folder_opens_and_finds_what_it_learned(folder):
+    tagger = Tagger.load(folder / "models" / messages.key() / "v1")
+    assert tagger.predict(each.text for each in DOCUMENTS[:7]) == [list(each.spans) for each in DOCUMENTS[:7]]
+
+
+def test_database_opens_whole_and_work_goes_on(folder, make_backend):
+    backend = make_backend()
+    status = backend.status()
+    assert [(each.text, set(each.spans)) for each in backend.lessons()] == [(e.text, set(e.spans)) for e in DOCUMENTS]
+    assert (status["model_version"], status["versions"][0]["documents"], status["work_saved"]["spans"]) == ("v1", 7, 2)
+    assert ("Cape Town", "Place") in messages.suggested(backend.predict(["We flew to Cape Town last week."])[0])
+    backend.annotate(DOCUMENTS[:1], first=10)  # that task was deleted
+    backend.train()
+    assert (backend.status()["model_version"], backend.status()["annotations"]) == ("v2", 8)
+
+
+def test_database_of_a_newer_format_is_refused_and_left_untouched(folder, make_backend):
+    def dump():
+        with closing(sqlite3.connect(folder / "pyramid.sqlite3")) as connection:
+            return list(connection.iterdump())
+
+    with closing(sqlite3.connect(folder / "pyramid.sqlite3")) as connection:
+        connection.executescript("UPDATE alembic_version SET version_num = '99'")
+    before = dump()
+    with pytest.raises(PyramidError, match="format 99: upgrade"):
+        make_backend()
+    assert dump() == before

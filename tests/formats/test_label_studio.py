@@ -1,0 +1,168 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from pyramid_ner.formats import files
+from pyramid_ner.formats.entries import Report
+from pyramid_ner.model import PyramidError
+from tests.needs import shared
+
+
+def region(start, end, *labels, to="text", **value):
+    return {"type": "labels", "to_name": to, "value": {"start": start, "end": end, "labels": labels} | value}
+
+
+def task(data, *regions, **annotation):
+    data = data if isinstance(data, dict) else {"text": data}
+    return {"data": data, "annotations": [{"result": regions} | annotation]}
+
+
+def as_csv(rows):
+    table = io.StringIO()
+    writer = csv.DictWriter(table, sorted({name for row in rows for name in row}), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows({k: json.dumps(v) if isinstance(v, list) else v for k, v in row.items()} for row in rows)
+    return table.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "spans", "blank_edges", "differing"),
+    [
+        ("sciencemuseum_export_2020.json", 261, 663, 4, 0),
+        ("labic_export_2026.json", 13, 39, 9, 0),
+        ("neotoma_storage_annotation.json", 1, 7, 0, 1),
+    ],
+)
+def test_published_exports_are_read_in_full(read, report, name, texts, spans, blank_edges, differing):
+    documents = read(shared(f"label-studio/users-files/{name}"))
+    phrases = [phrase for _, found in documents for phrase, _ in found]
+    assert (len(documents), len(phrases), sum(each != each.strip() for each in phrases)) == (texts, spans, blank_edges)
+    assert [each.startswith("1 span read by offsets") for each in report.warnings] == [True] * differing
+
+
+def test_only_what_a_person_submitted_or_imported_is_labelled(save, read, report):
+    tasks = [
+        task("skipped", region(0, 1, "A"), was_cancelled=True),
+        {"data": {"text": "skipped"}, "completions": [{"skipped": True, "result": []}]},
+        task("copied", region(0, 1, "A"), parent_prediction=4),
+        {"data": {"text": "open"}, "predictions": [{"result": [region(0, 1, "A")]}]},
+        task("accepted", region(0, 1, "A"), parent_prediction=4, lead_time=2.5),
+        task("nothing"),
+    ]
+    path = save("a.json", json.dumps(tasks))
+    assert read(path) == [("accepted", [("a", "A")]), ("nothing", [])]
+    assert report.warnings == [
+        "2 texts left out: skipped (first: a.json, line 1, item 1)",
+        "1 text left out: an unchecked copy of a prediction (a.json, line 1, item 3)",
+        "1 text left out: not annotated (a.json, line 1, item 4)",
+    ]
+    assert len(files.read([path], Report(wants_labels=False))) == 6
+
+
+@pytest.mark.parametrize(("ground_truth", "label"), [(False, "late"), (True, "early")])
+@pytest.mark.parametrize("stored", [False, True])
+def test_ground_truth_wins_and_the_latest_breaks_a_tie(save, read, report, ground_truth, label, stored):
+    about = {"id": 1, "data": {"text": "a"}}
+    annotations = [
+        {"id": 1, "result": [region(0, 1, "late")], "updated_at": "2026-01-02T00:00:00Z"},
+        {"id": 2, "result": [region(0, 1, "early")], "updated_at": "2026-01-01T00:00Z", "ground_truth": ground_truth},
+        {"id": 3, "result": [], "updated_at": "2026-01-03T00:00:00Z", "was_cancelled": True},
+    ]
+    for record in (
+        [each | {"task": about} for each in annotations] if stored else [about | {"annotations": annotations}]
+    ):
+        save(f"in/{record['id']}", record)
+    assert read(Path("in")) == [("a", [("a", label)])]
+    assert report.warnings[0].startswith(f"{1 + ground_truth} annotation")
+
+
+def test_annotations_of_a_task_are_merged_by_a_vote_for_each_span(save, read):
+    results = [[region(0, 1, "A"), region(2, 3, "B")], [region(0, 1, "A", "C")], [region(2, 3, "B"), region(0, 3, "D")]]
+    task = {"data": {"text": "a b"}, "annotations": [{"result": result} for result in results]}
+    assert read(save("a.json", [task])) == [("a b", [("a", "A"), ("b", "B")])]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv"])
+def test_rows_of_a_task_are_one_text_and_an_open_task_is_none(save, read, report, name):
+    text = 'Köln, "a"\r\nOslo'
+    oslo = {"start": 11, "end": 15, "text": "Oslo", "labels": ["LOC"]}
+    done = {"annotation_id": 1, "lead_time": 2.5, "updated_at": "2026-01-01T00:00:00Z"}
+    rows = [
+        done | {"id": 1, "body": text, "label": [oslo | {"labels": ["old"]}], "mood": "not sure"},
+        done | {"id": 1, "body": text, "label": [oslo], "role": [oslo | {"labels": ["X"]}], "updated_at": "2026-02-01"},
+        done | {"id": 2, "body": "nothing", "updated_at": "1/2/26 0:00"},
+        {"id": 3, "body": "open", "annotation_id": None, "lead_time": None},
+        done | {"id": 1, "body": "imported", "lead_time": None},
+    ]
+    found = read(save(name, as_csv(rows) if name == "a.csv" else rows))
+    assert found == [(text, [("Oslo", "LOC"), ("Oslo", "X")]), ("nothing", []), ("imported", [])]
+    assert [each.split(" (")[0] for each in report.warnings] == [
+        "1 annotation kept though imported or copied from predictions: only the JSON export tells which",
+        "1 task with several annotations, merged by a vote for each span",
+        "1 text left out: not annotated",
+    ]
+
+
+@pytest.mark.parametrize(("labelled", "saved"), [("\n", "\r\n"), ("\r\n", "\n"), ("\xf6 ", "o\u0308 ")])
+def test_line_breaks_and_accents_that_saving_changed_are_put_back(save, read, labelled, saved):
+    text = f"a{labelled}Oslo"
+    row = {"text": f"a{saved}Oslo", "label": [region(len(text) - 4, len(text), "LOC", text="Oslo")["value"]]}
+    assert read(save("a.csv", as_csv([row]))) == [(text, [("Oslo", "LOC")])]
+
+
+def test_text_longer_than_the_csv_modules_limit_is_read(save, read):
+    row = {"text": "a " * 100_000 + "Oslo", "label": [region(200_000, 200_004, "LOC")["value"]]}
+    assert read(save("a.csv", as_csv([row]))) == [(row["text"], [("Oslo", "LOC")])]
+
+
+def test_lone_field_is_the_text_and_offsets_may_be_spelled_otherwise(save, read):
+    assert read(save("a.json", [task({"body": "In Oslo"}, region("3", 7.0, "A"))])) == [("In Oslo", [("Oslo", "A")])]
+
+
+def test_unusable_results_are_counted_and_the_tasks_other_spans_count(save, read, report):
+    results = region(0, 4, "A", "B"), region(2, 99, "A"), region(0, 4), {"type": "relation"}
+    assert read(save("a.json", [task("Oslo", *results)])) == [("Oslo", [("Oslo", "A"), ("Oslo", "B")])]
+    assert [each.removesuffix(" (a.json, line 2, item 1)") for each in report.warnings] == [
+        "1 span left out: without offsets or labels",
+        "1 result left out: not from a Labels tag",
+        "1 span left out: past the end of the text or otherwise outside it",
+    ]
+
+
+def test_each_labelled_field_is_found_by_the_quotes_and_other_data_passes_through(save, report):
+    data = {"text": "a note", "head": "Oslo", "page": {"body": "In Rome"}}
+    regions = region(0, 4, "A", to="one", text="Oslo"), region(3, 7, "A", to="two", text="Rome")
+    entries = files.read([save("a.json", [task(data | {"url": "/a"}, *regions) | {"id": 7}, task(data)])], report)
+    assert [(each.record["text"], len(each.record["spans"])) for each in entries] == [
+        ("Oslo", 1),
+        ("In Rome", 1),
+        ("Oslo", 0),
+        ("In Rome", 0),
+    ]
+    assert (entries[0].record["id"], entries[0].record["url"]) == (7, "/a")
+
+
+def test_text_that_looks_like_a_path_stays_text_and_a_path_is_left_out(save, read, report):
+    tasks = [task("/etc/hosts", region(1, 4, "A", text="etc")), task("/data/upload/1/a.txt", region(0, 4, "A"))]
+    assert read(save("a.json", tasks)) == [("/etc/hosts", [("etc", "A")])]
+    assert report.warnings[0].startswith("1 task left out: a path or URL in place of the text")
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        (task("/data/upload/3/a.txt", region(0, 4, "A")), "the tasks hold only paths or URLs"),
+        (task({"file": "s3://b/a b.txt", "by": "x"}, region(0, 4, "A", text="Oslo")), "the tasks hold only paths"),
+        ({"text": "https://example.com/a", "label": [region(0, 4, "A")["value"]]}, "the tasks hold only paths"),
+        (task("<p>a</p>", region("/p[1]", "/p[1]", "A", startOffset=0)), "spans on HyperText or Paragraphs are not"),
+        (task({"a": "x", "b": "y"}), r"found no text among the task's fields \['a', 'b'\]"),
+        (task({"text": None, "by": "x"}, region(0, 1, "A", text="a")), "found no text among"),
+        ({"data": {"text": "a"}, "annotations": 3}, "annotations: Input should be a valid list"),
+    ],
+)
+def test_export_that_cannot_be_used_is_explained(save, read, record, message):
+    with pytest.raises(PyramidError, match=f"a.json, line 2, item 1: {message}"):
+        read(save("a.json", [record]))

@@ -1,0 +1,64 @@
+"""What a running job has to work with."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from ..backend.labelstudio.client import LabelStudio, LabelStudioError
+from ..backend.labelstudio.messages import Project, project_id
+from ..backend.projects import jobs
+from ..backend.projects.recommenders import Assistants
+from ..backend.settings import Settings
+from ..backend.store.database import Database
+from ..backend.store.tables import ProjectRow
+
+
+class StoppedError(Exception):
+    """The worker is shutting down."""
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    database: Database
+    assistants: Assistants
+    lease: jobs.Lease
+    stopping: threading.Event
+    lease_lost: threading.Event = field(default_factory=threading.Event)
+    progress: dict[str, Any] = field(default_factory=dict)  # stored with each renewal of the lease
+
+    def check(self, *_: object) -> None:
+        """Call between batches: it raises if the job has to end. It can serve as a `Progress`."""
+        if self.lease_lost.is_set():
+            raise jobs.LeaseLostError
+        if self.stopping.is_set():
+            raise StoppedError
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        self.check()
+        self.progress.update(stage=stage, done=done, total=total)
+
+    def project(self) -> ProjectRow:
+        with self.write() as (_, project):
+            return project
+
+    @contextmanager
+    def write(self) -> Iterator[tuple[Session, ProjectRow]]:
+        """A transaction on the locked project, refused if the lease has lapsed."""
+        with self.database.write() as session:
+            jobs.held(session, self.lease)
+            yield session, session.get_one(ProjectRow, self.lease.project)
+
+    @contextmanager
+    def label_studio(self) -> Iterator[tuple[LabelStudio, Project]]:
+        """The configured Label Studio and our project there, once it is known to be ours."""
+        assert self.settings.label_studio
+        with LabelStudio(*self.settings.label_studio) as studio:
+            remote = studio.project(project_id(self.lease.project))
+            if remote.key != self.lease.project:
+                raise LabelStudioError(f"project {remote.id} at {studio.url} is another project with the same id")
+            yield studio, remote

@@ -1,0 +1,152 @@
+"""Reading from Label Studio's API what its webhooks did not bring."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.orm import Session
+
+from ...backend.labelstudio.client import LabelStudio
+from ...backend.labelstudio.config import Offer, on_offer, parse_config
+from ...backend.labelstudio.files import UnreadableFileError, fetch_text
+from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
+from ...backend.projects import annotations, jobs
+from ...backend.projects import events as projects
+from ...backend.projects.jobs import Kind
+from ...backend.store.labelled import labelled_tasks
+from ...backend.store.tables import JobRow, ProjectRow, TaskRow
+from ...model.batches import batches
+from ...model.cache import Cache
+from ...model.errors import first_line
+from ..context import Job, StoppedError
+
+log = logging.getLogger(__name__)
+
+_EVERY_SECONDS = 60
+_FULL_EVERY_SECONDS = 15 * 60  # only a full read shows deleted tasks and labels renamed in bulk
+_CLOCK_MARGIN_SECONDS = 120
+_ROWS_IN_A_TRANSACTION = 200
+_OFF = (
+    "Learning from webhooks only: set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY to fetch earlier or missed annotations"
+)
+
+
+def sync(job: Job) -> str | None:
+    """Bring the store up to date, and plan the next sync. Returns what is in the way, if anything is."""
+    message = None
+    if job.settings.label_studio is None:
+        message = _OFF
+    else:
+        try:
+            with job.label_studio() as (studio, remote):
+                _read(job, studio, remote)
+                message = _fetch_files(job, studio)
+        except (StoppedError, jobs.LeaseLostError):
+            raise
+        except Exception as error:  # whatever it is, training can go on with what is stored
+            message = f"Could not fetch annotations: {first_line(error)}"
+    with job.database.read() as session:
+        deleted = annotations.deleted_task_ids(session, job.lease.project)
+    if deleted:
+        Cache(job.settings.cache_dir).release(job.lease.project, deleted.__contains__)
+        job.database.scrub()
+    with job.write() as (session, project):
+        row = session.get_one(JobRow, (project.key, Kind.SYNC))
+        if message and message != row.message:
+            log.warning("Project %s: %s", project.key, message)
+        row.message = message
+        if job.settings.label_studio and row.due_at is None:
+            jobs.schedule(session, project.key, Kind.SYNC, quiet=_EVERY_SECONDS, at_most=_EVERY_SECONDS)
+    return message
+
+
+def _read(job: Job, studio: LabelStudio, remote: Project) -> None:
+    key = job.lease.project
+    with job.write() as (session, project):
+        projects.describe(session, project, remote)
+    started, last = time.time(), project.synced_at or 0
+    since = last - _CLOCK_MARGIN_SECONDS if last else None
+    if project.full_sync_due_at <= started:
+        since = None
+    if since and job.lease.kind == Kind.TRAIN and not project.version and started < last + _EVERY_SECONDS:
+        return  # Within the clock's margin, a fresh import would be read whole again while people wait for a model.
+
+    labels = on_offer(project.label_config)
+
+    def offered(annotation: Annotation) -> Offer | None:
+        """If the project changed after the annotation, the labels may have: the last sync's are the safe guess."""
+        is_older = annotation.updated_at and annotation.updated_at.timestamp() < project.updated_at
+        return (is_older and project.synced_labels) or labels
+
+    seen: set[int] = set()
+    for page in studio.tasks(remote.id, since):
+        seen.update(task.id for task in page)
+        for tasks in batches(page, _rows, _ROWS_IN_A_TRANSACTION):
+            _store(job, tasks, offered, started)
+    if since is None:
+        with job.database.read() as session:
+            gone = annotations.task_ids(session, key, before=started) - seen
+        for ids in batches(gone, lambda _: 1, _ROWS_IN_A_TRANSACTION):
+            with _bulk_write(job) as (session, locked):
+                if annotations.delete_tasks(session, key, ids):
+                    projects.data_changed(session, locked)
+        Cache(job.settings.cache_dir).release(key, lambda task: task not in seen)
+
+    with job.write() as (session, locked):
+        locked.synced_at, locked.synced_labels = started, labels
+        if since is None and locked.full_sync_due_at <= started:  # else another was asked for meanwhile
+            locked.full_sync_due_at = started + _FULL_EVERY_SECONDS
+
+
+def _fetch_files(job: Job, studio: LabelStudio) -> str | None:
+    """Store the texts that annotated tasks only point to. Returns why some could not be fetched, if so."""
+    project, faults = job.project(), Counter[str]()
+    if on_offer(project.label_config) is None:
+        return None
+    tags = [tag for tag in parse_config(project.label_config) if tag.is_url]
+    with job.database.read() as session:
+        wanted = [
+            (task.id, url)
+            for task in (labelled_tasks(session, project.key) if tags else ())
+            for url in {tag.read(task.data) for tag in tags} - task.files.keys()
+            if url
+        ]
+    for task, url in wanted:
+        try:
+            text = fetch_text(studio, project.label_studio_id, url)
+        except UnreadableFileError as error:
+            faults[str(error)] += 1
+            continue
+        with _bulk_write(job) as (session, locked):
+            if not (row := session.get_one(TaskRow, (project.key, task))).deleted:
+                row.files = {**(row.files or {}), url: text}
+                projects.data_changed(session, locked, 1)
+    return "; ".join(f"Could not fetch {count} tasks' files: {fault}" for fault, count in faults.items()) or None
+
+
+def _rows(task: AnnotatedTask) -> int:
+    """About what it costs to store, in rows of a few regions."""
+    return 1 + sum(1 + len(annotation.result) // 10 for annotation in task.annotations)
+
+
+def _store(job: Job, tasks: list[AnnotatedTask], offered: annotations.Offered, started: float) -> None:
+    """An annotation that a task lacks was deleted, unless a webhook brought it after the reading began."""
+    with _bulk_write(job) as (session, project):
+        known = annotations.annotation_ids(session, project.key, [task.id for task in tasks], before=started)
+        gone = known - {annotation.id for task in tasks for annotation in task.annotations}
+        changed = annotations.save(session, project.key, tasks, offered, existed_at=started)
+        deleted = annotations.delete_annotations(session, project.key, gone)
+        if changed or deleted:
+            projects.data_changed(session, project, None if deleted else changed)
+
+
+@contextmanager
+def _bulk_write(job: Job) -> Iterator[tuple[Session, ProjectRow]]:
+    """A transaction followed by a pause as long, in which webhooks get the database."""
+    job.check()
+    began = time.monotonic()
+    with job.write() as transaction:
+        yield transaction
+    time.sleep(time.monotonic() - began)
