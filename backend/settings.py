@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from ..model.errors import PyramidError, explain
 from ..model.presets import Preset, load_preset, presets_in
 from .labelstudio.config import ConfigError
+from .projects.job_kinds import JobKind
 
 _PREFIX = "PYRAMID_"
 
@@ -27,7 +28,7 @@ class Settings(BaseSettings):
     preset: str = "default"
     device: str = "auto"
     workers: int = Field(1, ge=0)
-    jobs: str = Field("sync,train,rank,fill", pattern=r"^(sync|train|rank|fill)(,(sync|train|rank|fill))*$")
+    jobs: str = Field(",".join(JobKind), pattern=rf"^({'|'.join(JobKind)})(,({'|'.join(JobKind)}))*$")
     allowed_hosts: str = ""
     cache_gb: float = Field(5, ge=0, allow_inf_nan=False)
     database_url: SecretStr | None = None
@@ -76,7 +77,7 @@ class Settings(BaseSettings):
         return self.models_dir(project) / version_name(number)
 
     def project_preset(self, name: str | None) -> Preset:
-        """The one that a project asks for, among the built-in ones and the operator's; or else the server's."""
+        """The preset that a project names, which is built in or in the data folder; or else the server's."""
         choices = presets_in() | presets_in(self.data_dir / "presets")
         if name and name not in choices:
             raise ConfigError(f"the extra params name the preset {name!r}: choose one of {', '.join(choices)}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from pyramid_ner.formats.jsonl import read_documents
+from pyramid_ner.cli.file_commands import read_documents
 from pyramid_ner.model.text.spans import Document, Span
 
 ADE_FOLDS = 10
@@ -25,18 +25,18 @@ def load_split(corpora: Path, name: str, sentences: int | None, seed: int, use_d
     if name.startswith("ade/"):
         first = int(name.removeprefix("ade/"))
         test, dev, *rest = (
-            read_documents(corpora / f"ade/fold{(first + n) % ADE_FOLDS}.jsonl") for n in range(ADE_FOLDS)
+            read_documents([corpora / f"ade/fold{(first + n) % ADE_FOLDS}.jsonl"]) for n in range(ADE_FOLDS)
         )
         train = [document for fold in rest for document in fold]
     else:
-        train, dev, test = (read_documents(corpora / name / f"{part}.jsonl") for part in ("train", "dev", "test"))
+        train, dev, test = (read_documents([corpora / name / f"{part}.jsonl"]) for part in ("train", "dev", "test"))
     return Split(random.Random(seed).sample(train, sentences) if sentences else train, dev if use_dev else [], test)
 
 
 def whole_documents(path: Path) -> list[Document]:
     """The sentences of each `doc`."""
     names = (json.loads(line)["doc"] for line in path.read_text(encoding="utf-8").splitlines())
-    return [joined(sentences) for _, sentences in groupby(read_documents(path), lambda _: next(names))]
+    return [joined(sentences) for _, sentences in groupby(read_documents([path]), lambda _: next(names))]
 
 
 def joined(sentences: Iterable[Document]) -> Document:

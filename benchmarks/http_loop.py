@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from demo import servers
-from pyramid_ner.formats.jsonl import read_documents
+from pyramid_ner.cli.file_commands import read_documents
 from pyramid_ner.model.text.scores import Evaluation, evaluate
 from pyramid_ner.model.text.spans import Document
 
@@ -58,8 +58,10 @@ def main() -> None:
     parser.add_argument("--sentences", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0, help="for the choice of sentences")
     arguments = parser.parse_args()
-    train = random.Random(arguments.seed).sample(read_documents(arguments.corpus / "train.jsonl"), arguments.sentences)
-    scores, seconds, waited = run(train, read_documents(arguments.corpus / "test.jsonl"))
+    train = random.Random(arguments.seed).sample(
+        read_documents([arguments.corpus / "train.jsonl"]), arguments.sentences
+    )
+    scores, seconds, waited = run(train, read_documents([arguments.corpus / "test.jsonl"]))
 
     overall = scores.overall
     print(f"Precision {overall.precision:.3f}, recall {overall.recall:.3f}, F1 {overall.f1:.3f} (target {F1_TARGET})")

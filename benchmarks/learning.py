@@ -2,17 +2,17 @@
 
 import argparse
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pyramid_ner.cli.console import tell
 from pyramid_ner.cli.simulate_command import draw_curves
 from pyramid_ner.model.cache import Cache
-from pyramid_ner.model.learning.simulation import Point, Project, cost_of, mean_curve, replay
+from pyramid_ner.model.learning.simulation import Point, Project, cost_of, replay
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.suggest.combine import Policy
-from pyramid_ner.model.suggest.memory import Memory
+from pyramid_ner.model.suggest.combine import DecisionRule
+from pyramid_ner.model.suggest.memory import PhraseMemory
 from pyramid_ner.model.text.scores import Score, evaluate
 from pyramid_ner.model.text.spans import Document
 
@@ -61,6 +61,16 @@ def _curve(bench: Bench, corpus: str, order: str, seed: int) -> list[Point]:
     return [Point(**point) for point in result["rounds"]] if result else []
 
 
+def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Point]:
+    def mean(points: Sequence[Point], name: str) -> float:
+        return sum(getattr(point, name) for point in points) / len(points)
+
+    return [
+        replace(points[0], **{name: mean(points, name) for name in vars(points[0]) if name != "decision"})
+        for points in zip(*runs, strict=False)
+    ]
+
+
 def order(bench: Bench) -> Table:
     table = {}
     for corpus, seeds in SEEDS.items():
@@ -84,10 +94,10 @@ def edits(bench: Bench) -> Table:
         for done, document in enumerate(whole_documents(bench.corpora / "genia-raw/train.jsonl")[: STRETCHES[-1][1]]):
             if done >= FIRST_MODEL and done % RETRAIN_EVERY == 0:
                 project.retrain()
-            both = project.assistant()
-            ways = both, replace(both, memory=Memory()), replace(both, tagger=None, policy=Policy())
-            for row, assistant in zip(scores.values(), ways, strict=True):
-                row.append(evaluate([document], assistant.suggest([document.text])).overall)
+            both = project.recommender()
+            ways = both, replace(both, memory=PhraseMemory()), replace(both, model=None, rule=DecisionRule())
+            for row, recommender in zip(scores.values(), ways, strict=True):
+                row.append(evaluate([document], recommender.suggest([document.text])).overall)
             project.submit(document)
         return {
             "saved": {
@@ -108,7 +118,7 @@ def noise(bench: Bench) -> Table:
 
         def f1(project: Project) -> float:
             return round(
-                evaluate(split.test, project.assistant().suggest([each.text for each in split.test])).overall.f1, 4
+                evaluate(split.test, project.recommender().suggest([each.text for each in split.test])).overall.f1, 4
             )
 
         clean = bench.project()
@@ -117,7 +127,7 @@ def noise(bench: Bench) -> Table:
         clean.retrain()
         before, rows = f1(clean), {}
         for size in BATCHES:
-            project = replace(clean, lessons=list(clean.lessons))
+            project = replace(clean, documents=list(clean.documents))
             for each in split.train[CLEAN : CLEAN + size]:
                 project.submit(
                     Document(each.text, tuple(replace(span, label=rng.choice(labels)) for span in each.spans))

@@ -33,8 +33,8 @@ def start_redis(running: ExitStack) -> SecretStr | None:
     socket = f"{folder}/redis.sock"
     flags = ["--port", "0", "--unixsocket", socket, "--unixsocketperm", "600", "--save", "", "--dir", folder]
     running.enter_context(_kept_alive("Redis", tether.tethered([program, *flags], _REDIS_STOP_SECONDS), os.environ))
-    log.info("Started a private %s", program)
-    return SecretStr(f"unix://{quote(socket)}")
+    log.info("Started a private %s at %s", program, url := f"unix://{quote(socket)}")
+    return SecretStr(url)
 
 
 def start_workers(running: ExitStack, settings: Settings) -> None:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..backend.projects.schema import Guidelines
+from ..backend.projects.schema import LabelSchema
 from ..backend.settings import Settings, version_name
 from ..backend.store.database import Database
 from ..backend.store.labelled import labelled_tasks
@@ -17,8 +17,7 @@ from ..formats import jsonl
 from ..formats.entries import Record
 from ..model.errors import PyramidError
 from ..model.text.tokens import trimmed_spans
-from .console import tell
-from .file_commands import print_lines
+from .console import print_bytes, tell
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
@@ -28,11 +27,11 @@ def write_annotations(database: Database, key: str, out: Path | None) -> None:
     records: list[Record] = []
     left_out: Counter[str] = Counter()
     with database.read() as session:
-        texts = Guidelines.of(session.get_one(ProjectRow, key)).read(
+        texts = LabelSchema.of(session.get_one(ProjectRow, key)).read(
             labelled_tasks(session, key), left_out, longest=math.inf
         )
     for text in sorted(texts, key=lambda text: text.task):
-        document = text.lesson.document
+        document = text.document
         inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
         left_out["outside the text"] += len(document.spans) - len(inside)
         spans = sorted(trimmed_spans(replace(document, spans=tuple(inside))))
@@ -42,13 +41,13 @@ def write_annotations(database: Database, key: str, out: Path | None) -> None:
     for reason, count in (+left_out).items():
         tell(f"warning: {count} span{'s' * (count != 1)} left out: {reason}")
     if out is None:
-        print_lines(records)
+        print_bytes(jsonl.encode_lines(records))
         return
     if not out.parent.is_dir() or out.is_dir():
         raise PyramidError(f"cannot write {out}: name a file in a folder that exists")
     aside = out.with_name(f".{out.name}.{uuid.uuid4().hex}")
     try:
-        aside.write_bytes(b"".join(jsonl.encode(record) + b"\n" for record in records))
+        aside.write_bytes(jsonl.encode_lines(records))
         aside.replace(out)
     finally:
         aside.unlink(missing_ok=True)
@@ -66,23 +65,18 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
 
     from ..model.runtime.tagger import Tagger
 
-    tagger = Tagger.load(settings.version_dir(key, number), "cpu").renamed(Guidelines.of(project).current_name)
+    tagger = Tagger.load(settings.version_dir(key, number), "cpu").renamed(LabelSchema.of(project).current_name)
     tagger.export(out, _card(tagger, row))
     return number
 
 
 def _card(tagger: "Tagger", row: VersionRow) -> str:
     """Counts and scores only: none of the project's text."""
-    labels = sorted({label for tag in tagger.tags for label in tag.labels})
     encoders = [Path(name).name if Path(name).is_absolute() else name for name in tagger.encoders.parts]
     scores = ["It was not scored, as too few texts were held out."]
     if row.scores:
-        scores = [
-            "Exact match, on texts held out from its training:",
-            "",
-            "| Label | Precision | Recall | F1 | Spans |",
-        ]
-        scores.append("|---|---|---|---|---|")
+        scores = ["Exact match, on texts held out from its training:", ""]
+        scores += ["| Label | Precision | Recall | F1 | Spans |", "|---|---|---|---|---|"]
         for name, each in (*row.scores["labels"].items(), ("All", row.scores)):
             scores.append(
                 f"| {name} | {each['precision']:.3f} | {each['recall']:.3f} | {each['f1']:.3f} | {each['gold']} |"
@@ -92,7 +86,7 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
             f"# Nested entity model {version_name(row.number)}",
             "",
             f"Made by pyramid-ner on {datetime.fromtimestamp(row.created_at, UTC):%Y-%m-%d}, from {row.spans} spans in "
-            f"{row.documents} texts. Its labels are {', '.join(labels)}.",
+            f"{row.documents} texts. Its labels are {', '.join(tagger.labels)}.",
             "",
             *scores,
             "",

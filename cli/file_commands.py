@@ -1,24 +1,21 @@
 """`convert`, and reading files for the other commands."""
 
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..formats import files, jsonl
+from ..formats import files
 from ..formats.entries import Record, Report
-from ..formats.labelstudio import write_tasks as imports
+from ..formats.registry import FORMATS
 from ..model.errors import PyramidError
 from ..model.text.spans import Document
-from .console import tell
+from .console import print_bytes, tell
 
-
-class Target(StrEnum):
-    JSONL = "jsonl"
-    LABEL_STUDIO = "label-studio"
+_WRITERS = {each.name: each.write for each in FORMATS if each.write}
+Target = StrEnum("Target", list(_WRITERS))  # type: ignore[misc]
 
 
 def convert(
@@ -30,17 +27,7 @@ def convert(
     entries = files.read(paths, report)
     if not entries:
         raise PyramidError("; ".join([f"no text in {', '.join(map(str, paths))}", *report.warnings]))
-    if to is Target.LABEL_STUDIO:
-        sys.stdout.buffer.write(b"[\n" + b",\n".join(map(jsonl.encode, imports.to_tasks(entries))) + b"\n]\n")
-        sys.stdout.buffer.flush()
-        if config := imports.labeling_config(entries):
-            tell(f"The tasks fit this labeling config: {config}")
-    elif all(entry.unlabelled for entry in entries):
-        for entry in entries:
-            report.count(entry.place, "text", f"written without spans: {entry.unlabelled}")
-        print_lines(entry.record for entry in entries)
-    else:
-        print_lines(entry.record for entry in files.only_labelled(entries, paths, report))
+    print_bytes(_WRITERS[to](entries, report))
     _warn(report)
 
 
@@ -60,11 +47,6 @@ def read_records(path: Path) -> list[Record]:
     return [entry.record for entry in entries]
 
 
-def print_lines(records: Iterable[Record]) -> None:
-    sys.stdout.buffer.writelines(jsonl.encode(record) + b"\n" for record in records)
-    sys.stdout.buffer.flush()
-
-
 def _warn(report: Report) -> None:
-    for warning in report.warnings:
-        tell(f"warning: {warning}")
+    for line in (*report.advice, *(f"warning: {warning}" for warning in report.warnings)):
+        tell(line)

@@ -13,8 +13,8 @@ from ..model.presets import load_preset
 from ..model.text import scores
 from ..model.text.spans import Span
 from . import options
-from .console import print_table, progress_bars, tell
-from .file_commands import print_lines, read_documents, read_records
+from .console import print_bytes, print_table, progress_bars, tell
+from .file_commands import read_documents, read_records
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 
@@ -26,7 +26,7 @@ def train(
     preset: options.Preset = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the first weights and the order.")] = 0,
     device: options.Device = None,
-    cache: Annotated[Path | None, Option(help="A folder that keeps the encoder's output for later runs.")] = None,
+    cache: options.Cache = None,
 ) -> None:
     """Train a model folder from labelled files."""
     settings = load_settings(preset=preset, device=device)
@@ -84,7 +84,7 @@ def predict(
     """Print each text of a file with the spans that a model finds in it."""
     records = read_records(file)
     found = _find_spans(folder, [record["text"] for record in records], device)
-    print_lines(jsonl.with_found(record, spans) for record, spans in zip(records, found, strict=True))
+    print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
 
 
 def _print_scores(heading: str, rows: Iterable[tuple[str, scores.Score]]) -> None:

@@ -10,4 +10,5 @@ DataDir = Annotated[
 ]
 Preset = Annotated[str | None, Option(help="A built-in preset or a TOML file.", show_default="default")]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N.", show_default="CUDA if there is one")]
+Cache = Annotated[Path | None, Option(help="A folder that keeps the encoder's output for later runs.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]

@@ -26,15 +26,15 @@ def status(
     data_dir: options.DataDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show each project's state, the edits saved, agreement and likely slips."""
-    from ..backend.projects import events as projects
+    """Show each project's state, the edits saved, agreement and suspected errors."""
     from ..backend.projects import workers
     from ..backend.projects.status import project_status
     from ..backend.store.database import open_database
+    from ..backend.store.queries import all_projects, find_project
     from .report import print_statuses
 
     with open_database(load_settings(data_dir=data_dir), create=False).read() as session:
-        rows = [projects.find(session, project)] if project else projects.all_projects(session)
+        rows = [find_project(session, project)] if project else all_projects(session)
         statuses, trouble = [project_status(session, row) for row in rows], workers.trouble(session)
     if as_json:
         print(json.dumps([asdict(status) for status in statuses]))
@@ -49,13 +49,13 @@ def rollback(
     data_dir: options.DataDir = None,
 ) -> None:
     """Serve an earlier version, and stay on it until released."""
-    from ..backend.projects import events as projects
     from ..backend.projects import versions
+    from ..backend.projects.events import lock_project
 
     if release and to:
         raise PyramidError("give either --to or --release")
     with _opened(project, data_dir) as (_, database, key), database.write() as session:
-        row = projects.lock(session, key)
+        row = lock_project(session, key)
         if release:
             versions.release(session, row)
         else:
@@ -72,8 +72,8 @@ def start_from(
     ] = None,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Give a project a head start: a trained model, a list of known phrases, or both."""
-    from ..backend.projects import sources as head_start
+    """Give a project a trained model or a list of known phrases, to suggest from at once."""
+    from ..backend.projects import sources
     from ..formats.phrases import read_phrases
 
     if not (model or phrases):
@@ -81,10 +81,10 @@ def start_from(
     known = read_phrases(phrases) if phrases else None
     with _opened(project, data_dir) as (settings, database, key):
         if known is not None:
-            head_start.set_phrases(database, key, known)
+            sources.set_phrases(database, key, known)
             print(f"Project {key} knows {len(known)} phrase{'s' * (len(known) != 1)}.")
         if model:
-            number, unused = head_start.import_model(settings, database, key, model)
+            number, unused = sources.import_model(settings, database, key, model)
             if unused:
                 tell(f"warning: the labeling config lacks the model's labels {', '.join(unused)}")
             print(f"Project {key} has {model} as {version_name(number)}.")
@@ -134,13 +134,13 @@ def forget(
 
 @contextmanager
 def _opened(project: str, data_dir: Path | None) -> Iterator[tuple[Settings, "Database", str]]:
-    from ..backend.projects import events as projects
     from ..backend.store.database import open_database
+    from ..backend.store.queries import find_project
 
     settings = load_settings(data_dir=data_dir)
     database = open_database(settings, create=False)
     with database.read() as session:
-        key = projects.find(session, project).key
+        key = find_project(session, project).key
     yield settings, database, key
 
 

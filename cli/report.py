@@ -16,15 +16,8 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
     print_table(
         ["Project", "Title", "Annotations", "Version", "State", "Edits saved"],
         (
-            [
-                each.project,
-                each.title,
-                each.annotations,
-                each.model_version,
-                each.state,
-                _percent(each.work_saved["saved"]),
-            ]
-            for each in statuses
+            [at.project, at.title, at.annotations, at.model_version, at.state, _percent(at.work_saved["saved"])]
+            for at in statuses
         ),
     )
     for line in filter(None, [trouble, *(f"{each.project}: {text}" for each in statuses for text in each.messages)]):
@@ -37,15 +30,15 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
 
 
 def _details(status: ProjectStatus) -> list[tuple[list[str], list[list[object]]]]:
-    slips: list[list[object]] = [
+    errors: list[list[object]] = [
         [
-            f"task {slip.task}",
-            slip.text,
-            ", ".join(slip.marked) or "nothing",
-            slip.suggested,
-            slip.annotator or "unknown",
+            f"task {each.task}",
+            each.text,
+            ", ".join(each.marked) or "nothing",
+            each.suggested,
+            each.annotator or "unknown",
         ]
-        for slip in status.slips[:_ROWS]
+        for each in status.slips[:_ROWS]
     ]
     saved: list[list[object]] = [
         [f"{group[:-1]} {name}", _percent(row["saved"]), *(row[count] for count in _COUNTS)]
@@ -53,7 +46,7 @@ def _details(status: ProjectStatus) -> list[tuple[list[str], list[list[object]]]
         for name, row in list(status.work_saved[group].items())[-_ROWS if group == "versions" else 0 :]
     ]
     return [
-        (["Likely slip", "Text", "Marked as", "The model says", "Annotator"], slips),
+        (["Suspected error", "Text", "Marked as", "The model says", "Annotator"], errors),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),
         (
             ["Label", "Agreement", "Spans compared"],

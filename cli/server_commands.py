@@ -10,6 +10,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ..backend.projects.job_kinds import JobKind
 from ..backend.settings import Settings, load_settings
 from ..model.presets import load_preset
 from . import options, tether
@@ -32,8 +33,8 @@ def serve(
     ] = False,
 ) -> None:
     """Run the backend and its workers."""
+    from ..backend.queues import start_dispatcher
     from ..backend.store.database import open_database
-    from ..backend.wakeup import Waker
     from ..backend.web import server
     from .children import start_redis, start_workers
 
@@ -48,7 +49,7 @@ def serve(
         database = open_database(settings)
         if settings.redis_url is None and settings.workers:
             settings.redis_url = start_redis(running)
-        wake = Waker(settings.redis_url.get_secret_value()) if settings.redis_url else lambda: None
+        wake = start_dispatcher(settings, database, stopping)
         start_workers(running, settings)
         # Imported before listening: loading torch later would hold the interpreter, and `/health`, for a while.
         from ..backend.web.app import create_app
@@ -62,7 +63,7 @@ def worker(
     data_dir: options.DataDir = None,
     preset: options.Preset = None,
     device: options.Device = None,
-    jobs: Annotated[str | None, Option(help="The kinds of job to take.", show_default="sync,train,rank,fill")] = None,
+    jobs: Annotated[str | None, Option(help="The kinds of job to take.", show_default=",".join(JobKind))] = None,
     tethered: Annotated[bool, Option(hidden=True)] = False,
 ) -> None:
     """Run one more worker, on any machine that shares the database, Redis and the data folder."""

@@ -36,7 +36,7 @@ def simulate(
     preset: options.Preset = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the random order and the weights.")] = 0,
     device: options.Device = None,
-    cache: Annotated[Path | None, Option(help="A folder that keeps the encoder's output for later runs.")] = None,
+    cache: options.Cache = None,
 ) -> None:
     """Replay the loop on a labelled corpus, in ranked and in random order."""
     settings = load_settings(preset=preset, device=device)

@@ -1,1 +1,1 @@
-"""Reading and writing files of documents."""
+"""Reading and writing files of documents. `registry.py` lists the formats."""

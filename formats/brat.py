@@ -5,20 +5,23 @@ from itertools import pairwise
 
 from ..model.text.spans import Span
 from .entries import Entry, Place, Report
-from .input_file import Source
+from .input_file import InputFile
 from .quotes import Quote, as_labelled
 
 _SPAN = re.compile(r"T\S*\s+(\S+)\s+(\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _NOT_A_SPAN = re.compile(r"([REAMN]\d\S*|\*)\s|#")
 
 
-def read(source: Source, report: Report) -> Entry:
-    """`source` is the .ann file."""
-    text_path = source.path.with_suffix(".TXT" if source.path.suffix.isupper() else ".txt")
+def recognises(file: InputFile) -> bool:
+    return file.suffix == ".ann"
+
+
+def read(file: InputFile, report: Report) -> list[Entry]:
+    text_path = file.path.with_suffix(".TXT" if file.path.suffix.isupper() else ".txt")
     if not text_path.exists():
-        raise Place(source.path).error(f"its text, {text_path.name}, is not beside it")
+        raise Place(file.path).error(f"its text, {text_path.name}, is not beside it")
     marks = []
-    for place, line in source.lines:
+    for place, line in file.lines:
         if match := _SPAN.fullmatch(line.strip()):
             offsets = [int(number) for number in re.findall(r"\d+", match[2])]
             marks.append((place, match[1], offsets, Quote(offsets[0], offsets[-1], match[3] or "")))
@@ -27,7 +30,7 @@ def read(source: Source, report: Report) -> Entry:
         elif line.strip():
             raise place.error("not a brat span, which reads: T1, a tab, LABEL START END, a tab, the words")
 
-    saved = Source(text_path)
+    saved = InputFile(text_path)
     text = as_labelled(saved.text, [quote for *_, quote in marks if quote.words], saved.had_bom)
     spans = []
     for place, label, offsets, quote in marks:
@@ -42,4 +45,4 @@ def read(source: Source, report: Report) -> Entry:
             raise place.error(f"span {start}-{end} of {text_path.name} is {text[start:end]!r:.60}, not {words!r:.60}")
         else:
             spans.append(Span(start, end, label))
-    return Entry.labelled(Place(source.path), text, spans, {"id": source.path.stem})
+    return [Entry.labelled(Place(file.path), text, spans, {"id": file.path.stem})]

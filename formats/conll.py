@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ..model.text.spans import Span
 from .entries import Entry, Place, Report
-from .input_file import Source
+from .input_file import InputFile
 
 SUFFIXES = {".conll", ".bio", ".bioes", ".bmes", ".iob", ".iob2"}
 
@@ -20,16 +20,18 @@ _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "CONJP", "INTJ", "LST", "PRT", "SB
 _SAMPLE_LINES = 200
 
 
-def recognises(source: Source) -> bool:
-    rows = [cells for _, cells in _rows(source.lines[:_SAMPLE_LINES]) if cells]
+def recognises(file: InputFile) -> bool:
+    if file.is_json:
+        return False
+    rows = [cells for _, cells in _rows(file.lines[:_SAMPLE_LINES]) if cells]
     tagged = [cells for cells in rows if _ends_in_tag(cells)]
     # A line of prose may end in "B-cell".
     unlike_prose = any("O" in cells or len(cells) == 2 or all(map(_is_tag, cells[-2:])) for cells in tagged)
-    return source.suffix in SUFFIXES or (2 * len(tagged) > len(rows) and unlike_prose)
+    return file.suffix in SUFFIXES or (2 * len(tagged) > len(rows) and unlike_prose)
 
 
-def read(source: Source, report: Report) -> list[Entry]:
-    groups = groupby(_rows(source.lines), key=lambda row: bool(row[1]))
+def read(file: InputFile, report: Report) -> list[Entry]:
+    groups = groupby(_rows(file.lines), key=lambda row: bool(row[1]))
     sentences = [list(rows) for filled, rows in groups if filled]
     rows = [row for sentence in sentences for row in sentence]
     if not rows:

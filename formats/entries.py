@@ -39,9 +39,11 @@ Records = Sequence[tuple[Place, Record]]
 
 @dataclass(frozen=True)
 class Entry:
+    """One text of a file."""
+
     place: Place
     record: Record  # has a `text`, and `spans` if it is labelled
-    unlabelled: str | None = None  # why it is not labelled; a text in which nothing was found is
+    unlabelled: str | None = None  # why it is not labelled; None also for a labelled text without any span
 
     @classmethod
     def labelled(cls, place: Place, text: str, spans: Iterable[Span], others: Record) -> Self:
@@ -66,6 +68,7 @@ class Report:
     """Counts what is left out or doubtful, over all the files of a command."""
 
     wants_labels: bool = True
+    advice: list[str] = field(default_factory=list)  # what a writer has to say about its output
     _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     _first: dict[tuple[str, str], Place] = field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""A file's text, lines and JSON objects, however it was saved."""
+"""A file's text, lines and records, however it was saved."""
 
 import codecs
 import json
@@ -9,7 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .entries import Place, Records
+from . import table
+from .entries import Place, Record, Records
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".jsonlines"}
 
@@ -19,13 +20,22 @@ _CONTENT = re.compile(r"[^\s\ufeff]")  # a byte order mark may be on any line, a
 _decode_json = json.JSONDecoder().raw_decode
 
 
-class Source:
+class InputFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.suffix = path.suffix.lower()
         content = path.read_bytes()
         self.text = _decode(path, content)
         self.had_bom = content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        self.is_json = self.suffix in JSON_SUFFIXES or bool(_JSON_START.match(self.text)) or not self.text.strip()
+
+    @cached_property
+    def is_table(self) -> bool:
+        return not self.is_json and table.recognises(self)
+
+    @property
+    def first(self) -> Record:
+        return self.records[0][1] if self.records else {}
 
     @cached_property
     def lines(self) -> list[tuple[Place, str]]:
@@ -34,9 +44,9 @@ class Source:
 
     @cached_property
     def records(self) -> Records:
-        """The objects of a JSON file, whether in a list or one after another. Other files have none."""
-        if self.suffix not in JSON_SUFFIXES and not _JSON_START.match(self.text):
-            return []
+        """The rows of a table, or the objects of a JSON file, whether in a list or one after another."""
+        if not self.is_json:
+            return list(table.read(self)) if self.is_table else []
         records = list(_json_values(self.path, _LINE_BREAK.sub("\n", self.text)))
         for place, record in records:
             if not isinstance(record, dict):

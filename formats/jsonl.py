@@ -1,16 +1,15 @@
 """JSON Lines: `{"text": ..., "spans": [{"start": ..., "end": ..., "label": ...}]}` on each line."""
 
 import json
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ..model.errors import PyramidError
-from ..model.text.spans import Document, Span
-from .entries import Entry, Record, Records, Report
-from .input_file import Source
+from ..model.text.spans import Span
+from .entries import Entry, Record, Report
+from .input_file import InputFile
+from .labelstudio.read_tasks import is_region_list
 
 
 class _Span(BaseModel):
@@ -39,20 +38,27 @@ class _Labelled(_Text):
         return self
 
 
-def read(records: Records, report: Report) -> list[Entry]:
+def recognises(file: InputFile) -> bool:
+    return "text" in file.first and "spans" in file.first and not is_region_list(file.first["spans"])
+
+
+def read(file: InputFile, report: Report) -> list[Entry]:
     """Either every line has `spans`, or none has."""
-    labelled = report.wants_labels and any("spans" in record for _, record in records)
-    for place, record in records:
+    labelled = report.wants_labels and any("spans" in record for _, record in file.records)
+    for place, record in file.records:
         place.parse(_Labelled if labelled else _Text, record)
-    return [Entry(place, record, None if labelled else "no `spans`") for place, record in records]
+    return [Entry(place, record, None if labelled else "no `spans`") for place, record in file.records]
 
 
-def read_documents(path: Path) -> list[Document]:
-    """A labelled file that is known to be in this format."""
-    entries = read(Source(path).records, Report())
-    if not entries or entries[0].unlabelled:
-        raise PyramidError(f"{path} holds no labelled JSON Lines")
-    return [entry.document for entry in entries]
+def write(entries: Sequence[Entry], report: Report) -> bytes:
+    """The labelled texts; or all of them, if none is labelled."""
+    labelled = [entry for entry in entries if not entry.unlabelled]
+    for entry in entries:
+        if entry.unlabelled:
+            report.count(
+                entry.place, "text", f"{'left out' if labelled else 'written without spans'}: {entry.unlabelled}"
+            )
+    return encode_lines(entry.record for entry in labelled or entries)
 
 
 def with_found(record: Record, spans: Iterable[Span]) -> Record:
@@ -61,6 +67,6 @@ def with_found(record: Record, spans: Iterable[Span]) -> Record:
     return record | {"spans": found}
 
 
-def encode(record: Record) -> bytes:
+def encode_lines(records: Iterable[Record], end: str = "\n") -> bytes:
     # A lone surrogate, which UTF-8 cannot hold, goes back to the JSON escape that it came from.
-    return json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace")
+    return "".join(json.dumps(each, ensure_ascii=False) + end for each in records).encode(errors="backslashreplace")

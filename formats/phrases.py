@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from .input_file import Source
+from .input_file import InputFile
 
 
 def read_phrases(path: Path) -> dict[str, list[str]]:
     phrases: dict[str, list[str]] = {}
-    for place, line in Source(path).lines:
+    for place, line in InputFile(path).lines:
         fields = [_unquoted(field.strip()) for field in line.split("\t") if field.strip()]
         if len(fields) == 2 and all(fields):
             phrases.setdefault(fields[0], []).append(fields[1])

@@ -5,10 +5,12 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .entries import Place, Record
-from .input_file import Source
+
+if TYPE_CHECKING:
+    from .input_file import InputFile
 
 SUFFIXES = {".csv", ".tsv"}
 
@@ -18,21 +20,21 @@ _is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
 _is_span_list = re.compile(r"""\s*\[\s*\{.*["']start["']""", re.DOTALL).match
 
 
-def recognises(source: Source) -> bool:
-    return source.suffix in SUFFIXES or any(_header(source, name, 3) for name in ("annotation_id", "lead_time"))
+def recognises(file: "InputFile") -> bool:
+    return file.suffix in SUFFIXES or any(_header(file, name, 3) for name in ("annotation_id", "lead_time"))
 
 
-def read(source: Source) -> Iterator[tuple[Place, Record]]:
+def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
     """Column names are put in snake case. Lines above the header, such as a title, are passed over."""
-    found = _header(source, "annotation_id") or _header(source, "text") or _header(source, "id", 2)
+    found = _header(file, "annotation_id") or _header(file, "text") or _header(file, "id", 2)
     if found is None:
-        raise Place(source.path, 1).error("no header that names a `text` or an `annotation_id` column")
+        raise Place(file.path, 1).error("no header that names a `text` or an `annotation_id` column")
     header, separator, names = found
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise header.error(f"two columns are named {twice[0]!r}")
 
-    csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
-    lines = io.StringIO(source.text, newline="").readlines()[header.line - 1 :]
+    csv.field_size_limit(max(csv.field_size_limit(), len(file.text)))
+    lines = io.StringIO(file.text, newline="").readlines()[header.line - 1 :]
     # A text's own leading space counts in its offsets, so spaces are padding only if the header has them.
     rows = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=f"{separator} " in lines[0])
     place = header
@@ -42,14 +44,14 @@ def read(source: Source) -> Iterator[tuple[Place, Record]]:
                 raise place.error(f"{len(cells)} cells under {len(names)} columns; quote a text that has {separator!r}")
             if any(cell.strip() for cell in cells) and _names(cells) != names:
                 yield place, {name: _value(place, name, cell) for name, cell in zip(names, cells, strict=False) if name}
-            place = Place(source.path, header.line + rows.line_num)
+            place = Place(file.path, header.line + rows.line_num)
     except csv.Error as error:
         raise place.error(f"not valid CSV ({error})") from None
 
 
-def _header(source: Source, name: str, columns: int = 1) -> tuple[Place, str, list[str]] | None:
+def _header(file: "InputFile", name: str, columns: int = 1) -> tuple[Place, str, list[str]] | None:
     """The first line that has this column, its separator, and its names."""
-    for place, line in source.lines[:_LINES_FOR_A_HEADER]:
+    for place, line in file.lines[:_LINES_FOR_A_HEADER]:
         separator = max(_SEPARATORS, key=line.count)
         names = _names(line.split(separator))
         if name in names and len(names) >= columns:

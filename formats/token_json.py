@@ -6,7 +6,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field, StrictInt
 
 from ..model.text.spans import Span
-from .entries import Entry, Place, Record, Records
+from .entries import Entry, Place, Record, Report
+from .input_file import InputFile
 
 Label = Annotated[str, Field(min_length=1)]
 
@@ -27,8 +28,16 @@ class _Dygie(BaseModel):
     doc_key: str | int | None = None
 
 
-def read_pyramid(records: Records) -> Iterator[Entry]:
-    for place, record in records:
+def is_pyramid(file: InputFile) -> bool:
+    return "tokens" in file.first and ("entities" in file.first or "text" not in file.first)
+
+
+def is_dygie(file: InputFile) -> bool:
+    return "sentences" in file.first and ("ner" in file.first or "text" not in file.first)
+
+
+def read_pyramid(file: InputFile, report: Report) -> Iterator[Entry]:
+    for place, record in file.records:
         sentence = place.parse(_Pyramid, record)
         others = {key: value for key, value in record.items() if key not in _Pyramid.model_fields}
         if sentence.entities is None:
@@ -44,9 +53,9 @@ def read_pyramid(records: Records) -> Iterator[Entry]:
         yield Entry.of_tokens(place, sentence.tokens, spans, others)
 
 
-def read_dygie(records: Records) -> Iterator[Entry]:
+def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:
     """An entry for each sentence."""
-    for place, record in records:
+    for place, record in file.records:
         document = place.parse(_Dygie, record)
         others = {} if document.doc_key is None else {"doc": document.doc_key}
         if document.ner is None:

@@ -18,3 +18,13 @@ def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterat
         total += size(item)
     if batch:
         yield batch
+
+
+def take(items: Iterable[T], size: Callable[[T], int], budget: int) -> list[T]:
+    """The first items, until their sizes reach `budget`. No further item is read."""
+    taken = []
+    for item in items if budget > 0 else ():
+        taken.append(item)
+        if (budget := budget - size(item)) <= 0:
+            break
+    return taken

@@ -46,19 +46,21 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
 
 
-class Lane:
-    """Runs other threads' batches on one thread of its own, in turn.
+class InferenceThread:
+    """Runs batches through a network one at a time, so that any thread may use that network.
 
-    Each thread that has run a network keeps tens of megabytes of buffers, and a web process has dozens of threads.
+    Each thread that has run a network keeps tens of megabytes of buffers, and a web process has dozens of threads. So
+    all but the main thread hand their batches to one.
     """
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "lane")
+        self._thread, self._turn = ThreadPoolExecutor(1, "inference"), threading.Lock()
 
     def run(self, work: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
-        if threading.current_thread() is threading.main_thread():
-            return _halving(work, batch)
-        return self._thread.submit(_halving, work, batch).result()
+        with self._turn:
+            if threading.current_thread() is threading.main_thread():
+                return _halving(work, batch)
+            return self._thread.submit(_halving, work, batch).result()
 
 
 def _halving(run: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:

@@ -13,13 +13,14 @@ from werkzeug.serving import make_server
 
 from demo.project import CONFIG
 from pyramid_ner.backend.projects import jobs
-from pyramid_ner.backend.projects.schema import Guidelines
+from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store import labelled
 from pyramid_ner.backend.store.database import Database, open_database
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web.app import create_app
 from pyramid_ner.model.presets import load_preset
+from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import train
 from pyramid_ner.workers.runner import Runner
 from tests import corpus, messages
@@ -104,10 +105,11 @@ class Backend:
         with self.database.read() as session:
             return sorted(labelled.labelled_tasks(session, key or messages.key()), key=lambda task: task.id)
 
-    def lessons(self, key=None):
+    def documents(self, key=None):
         with self.database.read() as session:
-            guidelines = Guidelines.of(session.get(ProjectRow, key or messages.key()))
-        return [text.lesson.document for text in guidelines.read(self.stored(key))]
+            schema = LabelSchema.of(session.get(ProjectRow, key or messages.key()))
+        merged = (text.document for text in schema.read(self.stored(key)))
+        return [Document(each.text, each.spans, each.unknown) for each in merged]
 
     def set_options(self, config=CONFIG, **options):
         self.post("/setup", messages.setup(config=config) | {"extra_params": json.dumps(options)})

@@ -6,6 +6,7 @@ import random
 from dataclasses import replace
 
 from demo.project import unmark
+from pyramid_ner.model.learning.documents import TrainingDocument
 
 PLACES = ["Paris", "Rome", "Oslo", "Lima", "New York"]
 _TEMPLATES = [
@@ -47,6 +48,13 @@ def many(count, seed=0):
     while len(texts) < count:
         texts[next(lines)] = None
     return [unmark(line) for line in texts]
+
+
+def for_training(documents, annotator=1):
+    return [
+        TrainingDocument(**vars(each), key=f"{annotator}/{number}", annotator=annotator)
+        for number, each in enumerate(documents)
+    ]
 
 
 def with_random_labels(documents):

@@ -1,4 +1,5 @@
 import ast
+import re
 import tomllib
 
 import pytest
@@ -8,25 +9,60 @@ from packaging.utils import canonicalize_name
 from tests.needs import ROOT
 
 LAYERS = ["model", "backend", "formats", "workers", "cli"]
+# Each folder may import only those before it in its row.
+FOLDERS = {
+    "": " ".join(LAYERS),
+    "model": "text presets encoders network runtime training suggest learning",
+    "backend": "labelstudio store projects doctor web",
+}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
+def sources(folder=None):
+    return [path for each in ([folder] if folder else LAYERS) for path in (ROOT / each).rglob("*.py")]
+
+
 def imports(path):
+    """Dotted names, with relative ones counted from the project's root."""
     package = path.relative_to(ROOT).parent.parts
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             base = package[: len(package) - node.level + 1] if node.level else ()
-            yield [*base, *(node.module or node.names[0].name).split(".")][0]
+            yield from (".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_one_way(layer):
-    forbidden = {*LAYERS[LAYERS.index(layer) + 1 :], "pyramid_ner", "demo"}
-    if layer == "model":
-        forbidden |= {"flask", "redis", "rq", "sqlalchemy"}
-    assert [(path, name) for path in (ROOT / layer).rglob("*.py") for name in imports(path) if name in forbidden] == []
+def importing(folder, forbidden):
+    starts = tuple(f"{name}." for name in forbidden)
+    return [(path, name) for path in sources(folder) for name in imports(path) if f"{name}.".startswith(starts)]
+
+
+@pytest.mark.parametrize("parent", FOLDERS)
+def test_imports_run_one_way(parent):
+    row = [f"{parent}.{name}".lstrip(".") for name in FOLDERS[parent].split()]
+    if parent:
+        assert {f"{parent}.{path.parent.name}" for path in (ROOT / parent).glob("*/__init__.py")} == set(row)
+    for index, name in enumerate(row):
+        assert importing(name.replace(".", "/"), [*row[index + 1 :], "pyramid_ner", "demo"]) == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "forbidden"),
+    [("model", "flask redis rq sqlalchemy"), ("model/text", "torch"), ("workers", "formats flask")],
+)
+def test_folder_keeps_clear_of_what_is_not_its_job(folder, forbidden):
+    assert importing(folder, forbidden.split()) == []
+
+
+def test_only_the_store_writes_queries():
+    found = importing(None, [f"sqlalchemy.{name}" for name in ("select", "insert", "update", "delete", "text")])
+    assert {path.parent for path, _ in found} == {ROOT / "backend/store"}
+
+
+def test_only_labelstudio_folders_know_label_studios_json():
+    key = re.compile(r'"(result|from_name|to_name|data|was_cancelled|completed_by)"(\]|:|\)| in)')
+    assert {path.parent.name for path in sources() if key.search(path.read_text())} == {"labelstudio"}
 
 
 def test_every_source_folder_is_packaged():

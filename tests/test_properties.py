@@ -9,9 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from demo.project import CONFIG
-from pyramid_ner.backend.labelstudio import results
 from pyramid_ner.backend.labelstudio.config import parse_config
-from pyramid_ner.model.runtime.cells import collect_tags, to_cells, to_spans
+from pyramid_ner.model.runtime.cells import collect_classes, to_cells, to_spans
 from pyramid_ner.model.runtime.windows import encode_texts
 from pyramid_ner.model.text.spans import Document, Span
 from pyramid_ner.model.text.tokens import tokenize
@@ -45,7 +44,7 @@ def test_spans_survive_windows_and_pyramid_targets(tagger, document):
     words = [word for window in encoded.windows for word in window.words[window.own]]
     assert words == [document.text[start:end] for start, end in tokenize(document.text)]
     gold = to_cells(document, encoded.tokens, preset.depth)
-    tags = collect_tags([gold])
+    tags = collect_classes([gold])
     targets = torch.cat([each.targets(preset.depth) for each in make_examples(gold, tags, encoded.windows)])
     found = to_spans(torch.eye(len(tags))[targets.clamp(min=0)], tags, encoded.tokens, 0.5)
     assert set(found) <= set(document.spans) and len(document.spans) - len(found) == gold.left_out.total()
@@ -55,8 +54,8 @@ def test_spans_survive_windows_and_pyramid_targets(tagger, document):
 @given(documents(), st.booleans())
 def test_spans_survive_label_studios_results(document, multiple):
     (tag,) = parse_config(CONFIG.replace('toName="text"', 'toName="text" choice="multiple"') if multiple else CONFIG)
-    written = json.loads(json.dumps(results.to_results(tag, document.text, document.spans)))
-    assert sorted(results.to_spans(tag, written)[0]) == list(document.spans)
+    written = json.loads(json.dumps(tag.open(document.text).to_results(document.spans)))
+    assert sorted(tag.open(document.text).to_spans(written)[0]) == list(document.spans)
     assert len({each["id"] for each in written}) == len(written)
 
 

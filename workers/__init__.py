@@ -1,1 +1,1 @@
-"""The jobs, and the loop that runs them."""
+"""The worker process: it takes jobs from RQ, or else from the database, and runs each under a lease."""

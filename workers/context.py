@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from ..backend.labelstudio.client import LabelStudio, LabelStudioError
 from ..backend.labelstudio.messages import Project, project_id
 from ..backend.projects import jobs
-from ..backend.projects.recommenders import Assistants
+from ..backend.projects.recommenders import Recommenders
 from ..backend.settings import Settings
 from ..backend.store.database import Database
 from ..backend.store.tables import ProjectRow
@@ -22,10 +22,10 @@ class StoppedError(Exception):
 
 
 @dataclass(frozen=True)
-class Job:
+class JobContext:
     settings: Settings
     database: Database
-    assistants: Assistants
+    recommenders: Recommenders
     lease: jobs.Lease
     stopping: threading.Event
     lease_lost: threading.Event = field(default_factory=threading.Event)
@@ -42,6 +42,14 @@ class Job:
         self.check()
         self.progress.update(stage=stage, done=done, total=total)
 
+    def renew(self) -> None:
+        """Extend the lease. So a job may take any time, but a dead worker's lease soon lapses."""
+        try:
+            with self.database.write() as session:
+                jobs.renew(session, self.lease, dict(self.progress) or None)
+        except jobs.LeaseLostError:
+            self.lease_lost.set()
+
     def project(self) -> ProjectRow:
         with self.write() as (_, project):
             return project
@@ -55,7 +63,7 @@ class Job:
 
     @contextmanager
     def label_studio(self) -> Iterator[tuple[LabelStudio, Project]]:
-        """The configured Label Studio and our project there, once it is known to be ours."""
+        """A client for the configured Label Studio, and the job's project as it is there."""
         assert self.settings.label_studio
         with LabelStudio(*self.settings.label_studio) as studio:
             remote = studio.project(project_id(self.lease.project))

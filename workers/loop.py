@@ -1,77 +1,72 @@
-"""A worker's life: queue what the database says is due, take a job, wait for a wake-up."""
+"""A worker's life: it takes jobs from RQ, and straight from the database while there is no Redis."""
 
 import logging
+import math
 import threading
+import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from redis import Redis, RedisError
+from redis import RedisError
 from sqlalchemy.exc import DBAPIError
 
-from ..backend.projects import events as projects
-from ..backend.projects import jobs, workers
+from ..backend.projects import jobs, schedule, workers
+from ..backend.queues import open_redis, start_dispatcher
 from ..backend.settings import Settings
 from ..backend.store.database import Database
-from ..backend.wakeup import open_redis, wait_for_wake_up
 from ..model.errors import first_line
-from .queues import JobQueue
+from .repeating import repeating
+from .rq_worker import Worker
 from .runner import Runner
 
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 1
+_WARN_EVERY_SECONDS = 600
 
 
 def work(settings: Settings, database: Database, stopping: threading.Event) -> None:
-    """Run jobs until `stopping` is set. Without Redis, or while it is down, they come straight from the database."""
-    runner = Runner(settings, database, stopping)
-    redis = open_redis(settings.redis_url.get_secret_value(), _IDLE_SECONDS + 2) if settings.redis_url else None
-    with database.write() as session:
-        projects.catch_up(session)
-    threading.Thread(target=_beat, args=(settings, database, stopping), name="heartbeat", daemon=True).start()
-    redis_down = False
-    while not stopping.is_set():
+    """Run jobs until `stopping` is set."""
+    runner, name = Runner(settings, database, stopping), uuid.uuid4().hex
+    wake = start_dispatcher(settings, database, stopping)
+
+    @contextmanager
+    def despite_the_database() -> Iterator[None]:
         try:
-            if redis:
-                try:
-                    _take_from_redis(runner, redis)
-                    redis_down = False
-                    continue
-                except RedisError as error:
-                    if not redis_down:
-                        log.warning("Working without Redis until it is back: %s", first_line(error))
-                    redis_down = True
-            _take_from_database(runner)
+            yield
         except DBAPIError as error:
             log.warning("Waiting for the database: %s", first_line(error))
             stopping.wait(5 * _IDLE_SECONDS)
 
+    def run(project: str, kind: str) -> None:
+        with despite_the_database():
+            runner.run(project, kind)
+        wake()  # a job frees its lane, and may make others due
 
-def _beat(settings: Settings, database: Database, stopping: threading.Event) -> None:
-    name = uuid.uuid4().hex
-    while not stopping.is_set():
-        with suppress(DBAPIError), database.write() as session:
+    def report() -> None:
+        with database.write() as session:
             workers.report(session, name, settings.jobs)
-        stopping.wait(workers.HEARTBEAT_SECONDS)
 
-
-def _take_from_redis(runner: Runner, redis: Redis) -> None:
-    queue = JobQueue(redis, runner.run, runner.kinds)
-    with runner.database.read() as session:
-        due = jobs.due(session, runner.kinds, unqueued=True)
-    for project, kind in due:
-        with runner.database.write() as session:
-            ours_to_send = jobs.mark_queued(session, project, kind)
-        if ours_to_send:
-            queue.put(project, kind)
-    if not queue.run_one():
-        wait_for_wake_up(redis, _IDLE_SECONDS)
-
-
-def _take_from_database(runner: Runner) -> None:
-    with runner.database.read() as session:
-        due = jobs.due(session, runner.kinds)
-    if due:
-        runner.run(*due[0])
-    else:
-        runner.stopping.wait(_IDLE_SECONDS)
+    with database.write() as session:
+        schedule.catch_up(session)
+    report()
+    warned_at = -math.inf
+    with repeating(workers.HEARTBEAT_SECONDS, report, DBAPIError):
+        while not stopping.is_set():
+            try:
+                if settings.redis_url:
+                    with open_redis(settings.redis_url.get_secret_value(), Worker.connection_timeout) as redis:
+                        Worker(redis, runner.kinds, run).work_until(stopping)
+                    continue
+            except RedisError as error:
+                if time.monotonic() > warned_at + _WARN_EVERY_SECONDS:
+                    log.warning("Working without Redis until it is back: %s", first_line(error))
+                    warned_at = time.monotonic()
+            with despite_the_database():
+                with database.read() as session:
+                    due = jobs.due(session, runner.kinds)
+                if due:
+                    runner.run(*due[0])
+                else:
+                    stopping.wait(_IDLE_SECONDS)

@@ -3,34 +3,22 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from importlib import import_module
 
 from sqlalchemy.exc import DBAPIError
 
 from ..backend.projects import jobs
-from ..backend.projects.jobs import Kind
-from ..backend.projects.recommenders import Assistants
+from ..backend.projects.job_kinds import JobKind
+from ..backend.projects.recommenders import Recommenders
 from ..backend.settings import Settings
 from ..backend.store.database import Database
+from ..model import constants
 from ..model.cache import Cache
 from ..model.errors import PyramidError, first_line
-from .context import Job, StoppedError
-from .jobs.fill import fill
-from .jobs.rank import rank_tasks
-from .jobs.sync import sync
-from .jobs.train import train
+from .context import JobContext, StoppedError
+from .repeating import repeating
 
 log = logging.getLogger(__name__)
-
-WORK: dict[Kind, Callable[[Job], str | None]] = {
-    Kind.SYNC: sync,
-    Kind.TRAIN: train,
-    Kind.RANK: rank_tasks,
-    Kind.FILL: fill,
-}
-"""Each returns a message for the project's status, or None."""
-
 
 _SHRINK_EVERY_SECONDS = 60
 
@@ -38,8 +26,9 @@ _SHRINK_EVERY_SECONDS = 60
 class Runner:
     def __init__(self, settings: Settings, database: Database, stopping: threading.Event) -> None:
         self.settings, self.database, self.stopping = settings, database, stopping
-        self.kinds = settings.jobs.split(",")
-        self._assistants = Assistants(settings, database)
+        self.kinds = [JobKind(name) for name in settings.jobs.split(",")]
+        self._jobs = {kind: import_module(f".jobs.{kind}", __package__) for kind in self.kinds}
+        self._assistants = Recommenders(settings, database)
         self._shrink_at = 0.0
 
     def run(self, project: str, kind: str) -> None:
@@ -47,12 +36,12 @@ class Runner:
         if self.stopping.is_set() or kind not in self.kinds:
             return
         with self.database.write() as session:
-            lease = jobs.claim(session, project, Kind(kind))
+            lease = jobs.claim(session, project, JobKind(kind))
         if lease is None:
             return
-        job = Job(self.settings, self.database, self._assistants, lease, self.stopping)
+        job = JobContext(self.settings, self.database, self._assistants, lease, self.stopping)
         try:
-            with _renewing(job):
+            with repeating(constants.LEASE_SECONDS / 30, job.renew, DBAPIError):  # which also stores the progress
                 self._work(job)
         except jobs.LeaseLostError:
             log.warning("Project %s: the lease on the %s job lapsed, so it will be done again", project, kind)
@@ -61,10 +50,10 @@ class Runner:
             Cache(self.settings.cache_dir).shrink(int(self.settings.cache_gb * 1e9))
             self._shrink_at = time.monotonic() + _SHRINK_EVERY_SECONDS
 
-    def _work(self, job: Job) -> None:
+    def _work(self, job: JobContext) -> None:
         lease, began = job.lease, time.monotonic()
         try:
-            message = WORK[lease.kind](job)
+            message = self._jobs[lease.kind].run(job)
         except jobs.LeaseLostError:
             raise
         except StoppedError:
@@ -76,32 +65,6 @@ class Runner:
             with self.database.write() as session:
                 jobs.fail(session, lease, message)
         else:
-            seconds = time.monotonic() - began
-            log.info("Project %s: the %s job ended in %.1f s", lease.project, lease.kind, seconds)
+            log.info("Project %s: the %s job ended in %.1f s", lease.project, lease.kind, time.monotonic() - began)
             with self.database.write() as session:
                 jobs.finish(session, lease, message)
-
-
-@contextmanager
-def _renewing(job: Job) -> Iterator[None]:
-    """Renew the lease from a thread, so that a job may take any time but a dead worker's lease soon lapses."""
-    ended = threading.Event()
-
-    def renew() -> None:
-        while not ended.wait(jobs.LEASE_SECONDS / 30):
-            try:
-                with job.database.write() as session:
-                    jobs.renew(session, job.lease, dict(job.progress) or None)
-            except jobs.LeaseLostError:
-                job.lease_lost.set()
-                return
-            except DBAPIError as error:
-                log.warning("Could not renew a lease: %s", first_line(error))
-
-    thread = threading.Thread(target=renew, name="lease", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        thread.join()

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 
 from redis import RedisError
-from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from ...model.devices import choose_device
@@ -12,21 +11,21 @@ from ...model.encoders import Encoders
 from ...model.errors import PyramidError, first_line
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.options import parse_options
-from ..projects import events as projects
 from ..projects import workers
+from ..queues import open_redis
 from ..settings import Settings
 from ..store.database import Database
+from ..store.queries import all_projects, job_rows
 from ..store.tables import JobRow
-from ..wakeup import open_redis
 
 
 def diagnose(settings: Settings, database: Database) -> Iterator[str]:
     presets: set[str | None] = {None}
     try:
         with database.read() as session:
-            presets |= {parse_options(project.options).preset for project in projects.all_projects(session)}
+            presets |= {parse_options(project.options).preset for project in all_projects(session)}
             yield from filter(None, [workers.trouble(session)])
-            for job in session.scalars(select(JobRow).where(JobRow.failures > 0)):
+            for job in job_rows(session, JobRow.failures > 0):
                 yield f"Project {job.project}: {job.message}"
     except DBAPIError as error:
         cause = first_line(error.orig or error)

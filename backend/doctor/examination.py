@@ -1,4 +1,4 @@
-"""The whole examination: the backend, by asking it, and then Label Studio's side."""
+"""What `doctor` does: it asks the backend for its diagnosis, and then checks Label Studio's side."""
 
 import socket
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a labeling config asks for: which texts are labelled, and with what."""
+"""Reading a labeling config: which texts are labelled, and with what."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -11,6 +11,10 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ...model.errors import PyramidError
 from .. import limits
+from .text_object import TextObject
+
+TEXT_OBJECTS = {"Text": TextObject}
+"""The object tags that are served, each with the class that turns its content into plain text."""
 
 
 class ConfigError(PyramidError):
@@ -29,16 +33,20 @@ class Label:
 
 
 @dataclass(frozen=True)
-class TextTag:
-    """A `<Text>` tag and the labels that can be put on it."""
+class ObjectTag:
+    """A tag that shows a field of each task, such as `<Text>`, with the labels that can be put on it."""
 
     name: str
     field: str
     labels: tuple[Label, ...]
-    is_url: bool = False  # whether the field holds the address of the text
+    is_url: bool = False  # whether the field holds the address of the content
+    kind: type[TextObject] = TextObject
+
+    def open(self, content: str) -> TextObject:
+        return self.kind(self, content)
 
     def read(self, data: Any) -> str | None:
-        """This tag's text in a task's data, or None if there is none."""
+        """This tag's content in a task's data, or None if there is none."""
         if not isinstance(data, dict):
             return None
         if self.field in data:
@@ -62,15 +70,15 @@ class TextTag:
         )
 
 
-Config = tuple[TextTag, ...]
+Config = tuple[ObjectTag, ...]
 
 Offer = dict[str, dict[str, str]]
-"""For each Text tag, its labels as results write them, with their values."""
+"""For each object tag, its labels as results write them, with their values."""
 
 
 @lru_cache(maxsize=64)
 def parse_config(xml: str) -> Config:
-    """The `<Text>` tags that have `<Labels>`. Other tags are ignored, and letter case does not matter."""
+    """The object tags that have `<Labels>`. Other tags are ignored, and letter case does not matter."""
     if len(xml) > limits.CONFIG_CHARACTERS:
         raise ConfigError(f"the labeling config has more than {limits.CONFIG_CHARACTERS:,} characters")
     try:
@@ -85,10 +93,10 @@ def parse_config(xml: str) -> Config:
         for name in dict.fromkeys(_attribute(tag, "toName").replace(" ", "").split(",")):
             tags_of[name].append(tag)
     texts = []
-    for text in _find(root, "text"):
+    for text, kind in ((tag, kind) for name, kind in TEXT_OBJECTS.items() for tag in _find(root, name)):
         name = _attribute(text, "name")
         if name and (labels := _labels(tags_of.pop(name, []))):
-            texts.append(TextTag(name, _field(text), labels, _attribute(text, "valueType").lower() == "url"))
+            texts.append(ObjectTag(name, _field(text), labels, _attribute(text, "valueType").lower() == "url", kind))
     if texts:
         return tuple(texts)
     for unsupported in ("HyperText", "Paragraphs"):

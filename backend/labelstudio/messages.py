@@ -123,6 +123,12 @@ class Predict(AboutProject):
     params: Any = None
 
     @property
+    def asked(self) -> list[tuple[int | None, Any]]:
+        """Each task's id, if it has a proper one, and its data."""
+        pairs = ((task.get("id"), task.get("data")) if isinstance(task, dict) else (None, None) for task in self.tasks)
+        return [(id_ if type(id_) is int and 0 <= id_ < 2**63 else None, data) for id_, data in pairs]
+
+    @property
     def drawn(self) -> list[Any]:
         """In interactive mode, the regions so far."""
         match self.params:

@@ -14,6 +14,7 @@ from typing import Any
 
 from .client import LabelStudio, LabelStudioError, condition
 from .messages import OpenTask, Prediction, Project
+from .results import Suggestion
 
 _IDS_IN_A_QUERY = 100
 _END_OF_TIME = 2**32
@@ -41,13 +42,14 @@ def put_first(
     studio: LabelStudio,
     project_id: int,
     title: str,
-    tasks: Sequence[tuple[OpenTask, list[Any]]],
+    tasks: Sequence[tuple[OpenTask, Suggestion]],
     check: Callable[[], None],
 ) -> None:
-    """Give each task one row with its suggestions. Scores fall with time, so that no earlier row needs changing."""
+    """Give each task one prediction. Scores fall with time, so that no earlier prediction needs changing."""
     now, new = time.time(), []
-    for place, (task, result) in enumerate(tasks):
-        fields = {"result": result, "score": 1 - (now - place / 10_000) / _END_OF_TIME, "model_version": title}
+    for place, (task, suggestion) in enumerate(tasks):
+        score = 1 - (now - place / 10_000) / _END_OF_TIME
+        fields = {"result": suggestion.result, "score": score, "model_version": title}
         if row := next((row for row in task.predictions if row.model_version == title), None):
             check()
             rewrite(studio, row, fields)

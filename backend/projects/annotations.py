@@ -8,12 +8,11 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from ..labelstudio.config import Offer
 from ..labelstudio.messages import AnnotatedTask, Annotation
-from ..store.rows import by_id, parts
+from ..store.rows import annotation_ids, by_id, delete_suggestions
 from ..store.tables import AnnotationRow, CopiedRow, SuggestionRow, TaskRow
 from . import suggested
 
@@ -28,7 +27,7 @@ def save(
 ) -> int:
     """Keep the newest form of each annotation and of its task.
 
-    What was deleted stays deleted, unless it is known to have existed later, as after a restore of Label Studio.
+    What was deleted stays deleted, unless a sync saw it later (`existed_at`), as after a restore of Label Studio.
     """
     task_rows = by_id(session, TaskRow, project, [task.id for task in tasks])
     rows = by_id(session, AnnotationRow, project, [each.id for task in tasks for each in task.annotations])
@@ -71,30 +70,26 @@ def _update(
     # An equal time is taken as new, because renaming a label in bulk changes results and not their times.
     if row.deleted or updated_at < row.updated_at:
         return False
-    before = _lesson(row)
+    before = _learnable(row)
     if row.result is None or updated_at > row.updated_at:
         row.offered = offered(annotation)
-    if row.result is None and seen and seen.source != suggested.Source.UNREAD:
+    if row.result is None and seen and seen.origin != suggested.Origin.UNREAD:
         row.suggested, row.suggested_by = seen.regions, seen.version
-    unchanged = (row.result, row.skipped, row.submitted) == (
-        annotation.result,
-        annotation.was_cancelled,
-        not annotation.untouched,
-    )
-    # Deleting a prediction wipes the mark from its copies, and nobody has checked them for that.
+    measured = row.result, row.skipped, row.submitted
+    # Deleting a prediction removes `parent_prediction` from its copies, but they are still unchecked.
     row.unchecked = annotation.unchecked or bool(row.unchecked and annotation.untouched)
     row.task_id, row.result, row.annotator = task_id, annotation.result, annotation.completed_by
     row.skipped, row.ground_truth, row.updated_at = annotation.was_cancelled, annotation.ground_truth, updated_at
     row.submitted = not annotation.untouched
-    if not unchanged:
+    if measured != (row.result, row.skipped, row.submitted):
         suggested.measure(row)
-    return _lesson(row) != before
+    return _learnable(row) != before
 
 
 def delete_annotations(session: Session, project: str, ids: Collection[int]) -> int:
     changed = 0
     for row in _mark_deleted(session, AnnotationRow, project, ids):
-        changed += _lesson(row) is not None
+        changed += _learnable(row) is not None
         row.result = row.suggested = row.edits = None
     return changed
 
@@ -103,39 +98,17 @@ def delete_tasks(session: Session, project: str, ids: Collection[int], *, forget
     """With `forget`, not even a sync that still finds them brings them back."""
     for row in _mark_deleted(session, TaskRow, project, ids):
         row.data, row.files, row.forgotten = None, None, forget or bool(row.forgotten)
-    suggested.drop(session, project, ids)
+    delete_suggestions(session, project, ids)
     return delete_annotations(session, project, annotation_ids(session, project, ids))
 
 
-def annotation_ids(session: Session, project: str, tasks: Collection[int], before: float | None = None) -> set[int]:
-    """The live annotations of these tasks; with `before`, only those first stored before that time."""
-    query = select(AnnotationRow.id).where(*_live(AnnotationRow, project, before))
-    return {id_ for part in parts(tasks) for id_ in session.scalars(query.where(AnnotationRow.task_id.in_(part)))}
-
-
-def task_ids(session: Session, project: str, before: float) -> set[int]:
-    """The live tasks first stored before a time."""
-    return set(session.scalars(select(TaskRow.id).where(*_live(TaskRow, project, before))))
-
-
-def deleted_task_ids(session: Session, project: str) -> set[int]:
-    return set(session.scalars(select(TaskRow.id).where(TaskRow.project == project, TaskRow.deleted)))
-
-
-def _lesson(row: AnnotationRow) -> tuple[Any, bool] | None:
+def _learnable(row: AnnotationRow) -> tuple[Any, bool] | None:
     """What training takes from an annotation, if anything."""
     return None if row.result is None or row.skipped or row.unchecked else (row.result, row.ground_truth)
 
 
 def _seconds(updated_at: datetime | None, row: CopiedRow) -> float:
     return updated_at.timestamp() if updated_at else row.updated_at
-
-
-def _live(table: type[CopiedRow], project: str, before: float | None) -> list[ColumnElement[bool]]:
-    conditions = [table.project == project, ~table.deleted]
-    if before is not None:
-        conditions.append(table.stored_at < before)
-    return conditions
 
 
 def _mark_deleted(session: Session, table: type[Row], project: str, ids: Collection[int]) -> list[Row]:

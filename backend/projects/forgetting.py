@@ -6,18 +6,19 @@ from collections.abc import Collection
 from ...model.cache import Cache
 from ..settings import Settings
 from ..store.database import Database
-from . import annotations, versions
-from . import events as projects
+from ..store.queries import kept_versions
+from . import annotations, schedule
+from .events import lock_project
 from .schema import task_of
 
 
 def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collection[int]) -> list[int]:
     """Returns the kept versions that were trained on any of them."""
     with database.write() as session:
-        project = projects.lock(session, key)
+        project = lock_project(session, key)
         if annotations.delete_tasks(session, key, tasks, forget=True):
-            projects.data_changed(session, project)
-        rows = versions.kept(session, key)[::-1]
+            schedule.data_changed(session, project)
+        rows = kept_versions(session, key)[::-1]
         trained = [row.number for row in rows if any(task_of(each) in tasks for each in row.lineage["learned"])]
     Cache(settings.cache_dir).release(key, tasks.__contains__)
     database.scrub()
@@ -27,8 +28,8 @@ def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collec
 def forget_project(settings: Settings, database: Database, key: str) -> list[int]:
     """Returns the versions whose folders were deleted with it."""
     with database.write() as session:
-        project = projects.lock(session, key)
-        numbers = [row.number for row in versions.kept(session, key)[::-1]]
+        project = lock_project(session, key)
+        numbers = [row.number for row in kept_versions(session, key)[::-1]]
         session.delete(project)
     if settings.models_dir(key).exists():
         shutil.rmtree(settings.models_dir(key))

@@ -1,19 +1,19 @@
-"""A project's labeling config and options together: how its stored annotations are read today."""
+"""How a project's stored annotations are read under today's labeling config and extra params."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from ...model.learning.documents import Lesson
-from ...model.learning.noise import looks_random
-from ...model.learning.vote import merge
-from ...model.suggest.combine import Policy
+from ...model.learning.documents import TrainingDocument
+from ...model.learning.vote import deciding, merge, one_each
+from ...model.suggest.combine import DecisionRule
 from ...model.text.spans import Document
-from ..labelstudio.config import Config, Label, TextTag, parse_config
+from ..labelstudio.config import Config, Label, parse_config
 from ..labelstudio.options import Options, parse_options
-from ..labelstudio.results import count_strays, to_spans
+from ..labelstudio.results import count_strays
+from ..labelstudio.text_object import TextObject
 from ..limits import TEXT_CHARACTERS
 from ..store.labelled import LabelledTask, Submission
 from ..store.tables import ProjectRow
@@ -27,21 +27,23 @@ class LabelledText(NamedTuple):
     annotations: list[tuple[Submission, Document]]
 
     @property
-    def lesson(self) -> Lesson:
-        """A ground truth wins, and else the vote."""
-        truths = [pair for pair in self.annotations if pair[0].ground_truth]
-        counted = truths[-1:] or self.annotations
-        merged = merge([document for _, document in counted])
-        return Lesson(f"{self.task}/{self.tag}", merged, counted[-1][0].annotator, bool(truths))
+    def document(self) -> TrainingDocument:
+        """The outcome of the vote."""
+        votes = deciding([vote for vote, _ in self.annotations])
+        merged, last = merge([document for vote, document in self.annotations if vote in votes]), votes[-1]
+        key = f"{self.task}/{self.tag}"
+        return TrainingDocument(**vars(merged), key=key, annotator=last.annotator, ground_truth=last.ground_truth)
 
 
 def task_of(key: str) -> int:
-    """The task that a lesson's key belongs to."""
+    """The task that a training document's key belongs to."""
     return int(key.partition("/")[0])
 
 
 @dataclass(frozen=True)
-class Guidelines:
+class LabelSchema:
+    """A project's texts and labels, with the extra params that rename and hide labels."""
+
     config: Config
     options: Options
 
@@ -54,7 +56,7 @@ class Guidelines:
         return {label.name: label for tag in self.config for label in tag.labels}
 
     def current_name(self, name: str) -> str | None:
-        """What a label of any age is called now, or None if it is gone. It may have gained or lost its tag's name."""
+        """What an old label is called now, or None if it is gone. "Place" may have become "Town" or "label2/Place"."""
         tag, _, value = name.partition("/")
         rename = self.options.rename
         for wanted in (rename(name), f"{tag}/{rename(value)}"):
@@ -63,18 +65,14 @@ class Guidelines:
                     return label.name
         return None
 
-    def policy(self, tuned: Policy) -> Policy:
-        """A version's tuned policy, overruled by the options."""
+    def overrule(self, tuned: DecisionRule) -> DecisionRule:
+        """A version's rule, with the thresholds and hidden labels of the extra params."""
         options = self.options
         own = {} if options.threshold else {self.current_name(name): at for name, at in tuned.thresholds.items()}
         own |= {self.current_name(name): at for name, at in options.thresholds.items()}
-        own |= {self.current_name(name): 2.0 for name in options.hide_labels}
+        own |= {self.current_name(name): 2.0 for name in options.hide_labels}  # which no score reaches
         thresholds = {name: at for name, at in own.items() if name}
         return tuned.model_copy(update={"threshold": options.threshold or tuned.threshold, "thresholds": thresholds})
-
-    def trusted(self, lessons: list[Lesson], learned: Container[str] = ()) -> list[Lesson]:
-        left_out = looks_random(lessons, learned) if self.options.leave_out_random else set()
-        return [lesson for lesson in lessons if lesson.key not in left_out]
 
     def read(
         self,
@@ -87,43 +85,35 @@ class Guidelines:
         left_out = Counter() if left_out is None else left_out
         texts = []
         for task in tasks:
-            submissions = _one_each(task.submissions, self.options.leave_out_annotators)
+            submissions = one_each(
+                [s for s in task.submissions if s.annotator not in self.options.leave_out_annotators]
+            )
             if strays := sum(count_strays(self.config, each.result) for each in submissions):
                 left_out["on a Text tag that the labeling config lacks"] += strays
             for tag in self.config:
                 readers = [each for each in submissions if not each.offered or tag.name in each.offered]
                 if not readers:  # the text was added to the config later
                     continue
-                text = tag.read(task.data)
-                if text is not None and tag.is_url:
-                    text = task.files.get(text, None) or file(text)
-                documents = [self._document(tag, text or "", each, left_out) for each in readers]
-                if text and len(text) > longest:
-                    left_out[f"in a text of more than {longest:,} characters"] += sum(
-                        len(each.spans) for each in documents
-                    )
-                elif text is not None:
+                content = tag.read(task.data)
+                if content is not None and tag.is_url:
+                    content = task.files.get(content, None) or file(content)
+                shown = tag.open(content or "")
+                documents = [self._document(shown, each, left_out) for each in readers]
+                spans = sum(len(document.spans) for document in documents)
+                if len(shown.text) > longest:
+                    left_out[f"in a text of more than {longest:,} characters"] += spans
+                elif content is not None:
                     texts.append(LabelledText(task.id, tag.name, list(zip(readers, documents, strict=True))))
-                elif spans := sum(len(document.spans) for document in documents):
+                elif spans:
                     what = "the file was not fetched for" if tag.is_url else "no text in"
                     left_out[f"{what} the task's data field {tag.field!r}"] += spans
         return texts
 
-    def _document(self, tag: TextTag, text: str, submission: Submission, left_out: Counter[str]) -> Document:
-        offered, rename = (submission.offered or {}).get(tag.name, {}), self.options.rename
-        spans, unread = to_spans(tag, submission.result, lambda written: rename(offered.get(written, written)))
+    def _document(self, shown: TextObject, submission: Submission, left_out: Counter[str]) -> Document:
+        """A label that the config did not offer when the annotation was made is `unknown` in it."""
+        offered, rename = (submission.offered or {}).get(shown.tag.name, {}), self.options.rename
+        spans, unread = shown.to_spans(submission.result, lambda written: rename(offered.get(written, written)))
         left_out.update(unread)
         known = {rename(value) for value in offered.values()}
-        unknown = {label.name for label in tag.labels if offered and not known & {label.value, label.name}}
-        return Document(text, tuple(spans), frozenset(unknown - {span.label for span in spans}))
-
-
-def _one_each(submissions: list[Submission], left_out: Collection[int]) -> list[Submission]:
-    """Each annotator has one vote, their latest. Imports all bear one name, so each of them has its own."""
-    latest: dict[Any, Submission] = {}
-    for each in submissions:
-        if each.annotator not in left_out:
-            voter = (each.annotator,) if each.submitted and each.annotator and not each.ground_truth else each.id
-            latest.pop(voter, None)
-            latest[voter] = each
-    return list(latest.values())
+        unknown = {label.name for label in shown.tag.labels if offered and not known & {label.value, label.name}}
+        return Document(shown.text, tuple(spans), frozenset(unknown - {span.label for span in spans}))

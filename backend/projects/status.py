@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from ...model import constants
 from ..labelstudio.config import ConfigError
 from ..labelstudio.messages import RANKED_SAMPLING
 from ..labelstudio.options import parse_options
 from ..settings import version_name
 from ..store.labelled import count_trainable
+from ..store.queries import all_projects, job_rows, next_version_number, versions_of
 from ..store.tables import JobRow, ProjectRow, VersionRow
-from . import reports, versions
-from .events import FIRST_MODEL_ANNOTATIONS, all_projects
-from .jobs import Kind
-from .schema import Guidelines
+from . import reports
+from .job_kinds import JobKind
+from .schema import LabelSchema
+from .suspected_errors import ListedError, list_errors
 
 State = Literal["idle", "queued", "training", "failed"]
 
@@ -55,7 +56,7 @@ class ProjectStatus(Summary):
     versions: list[VersionStatus]  # newest first
     work_saved: dict[str, Any]
     agreement: dict[str, dict[str, float]]
-    slips: list[reports.LikelySlip]
+    slips: list[ListedError]  # the suspected errors
 
 
 def project_statuses(session: Session) -> list[ProjectStatus]:
@@ -64,54 +65,54 @@ def project_statuses(session: Session) -> list[ProjectStatus]:
 
 def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
     try:
-        guidelines = Guidelines.of(project)
+        schema = LabelSchema.of(project)
     except ConfigError:
-        guidelines = None
+        schema = None
     current = session.get(VersionRow, (project.key, project.version))
-    latest = select(VersionRow).where(VersionRow.project == project.key).order_by(VersionRow.number.desc())
-    newest = versions.next_number(session, project.key) - 1
+    newest = next_version_number(session, project.key) - 1
     spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
-    rows = session.scalars(latest.where((VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread))
+    rows = versions_of(
+        session, project.key, (VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread
+    )
     return ProjectStatus(
         **vars(summary(session, project)),
         versions=[
             VersionStatus(version_name(row.number), *(getattr(row, each.name) for each in fields(VersionStatus)[1:]))
             for row in rows
         ],
-        work_saved=reports.work_saved(session, project.key, guidelines),
-        agreement=reports.agreement_by_label(session, project.key, guidelines) if guidelines else {},
-        slips=reports.likely_slips(session, current, guidelines) if current and guidelines else [],
+        work_saved=reports.work_saved(session, project.key, schema),
+        agreement=reports.agreement_by_label(session, project.key, schema) if schema else {},
+        slips=list(list_errors(session, current, schema)) if current and schema else [],
     )
 
 
 def summary(session: Session, project: ProjectRow) -> Summary:
-    jobs = {Kind(job.kind): job for job in session.scalars(select(JobRow).where(JobRow.project == project.key))}
+    jobs = {job.kind: job for job in job_rows(session, JobRow.project == project.key)}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
     state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
-    newest = next(iter(versions.latest(session, project.key, 1)), None)
     messages = [
-        *filter(None, (jobs[kind].message for kind in (Kind.TRAIN, Kind.SYNC, Kind.RANK, Kind.FILL))),
-        *_remarks(project, version),
+        *filter(None, (jobs[kind].message for kind in dict.fromkeys((JobKind.TRAIN, *JobKind)) if kind in jobs))
     ]
-    messages += newest.warnings if newest else []
-    if not project.version and state == "idle" and annotations < FIRST_MODEL_ANNOTATIONS:
-        messages.append(f"The first model is trained at {FIRST_MODEL_ANNOTATIONS} annotations, or on Start Training")
-    progress = jobs[Kind.TRAIN].progress if state == "training" else None
+    messages += _remarks(project, version)
+    messages += [warning for newest in versions_of(session, project.key, most=1) for warning in newest.warnings]
+    if not project.version and state == "idle" and annotations < (needed := constants.FIRST_MODEL_ANNOTATIONS):
+        messages.append(f"The first model is trained at {needed} annotations, or on Start Training")
+    progress = jobs[JobKind.TRAIN].progress if state == "training" else None
     name, waiting = version_name(project.version), version.waiting if version else 0
     return Summary(project.key, project.title, annotations, name, state, progress, project.pinned, waiting, messages)
 
 
 def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
     try:
-        guidelines = Guidelines.of(project)
+        schema = LabelSchema.of(project)
     except ConfigError as error:
         yield f"No suggestions: {error}"
     else:
-        options = guidelines.options
+        options = schema.options
         for key in options.model_extra or ():
             yield f"The extra params have the unknown key {key!r}, which is ignored"
         for name in (*options.thresholds, *options.hide_labels, *options.label_map.values()):
-            if not guidelines.current_name(name):
+            if not schema.current_name(name):
                 yield f"The extra params name the label {name!r}, which the labeling config lacks"
         if options.ranking and project.sampling not in (None, RANKED_SAMPLING):
             yield f"Our order of tasks is not in use, as the project has {project.sampling}: run `pyramid-ner connect`"
@@ -121,8 +122,8 @@ def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
         yield f"{version.waiting} annotated texts are left for later rounds of training"
 
 
-def _state(jobs: dict[Kind, JobRow]) -> State:
-    now, train = time.time(), jobs[Kind.TRAIN]
+def _state(jobs: dict[str, JobRow]) -> State:
+    now, train = time.time(), jobs[JobKind.TRAIN]
     if train.lease_until > now:
         return "training"
     if train.failures and train.due_at and train.due_at > now:

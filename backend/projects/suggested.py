@@ -1,46 +1,33 @@
 """What was suggested for each task, kept so that it can be compared with what is submitted."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple
 from enum import StrEnum
-from typing import Any
 
-from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ...model.learning.edits import Edits, count_edits
 from ...model.text.spans import Span
-from ..labelstudio.results import Region, regions
-from ..store.rows import by_id, parts
+from ..labelstudio.results import Region, Suggestion, regions
+from ..store.rows import by_id
 from ..store.tables import AnnotationRow, SuggestionRow
 
 
-class Source(StrEnum):
-    LIVE = "live"
+class Origin(StrEnum):
+    LIVE = "live"  # an answer to `/predict`
     RANKING = "ranking"
     UNREAD = "unread"  # a request was too large to reach the task, so a worker is to fill it in
 
 
-def record(session: Session, project: str, version: int, results: Mapping[int, list[Any]], source: Source) -> None:
+def record(session: Session, project: str, version: int, by_task: Mapping[int, Suggestion], origin: Origin) -> None:
     """A ranking's suggestion does not replace a live one, which someone may be looking at."""
-    rows = by_id(session, SuggestionRow, project, results)
-    for task, result in results.items():
+    rows = by_id(session, SuggestionRow, project, by_task)
+    for task, suggestion in by_task.items():
         row = rows.get(task) or SuggestionRow(project=project, id=task)
-        if source is not Source.RANKING or row.source != Source.LIVE:
-            row.version, row.regions, row.source, row.made_at = version, regions(result), source, time.time()
+        if origin is not Origin.RANKING or row.origin != Origin.LIVE:
+            row.version, row.regions, row.origin, row.made_at = version, regions(suggestion.result), origin, time.time()
             session.add(row)
-
-
-def unread(session: Session, project: str, most: int) -> dict[int, float]:
-    """The first tasks to fill in, and since when they have waited."""
-    query = select(SuggestionRow).where(SuggestionRow.project == project, SuggestionRow.source == Source.UNREAD)
-    return {row.id: row.made_at for row in session.scalars(query.order_by(SuggestionRow.id).limit(most))}
-
-
-def drop(session: Session, project: str, tasks: Collection[int]) -> None:
-    for part in parts(tasks):
-        session.execute(delete(SuggestionRow).where(SuggestionRow.project == project, SuggestionRow.id.in_(part)))
 
 
 def measure(row: AnnotationRow) -> None:

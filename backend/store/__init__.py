@@ -1,1 +1,1 @@
-"""The database, which is the truth about projects, annotations, versions and what is due."""
+"""The database's tables and queries. The rules that change them are in `projects/`."""

@@ -1,26 +1,26 @@
-"""Reading the annotations that can be learned from."""
+"""Queries of the annotations that can be learned from: those not deleted, skipped or copied from a prediction."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from ...model.batches import batches
+from ...model.learning.vote import Vote
 from ..labelstudio.config import Offer
 from .tables import AnnotationRow, TaskRow
 
-TRAINABLE = ~AnnotationRow.deleted & ~AnnotationRow.skipped & ~AnnotationRow.unchecked
 _TASKS_IN_A_QUERY = 100
 
 
 @dataclass(frozen=True)
-class Submission:
+class Submission(Vote):
+    """A stored annotation. The fields are those of `AnnotationRow`."""
+
     id: int
     result: list[Any]
-    annotator: int | None
-    ground_truth: bool
-    submitted: bool
     offered: Offer | None
     updated_at: float
 
@@ -52,8 +52,7 @@ def labelled_tasks(session: Session, project: str, ids: list[int] | None = None)
     """Those named, in that order, or else all. They are read a few at a time, as they are needed."""
     ids = labelled_ids(session, project) if ids is None else ids
     columns = [getattr(AnnotationRow, name) for name in Submission.__dataclass_fields__]
-    for start in range(0, len(ids), _TASKS_IN_A_QUERY):
-        part = ids[start : start + _TASKS_IN_A_QUERY]
+    for part in batches(ids, lambda _: 1, _TASKS_IN_A_QUERY):
         texts = select(TaskRow.id, TaskRow.data, TaskRow.files).where(TaskRow.project == project, TaskRow.id.in_(part))
         tasks = {id_: LabelledTask(id_, data, files or {}, []) for id_, data, files in session.execute(texts)}
         query = select(AnnotationRow.task_id, *columns).where(*_trainable(project), AnnotationRow.task_id.in_(part))
@@ -62,5 +61,12 @@ def labelled_tasks(session: Session, project: str, ids: list[int] | None = None)
         yield from (tasks[id_] for id_ in part if id_ in tasks and tasks[id_].submissions)
 
 
+def measured_edits(session: Session, project: str) -> Iterable[Any]:
+    """For each annotation that began from a suggestion: that one's version, the annotator, and the edits by label."""
+    query = select(AnnotationRow.suggested_by, AnnotationRow.annotator, AnnotationRow.edits)
+    query = query.where(*_trainable(project), AnnotationRow.edits.is_not(None))
+    return session.execute(query.order_by(AnnotationRow.suggested_by))
+
+
 def _trainable(project: str) -> tuple[ColumnElement[bool], ...]:
-    return AnnotationRow.project == project, TRAINABLE
+    return AnnotationRow.project == project, ~AnnotationRow.deleted, ~AnnotationRow.skipped, ~AnnotationRow.unchecked

@@ -1,12 +1,14 @@
-"""Finding a project's rows by any number of ids."""
+"""Queries of a project's tasks, annotations and suggestions by their ids."""
 
+import math
 from collections.abc import Collection, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
-from .tables import NumberedRow
+from ...model.batches import batches
+from .tables import AnnotationRow, CopiedRow, NumberedRow, SuggestionRow, TaskRow
 
 Row = TypeVar("Row", bound=NumberedRow)
 
@@ -15,9 +17,38 @@ _IDS_IN_A_QUERY = 500
 
 def by_id(session: Session, table: type[Row], project: str, ids: Collection[int]) -> dict[int, Row]:
     query = select(table).where(table.project == project)
-    return {row.id: row for part in parts(ids) for row in session.scalars(query.where(table.id.in_(part)))}
+    return {row.id: row for part in _parts(ids) for row in session.scalars(query.where(table.id.in_(part)))}
 
 
-def parts(ids: Collection[int]) -> Iterator[list[int]]:
-    ordered = sorted(ids)
-    return (ordered[start : start + _IDS_IN_A_QUERY] for start in range(0, len(ordered), _IDS_IN_A_QUERY))
+def annotation_ids(session: Session, project: str, tasks: Collection[int], before: float = math.inf) -> set[int]:
+    """The annotations of these tasks that are not deleted, and were first stored before a time."""
+    query = _live(AnnotationRow, project, before)
+    return {id_ for part in _parts(tasks) for id_ in session.scalars(query.where(AnnotationRow.task_id.in_(part)))}
+
+
+def task_ids(session: Session, project: str, before: float) -> set[int]:
+    """The tasks that are not deleted, and were first stored before a time."""
+    return set(session.scalars(_live(TaskRow, project, before)))
+
+
+def deleted_task_ids(session: Session, project: str) -> set[int]:
+    return set(session.scalars(select(TaskRow.id).where(TaskRow.project == project, TaskRow.deleted)))
+
+
+def suggestion_times(session: Session, project: str, origin: str, most: int) -> dict[int, float]:
+    """The first tasks whose suggestion has this origin, and when it was made."""
+    query = select(SuggestionRow).where(SuggestionRow.project == project, SuggestionRow.origin == origin)
+    return {row.id: row.made_at for row in session.scalars(query.order_by(SuggestionRow.id).limit(most))}
+
+
+def delete_suggestions(session: Session, project: str, tasks: Collection[int]) -> None:
+    for part in _parts(tasks):
+        session.execute(delete(SuggestionRow).where(SuggestionRow.project == project, SuggestionRow.id.in_(part)))
+
+
+def _live(table: type[CopiedRow], project: str, before: float) -> Select[Any]:
+    return select(table.id).where(table.project == project, ~table.deleted, table.stored_at < before)
+
+
+def _parts(ids: Collection[int]) -> Iterator[list[int]]:
+    return batches(sorted(ids), lambda _: 1, _IDS_IN_A_QUERY)

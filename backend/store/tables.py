@@ -28,9 +28,7 @@ class ProjectRow(Base):
     changes: Mapped[int] = mapped_column(default=0)  # annotations changed since the last training began
     queue: Mapped[list[int]] = mapped_column(JSON, default=list)  # the tasks that were last put first
     sample_from: Mapped[int] = mapped_column(default=0)  # the next ranking reads the tasks after this one
-    synced_labels: Mapped[dict[str, dict[str, str]] | None] = mapped_column(
-        JSON
-    )  # those on offer at the last finished sync
+    synced_labels: Mapped[dict[str, dict[str, str]] | None] = mapped_column(JSON)  # the config's, at the last sync
     synced_at: Mapped[float | None]  # when the last finished sync began
     full_sync_due_at: Mapped[float] = mapped_column(default=0)
 
@@ -95,7 +93,7 @@ class SuggestionRow(NumberedRow):
 
     version: Mapped[int]
     regions: Mapped[list[Any]] = mapped_column(JSON)
-    source: Mapped[str]
+    origin: Mapped[str] = mapped_column("source")  # see `Origin`
     made_at: Mapped[float]
 
 
@@ -105,17 +103,17 @@ class VersionRow(Base):
     project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True)
     created_at: Mapped[float]
-    documents: Mapped[int]
-    spans: Mapped[int]
-    seconds: Mapped[float]
-    warnings: Mapped[list[str]] = mapped_column(JSON)
+    documents: Mapped[int] = mapped_column(default=0)
+    spans: Mapped[int] = mapped_column(default=0)
+    seconds: Mapped[float] = mapped_column(default=0)
+    warnings: Mapped[list[str]] = mapped_column(JSON, default=list)
     waiting: Mapped[int] = mapped_column(default=0)  # texts left for later rounds
     decision: Mapped[str]  # promoted, unjudged, rejected, held or imported
     reason: Mapped[str]
     scores: Mapped[Any] = mapped_column(JSON, nullable=True)  # on held-out texts
-    policy: Mapped[dict[str, Any]] = mapped_column(JSON)
+    rule: Mapped[dict[str, Any]] = mapped_column("policy", JSON)  # a `DecisionRule`
     lineage: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
-    slips: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list)
+    suspected_errors: Mapped[list[dict[str, Any]]] = mapped_column("slips", JSON, default=list)
     withdrawn: Mapped[bool] = mapped_column(default=False)  # by a rollback to an earlier one
     pruned: Mapped[bool] = mapped_column(default=False)
 
@@ -129,8 +127,8 @@ class JobRow(Base):
     kind: Mapped[str] = mapped_column(primary_key=True)
     due_at: Mapped[float | None]
     deadline: Mapped[float | None]  # further events cannot put it off beyond this
-    queued_until: Mapped[float] = mapped_column(default=0)  # until then it is taken to be waiting in Redis
-    lease: Mapped[str | None]
+    queued_until: Mapped[float] = mapped_column(default=0)  # no longer used, but part of format 1
+    lease: Mapped[str | None]  # the token of the worker that runs it
     lease_until: Mapped[float] = mapped_column(default=0)
     failures: Mapped[int] = mapped_column(default=0)  # in a row
     message: Mapped[str | None]

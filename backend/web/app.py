@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from flask import Flask, Response, jsonify, request
-from sqlalchemy import select
 
 from .. import limits
 from ..doctor.diagnosis import diagnose
@@ -13,13 +12,15 @@ from ..labelstudio.config import parse_config
 from ..labelstudio.events import parse_event
 from ..labelstudio.messages import AboutProject, MessageError, Predict, Setup, parse
 from ..labelstudio.options import parse_options
-from ..projects import events as projects
-from ..projects.schema import Guidelines
+from ..projects import events
+from ..projects.events import lock_project
+from ..projects.schema import LabelSchema
 from ..projects.status import project_statuses
 from ..projects.versions import NEVER_SERVED
 from ..settings import Settings, version_name
 from ..store.database import Database
-from ..store.tables import ProjectRow, VersionRow
+from ..store.queries import version_numbers
+from ..store.tables import ProjectRow
 from .body import read_json
 from .guards import guard
 from .metrics import add_metrics
@@ -32,6 +33,7 @@ PREDICTIONS_IN_FLIGHT = THREADS * 2 // 3  # the other threads are kept for the c
 
 
 def create_app(settings: Settings, database: Database, wake: Callable[[], None] = lambda: None) -> Flask:
+    """`wake` is called after each change that may have made a job due."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = limits.BODY_BYTES
     explain_errors(app)
@@ -59,9 +61,9 @@ def create_app(settings: Settings, database: Database, wake: Callable[[], None] 
         if not project or (project.label_config, project.options) != (message.label_config, options):
             settings.project_preset(parse_options(options).preset)
             with database.write() as session:
-                project = projects.lock(session, message.project)
-                projects.set_config(session, project, message.label_config)
-                projects.set_options(session, project, options)
+                project = lock_project(session, message.project)
+                events.set_config(session, project, message.label_config)
+                events.set_options(session, project, options)
             wake()
         suggester.prepare(project)
         return jsonify(model_version=version_name(project.version))
@@ -73,16 +75,14 @@ def create_app(settings: Settings, database: Database, wake: Callable[[], None] 
         xml = message.label_config or (project and project.label_config)
         if not xml:
             raise MessageError(f"project {message.project} is unknown: call /setup, or send label_config")
-        guidelines = Guidelines(parse_config(xml), parse_options(project.options if project else ""))
+        schema = LabelSchema(parse_config(xml), parse_options(project.options if project else ""))
         if message.drawn and len(message.tasks) == 1:
             version = project.version if project else 0
-            return jsonify(
-                results=[suggester.repeat(message.project, guidelines, message.tasks[0], message.drawn, version)]
-            )
+            return jsonify(results=[suggester.repeat(message, schema).as_prediction(version_name(version))])
         if not prediction_slots.acquire(blocking=False):
             return refuse(503, f"{PREDICTIONS_IN_FLIGHT} predictions are already under way")
         try:
-            return jsonify(results=suggester.predict(message.project, project, guidelines, message.tasks))
+            return jsonify(results=suggester.predict(message, project, schema))
         finally:
             prediction_slots.release()
 
@@ -92,7 +92,7 @@ def create_app(settings: Settings, database: Database, wake: Callable[[], None] 
         if event is None:
             return jsonify(status="ignored")
         with database.write() as session:
-            projects.record_event(session, event)
+            events.record_event(session, event)
         wake()
         return jsonify(status="ok")
 
@@ -101,16 +101,9 @@ def create_app(settings: Settings, database: Database, wake: Callable[[], None] 
         """Newest first. Label Studio's own call names no project, and gets the names that any project has."""
         body = read_json() if request.content_length else {}
         key = request.args.get("project") or (body.get("project") if isinstance(body, dict) else None)
-        query = (
-            select(VersionRow.number)
-            .where(VersionRow.decision.not_in(NEVER_SERVED))
-            .distinct()
-            .order_by(VersionRow.number.desc())
-        )
-        if key is not None:
-            query = query.where(VersionRow.project == parse(AboutProject, {"project": key}).project)
+        key = None if key is None else parse(AboutProject, {"project": key}).project
         with database.read() as session:
-            return jsonify(versions=[version_name(number) for number in (*session.scalars(query), 0)])
+            return jsonify(versions=[*map(version_name, (*version_numbers(session, key, NEVER_SERVED), 0))])
 
     @app.get("/api/projects")
     def list_projects() -> Response:

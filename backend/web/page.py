@@ -10,13 +10,14 @@ from werkzeug.exceptions import BadRequest
 
 from ...model.cache import Cache
 from ...model.errors import PyramidError
-from ..projects import events as projects
-from ..projects import versions, workers
-from ..projects.schema import Guidelines
+from ..projects import schedule, versions, workers
+from ..projects.events import lock_project
+from ..projects.schema import LabelSchema
 from ..projects.status import project_statuses
-from ..projects.texts import NO_TASK
+from ..projects.tasks import NO_TASK
 from ..settings import Settings
 from ..store.database import Database
+from ..store.queries import all_projects, find_project
 from . import drawing
 from .suggestions import Suggester
 
@@ -35,7 +36,7 @@ def add_page(
     def render(**values: object) -> bytes:
         with database.read() as session:
             statuses, trouble = project_statuses(session), workers.trouble(session)
-            can_go_back = {each.key for each in projects.all_projects(session) if versions.earlier(session, each)}
+            can_go_back = {each.key for each in all_projects(session) if versions.earlier(session, each)}
         studio = (settings.label_studio_public_url or settings.label_studio_url or "").rstrip("/")
         values |= {"statuses": statuses, "trouble": trouble, "can_go_back": can_go_back, "studio": studio}
         return render_template("page.html", **values).encode(errors="replace")
@@ -51,9 +52,9 @@ def add_page(
             if action == "try":
                 return render(trial=try_text(key, request.form.get("text", "").replace("\r\n", "\n")))
             with database.write() as session:
-                project = projects.lock(session, projects.find(session, key).key)
+                project = lock_project(session, find_project(session, key).key)
                 if action == "train":
-                    projects.train_now(session, project)
+                    schedule.train_now(session, project)
                 elif action == "rollback":
                     versions.roll_back(session, project, None)
                 elif action == "release":
@@ -69,11 +70,11 @@ def add_page(
         if len(text) > _TRIAL_CHARACTERS:
             raise PyramidError(f"a text to try may have at most {_TRIAL_CHARACTERS:,} characters")
         with database.read() as session:
-            project = projects.find(session, key)
-        guidelines = Guidelines.of(project)
-        assistant = suggester.assistants.get(project, guidelines).assistant
+            project = find_project(session, key)
+        schema = LabelSchema.of(project)
+        recommender = suggester.recommenders.get(project, schema).recommender
         Cache(settings.cache_dir).claim(project.key, NO_TASK, text)
-        (spans,) = assistant.suggest([text])
-        spans = [span for span in spans if span.label in guidelines.labels]
-        pieces = drawing.underline(text, spans, list(guidelines.labels))
+        (spans,) = recommender.suggest([text])
+        spans = [span for span in spans if span.label in schema.labels]
+        pieces = drawing.underline(text, spans, list(schema.labels))
         return {"project": project.key, "text": text, "spans": spans, "pieces": pieces}

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
 
-from pyramid_ner.model.learning.ranking import find_doubts, rank
+from pyramid_ner.model.learning.ranking import measure_uncertainty, rank
 from pyramid_ner.model.learning.simulation import Project
 from pyramid_ner.model.runtime.windows import encode_texts
 
@@ -33,7 +33,7 @@ def _pool(bench: Bench, sentences: int) -> Work:
     tagger, texts = bench.tagger(), [document.text for document in bench.sentences(sentences)]
     tagger.cache = bench.cache
     encode_texts(texts, tagger.encoders, PRESET, bench.cache)
-    return lambda: rank([find_doubts(reading) for reading in tagger.read(texts)], 50)
+    return lambda: rank([measure_uncertainty(reading) for reading in tagger.read(texts)], 50)
 
 
 _WORKS = {  # the smaller size, and the repeats

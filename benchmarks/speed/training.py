@@ -66,7 +66,7 @@ def retraining(bench: Bench) -> Iterator[Row]:
     project.retrain()
     rejected = 0
     for number in range(1, _ROUNDS + 1):
-        for document in documents[len(project.lessons) :][:_MORE]:
+        for document in documents[len(project.documents) :][:_MORE]:
             project.submit(document)
         project.seed = number
         before = project.version

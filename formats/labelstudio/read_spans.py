@@ -7,10 +7,12 @@ from typing import Annotated, NamedTuple
 from pydantic import BaseModel, Field, ValidationError
 
 from ...backend.labelstudio.files import looks_like_path
-from ...model.text.spans import Span
+from ...model.learning.vote import merge
+from ...model.text.spans import Document, Span
 from ..entries import Entry, Record, Report
+from ..input_file import InputFile
 from ..quotes import Quote, as_labelled
-from .read_tasks import Task
+from .read_tasks import Task, from_json, from_rows, from_storage
 
 
 class _Value(BaseModel):
@@ -23,15 +25,28 @@ class _Region(NamedTuple):
     tag: str  # regions with the same tag lie on the same field of the data
     quote: Quote
     labels: list[str]
+    voter: int  # which of the task's annotations it is in
 
 
-def read(exported: Iterable[Task], report: Report) -> list[Entry]:
+def read_json(file: InputFile, report: Report) -> list[Entry]:
+    return _read(from_json(file.records, report), report)
+
+
+def read_storage(file: InputFile, report: Report) -> list[Entry]:
+    return _read(from_storage(file.records, report), report)
+
+
+def read_rows(file: InputFile, report: Report) -> list[Entry]:
+    return _read(from_rows(file.records, report), report)
+
+
+def _read(exported: Iterable[Task], report: Report) -> list[Entry]:
     """An entry for each labelled field of each task."""
     tasks = [(task, dict(_fields(task.data)), list(_regions(task, report))) for task in exported]
-    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    fitting: dict[str, Counter[str]] = defaultdict(Counter)
     for _, fields, regions in tasks:
-        for tag, quote, _ in regions:
-            votes[tag].update(name for name, text in fields.items() if _confirms(quote, text))
+        for tag, quote, *_ in regions:
+            fitting[tag].update(name for name, text in fields.items() if _confirms(quote, text))
 
     # Quotes that fit no field show that the text is missing, and then a lone field is not it.
     quoted = any(region.quote.words for *_, regions in tasks for region in regions)
@@ -39,7 +54,7 @@ def read(exported: Iterable[Task], report: Report) -> list[Entry]:
 
     entries, only_paths = [], bool(tasks)
     for task, fields, regions in tasks:
-        grouped = _by_field(task, fields, regions, votes, lone)
+        grouped = _by_field(task, fields, regions, fitting, lone)
         others = {} if task.id is None else {"id": task.id}
         others |= {key: value for key, value in task.data.items() if key not in (*grouped, "spans")}
         for name, on_field in grouped.items():
@@ -65,7 +80,7 @@ def _fields(data: Record, prefix: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _regions(task: Task, report: Report) -> Iterator[_Region]:
-    for result in task.results:
+    for voter, result in ((voter, each) for voter, results in enumerate(task.results) for each in results):
         match result:
             case {"value": {"startOffset": _, "start": str()}}:
                 if report.wants_labels:
@@ -77,24 +92,24 @@ def _regions(task: Task, report: Report) -> Iterator[_Region]:
                     report.count_label(task.place, "span", "left out: without offsets or labels")
                     continue
                 quote = Quote(value.start, value.end, str(written.get("text") or ""))
-                yield _Region(str(result.get("to_name", "text")), quote, value.labels)
+                yield _Region(str(result.get("to_name", "text")), quote, value.labels, voter)
             case _:
                 report.count_label(task.place, "result", "left out: not from a Labels tag")
 
 
 def _by_field(
-    task: Task, fields: dict[str, str], regions: list[_Region], votes: dict[str, Counter[str]], lone: bool
+    task: Task, fields: dict[str, str], regions: list[_Region], fitting: dict[str, Counter[str]], lone: bool
 ) -> dict[str, list[_Region]]:
     """Each tag's field is the one that its quotes fit, else the one with its name, `text`, a path, or the only one."""
 
     def evidence(tag: str, name: str) -> tuple[int, ...]:
-        if fits := votes.get(tag):
+        if fits := fitting.get(tag):
             return fits[name], name.lower() == "text"
-        path = bool(votes and looks_like_path(fields[name]))
+        path = bool(fitting and looks_like_path(fields[name]))
         return name.lower() == tag.lower(), name.lower() == "text", path, lone
 
     grouped: dict[str, list[_Region]] = {}
-    for tag in votes or ["text"]:
+    for tag in fitting or ["text"]:
         of_tag = [region for region in regions if region.tag == tag]
         if ranked := [(found, name) for name in fields if any(found := evidence(tag, name))]:
             grouped.setdefault(max(ranked, key=lambda pair: pair[0])[1], []).extend(of_tag)
@@ -119,12 +134,12 @@ def _entry(task: Task, text: str, regions: list[_Region], others: Record, report
     if task.unlabelled:
         return Entry(task.place, others | {"text": text}, task.unlabelled)
     text = as_labelled(text, [region.quote for region in regions if region.quote.words])
-    spans = []
-    for _, quote, labels in regions:
+    spans: list[list[Span]] = [[] for _ in task.results]
+    for _, quote, labels, voter in regions:
         if not 0 <= quote.start <= quote.end <= len(text):
             report.count_label(task.place, "span", "left out: past the end of the text or otherwise outside it")
             continue
         if quote.words and not quote.fits(text):
             report.count_label(task.place, "span", "read by offsets, though the quoted text differs")
-        spans += [Span(quote.start, quote.end, label) for label in labels]
-    return Entry.labelled(task.place, text, spans, others)
+        spans[voter] += [Span(quote.start, quote.end, label) for label in labels]
+    return Entry.labelled(task.place, text, merge([Document(text, tuple(each)) for each in spans]).spans, others)

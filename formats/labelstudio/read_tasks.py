@@ -1,4 +1,4 @@
-"""The shapes in which Label Studio exports tasks, each brought to a task with its annotations merged."""
+"""The shapes in which Label Studio exports tasks, each read as tasks with the annotations that count."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from ...backend.labelstudio import messages
-from ...backend.labelstudio.results import regions
-from ...model.learning.vote import carries
+from ...model.learning.vote import Vote, deciding, one_each
 from ..entries import Place, Record, Records, Report
+from ..input_file import InputFile
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 
@@ -24,9 +24,13 @@ class _Annotation(messages.Annotation):
     was_cancelled: bool = Field(False, validation_alias=AliasChoices("was_cancelled", "skipped"))
 
     @property
-    def rank(self) -> tuple[bool, float, int]:
-        updated_at = self.updated_at.timestamp() if self.updated_at else 0
-        return self.ground_truth, updated_at, self.id if isinstance(self.id, int) else 0
+    def age(self) -> tuple[float, int]:
+        return self.updated_at.timestamp() if self.updated_at else 0, self.id if isinstance(self.id, int) else 0
+
+
+@dataclass(frozen=True)
+class _Vote(Vote):
+    result: list[Any]
 
 
 class _Task(BaseModel):
@@ -40,11 +44,23 @@ class Task:
     place: Place
     id: Any
     data: Record
-    results: list[Any]
+    results: list[list[Any]]  # of each annotation that counts, oldest first
     unlabelled: str | None  # why no annotation counts
 
 
-def is_stored(record: Record) -> bool:
+def is_storage(file: InputFile) -> bool:
+    return _is_stored(file.first)
+
+
+def is_json(file: InputFile) -> bool:
+    return "data" in file.first and "text" not in file.first and "annotation_id" not in file.first
+
+
+def is_rows(file: InputFile) -> bool:
+    return "annotation_id" in file.first or any(is_region_list(v) for _, row in file.records for v in row.values())
+
+
+def _is_stored(record: Record) -> bool:
     return "result" in record and isinstance(record.get("task"), dict)
 
 
@@ -57,43 +73,29 @@ def is_region_list(value: Any) -> bool:
 
 
 def from_json(records: Records, report: Report) -> Iterator[Task]:
-    """Each record is a task that holds its annotations. As in the backend, a ground truth wins, and else the vote."""
+    """Each record is a task that holds its annotations."""
     for place, record in records:
         task = place.parse(_Task, record)
         annotations = task.annotations or []
         submitted = [each for each in annotations if not each.was_cancelled]
-        if checked := sorted((each for each in submitted if not each.unchecked), key=lambda each: each.rank):
-            voters = checked[-1:] if checked[-1].ground_truth else checked
+        if checked := sorted((each for each in submitted if not each.unchecked), key=lambda each: each.age):
+            votes = [_Vote(each.completed_by, not each.untouched, each.ground_truth, each.result) for each in checked]
+            voters = deciding(one_each(votes))
             for _ in annotations[len(voters) :]:
                 report.count_label(place, "annotation", "left out: another of the same task counts")
             if voters[1:]:
                 report.count_label(place, "task", "with several annotations, merged by a vote for each span")
-            yield Task(place, task.id, task.data, _voted([each.result for each in voters]), None)
+            yield Task(place, task.id, task.data, [each.result for each in voters], None)
         else:
             reason = "an unchecked copy of a prediction" if submitted else "skipped" if annotations else "not annotated"
             yield Task(place, task.id, task.data, [], reason)
-
-
-def _voted(annotations: list[list[Any]]) -> list[Any]:
-    """The regions that carry the vote, with one label each; and of the last annotation, whatever is not a region."""
-    if len(annotations) == 1:
-        return annotations[0]
-    marked = [set(regions(results)) for results in annotations]
-    kept = {
-        region: result | {"value": result["value"] | {"labels": [region[-1]]}}
-        for results in annotations
-        for result in results
-        for region in regions([result])
-        if carries([region in each for each in marked])
-    }
-    return [*kept.values(), *(result for result in annotations[-1] if not regions([result]))]
 
 
 def from_storage(records: Records, report: Report) -> Iterator[Task]:
     """Each record is an annotation that holds its task."""
     tasks: dict[str, tuple[Place, Record]] = {}
     for place, record in records:
-        if not is_stored(record):
+        if not _is_stored(record):
             raise place.error("not an annotation with its `task` and `result`, as the first is")
         task = record["task"]
         key = repr((task.get("id", place), task.get("data")))
@@ -124,7 +126,8 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
             if results or row.get("annotation_id", "unknown") not in (None, ""):
                 # Spreadsheets rewrite times, so they are read only where they decide something.
                 updated_at = (row.get("updated_at") or None) if len(rows) > 1 else None
-                annotations.insert(0, {"result": results, "updated_at": updated_at})  # rows come newest first
+                by = {"completed_by": row.get("annotator"), "lead_time": 0 if row.get("lead_time") else None}
+                annotations.insert(0, {"result": results, "updated_at": updated_at, **by})  # rows come newest first
                 if row.get("lead_time", "unknown") in (None, ""):
                     remark = "kept though imported or copied from predictions: only the JSON export tells which"
                     report.count_label(place, "annotation", remark)

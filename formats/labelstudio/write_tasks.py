@@ -3,30 +3,31 @@
 from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import quoteattr
 
-from ...backend.labelstudio.config import Label, TextTag
-from ...backend.labelstudio.results import to_results
+from ...backend.labelstudio.config import Label, ObjectTag
 from ...model.text.spans import Span
-from ..entries import Entry, Record
+from ..entries import Entry, Record, Report
+from ..jsonl import encode_lines
+
+
+def write(entries: Sequence[Entry], report: Report) -> bytes:
+    if labels := _labels(entries):
+        report.advice.append(f"The tasks fit this labeling config: {config_of(labels)}")
+    return b"[\n" + encode_lines(to_tasks(entries), ",\n").removesuffix(b",\n") + b"\n]\n"
 
 
 def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:
     """A file whose spans have scores is a model's output. It gives predictions, which nothing is trained on."""
-    tag = TextTag("text", "text", tuple(Label(name, "label", name, None, False) for name in _labels(entries)))
+    tag = ObjectTag("text", "text", tuple(Label(name, "label", name, None, False) for name in _labels(entries)))
     predicted = {entry.place.path for entry in entries if any("score" in span for span in _spans(entry))}
     for entry in entries:
         task: Record = {"data": {key: value for key, value in entry.record.items() if key != "spans"}}
         spans = [Span(each["start"], each["end"], each["label"], each.get("score") or 0) for each in _spans(entry)]
-        results = to_results(tag, entry.record["text"], spans)
+        results = tag.open(entry.record["text"]).to_results(spans)
         if entry.place.path in predicted:
             task["predictions"] = [{"result": results}]
         elif not entry.unlabelled:
             task["annotations"] = [{"result": [{k: v for k, v in each.items() if k != "score"} for each in results]}]
         yield task
-
-
-def labeling_config(entries: Sequence[Entry]) -> str | None:
-    """None if there are no spans."""
-    return config_of(labels) if (labels := _labels(entries)) else None
 
 
 def config_of(labels: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ _loading = threading.Lock()
 
 
 class Encoders:
-    """Those that a preset names. Their vectors are joined, word vectors first."""
+    """The encoders that a preset names. Their vectors are joined, word vectors first."""
 
     def __init__(self, preset: Preset, device: torch.device) -> None:
         self.device = device
@@ -35,7 +35,6 @@ class Encoders:
         self.parts = {name: shared_encoder(kind, name, device) for kind, names in named for name in names}
         self.word_width = self.parts[preset.word_vectors].width if preset.word_vectors else 0
         self.model_width = sum(part.width for part in self.parts.values()) - self.word_width
-        self.fingerprints = [part.fingerprint for part in self.parts.values()]
 
     def encode(
         self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent

@@ -1,8 +1,8 @@
-"""What all frozen encoders have in common: what they read, and the cache."""
+"""What every frozen encoder has: the passages that it reads, a hash that it is known by, and the cache."""
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from ..batches import batches
-from ..cache import Cache
-from ..devices import Lane
+from ..cache import Cache, digest
+from ..devices import InferenceThread
 from ..progress import Progress, silent
 from ..text.tokens import Token
 
@@ -45,13 +45,17 @@ class Passage(NamedTuple):
 
 
 class Encoder(ABC):
-    """Gives each token a vector, and is never trained. Safe to share between threads."""
+    """Gives each token a vector, and is never trained. A subclass's `_run` is called by one thread at a time."""
 
-    def __init__(self, name: str, width: int, embeddings: Tensor) -> None:
-        self.width, self._lane = width, Lane()
-        # Enough of the weights to tell this encoder from another one saved under the same name.
-        self.fingerprint = hashlib.sha256(embeddings.detach()[::97].cpu().numpy().tobytes()).hexdigest()[:16]
-        self._identity = f"{name}\n{self.fingerprint}\n"
+    def __init__(
+        self, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object, precision: str
+    ) -> None:
+        """`weights` and `settings` are all that decides the output, apart from the precision of the arithmetic."""
+        self.width, self._thread = width, InferenceThread()
+        # Sorted, because a library's next release may name or order the same weights differently.
+        self.hash = digest(ascii((sorted(map(_hash, weights)), settings)))
+        self.fingerprint = _hash(embeddings[::97])[:16]  # all that the first release's model folders know it by
+        self._cache_key = f"{self.hash} {precision}\n"
 
     def encode(
         self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent
@@ -60,23 +64,27 @@ class Encoder(ABC):
         vectors: dict[Passage, Tensor] = {}
         distinct = dict.fromkeys(passages)
         for passage in distinct:
-            cached = cache.get(passage.source, self._identity + passage.text) if cache else None
+            cached = cache.get(passage.source, self._cache_key + passage.text) if cache else None
             if cached is not None and len(cached) == len(passage.tokens) * self.width * _STORED.itemsize:
                 vectors[passage] = torch.from_numpy(np.frombuffer(cached, _STORED).astype(np.half)).view(-1, self.width)
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
         for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
             progress("encoding", len(vectors), len(distinct))
-            for passage, encoded in zip(batch, self._lane.run(self._run, batch), strict=True):
+            for passage, encoded in zip(batch, self._thread.run(self._run, batch), strict=True):
                 vectors[passage] = encoded.cpu().half()
                 if cache:
                     content = vectors[passage].numpy().astype(_STORED).tobytes()
-                    cache.put(passage.source, self._identity + passage.text, content)
+                    cache.put(passage.source, self._cache_key + passage.text, content)
         progress("encoding", len(vectors), len(distinct))
         return [vectors[passage] for passage in passages]
 
     @abstractmethod
     def save(self, path: Path) -> None:
-        """Write a copy that loads by this path, with the same fingerprint."""
+        """Write a copy that loads by this path, with the same hash."""
 
     @abstractmethod
     def _run(self, passages: Sequence[Passage]) -> list[Tensor]: ...
+
+
+def _hash(weights: Tensor) -> str:
+    return hashlib.sha256(weights.detach().cpu().contiguous().numpy().data).hexdigest()

@@ -1,6 +1,5 @@
 """Flair's contextual string embeddings (Akbik et al. 2018), through the flair library."""
 
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,8 +22,10 @@ class FlairModel(Encoder):
             raise PyramidError("flair is not installed: install this package with its extra, '.[flair]'") from None
         flair.device = device  # flair has one device for the whole process
         self._embeddings = FlairEmbeddings(read_language_model(Path(name)) if Path(name).exists() else name)
-        super().__init__(name, self._embeddings.embedding_length, self._embeddings.lm.encoder.weight)
-        self._lock = threading.Lock()
+        model = self._embeddings.lm
+        weights = (weight for key, weight in model.named_parameters() if not key.startswith("decoder."))
+        settings = model.dictionary.get_items(), model.is_forward_lm, model.document_delimiter
+        super().__init__(self._embeddings.embedding_length, model.encoder.weight, weights, settings, "float32")
 
     def save(self, path: Path) -> None:
         write_language_model(self._embeddings.lm, path)
@@ -33,6 +34,5 @@ class FlairModel(Encoder):
         from flair.data import Sentence, Token
 
         sentences = [Sentence([Token(word) for word in passage.words]) for passage in passages]
-        with self._lock:
-            self._embeddings.embed(sentences)
+        self._embeddings.embed(sentences)
         return [torch.stack([token.embedding for token in sentence]) for sentence in sentences]

@@ -1,6 +1,5 @@
 """Hugging Face models: the mean of the last four layers and of a token's word pieces, as in both papers."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,27 +18,31 @@ from .base import Encoder, Passage
 _MAX_PIECES = 512
 _BATCH_PIECES = 1024  # with padding
 _LAST_LAYERS = 4
+_PROBE = "Zoë's IL-2 gene, 50mg."  # its word pieces show whether a tokenizer keeps case, accents and spaces
 
 
 class Transformer(Encoder):
     def __init__(self, name: str, device: torch.device) -> None:
-        self._tokenizer, self._model = _load(name)
-        super().__init__(name, self._model.config.hidden_size, self._model.get_input_embeddings().weight)
-        self._device = device
-        self._model.eval().requires_grad_(False).to(device)
-        positions = getattr(self._model.config, "max_position_embeddings", _MAX_PIECES) - 2  # RoBERTa reserves two
+        self._tokenizer, self._model, missing = _load(name)
+        self._device, config = device, self._model.config
+        positions = getattr(config, "max_position_embeddings", _MAX_PIECES) - 2  # RoBERTa reserves two
         self._max_pieces = min(_MAX_PIECES, self._tokenizer.model_max_length, positions)
-        self._lock = threading.Lock()
+        # What a checkpoint lacks is made at random at each load. That is mostly the pooler, which is not used.
+        weights = (each for key, each in self._model.named_parameters() if key not in missing and "pooler" not in key)
+        tokenizer = sorted(self._tokenizer.get_vocab().items()), self._tokenizer(_PROBE)["input_ids"]
+        settings = tokenizer, self._max_pieces, _LAST_LAYERS
+        precision = "float16" if device.type == "cuda" else "float32"
+        super().__init__(config.hidden_size, self._model.get_input_embeddings().weight, weights, settings, precision)
+        self._model.eval().requires_grad_(False).to(device)
 
     def save(self, path: Path) -> None:
-        with self._lock:
-            self._tokenizer.save_pretrained(path)
-            self._model.save_pretrained(path)
+        self._tokenizer.save_pretrained(path)
+        self._model.save_pretrained(path)
 
     @torch.no_grad()
     def _run(self, passages: Sequence[Passage]) -> list[Tensor]:
         """Average the last layers, then the word pieces that overlap each token. A token with none gets zeros."""
-        with self._lock, mixed_precision(self._device):
+        with mixed_precision(self._device):
             # A passage with too many word pieces overflows into further rows.
             pieces = self._tokenizer(
                 [passage.text for passage in passages],
@@ -80,15 +83,17 @@ class Transformer(Encoder):
         return states
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def _load(name: str) -> tuple[Any, Any, list[str]]:
     """Load from a folder or an earlier download if possible, so that only the first use needs the network."""
     with suppress(Exception):  # a folder, or not downloaded yet, or only in part
         return _from_pretrained(snapshot_download(name, local_files_only=True))
     return _from_pretrained(name)
 
 
-def _from_pretrained(source: str) -> tuple[Any, Any]:
+def _from_pretrained(source: str) -> tuple[Any, Any, list[str]]:
     tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     if not tokenizer.is_fast:
         raise PyramidError("its tokenizer gives no character offsets")
-    return tokenizer, AutoModel.from_pretrained(source, dtype=torch.float32, weights_only=True, trust_remote_code=False)
+    options = {"dtype": torch.float32, "weights_only": True, "trust_remote_code": False, "output_loading_info": True}
+    model, loading = AutoModel.from_pretrained(source, **options)
+    return tokenizer, model, loading["missing_keys"]

@@ -1,21 +1,25 @@
-"""Where a model is sure that an annotation is wrong."""
+"""Suspected errors: spans that a model is sure of, and that an annotation lacks or labels otherwise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from .. import constants
 from ..text.spans import Document, Span
 from ..text.tokens import trimmed_spans
 
-_SURE = 0.8
 
-
-class Slip(NamedTuple):
+class SuspectedError(NamedTuple):
     span: Span  # as the model has it
     marked: list[str]  # the labels that the annotation has on that range, if any
 
 
-def find_slips(annotation: Document, found: Sequence[Span]) -> Iterator[Slip]:
+def likeliest_error(annotation: Document, found: Sequence[Span]) -> SuspectedError | None:
+    """`found` are the model's spans in the annotation's text."""
     marked = trimmed_spans(annotation)
-    for span in found:
-        if span.score >= _SURE and span not in marked and span.label not in annotation.unknown:
-            yield Slip(span, sorted(each.label for each in marked if (each.start, each.end) == (span.start, span.end)))
+    missed = (span for span in found if span not in marked and span.label not in annotation.unknown)
+    span = max(missed, key=lambda span: span.score, default=None)
+    if span is None or span.score < constants.SURE_OF_AN_ERROR:
+        return None
+    return SuspectedError(
+        span, sorted(each.label for each in marked if (each.start, each.end) == (span.start, span.end))
+    )

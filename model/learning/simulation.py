@@ -2,20 +2,23 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from .. import constants
+from ..batches import take
 from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..suggest.combine import Policy
-from ..suggest.recommender import Assistant, remember
-from ..text.scores import evaluate
+from ..suggest.recommender import Recommender
+from ..text.scores import Score, evaluate
 from ..text.spans import Document
 from ..training import NothingToLearnError
-from .documents import Lesson, count_words
-from .noise import looks_random
-from .ranking import SAMPLE_WORDS, find_doubts, rank
-from .rounds import Version, learn
+from .builder import build_recommender
+from .documents import TrainingDocument, count_words
+from .noise import without_random
+from .ranking import measure_uncertainty, rank
+from .rounds import learn
+from .version import Version
 
 
 @dataclass
@@ -26,17 +29,18 @@ class Project:
     cache: Cache | None = None
     device: str | None = None
     seed: int = 0
-    lessons: list[Lesson] = field(default_factory=list)
+    documents: list[TrainingDocument] = field(default_factory=list)
     version: Version | None = None
 
     def submit(self, document: Document) -> None:
-        self.lessons.append(Lesson(str(len(self.lessons)), document))
+        self.documents.append(TrainingDocument(**vars(document), key=str(len(self.documents))))
 
     def retrain(self) -> str:
         """Returns the decision on the candidate."""
         while True:
+            documents = without_random(self.documents, self.version.lineage.learned if self.version else ())
             try:
-                round_ = learn(self._trusted(), self.preset, self.version, self.seed, self.device, self.cache)
+                round_ = learn(documents, self.preset, self.version, self.seed, self.device, self.cache)
             except NothingToLearnError:
                 return "not trained"
             if round_.verdict.decision != "rejected":
@@ -44,15 +48,8 @@ class Project:
             if round_.verdict.decision == "rejected" or not round_.waiting:
                 return round_.verdict.decision
 
-    def assistant(self) -> Assistant:
-        if self.version is None:
-            return Assistant(None, Policy(), remember(self._trusted(), {}))
-        memory = remember(self._trusted(), self.version.lineage.learned)
-        return Assistant(self.version.tagger, self.version.policy, memory)
-
-    def _trusted(self) -> list[Lesson]:
-        left_out = looks_random(self.lessons, self.version.lineage.learned if self.version else ())
-        return [lesson for lesson in self.lessons if lesson.key not in left_out]
+    def recommender(self) -> Recommender:
+        return build_recommender(self.version, reversed(self.documents))
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,7 @@ def replay(
     """Each round reads as many words as `step` average texts have. The first round is random in either order."""
     waiting = random.Random(project.seed).sample(list(pool), len(pool))
     round_words = step * sum(count_words(document.text) for document in pool) / len(pool)
-    texts, words, spans = [document.text for document in test], 0, 0
+    words = spans = 0
     for number in range(1, rounds + 1):
         progress("ranked order" if ranked else "random order", number - 1, rounds)
         if not waiting:
@@ -96,31 +93,25 @@ def replay(
             if words >= number * round_words:
                 break
         decision = project.retrain()
-        score, model_f1 = evaluate(test, project.assistant().suggest(texts)).overall, 0.0
-        if project.version:
-            model_f1 = evaluate(test, project.version.tagger.predict(texts)).overall.f1
+        score, model_f1 = _score(project.recommender(), test)
         scores = score.precision, score.recall, score.f1, score.saved, model_f1
-        yield Point(len(project.lessons), words, spans, *scores, decision)
+        yield Point(len(project.documents), words, spans, *scores, decision)
     progress("ranked order" if ranked else "random order", rounds, rounds)
 
 
+def _score(recommender: Recommender, test: Sequence[Document]) -> tuple[Score, float]:
+    """The score of the suggestions and the F1 of the model alone, from one pass of the network."""
+    texts, model = [document.text for document in test], recommender.model
+    found = [(model.decode(each), model.tagger.spans(each)) for each in model.tagger.read(texts)] if model else []
+    score = evaluate(test, recommender.suggest(texts, [candidates for candidates, _ in found])).overall
+    return score, evaluate(test, [spans for _, spans in found]).overall.f1 if model else 0.0
+
+
 def _reordered(version: Version, waiting: list[Document], count: int) -> list[Document]:
-    """The best of a sample first, and the rest of that sample last, so that a large pool takes turns."""
-    size = words = 0
-    while size < len(waiting) and words < SAMPLE_WORDS:
-        size, words = size + 1, words + count_words(waiting[size].text)
-    best = rank([find_doubts(each) for each in version.tagger.read([each.text for each in waiting[:size]])], count)
+    """The best of a sample first, and the rest of that sample last, so that a large pool is read in turns."""
+    sample = take((each.text for each in waiting), count_words, constants.SAMPLE_WORDS)
+    best, size = rank([*map(measure_uncertainty, version.tagger.read(sample))], count), len(sample)
     return [waiting[index] for index in (*best, *range(size, len(waiting)), *sorted(set(range(size)) - set(best)))]
-
-
-def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Point]:
-    def mean(points: Sequence[Point], name: str) -> float:
-        return sum(getattr(point, name) for point in points) / len(points)
-
-    return [
-        replace(points[0], **{name: mean(points, name) for name in vars(points[0]) if name != "decision"})
-        for points in zip(*runs, strict=False)
-    ]
 
 
 def cost_of(goal: Point, curve: Sequence[Point], score: str = "model_f1") -> tuple[float, float] | None:

@@ -1,28 +1,52 @@
-"""Several annotations of one text: what they say together, and how far they agree."""
+"""How several annotations of one text become one, in the server and in exported files, and how far they agree."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
+from typing import Any, TypeVar
 
 from ..text.scores import Score, evaluate
 from ..text.spans import Document, Span
 from ..text.tokens import trimmed_spans
 
 
-def carries(votes: Sequence[bool]) -> bool:
-    """The majority decides, and in a tie the last voter."""
-    return 2 * sum(votes) + votes[-1] > len(votes)
+@dataclass(frozen=True)
+class Vote:
+    """An annotation's standing in the vote. Lists of votes are oldest first."""
+
+    annotator: Any
+    submitted: bool  # by a person, and not only imported
+    ground_truth: bool
+
+
+V = TypeVar("V", bound=Vote)
+
+
+def one_each(votes: Sequence[V]) -> list[V]:
+    """Each annotator has one vote, their latest. Imports all bear the importer's name, so each of them has its own."""
+    voters = [
+        (vote.annotator,) if vote.submitted and vote.annotator and not vote.ground_truth else index
+        for index, vote in enumerate(votes)
+    ]
+    return [vote for index, vote in enumerate(votes) if voters[index] not in voters[index + 1 :]]
+
+
+def deciding(votes: Sequence[V]) -> Sequence[V]:
+    """The latest ground truth decides alone. Without one, all votes count."""
+    return [vote for vote in votes if vote.ground_truth][-1:] or votes
 
 
 def merge(annotations: Sequence[Document]) -> Document:
-    """Put each span to the vote of those who knew its label."""
+    """Keep each span that most of the annotators who knew its label have marked. The latest of them breaks a tie."""
     if len(annotations) == 1:
         return annotations[0]
     marked = [trimmed_spans(annotation) for annotation in annotations]
 
     def wins(span: Span) -> bool:
         voters = zip(marked, annotations, strict=True)
-        return carries([span in spans for spans, each in voters if span in spans or span.label not in each.unknown])
+        votes = [span in spans for spans, each in voters if span in spans or span.label not in each.unknown]
+        return 2 * sum(votes) + votes[-1] > len(votes)
 
     unknown = frozenset.intersection(*(annotation.unknown for annotation in annotations))
     return Document(annotations[-1].text, tuple(sorted(filter(wins, set().union(*marked)))), unknown)

@@ -1,4 +1,4 @@
-"""Spans to the pyramid's classes and back (Wang et al., ACL 2020, section 3.1).
+"""Spans to the pyramid's cells and back (Wang et al., ACL 2020, section 3.1).
 
 A *cell* is a first token and a layer; layer n, counted from zero, holds the spans of n + 1 tokens. A cell's class is
 the set of labels on its span. The top layer is the remedy for longer entities: one of them *begins* in the cell of its
@@ -18,18 +18,18 @@ from ..text.spans import Document, Span
 from ..text.tokens import Token, trim
 
 
-class Tag(NamedTuple):
-    """A class of the softmax."""
+class SpanClass(NamedTuple):
+    """A class of the softmax: the labels of a cell's span, and whether the cell is inside a longer entity."""
 
     labels: tuple[str, ...]
     inside: bool = False
 
 
-OUTSIDE = Tag(())
+OUTSIDE = SpanClass(())
 
 
-class Reading(NamedTuple):
-    """What a model makes of a text."""
+class SpanProbabilities(NamedTuple):
+    """The network's output for a text, before it is decoded to spans."""
 
     text: str
     tokens: list[Token]
@@ -37,19 +37,19 @@ class Reading(NamedTuple):
 
 
 @dataclass
-class Gold:
+class GoldCells:
     """A document's spans as cells, and what did not fit."""
 
-    cells: dict[tuple[int, int], Tag] = field(default_factory=dict)
+    cells: dict[tuple[int, int], SpanClass] = field(default_factory=dict)
     unsure: set[tuple[int, int]] = field(default_factory=set)  # nearest to a span left out, so not taught as outside
     unknown: frozenset[str] = frozenset()
     kept: int = 0
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
 
-def to_cells(document: Document, tokens: Sequence[Token], depth: int) -> Gold:
+def to_cells(document: Document, tokens: Sequence[Token], depth: int) -> GoldCells:
     """Place each span, trimmed of white space, in the pyramid."""
-    gold = Gold(unknown=document.unknown)
+    gold = GoldCells(unknown=document.unknown)
     starts, ends = [token.start for token in tokens], [token.end for token in tokens]
     labels: dict[tuple[int, int], set[str]] = defaultdict(set)
     for span in set(document.spans):
@@ -70,7 +70,7 @@ def to_cells(document: Document, tokens: Sequence[Token], depth: int) -> Gold:
         if any(cell in gold.cells for cell in cells):
             gold.left_out[f"sharing {depth} or more tokens with another long span"] += len(names)
         else:
-            gold.cells |= {cell: Tag(names, inside=index > 0) for index, cell in enumerate(cells)}
+            gold.cells |= {cell: SpanClass(names, inside=index > 0) for index, cell in enumerate(cells)}
             gold.kept += len(names)
     return gold
 
@@ -80,13 +80,13 @@ def _cells(first: int, last: int, depth: int) -> list[tuple[int, int]]:
     return [(start, layer) for start in range(first, last - layer + 1)]
 
 
-def collect_tags(golds: Iterable[Gold], first: Sequence[Tag] = (OUTSIDE,)) -> list[Tag]:
+def collect_classes(golds: Iterable[GoldCells], first: Sequence[SpanClass] = (OUTSIDE,)) -> list[SpanClass]:
     """The `first` classes, and any others that occur."""
-    return [*first, *sorted({tag for gold in golds for tag in gold.cells.values()} - set(first))]
+    return [*first, *sorted({each for gold in golds for each in gold.cells.values()} - set(first))]
 
 
 def to_spans(
-    probabilities: Tensor, tags: Sequence[Tag], tokens: Sequence[Token], threshold: float | Literal["argmax"]
+    probabilities: Tensor, classes: Sequence[SpanClass], tokens: Sequence[Token], threshold: float | Literal["argmax"]
 ) -> list[Span]:
     """Read spans off a (tokens, depth, classes) table.
 
@@ -96,17 +96,18 @@ def to_spans(
     if threshold == "argmax":
         probabilities, threshold = probabilities * (probabilities == probabilities.amax(-1, keepdim=True)), 1e-9
     length, depth, _ = probabilities.shape
-    begins = torch.tensor([bool(tag.labels) and not tag.inside for tag in tags])
+    begins = torch.tensor([bool(each.labels) and not each.inside for each in classes])
     beginning = probabilities * begins
-    candidates = (beginning.sum(-1) >= threshold) & ~past_the_end(length, depth)
+    cells = (beginning.sum(-1) >= threshold) & ~past_the_end(length, depth)
+    table = probabilities.numpy()  # which gives single rows far faster
 
     def score(first: int, layer: int, label: str, inside: bool = False) -> float:
-        row = probabilities[first, layer].tolist()
-        return sum(p for p, tag in zip(row, tags, strict=True) if label in tag.labels and tag.inside == inside)
+        row = table[first, layer].tolist()
+        return sum(p for p, each in zip(row, classes, strict=True) if label in each.labels and each.inside == inside)
 
     spans = []
-    for first, layer in candidates.nonzero().tolist():
-        for label in tags[int(beginning[first, layer].argmax())].labels:
+    for (first, layer), likeliest in zip(cells.nonzero().tolist(), beginning[cells].argmax(-1).tolist(), strict=True):
+        for label in classes[likeliest].labels:
             scores = [score(first, layer, label)]
             if scores[0] < threshold:
                 continue

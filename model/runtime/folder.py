@@ -15,12 +15,11 @@ from torch import Tensor
 
 from ..errors import DamagedError, PyramidError, explain, first_line
 from ..presets import Preset
-from .cells import Tag
+from .cells import SpanClass
 
 FORMAT = 1
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
-_CHECKSUM = "weights_sha256"
 
 
 class Description(BaseModel):
@@ -28,10 +27,12 @@ class Description(BaseModel):
 
     format: int = FORMAT
     preset: Preset
-    tags: list[Tag]
+    tags: list[SpanClass]  # the span classes
     crossing: bool  # whether crossing spans are suggested
     encoder_fingerprints: list[str]
+    encoder_hashes: list[str] = []  # the first release wrote none
     bundled: bool = False  # whether the preset names its encoders by paths inside the folder
+    weights_sha256: str = ""  # empty unless the model was loaded from a folder
 
 
 def check_writable(folder: Path) -> None:
@@ -58,7 +59,7 @@ def write_folder(
     new.mkdir(parents=True)
     try:
         content = safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
-        fields = description.model_dump() | {_CHECKSUM: hashlib.sha256(content).hexdigest()}
+        fields = description.model_dump() | {"weights_sha256": hashlib.sha256(content).hexdigest()}
         _write(new / _WEIGHTS, content)
         _write(new / _DESCRIPTION, json.dumps(fields, indent=2).encode())
         add(new)
@@ -79,7 +80,7 @@ def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
         if isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
             raise PyramidError(f"{folder} has model format {fields['format']}, not {FORMAT}: upgrade pyramid-ner")
         description, content = Description.model_validate(fields), (folder / _WEIGHTS).read_bytes()
-        if hashlib.sha256(content).hexdigest() != fields.get(_CHECKSUM):
+        if hashlib.sha256(content).hexdigest() != description.weights_sha256:
             raise ValueError(f"{_WEIGHTS} does not match its checksum")
         if description.bundled:
             preset = description.preset.with_encoders(lambda name: str((folder / name).resolve()))

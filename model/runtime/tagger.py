@@ -11,19 +11,19 @@ from torch import Tensor
 
 from ..batches import batches
 from ..cache import Cache
-from ..devices import Lane, choose_device, mixed_precision, send
+from ..devices import InferenceThread, choose_device, mixed_precision, send
 from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
 from ..progress import Progress, silent
 from ..text.spans import Span, without_crossing
-from .cells import Reading, to_spans
+from .cells import SpanProbabilities, to_spans
 from .folder import Description, read_folder, write_folder
 from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
 _CHARACTERS_IN_MEMORY = 100_000
-_LANE = Lane()
+_THREAD = InferenceThread()
 
 
 class Tagger:
@@ -32,13 +32,14 @@ class Tagger:
     def __init__(self, description: Description, encoders: Encoders, cache: Cache | None = None) -> None:
         self.description = description
         self.preset = preset = description.preset
-        self.tags = tags = description.tags
+        self.classes = description.tags
         self.encoders = encoders
         self.cache = cache
-        self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(tags)).to(encoders.device).eval()
+        self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(self.classes))
+        self.network.to(encoders.device).eval()
         # Only the remedy layer can be inside an entity: (depth, classes).
         self._impossible = torch.tensor(
-            [[tag.inside and layer < preset.depth - 1 for tag in tags] for layer in range(preset.depth)],
+            [[each.inside and layer < preset.depth - 1 for each in self.classes] for layer in range(preset.depth)],
             device=encoders.device,
         )
 
@@ -47,17 +48,20 @@ class Tagger:
         """Open a model folder, on CUDA if there is one unless `device` says otherwise."""
         description, weights = read_folder(Path(path))
         encoders = Encoders(description.preset, choose_device(device))
-        for (name, part), fingerprint in zip(encoders.parts.items(), description.encoder_fingerprints, strict=False):
-            if part.fingerprint != fingerprint:
-                raise PyramidError(
-                    f"the encoder {name} has changed since {path} was trained: restore it or train again"
-                )
+        known = description.encoder_hashes or description.encoder_fingerprints
+        for (name, part), then in zip(encoders.parts.items(), known, strict=False):
+            if then not in (part.hash, part.fingerprint):
+                raise PyramidError(f"the encoder {name} has changed since {path} was trained: restore it or retrain")
         tagger = cls(description, encoders)
         try:
             tagger.network.load_state_dict(weights)
         except RuntimeError:
             raise DamagedError(f"the model in {path} is damaged: its weights do not fit its settings") from None
         return tagger
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({label for each in self.classes for label in each.labels})
 
     def save(self, path: Path) -> None:
         write_folder(path, self.description, self.network.state_dict())
@@ -79,10 +83,10 @@ class Tagger:
         """The spans of each text, sorted by position."""
         if isinstance(texts, str):
             raise TypeError("predict takes a list of texts, not one text")
-        return [self.spans(reading) for reading in self.read(list(texts), progress)]
+        return [self.spans(each) for each in self.read(list(texts), progress)]
 
-    def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[Reading]:
-        """Encode and classify the texts, a few at a time."""
+    def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[SpanProbabilities]:
+        """Run the encoders and the network over the texts, a few at a time."""
         done = 0
         for group in batches(texts, len, _CHARACTERS_IN_MEMORY):
             progress("predicting", done, len(texts))
@@ -90,27 +94,31 @@ class Tagger:
             done += len(group)
         progress("predicting", done, len(texts))
 
-    def classify(self, texts: Sequence[EncodedText]) -> list[Reading]:
+    def classify(self, texts: Sequence[EncodedText]) -> list[SpanProbabilities]:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
         for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
-            cells += _LANE.run(self._probabilities, batch)
+            cells += _THREAD.run(self._probabilities, batch)
         rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
-        return [Reading(text.text, text.tokens, torch.cat([empty, *islice(rows, len(text.windows))])) for text in texts]
+        return [
+            SpanProbabilities(text.text, text.tokens, torch.cat([empty, *islice(rows, len(text.windows))]))
+            for text in texts
+        ]
 
-    def spans(self, reading: Reading) -> list[Span]:
-        spans = self.candidates(reading, self.preset.threshold)
+    def spans(self, probabilities: SpanProbabilities) -> list[Span]:
+        """The spans that pass the preset's threshold."""
+        spans = self.candidates(probabilities, self.preset.threshold)
         return spans if self.description.crossing else without_crossing(spans)
 
-    def candidates(self, reading: Reading, threshold: float | Literal["argmax"]) -> list[Span]:
+    def candidates(self, probabilities: SpanProbabilities, threshold: float | Literal["argmax"]) -> list[Span]:
         """The spans from a score upward, even if they cross."""
-        return to_spans(reading.cells, self.tags, reading.tokens, threshold)
+        return to_spans(probabilities.cells, self.classes, probabilities.tokens, threshold)
 
     def renamed(self, rename: Callable[[str], str | None]) -> "Tagger":
         """The same network under other labels. Labels given one name are merged, and those given None dropped."""
-        tags = [tag._replace(labels=tuple(sorted({*filter(None, map(rename, tag.labels))}))) for tag in self.tags]
+        new = [old._replace(labels=tuple(sorted({*filter(None, map(rename, old.labels))}))) for old in self.classes]
         tagger = copy.copy(self)
-        tagger.tags, tagger.description = tags, self.description.model_copy(update={"tags": tags})
+        tagger.classes, tagger.description = new, self.description.model_copy(update={"tags": new})
         return tagger
 
     @torch.no_grad()

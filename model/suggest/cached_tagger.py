@@ -1,32 +1,37 @@
-"""A model's candidate spans. Those that a worker has found ahead of the annotator are taken from the cache."""
+"""The project's model as a source of spans."""
 
-import hashlib
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
 
 from ..cache import digest
+from ..runtime.cells import SpanProbabilities
 from ..runtime.tagger import Tagger
 from ..text.spans import Span
+from .source import MODEL
 
 _SPANS = TypeAdapter(list[Span])
 
 
-class Finder:
-    def __init__(self, tagger: Tagger, floor: float) -> None:
-        self._tagger, self._cache, self._floor = tagger, tagger.cache, floor
-        identity = hashlib.sha256(ascii((tagger.description, floor)).encode())
-        for weights in tagger.network.state_dict().values():
-            identity.update(weights.cpu().contiguous().numpy().data)
-        self._key = identity.hexdigest()
+class CachedTagger:
+    """A worker stores the spans of the tasks that come next, so the web process need not run the network for them."""
 
-    def find(self, texts: Sequence[str], keep: bool) -> list[list[Span]]:
-        found = {text: _SPANS.validate_json(kept) for text in texts if (kept := self._kept(text))}
-        for reading in self._tagger.read([text for text in texts if text not in found]):
-            found[reading.text] = spans = self._tagger.candidates(reading, self._floor)
-            if keep and self._cache:
-                self._cache.put(digest(reading.text), self._key, _SPANS.dump_json(spans))
+    name = MODEL
+
+    def __init__(self, tagger: Tagger, lowest_score: float) -> None:
+        self.tagger, self._lowest_score = tagger, lowest_score
+        self._cache = tagger.cache if tagger.description.weights_sha256 else None  # else the key tells no two apart
+        self._key = ascii((tagger.description, lowest_score))
+
+    def find(self, texts: Sequence[str]) -> list[list[Span]]:
+        stored = ((text, self._cache and self._cache.get(digest(text), self._key)) for text in texts)
+        found = {text: _SPANS.validate_json(spans) for text, spans in stored if spans}
+        found |= {each.text: self.decode(each) for each in self.tagger.read([t for t in texts if t not in found])}
         return [found[text] for text in texts]
 
-    def _kept(self, text: str) -> bytes | None:
-        return self._cache.get(digest(text), self._key) if self._cache else None
+    def decode(self, probabilities: SpanProbabilities) -> list[Span]:
+        return self.tagger.candidates(probabilities, self._lowest_score)
+
+    def store(self, text: str, spans: list[Span]) -> None:
+        if self._cache:
+            self._cache.put(digest(text), self._key, _SPANS.dump_json(spans))

@@ -1,103 +1,90 @@
 """The phrase memory: what annotators did with a phrase each time they met it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
-from ..text.phrases import Line, Phrase, PhraseSet, Range, line_of
+from .. import constants
+from ..text.phrases import Phrase, PhraseSet, Range, TokenizedText, tokenized
 from ..text.spans import Document
 
-CHARACTERS = 300_000
-"""Only so much of the latest text is remembered, which bounds the time to rebuild it. The model knows the rest."""
-
-_DECAY = 0.7  # for each later text that has the phrase: two deletions outweigh any number of earlier marks
-_TEXTS_CONSULTED = 12
 _ALONE, _INSIDE, _IN_A_WORD = "alone", "inside", "in a word"
 
 
 class Evidence(NamedTuple):
-    """Texts count once each, and less the older they are."""
+    """What annotators did with a phrase and a label. Each text counts once, and less the older it is."""
 
     marked: float
     seen: float
-    correction: bool | None  # whether the latest text marked it, if that is one which the model has not learned
+    correction: bool | None  # whether the latest text marked it; None if the model has learned that text
 
 
 @dataclass
 class _Sighting:
     """A phrase in one text and one context."""
 
-    text: int
+    document: int
     times: int = 0
     labels: Counter[str] = field(default_factory=Counter)
 
 
-class Memory:
-    """It tells a phrase that stands alone from the same one inside a longer span, which is often left unmarked."""
+class PhraseMemory:
+    """Counts a phrase that stands alone apart from the same one inside a longer span, where it is often unmarked."""
 
-    def __init__(
-        self,
-        documents: Sequence[Document] = (),
-        fresh: frozenset[int] = frozenset(),
-        known: Mapping[str, Sequence[str]] | None = None,
-    ) -> None:
-        """`fresh` are the indexes of the documents that overrule the model. So do `known` phrases, until met."""
+    def __init__(self, documents: Sequence[Document] = (), fresh: Container[int] = ()) -> None:
+        """`documents` are oldest first. `fresh` are the indexes of those whose marks overrule the model."""
         self._documents, self._fresh = documents, fresh
-        self._lines = [line_of(document) for document in documents]
+        self._texts = [tokenized(document) for document in documents]
         self.phrases = PhraseSet()
-        self._known: dict[Phrase, Sequence[str]] = {}
         self._sightings: dict[Phrase, dict[str, list[_Sighting]]] = {}
-        for line in self._lines:
-            for where in line.marks:
-                self.phrases.add(line, where)
-        for text, labels in (known or {}).items():
-            if (line := Line(text)).words:
-                self.phrases.add(line, (0, len(line.words)))
-                self._known[line.phrase] = labels
+        for text in self._texts:
+            for where in text.marks:
+                self.phrases.add(text, where)
 
-    def recall(self, line: Line, where: Range, labels: Sequence[str] = ()) -> dict[str, Evidence]:
-        """The evidence for these labels, and any others that the phrase has had, in the likest context."""
-        phrase = line.at(where)
+    def recall(self, text: TokenizedText, where: Range, labels: Sequence[str]) -> dict[str, Evidence] | None:
+        """The evidence for these labels and any others that it has had; None if nobody met the phrase like this."""
+        phrase = text.at(where)
         by_context = self._sightings.get(phrase) or self._look_for(phrase)
-        contexts = _contexts(line, where)
+        contexts = _contexts(text, where)
         sightings = next((by_context[context] for context in contexts if context in by_context), [])
         if not sightings and contexts == [_ALONE]:
             sightings = [each for each in by_context.get(_INSIDE, []) if each.labels]
-        if not sightings and _IN_A_WORD not in contexts:
-            return dict.fromkeys(self._known.get(phrase, ()), Evidence(1, 1, True))
+        if not sightings:
+            return None
         evidence = {}
         for label in {*labels, *(label for each in sightings for label in each.labels)}:
-            if told := [each for each in sightings if label not in self._documents[each.text].unknown]:
+            if told := [each for each in sightings if label not in self._documents[each.document].unknown]:
                 shares = [each.labels[label] / each.times for each in told]
                 evidence[label] = Evidence(
-                    sum(share * _DECAY**age for age, share in enumerate(shares)),
-                    sum(_DECAY**age for age in range(len(shares))),
-                    bool(shares[0]) if told[0].text in self._fresh and shares[0] in (0, 1) else None,
+                    sum(share * constants.MEMORY_DECAY**age for age, share in enumerate(shares)),
+                    sum(constants.MEMORY_DECAY**age for age in range(len(shares))),
+                    bool(shares[0]) if told[0].document in self._fresh and shares[0] in (0, 1) else None,
                 )
         return evidence
 
     def _look_for(self, phrase: Phrase) -> dict[str, list[_Sighting]]:
-        """By context, latest first."""
+        """The phrase's sightings in each context, latest first."""
         by_context: dict[str, list[_Sighting]] = defaultdict(list)
-        having = (index for index in reversed(range(len(self._lines))) if phrase in self._lines[index].phrase)
-        for index, _ in zip(having, range(_TEXTS_CONSULTED), strict=False):
-            line = self._lines[index]
-            for where in line.find(phrase):
-                for context in _contexts(line, where):
-                    if not by_context[context] or by_context[context][-1].text != index:
+        having = (index for index in reversed(range(len(self._texts))) if phrase in self._texts[index].phrase)
+        for index in islice(having, constants.MEMORY_TEXTS_PER_PHRASE):
+            text = self._texts[index]
+            for where in text.find(phrase):
+                for context in _contexts(text, where):
+                    if not by_context[context] or by_context[context][-1].document != index:
                         by_context[context].append(_Sighting(index))
                     by_context[context][-1].times += 1
-                    by_context[context][-1].labels.update(line.marks.get(where, ()))
+                    by_context[context][-1].labels.update(text.marks.get(where, ()))
         if by_context:  # so that what is kept is bounded by the documents
             self._sightings[phrase] = by_context
         return by_context
 
 
-def _contexts(line: Line, where: Range) -> list[str]:
-    """From the most particular to the most general."""
-    if line.is_part_of_a_word(where):
+def _contexts(text: TokenizedText, where: Range) -> list[str]:
+    """Where a phrase stands, from the most particular context to the most general."""
+    if text.is_part_of_a_word(where):
         return [_IN_A_WORD]
-    if parent := line.parent(where):
-        return [line.at(parent), _INSIDE]
+    if parent := text.parent(where):
+        return [text.at(parent), _INSIDE]
     return [_ALONE]

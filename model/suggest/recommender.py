@@ -1,51 +1,30 @@
-"""What suggests spans to an annotator: a version's model, if there is one, and the phrase memory."""
+"""What suggests spans to an annotator."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from ..learning.documents import Lesson
-from ..runtime.tagger import Tagger
 from ..text.spans import Span
-from .cached_tagger import Finder
-from .combine import FLOOR, Policy, suggest
-from .memory import CHARACTERS, Memory
-
-_FRESH_LESSONS = 10
+from .cached_tagger import CachedTagger
+from .combine import DecisionRule, combine
+from .memory import PhraseMemory
+from .source import Source
 
 
 @dataclass(frozen=True)
-class Assistant:
-    tagger: Tagger | None
-    policy: Policy
-    memory: Memory
+class Recommender:
+    """A project's sources of spans, its phrase memory, and the rule that turns their scores into suggestions."""
 
-    def suggest(self, texts: Sequence[str], *, ahead: bool = False) -> list[list[Span]]:
-        """`ahead` says that the texts will soon be asked for again, perhaps by another process."""
-        found = self._finder.find(texts, keep=ahead) if self._finder else [None] * len(texts)
-        return [suggest(text, spans, self.memory, self.policy) for text, spans in zip(texts, found, strict=True)]
+    model: CachedTagger | None
+    other_sources: Sequence[Source]
+    memory: PhraseMemory
+    rule: DecisionRule
 
-    @cached_property
-    def _finder(self) -> Finder | None:
-        floor = min(FLOOR, self.policy.threshold, *self.policy.thresholds.values())
-        return Finder(self.tagger, floor) if self.tagger else None
-
-
-def latest(lessons: Iterable[Lesson]) -> list[Lesson]:
-    """Of lessons given newest first, those that fit the memory, oldest first."""
-    kept, room = [], CHARACTERS
-    for lesson in lessons:
-        kept.append(lesson)
-        if (room := room - len(lesson.document.text)) <= 0:
-            break
-    return kept[::-1]
-
-
-def remember(
-    lessons: Sequence[Lesson], learned: Mapping[str, str], known: Mapping[str, Sequence[str]] | None = None
-) -> Memory:
-    """The last few lessons overrule the model, unless their digest is among those that it has `learned`."""
-    lessons = latest(reversed(lessons))
-    last = range(len(lessons))[-_FRESH_LESSONS:]
-    fresh = frozenset(index for index in last if learned.get(lessons[index].key) != lessons[index].digest)
-    return Memory([lesson.document for lesson in lessons], fresh, known)
+    def suggest(self, texts: Sequence[str], model_spans: Sequence[list[Span]] | None = None) -> list[list[Span]]:
+        """The spans to show in each text. A caller that has run the model already passes its spans."""
+        found = {source.name: source.find(texts) for source in self.other_sources}
+        if self.model:
+            found[self.model.name] = self.model.find(texts) if model_spans is None else list(model_spans)
+        return [
+            combine(text, {name: spans[index] for name, spans in found.items()}, self.memory, self.rule)
+            for index, text in enumerate(texts)
+        ]

@@ -1,4 +1,4 @@
-"""Finding whole-token phrases in a text, and how they stand to the spans marked there."""
+"""Finding whole-token phrases in a text, and whether they lie inside or across the spans marked there."""
 
 import sys
 from array import array
@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from weakref import WeakValueDictionary
 
+from .. import constants
 from .spans import Document, Span
 from .tokens import tokenize, trimmed_spans
 
@@ -18,10 +19,9 @@ Phrase = str
 """Tokens with `GAP` before, between and after them, so that a search for one string matches whole tokens only."""
 
 GAP = "\0"  # never part of a token
-_LONGEST = 24  # tokens; longer spans do not recur
 
 
-class Line:
+class TokenizedText:
     """A text's tokens, and the labels on ranges of them. It is compact, as each project's memory holds many."""
 
     def __init__(self, text: str, spans: Iterable[Span] = ()) -> None:
@@ -76,26 +76,28 @@ class Line:
         return any(len(pair) == 2 and pair.isalnum() and pair.lower() != pair.upper() for pair in pairs)
 
 
-_in_use: WeakValueDictionary[Document, Line] = WeakValueDictionary()
+_in_use: WeakValueDictionary[Document, TokenizedText] = WeakValueDictionary()
 
 
-def line_of(document: Document) -> Line:
-    """Shared for as long as anyone holds it, so that the memory is rebuilt quickly. Callers must not mark it."""
-    return _in_use.get(document) or _in_use.setdefault(document, Line(document.text, trimmed_spans(document)))
+def tokenized(document: Document) -> TokenizedText:
+    """A document's tokens and marks. They are shared while anyone holds them, so callers must add no mark."""
+    return _in_use.get(document) or _in_use.setdefault(document, TokenizedText(document.text, trimmed_spans(document)))
 
 
 class PhraseSet:
+    """Phrases that can all be looked for in one pass over a text."""
+
     def __init__(self) -> None:
         self._phrases: set[Phrase] = set()
         self._lengths: dict[str, set[int]] = defaultdict(set)  # by first token
 
-    def add(self, line: Line, where: Range) -> None:
-        if where[1] - where[0] <= _LONGEST:
-            self._phrases.add(line.at(where))
-            self._lengths[line.words[where[0]]].add(where[1] - where[0])
+    def add(self, text: TokenizedText, where: Range) -> None:
+        if where[1] - where[0] <= constants.PHRASE_TOKENS:
+            self._phrases.add(text.at(where))
+            self._lengths[text.words[where[0]]].add(where[1] - where[0])
 
-    def find(self, line: Line) -> Iterator[Range]:
-        for first, word in enumerate(line.words):
+    def find(self, text: TokenizedText) -> Iterator[Range]:
+        for first, word in enumerate(text.words):
             for length in self._lengths.get(word, ()):
-                if first + length <= len(line.words) and line.at((first, first + length)) in self._phrases:
+                if first + length <= len(text.words) and text.at((first, first + length)) in self._phrases:
                     yield first, first + length

@@ -16,11 +16,11 @@ class Span:
 
 @dataclass(frozen=True)
 class Document:
-    """A text with all of its spans, but for those of labels that nobody looked for in it."""
+    """A text and its spans."""
 
     text: str
     spans: tuple[Span, ...] = ()
-    unknown: frozenset[str] = frozenset()
+    unknown: frozenset[str] = frozenset()  # labels that nobody looked for in it, so their spans may be missing
 
 
 def nested(spans: Iterable[Span]) -> set[Span]:

@@ -15,7 +15,7 @@ from ..encoders import Encoders
 from ..errors import PyramidError
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..runtime.cells import OUTSIDE, collect_tags, to_cells
+from ..runtime.cells import OUTSIDE, collect_classes, to_cells
 from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
@@ -23,7 +23,7 @@ from ..text.scores import evaluate
 from ..text.spans import Document, crossing
 from ..text.tokens import tokenize, trimmed_spans
 from .examples import IGNORED, Example, make_examples
-from .recipe import in_batches, plan_from_nothing, plan_to_continue
+from .recipe import in_batches, plan_from_scratch, plan_warm_start
 from .run import Run
 
 
@@ -32,8 +32,8 @@ class NothingToLearnError(PyramidError):
 
 
 @dataclass(frozen=True)
-class Start:
-    """A model to continue, with its own preset. It has learned the documents already, but for the first `new`."""
+class WarmStart:
+    """A model to continue, with its own preset. The first `new` documents are new to it, and the rest are replayed."""
 
     tagger: Tagger
     new: int
@@ -55,7 +55,7 @@ def train(
     documents: Sequence[Document],
     preset: Preset,
     *,
-    start: Start | None = None,
+    start: WarmStart | None = None,
     dev: Sequence[Document] = (),
     seed: int = 0,
     device: str | None = None,
@@ -63,7 +63,7 @@ def train(
     checkpoint: Path | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """With `dev`, the weights that scored best on it are kept; without, the last.
+    """Train a model. With `dev`, the weights that scored best on it are kept; without, the last.
 
     A `checkpoint` resumes a run that was cut off. It must come from a call with the same arguments.
     """
@@ -77,26 +77,27 @@ def train(
 
     encoders = Encoders(preset, choose_device(device))
     encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
-    tags = collect_tags(golds, start.tagger.tags if start else [OUTSIDE])
-    by_document = [make_examples(gold, tags, text.windows) for gold, text in zip(golds, encoded, strict=False)]
+    classes = collect_classes(golds, start.tagger.classes if start else [OUTSIDE])
+    by_document = [make_examples(gold, classes, text.windows) for gold, text in zip(golds, encoded, strict=False)]
     examples = list(chain.from_iterable(by_document))
 
     torch.manual_seed(seed)
     crosses = preset.crossing == "always" or bool(start and start.tagger.description.crossing)
     description = Description(
         preset=preset,
-        tags=tags,
+        tags=classes,
         crossing=crosses or any(crossing(trimmed_spans(document)) for document in documents),
-        encoder_fingerprints=encoders.fingerprints,
+        encoder_fingerprints=[part.fingerprint for part in encoders.parts.values()],
+        encoder_hashes=[part.hash for part in encoders.parts.values()],
     )
     tagger = Tagger(description, encoders, cache)
     rng = random.Random(seed)
     _initialise(tagger, examples)
     if start:
         tagger.network.inherit(start.tagger.network)
-        plan = plan_to_continue(examples, sum(map(len, by_document[: start.new])), preset, rng)
+        plan = plan_warm_start(examples, sum(map(len, by_document[: start.new])), preset, rng)
     else:
-        plan = plan_from_nothing(examples, preset, rng)
+        plan = plan_from_scratch(examples, preset, rng)
 
     def dev_f1() -> float:
         return evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))]).overall.f1
@@ -118,5 +119,5 @@ def _initialise(tagger: Tagger, examples: list[Example]) -> None:
         network.words.mean.copy_(sample.mean(0))
         network.words.deviation.copy_(deviation.clamp(min=max(0.1 * float(deviation.median()), 1e-3)))
     targets = torch.cat([example.targets(tagger.preset.depth).flatten() for example in examples])
-    counts = torch.bincount(targets[targets != IGNORED], minlength=len(tagger.tags)) + 1
+    counts = torch.bincount(targets[targets != IGNORED], minlength=len(tagger.classes)) + 1
     network.classify.bias.copy_((counts / counts.sum()).log())

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..runtime.cells import Gold, Tag, past_the_end
+from ..runtime.cells import GoldCells, SpanClass, past_the_end
 from ..runtime.windows import Window
 
 IGNORED = -1
@@ -47,18 +47,18 @@ class Example:
             targets[start, stop - start - 1] = target
         return torch.from_numpy(targets[self.window.own])
 
-    def edges(self, tags: Sequence[Tag]) -> Tensor:
+    def edges(self, classes: Sequence[SpanClass]) -> Tensor:
         """Whether each token starts, ends or lies in a span of each class: (tokens of the segment, 3 * classes)."""
-        edges = np.zeros((len(self.window), 3, len(tags)), np.float32)
-        edges[:, :, [not self.unknown.isdisjoint(tag.labels) for tag in tags]] = IGNORED
+        edges = np.zeros((len(self.window), 3, len(classes)), np.float32)
+        edges[:, :, [not self.unknown.isdisjoint(each.labels) for each in classes]] = IGNORED
         for start, stop, target in self.marks:
             if target != IGNORED:
                 edges[start, 0, target] = edges[stop - 1, 1, target] = edges[start:stop, 2, target] = 1
         return torch.from_numpy(edges[self.window.own]).flatten(1)
 
 
-def make_examples(gold: Gold, tags: Sequence[Tag], windows: Iterable[Window]) -> list[Example]:
-    targets = dict.fromkeys(gold.unsure, IGNORED) | {cell: tags.index(tag) for cell, tag in gold.cells.items()}
+def make_examples(gold: GoldCells, classes: Sequence[SpanClass], windows: Iterable[Window]) -> list[Example]:
+    targets = dict.fromkeys(gold.unsure, IGNORED) | {cell: classes.index(each) for cell, each in gold.cells.items()}
     starting_at = defaultdict(list)
     for (first, layer), target in sorted(targets.items()):
         starting_at[first].append(Mark(first, first + layer + 1, target))

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..devices import send
-from ..runtime.cells import Tag
+from ..runtime.cells import SpanClass
 from ..runtime.tagger import Tagger
 from .examples import Example
 
@@ -15,22 +15,22 @@ from .examples import Example
 def loss(tagger: Tagger, batch: list[Example]) -> Tensor:
     """The cross-entropy of all cells (Cui and Joe, Eq. 5) and any edge loss, summed over the windows."""
     spans, edges = tagger.logits([example.window for example in batch])
-    tags, depth = tuple(tagger.tags), spans.shape[1]
-    right = torch.cat([_right_classes(tags, example.unknown)[example.targets(depth)] for example in batch])
+    classes, depth = tuple(tagger.classes), spans.shape[1]
+    right = torch.cat([_right_classes(classes, example.unknown)[example.targets(depth)] for example in batch])
     total = -spans.log_softmax(-1).masked_fill(~send(right, spans.device), -torch.inf).logsumexp(-1).sum()
     if edges is not None:
-        wanted = send(torch.cat([example.edges(tags) for example in batch]), edges.device)
+        wanted = send(torch.cat([example.edges(classes) for example in batch]), edges.device)
         missed = functional.binary_cross_entropy_with_logits(edges, wanted, (wanted >= 0).float(), reduction="sum")
         total = total + tagger.preset.edge_loss * missed
     return total
 
 
 @lru_cache(maxsize=64)
-def _right_classes(tags: tuple[Tag, ...], unknown: frozenset[str]) -> Tensor:
+def _right_classes(classes: tuple[SpanClass, ...], unknown: frozenset[str]) -> Tensor:
     """For each target, and lastly for `IGNORED`: the classes that add to it only labels which nobody looked for."""
 
-    def fits(target: Tag, tag: Tag) -> bool:
-        wanted, given = set(target.labels), set(tag.labels)
-        return wanted <= given <= wanted | unknown and (tag.inside == target.inside or not wanted)
+    def fits(target: SpanClass, each: SpanClass) -> bool:
+        wanted, given = set(target.labels), set(each.labels)
+        return wanted <= given <= wanted | unknown and (each.inside == target.inside or not wanted)
 
-    return torch.tensor([*([fits(target, tag) for tag in tags] for target in tags), [True] * len(tags)])
+    return torch.tensor([*([fits(target, each) for each in classes] for target in classes), [True] * len(classes)])

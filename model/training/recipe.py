@@ -9,6 +9,7 @@ from itertools import cycle, islice
 from torch import nn, optim
 from torch.optim.lr_scheduler import LambdaLR
 
+from .. import constants
 from ..batches import batches
 from ..presets import Preset
 from .examples import Example, Swapper
@@ -16,10 +17,6 @@ from .examples import Example, Swapper
 _REFERENCE_TOKENS = 5000  # less text than this still gets as many steps, to learn its few examples well
 _MOMENTUM = 0.9
 _DECAY_STEPS = 1000
-_CONTINUED_SHARE = 0.1  # of the steps of a run from nothing
-_FEWEST_CONTINUED_STEPS = 45  # fewer do not learn a new label
-_CONTINUED_PACE = 0.3
-_PASSES_OVER_NEW = 6
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ def in_batches(examples: Iterable[Example], preset: Preset) -> list[list[Example
     return list(batches(examples, lambda example: len(example.window) if by_tokens else 1, preset.batch_size))
 
 
-def plan_from_nothing(examples: list[Example], preset: Preset, rng: random.Random) -> Plan:
+def plan_from_scratch(examples: list[Example], preset: Preset, rng: random.Random) -> Plan:
     steps_in_a_pass = len(in_batches(examples, preset))
     tokens = max(sum(len(example.window) for example in examples), _REFERENCE_TOKENS)
     steps = max(math.ceil(preset.steps * math.sqrt(tokens / _REFERENCE_TOKENS)), preset.min_epochs * steps_in_a_pass)
@@ -44,18 +41,18 @@ def plan_from_nothing(examples: list[Example], preset: Preset, rng: random.Rando
     )
 
 
-def plan_to_continue(examples: list[Example], new: int, preset: Preset, rng: random.Random) -> Plan:
-    """A short run that repeats the first `new` examples, among at least as many old ones so that none is forgotten."""
-    full = plan_from_nothing(examples, preset, rng)
-    for_new = _PASSES_OVER_NEW * full.steps_in_a_pass * new / len(examples)
-    steps = math.ceil(max(2 * for_new, _CONTINUED_SHARE * full.steps, _FEWEST_CONTINUED_STEPS))
+def plan_warm_start(examples: list[Example], new: int, preset: Preset, rng: random.Random) -> Plan:
+    """Warm start with replay: a short run on the first `new` examples, mixed with old ones against forgetting."""
+    full = plan_from_scratch(examples, preset, rng)
+    for_new = constants.WARM_PASSES * full.steps_in_a_pass * new / len(examples)
+    steps = math.ceil(max(2 * for_new, constants.WARM_SHARE_OF_STEPS * full.steps, constants.WARM_FEWEST_STEPS))
     old = islice(
         cycle(rng.sample(examples[new:], len(examples) - new)),
         int((steps - for_new) * len(examples) / full.steps_in_a_pass),
     )
     swap = Swapper(examples, preset.depth, preset.swap, rng)
-    batches = _shuffled([*examples[:new] * _PASSES_OVER_NEW, *old], swap, preset, rng)
-    return Plan(batches, min(steps, full.steps), full.steps_in_a_pass, _CONTINUED_PACE)
+    batches = _shuffled([*examples[:new] * constants.WARM_PASSES, *old], swap, preset, rng)
+    return Plan(batches, min(steps, full.steps), full.steps_in_a_pass, constants.WARM_LEARNING_RATE)
 
 
 def _shuffled(examples: list[Example], swap: Swapper, preset: Preset, rng: random.Random) -> Iterator[list[Example]]:

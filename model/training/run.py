@@ -18,7 +18,7 @@ _GRADIENT_NORM = 5.0
 
 
 class Run:
-    """With a `checkpoint`, it is saved there at each check, and goes on from there: on a CPU, to the same end."""
+    """A run with a `checkpoint` is saved there at each check, and resumes from it: on a CPU, to the same weights."""
 
     def __init__(self, tagger: Tagger, plan: Plan, checkpoint: Path | None = None) -> None:
         self._tagger, self._plan, self._checkpoint = tagger, plan, checkpoint

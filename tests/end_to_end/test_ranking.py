@@ -9,8 +9,12 @@ from playwright.sync_api import expect
 from demo.project import create_project
 from pyramid_ner.backend.labelstudio import stream
 from pyramid_ner.backend.labelstudio.connect import connect
+from pyramid_ner.backend.labelstudio.results import Suggestion
+from pyramid_ner.backend.projects import jobs
+from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store.tables import ProjectRow
-from pyramid_ner.backend.web import suggestions
+from pyramid_ner.model import constants
+from pyramid_ner.model.runtime.tagger import Tagger
 from pyramid_ner.workers.jobs import rank
 from tests import corpus, messages
 from tests.browser import submit
@@ -68,7 +72,7 @@ def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ran
         return task["id"], prediction["model_version"]
 
     first, before = ranked.queue, ranked.predictions()
-    assert (len(first), ranked.messages) == (rank.QUEUE, []) and first != sorted(first)
+    assert (len(first), ranked.messages) == (constants.QUEUE_TASKS[0], []) and first != sorted(first)
     page.goto(f"{site.url}/projects/{ranked.id}/data")
     seen = [served(page.get_by_text("Label All Tasks").click), *(served(lambda: submit(page)) for _ in range(3))]
     assert seen == [(task, "v1") for task in first[:4]]
@@ -104,7 +108,7 @@ def test_five_annotators_at_once_get_the_five_top_tasks(ranked, site):
 
 def test_large_pool_takes_turns_and_a_deleted_task_spoils_nothing(ranked, studio, monkeypatch):
     read, put_first = [], stream.put_first
-    monkeypatch.setattr(rank, "SAMPLE_WORDS", 50)
+    monkeypatch.setattr(constants, "SAMPLE_WORDS", 50)
     monkeypatch.setattr(rank, "_CHARACTERS_BETWEEN_CLOCK_CHECKS", 1)
     monkeypatch.setattr(stream, "put_first", lambda *args: read.append([task.id for task, _ in args[3]]))
     for _ in range(3):
@@ -117,8 +121,24 @@ def test_large_pool_takes_turns_and_a_deleted_task_spoils_nothing(ranked, studio
     )
     for task in (had[0], lacked[0]):
         studio.request("DELETE", f"/api/tasks/{task.id}/")
-    put_first(studio, ranked.id, "pyramid-ner", [(task, []) for task in (had[0], *lacked[:2])], lambda: None)
+    put_first(
+        studio, ranked.id, "pyramid-ner", [(task, Suggestion([])) for task in (had[0], *lacked[:2])], lambda: None
+    )
     assert studio.request("GET", f"/api/projects/{ranked.id}/next/")["id"] == lacked[1].id
+
+
+def test_ranking_runs_the_network_once_for_each_task_and_predicting_them_needs_none(ranked, studio, monkeypatch):
+    read, real = [], Tagger.read
+    monkeypatch.setattr(Tagger, "read", lambda self, texts, *rest: read.extend(texts) or real(self, texts, *rest))
+    with ranked.backend.database.write() as session:
+        jobs.make_due(session, key := studio.project(ranked.id).key, JobKind.RANK)
+    ranked.backend.runner.run(key, "rank")
+    texts = {task.id: task.data["text"] for task in stream.open_tasks(studio, ranked.id)}
+    assert sorted(read) == sorted(texts.values())
+    read.clear()
+    tasks = [{"id": task, "data": {"text": texts[task]}} for task in ranked.queue]
+    assert all(each["result"] for each in ranked.backend.post("/predict", {"project": key, "tasks": tasks})["results"])
+    assert read == []
 
 
 def test_nothing_is_written_where_our_order_is_not_in_use(ranked, studio):
@@ -136,7 +156,7 @@ def test_nothing_is_written_where_our_order_is_not_in_use(ranked, studio):
 def test_tasks_that_a_bulk_request_did_not_reach_stay_live_and_are_filled_in(ranked, studio, monkeypatch, clock):
     ids = ranked.queue[:3]
     with monkeypatch.context() as patch:
-        patch.setattr(suggestions, "ANSWER_WITHIN_SECONDS", -1)
+        patch.setattr(constants, "ANSWER_SECONDS", -1)
         params = {"id": "retrieve_tasks_predictions", "project": ranked.id}
         studio.request(
             "POST", "/api/dm/actions", params=params, json={"selectedItems": {"all": False, "included": ids}}

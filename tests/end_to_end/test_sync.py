@@ -5,8 +5,8 @@ import pytest
 from demo import servers
 from demo.project import CONFIG, create_project
 from pyramid_ner.backend.labelstudio import client
-from pyramid_ner.backend.projects import events as projects
-from pyramid_ner.backend.projects import jobs
+from pyramid_ner.backend.projects import jobs, schedule
+from pyramid_ner.backend.projects.job_kinds import JobKind
 from tests import corpus, messages
 
 pytestmark = pytest.mark.label_studio
@@ -72,7 +72,7 @@ def test_wrong_token_says_where_to_get_one_and_loses_nothing(connected, project,
     connected()
     backend = connected(token)
     with backend.database.write() as session:
-        projects.catch_up(session)
+        schedule.catch_up(session)
     backend.work()
     assert "Account & Settings" in backend.status(project.key)["messages"][0]
     assert backend.status(project.key)["annotations"] == 5
@@ -98,11 +98,11 @@ def test_first_model_follows_one_reading_and_later_ones_read_again(connected, st
     monkeypatch.setattr(client.LabelStudio, "tasks", lambda *given: readings.append(given) or read(*given))
     backend = connected(key=project.key)
     with backend.database.write() as session:
-        jobs.schedule(session, project.key, jobs.Kind.TRAIN)
+        jobs.make_due(session, project.key, JobKind.TRAIN)
     backend.work()
     assert (backend.status(project.key)["model_version"], len(readings)) == ("v1", 1)
     with backend.database.write() as session:
-        jobs.schedule(session, project.key, jobs.Kind.TRAIN)
+        jobs.make_due(session, project.key, JobKind.TRAIN)
     backend.work()
     assert len(readings) == 2
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from transformers import AutoModel, AutoTokenizer, BertModel  # noqa: F401 (loaded once, before the forks)
 
-from pyramid_ner.backend.projects import events as projects
-from pyramid_ner.backend.projects import jobs
 from pyramid_ner.backend.store import database
 from pyramid_ner.backend.web import app  # noqa: F401
 from pyramid_ner.cli.main import main
+from pyramid_ner.model import constants
 from pyramid_ner.model.runtime import folder
-from pyramid_ner.workers import runner
+from pyramid_ner.workers import loop  # noqa: F401
+from pyramid_ner.workers.jobs import train
 
 LEASE_SECONDS = 3
 
@@ -24,9 +24,9 @@ def run(arguments, variables, notes):
     log = os.open(Path(notes, "log"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     os.dup2(log, 1), os.dup2(log, 2)
     os.environ.update(variables)
-    jobs.LEASE_SECONDS, jobs._REQUEUE_SECONDS, jobs._FIRST_RETRY_SECONDS = LEASE_SECONDS, 1, 0.3
-    projects._QUIET_SECONDS, projects._LONGEST_WAIT_SECONDS, database._IDLE_WRITER_SECONDS = 0.2, 0.5, 2
-    write, train = folder._write, runner.WORK[jobs.Kind.TRAIN]
+    constants.LEASE_SECONDS, constants.RETRY_SECONDS = LEASE_SECONDS, (0.3, 600)
+    constants.QUIET_SECONDS, constants.LONGEST_WAIT_SECONDS, database._IDLE_WRITER_SECONDS = 0.2, 0.5, 2
+    write, real_train = folder._write, train.run
 
     def write_or_die(path, content):
         try:
@@ -43,10 +43,10 @@ def run(arguments, variables, notes):
 
         note("began")
         try:
-            return train(job)
+            return real_train(job)
         finally:
             note("ended")
 
-    folder._write, runner.WORK[jobs.Kind.TRAIN] = write_or_die, noted_train
+    folder._write, train.run = write_or_die, noted_train
     sys.argv[1:] = arguments
     main()

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pyramid_ner.cli.file_commands import read_records
+from pyramid_ner.cli.file_commands import read_documents, read_records
 from pyramid_ner.formats import jsonl
 from pyramid_ner.model import PyramidError, Span
 from pyramid_ner.model.text.spans import Document
@@ -14,7 +14,7 @@ LINE = '{"text": "Köln\u2028", "spans": [{"start": 0, "end": 4, "label": "LOC"}
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_file_is_read_as_people_save_it(tmp_path, encoding, newline):
     (tmp_path / "a").write_bytes(newline.join([LINE, " ", LINE, ""]).encode(encoding))
-    assert jsonl.read_documents(tmp_path / "a") == [Document("Köln\u2028", (Span(0, 4, "LOC"),))] * 2
+    assert read_documents([tmp_path / "a"]) == [Document("Köln\u2028", (Span(0, 4, "LOC"),))] * 2
 
 
 @pytest.mark.parametrize(
@@ -33,13 +33,13 @@ def test_file_is_read_as_people_save_it(tmp_path, encoding, newline):
 def test_bad_line_is_named(tmp_path, line, message):
     (tmp_path / "a.jsonl").write_bytes(LINE.encode() + b"\n" + line)
     with pytest.raises(PyramidError, match=f"a.jsonl, line 2: {message}"):
-        jsonl.read_documents(tmp_path / "a.jsonl")
+        read_documents([tmp_path / "a.jsonl"])
 
 
 def test_any_text_and_other_keys_pass_through(tmp_path):
     (tmp_path / "a").write_text('{"id": 7, "text": "\\ud800 \\u00e9", "spans": "old"}')
     (record,) = read_records(tmp_path / "a")
-    assert json.loads(jsonl.encode(jsonl.with_found(record, [Span(2, 3, "A", 0.123456)]))) == {
+    assert json.loads(jsonl.encode_lines([jsonl.with_found(record, [Span(2, 3, "A", 0.123456)])])) == {
         "id": 7,
         "text": "\ud800 é",
         "spans": [{"start": 2, "end": 3, "label": "A", "score": 0.1235}],

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from demo.project import unmark
 from pyramid_ner.formats import files
 from pyramid_ner.formats.entries import Report
 from pyramid_ner.model import PyramidError
+from pyramid_ner.model.text.spans import Document, Span
+from tests.messages import annotated
 from tests.needs import shared
 
 
@@ -166,3 +169,27 @@ def test_text_that_looks_like_a_path_stays_text_and_a_path_is_left_out(save, rea
 def test_export_that_cannot_be_used_is_explained(save, read, record, message):
     with pytest.raises(PyramidError, match=f"a.json, line 2, item 1: {message}"):
         read(save("a.json", [record]))
+
+
+@pytest.mark.parametrize(
+    ("marks", "winner"),
+    [
+        pytest.param([(1, "{P Rome} "), (1, "{P Rome} "), (2, "{E Rome} ")], "Event", id="one annotator has one vote"),
+        pytest.param([(1, "{P Rome }"), (2, "{P Rome} "), (3, "{E Rome} ")], "Place", id="a blank edge is ignored"),
+    ],
+)
+def test_export_and_server_count_the_same_vote(backend, save, read, marks, winner):
+    events = [
+        annotated(number, unmark(text), task=1, at=number, completed_by=annotator)
+        for number, (annotator, text) in enumerate(marks, 1)
+    ]
+    backend.send(*events)
+    annotations = [event["annotation"] for event in events]
+    rows = [
+        {"id": 1, "text": "Rome ", "annotation_id": each["id"], "annotator": each["completed_by"], "lead_time": 2.5}
+        | {"label": [region["value"] for region in each["result"]], "updated_at": each["updated_at"]}
+        for each in annotations
+    ]
+    assert backend.documents() == [Document("Rome ", (Span(0, 4, winner),))]
+    for path in (save("a.json", [events[0]["task"] | {"annotations": annotations}]), save("a.csv", as_csv(rows))):
+        assert read(path) == [("Rome ", [("Rome", winner)])]

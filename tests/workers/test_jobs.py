@@ -3,12 +3,12 @@ import time
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.backend.projects import events as projects
-from pyramid_ner.backend.projects import jobs
-from pyramid_ner.backend.projects.jobs import Kind
-from pyramid_ner.model import Span, training
+from pyramid_ner.backend.projects import jobs, schedule
+from pyramid_ner.backend.projects.job_kinds import JobKind
+from pyramid_ner.backend.store.tables import JobRow
+from pyramid_ner.model import Span, constants, training
 from pyramid_ner.model.text.spans import Document
-from pyramid_ner.workers import context as job
+from pyramid_ner.workers import context
 from tests import corpus
 from tests.messages import event, key, region, suggested
 
@@ -74,6 +74,31 @@ def test_fifty_events_give_one_running_job_and_one_waiting(backend, during_train
     assert summary(backend) == ("idle", "v2")
 
 
+def test_jobs_of_other_lanes_run_beside_a_training_and_those_of_its_lane_wait(trained, during_training):
+    seen = []
+
+    def look():
+        with trained.database.write() as session:
+            for kind in JobKind:
+                jobs.make_due(session, key(), kind)
+            seen.extend(jobs.claim(session, key(), kind) is not None for kind in JobKind)
+
+    trained.send(event("START_TRAINING"))
+    during_training(look)
+    trained.runner.run(key(), "train")
+    assert dict(zip(JobKind, seen, strict=True)) == {"sync": False, "train": False, "rank": True, "fill": False}
+    assert trained.status()["model_version"] == "v2"
+
+
+def test_kind_of_job_that_is_newer_than_a_project_can_be_made_due(trained):
+    with trained.database.write() as session:
+        session.delete(session.get(JobRow, (key(), "fill")))
+    assert summary(trained) == ("idle", "v1")
+    with trained.database.write() as session:
+        jobs.make_due(session, key(), JobKind.FILL)
+    assert trained.due() == [(key(), "fill")]
+
+
 def test_failed_training_shows_its_reason_backs_off_and_recovers(trained, during_training, clock):
     def break_down():
         raise OSError("No space left on device")
@@ -90,7 +115,7 @@ def test_failed_training_shows_its_reason_backs_off_and_recovers(trained, during
 
 def test_worker_whose_lease_lapsed_cannot_promote_and_the_job_is_redone(trained, during_training, clock):
     trained.send(event("START_TRAINING"))
-    during_training(lambda: clock(jobs.LEASE_SECONDS + 1))
+    during_training(lambda: clock(constants.LEASE_SECONDS + 1))
     trained.runner.run(key(), "train")
     assert summary(trained) == ("queued", "v1")
     trained.work()
@@ -103,8 +128,8 @@ def test_job_that_keeps_killing_its_worker_backs_off_and_says_so(trained, clock)
     leases = []
     for _ in range(3):
         with trained.database.write() as session:
-            leases.append(jobs.claim(session, key(), Kind.TRAIN))
-        clock(jobs.LEASE_SECONDS + 1 if leases[-1] else 0)
+            leases.append(jobs.claim(session, key(), JobKind.TRAIN))
+        clock(constants.LEASE_SECONDS + 1 if leases[-1] else 0)
     assert [lease is not None for lease in leases] == [True, True, False]
     assert (summary(trained), trained.status()["messages"][0]) == (("failed", "v1"), jobs.WORKER_DIED)
 
@@ -113,7 +138,7 @@ def test_failed_job_is_retried_at_once_by_a_worker_that_starts(trained, during_t
     during_training(lambda: 1 / 0)
     trained.train()
     with trained.database.write() as session:
-        projects.catch_up(session)
+        schedule.catch_up(session)
     trained.work()
     assert summary(trained) == ("idle", "v2")
 
@@ -134,7 +159,7 @@ def test_region_on_an_unknown_text_is_counted(backend):
 
 
 def test_training_goes_on_when_label_studio_cannot_be_called(make_backend, monkeypatch):
-    monkeypatch.setattr(job, "LabelStudio", lambda *_: 1 / 0)
+    monkeypatch.setattr(context, "LabelStudio", lambda *_: 1 / 0)
     backend = make_backend(LABEL_STUDIO_URL="http://127.0.0.1:1", LABEL_STUDIO_API_KEY="token")
     backend.annotate([unmark("{P Rome}")])
     backend.train()
@@ -143,7 +168,7 @@ def test_training_goes_on_when_label_studio_cannot_be_called(make_backend, monke
 
 
 def test_job_longer_than_its_lease_finishes(trained, during_training, monkeypatch):
-    monkeypatch.setattr(jobs, "LEASE_SECONDS", 2)
+    monkeypatch.setattr(constants, "LEASE_SECONDS", 2)
     during_training(lambda: time.sleep(3))
     trained.send(event("START_TRAINING"))
     trained.runner.run(key(), "train")
@@ -154,7 +179,7 @@ def test_stopped_worker_gives_its_job_back(trained, during_training):
     trained.send(event("START_TRAINING"))
     during_training(trained.runner.stopping.set)
     trained.runner.run(key(), "train")
-    assert (summary(trained), trained.due()) == (("queued", "v1"), [(key(), Kind.TRAIN)])
+    assert (summary(trained), trained.due()) == (("queued", "v1"), [(key(), JobKind.TRAIN)])
 
 
 def test_only_the_last_five_versions_stay_on_disk(backend):

@@ -1,18 +1,25 @@
 import os
+import re
+import signal
+import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from redis import Redis
 from rq import Callback, Queue
 from rq.serializers import JSONSerializer
 
-from pyramid_ner.backend.wakeup import Waker
+from pyramid_ner.backend.projects.job_kinds import JobKind
+from pyramid_ner.backend.queues import enqueue_due, open_redis, start_dispatcher
 from pyramid_ner.model import PyramidError
+from pyramid_ner.workers import rq_worker
+from pyramid_ner.workers.jobs import train
 from pyramid_ner.workers.loop import work
-from pyramid_ner.workers.queues import JobQueue
 from tests import corpus, services
-from tests.messages import event
+from tests.commands import output
+from tests.messages import event, key
 from tests.needs import eventually
 
 
@@ -22,10 +29,20 @@ def server():
         yield server
 
 
+@pytest.fixture
+def redis(server):
+    return Redis.from_url(server.url)
+
+
+@pytest.fixture
+def backend(server, make_backend):
+    return make_backend(redis_url=server.url)
+
+
 @contextmanager
-def working(backend):
+def running(target, *arguments):
     stopping = threading.Event()
-    thread = threading.Thread(target=work, args=(backend.settings, backend.database, stopping))
+    thread = threading.Thread(target=target, args=(*arguments, stopping))
     thread.start()
     try:
         yield
@@ -34,54 +51,122 @@ def working(backend):
         thread.join()
 
 
-def test_jobs_go_through_rq_and_still_get_done_when_redis_dies(server, make_backend):
-    backend = make_backend(redis_url=server.url)
+def working(backend):
+    return running(work, backend.settings, backend.database)
+
+
+def taking(redis, run, kinds=(JobKind.TRAIN,)):
+    return running(rq_worker.Worker(redis, kinds, run).work_until)
+
+
+def queue(redis, kind="train"):
+    return Queue(f"pyramid-ner-{kind}", redis, serializer=JSONSerializer)
+
+
+def rq_info(server):
+    """The number of jobs waiting in the training queue, and each worker's state."""
+    shown = output("info", "--raw", "--url", server.url, program=[Path(sys.executable).with_name("rq")])
+    return re.findall(r"queue pyramid-ner-train (\d+)", shown), re.findall(r"\) (\w+) pyramid-ner", shown)
+
+
+def test_rq_info_shows_the_waiting_job_and_then_the_worker_busy_and_idle(server, backend, monkeypatch):
+    may_end = threading.Event()
+    monkeypatch.setattr(train, "run", lambda job: may_end.wait(60) and None)
+    with running(start_and_wait, backend):
+        backend.send(event("START_TRAINING"))
+        eventually(lambda: rq_info(server) == (["1"], []), 30)
+    with working(backend):
+        eventually(lambda: rq_info(server) == (["0"], ["busy"]), 30)
+        may_end.set()
+        eventually(lambda: rq_info(server) == (["0"], ["idle"]), 30)
+    assert rq_info(server) == (["0"], [])
+
+
+def start_and_wait(backend, stopping):
+    start_dispatcher(backend.settings, backend.database, stopping)
+    stopping.wait()
+
+
+def test_due_job_is_enqueued_once_as_json_with_no_time_limit_and_again_if_redis_loses_it(backend, redis):
+    backend.send(event("START_TRAINING"), event("START_TRAINING", project=11))
+    for lose in (False, False, True):
+        if lose:
+            redis.flushall()
+        enqueue_due(backend.database, redis)
+        assert [(list(job.args), job.timeout) for job in queue(redis).jobs] == [
+            ([key(1), "train"], -1),
+            ([key(11), "train"], -1),
+        ]
+
+
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["dead", "frozen"])
+def test_jobs_get_done_without_redis_and_the_worker_comes_back_with_it(server, backend, monkeypatch, fault):
+    done = []
+    monkeypatch.setattr(train, "run", lambda job: done.append(job.lease.project))
+    with working(backend):
+        eventually(lambda: rq_info(server)[1] == ["idle"], 30)
+        server.process.send_signal(fault)
+        backend.send(event("START_TRAINING"))
+        assert eventually(lambda: done, 30) == [key()]
+        server.kill()
+        server.start()
+        eventually(lambda: rq_info(server)[1] == ["idle"], 30)
+
+
+def test_two_workers_train_a_burst_once_and_register_again_after_a_flush(server, backend, redis):
     with working(backend), working(backend):
         backend.annotate(corpus.documents()[:10])
         eventually(lambda: (backend.status()["model_version"], backend.status()["state"]) == ("v1", "idle"))
-        assert Redis.from_url(server.url).smembers("rq:queues") >= {b"rq:queue:pyramid-ner-train"}
-        server.kill()
-        backend.send(event("START_TRAINING"))
-        eventually(lambda: backend.status()["model_version"] == "v2")
+        redis.flushall()
+        eventually(lambda: rq_info(server)[1] == ["idle", "idle"], 30)
+    assert len(backend.status()["versions"]) == 1
 
 
-def test_job_is_json_and_has_no_time_limit(server):
-    redis, calls = Redis.from_url(server.url), []
-    queue = JobQueue(redis, lambda *args: calls.append(args), ["train"])
-    queue.put("1.2", "train")
-    (job,) = Queue("pyramid-ner-train", redis, serializer=JSONSerializer).jobs
-    assert (list(job.args), job.timeout) == (["1.2", "train"], -1)
-    assert (queue.run_one(), queue.run_one(), calls) == (True, False, [("1.2", "train")])
+def test_worker_sends_heartbeats_during_a_job_and_keeps_its_short_time_out(server, redis, monkeypatch):
+    monkeypatch.setattr(rq_worker, "HEARTBEAT_SECONDS", 1)
+    beats, client = set(), open_redis(server.url, 3)
+
+    def watch():
+        (worker,) = redis.smembers("rq:workers")
+        eventually(lambda: beats.add(redis.hget(worker, "last_heartbeat")) or len(beats) == 3, 10)
+
+    job = queue(redis).enqueue("train")
+    with taking(client, watch):
+        eventually(lambda: job.get_status() in ("finished", "failed"))
+    assert (job.get_status(), client.connection_pool.connection_kwargs["socket_timeout"]) == ("finished", 3)
 
 
-def test_job_cannot_name_another_function(server, tmp_path):
-    redis, calls = Redis.from_url(server.url), []
-    foreign = Queue("pyramid-ner-train", redis, serializer=JSONSerializer)
-    job = foreign.enqueue("os.mkdir", str(tmp_path / "made"), on_success=Callback("no.such.module"))
-    JobQueue(redis, calls.append, ["train"]).run_one()
-    assert (calls, list(tmp_path.iterdir()), job.get_status()) == ([str(tmp_path / "made")], [], "finished")
+def test_no_kind_of_job_starves_another(redis):
+    calls = []
+    for kind in ("train", "train", "train", "rank"):
+        queue(redis, kind).enqueue(kind, kind)
+    with taking(redis, calls.append, [JobKind.TRAIN, JobKind.RANK]):
+        eventually(lambda: len(calls) == 4)
+    assert calls == ["train", "rank", "train", "train"]
 
 
-def test_pickled_job_is_not_unpickled_and_blocks_no_other(server, tmp_path):
+def test_job_cannot_name_another_function(redis, tmp_path):
+    calls = []
+    job = queue(redis).enqueue("os.mkdir", str(tmp_path / "made"), on_success=Callback("no.such.module"))
+    with taking(redis, calls.append):
+        eventually(lambda: job.get_status() == "finished", 30)
+    assert (calls, list(tmp_path.iterdir())) == ([str(tmp_path / "made")], [])
+
+
+def test_pickled_job_is_not_unpickled_and_blocks_no_other(redis, tmp_path):
     class Trap:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "made"),)
 
-    redis, calls = Redis.from_url(server.url), []
+    calls = []
     Queue("pyramid-ner-train", redis).enqueue("train", Trap(), meta={"trap": Trap()})
-    queue = JobQueue(redis, lambda *args: calls.append(args), ["train"])
-    queue.put("1.2", "train")
-    for _ in range(2):
-        queue.run_one()
-    assert (calls, list(tmp_path.iterdir())) == ([("1.2", "train")], [])
-
-
-def test_wake_up_reaches_redis(server):
-    Waker(server.url)()
-    assert Redis.from_url(server.url).blpop(["pyramid-ner:wake-up"], timeout=4)
+    queue(redis).enqueue("train", "1.2")
+    with taking(redis, calls.append):
+        eventually(lambda: calls, 30)
+    assert (calls, list(tmp_path.iterdir())) == (["1.2"], [])
 
 
 @pytest.mark.parametrize("url", ["127.0.0.1:6379", "redis://127.0.0.1/?misspelt=1"])
 def test_bad_url_is_refused(url):
     with pytest.raises(PyramidError, match="PYRAMID_REDIS_URL must look like"):
-        Waker(url)
+        open_redis(url, 1)

@@ -4,41 +4,38 @@ import time
 
 from ...backend.labelstudio import stream
 from ...backend.projects import jobs, suggested
-from ...backend.projects.schema import Guidelines
-from ...backend.projects.texts import Texts, to_prediction
+from ...backend.projects.job_kinds import JobKind
+from ...backend.projects.schema import LabelSchema
+from ...backend.projects.suggested import Origin
+from ...backend.projects.tasks import TaskReader, suggest
 from ...backend.settings import is_unread, version_name
-from ..context import Job
-
-_TASKS_IN_A_ROUND = 100
-_SECONDS_IN_A_ROUND = 15  # so that training gets its turn
-_PATIENCE_SECONDS = 1800  # Label Studio stores a large answer at about six tasks a second
+from ...backend.store.rows import delete_suggestions, suggestion_times
+from ...model import constants
+from ..context import JobContext
 
 
-def fill(job: Job) -> str | None:
+def run(job: JobContext) -> str | None:
     project = job.project()
     with job.database.read() as session:
-        waiting = suggested.unread(session, project.key, _TASKS_IN_A_ROUND)
+        waiting = suggestion_times(session, project.key, Origin.UNREAD, constants.FILL_TASKS)
     if job.settings.label_studio is None or not waiting:
         return None
-    guidelines, texts = Guidelines.of(project), Texts(job.settings)
-    number, assistant = job.assistants.get(project, guidelines)
-    deadline, results = time.monotonic() + _SECONDS_IN_A_ROUND, {}
+    schema, reader = LabelSchema.of(project), TaskReader(job.settings)
+    number, recommender = job.recommenders.get(project, schema)
+    deadline, filled = time.monotonic() + constants.FILL_SECONDS, {}
     with job.label_studio() as (studio, remote):
         tasks = list(stream.open_tasks(studio, remote.id, ids=list(waiting)))
         empty = [(task, row) for task in tasks for row in task.predictions if is_unread(row.model_version)]
         for task, row in empty:
             job.check()
-            read = texts.read(project.key, guidelines.config, task.id, task.data)
-            prediction = to_prediction(read, assistant.suggest([text for _, text in read.texts]), version_name(number))
-            stream.rewrite(studio, row, prediction)
-            results[task.id] = prediction["result"]
+            (filled[task.id],) = suggest(recommender, [reader.read(project.key, schema.config, task.id, task.data)])
+            stream.rewrite(studio, row, filled[task.id].as_prediction(version_name(number)))
             if time.monotonic() > deadline:
                 break
-    unstored = {task.id for task in tasks if waiting[task.id] > time.time() - _PATIENCE_SECONDS}
+    unstored = {task.id for task in tasks if waiting[task.id] > time.time() - constants.FILL_PATIENCE_SECONDS}
     with job.write() as (session, project):
-        suggested.record(session, project.key, number, results, suggested.Source.LIVE)
-        suggested.drop(session, project.key, waiting.keys() - unstored - {task.id for task, _ in empty})
-        if suggested.unread(session, project.key, 1):
-            wait = 0 if results else jobs.FILL_AFTER
-            jobs.schedule(session, project.key, jobs.Kind.FILL, quiet=wait, at_most=wait)
+        suggested.record(session, project.key, number, filled, Origin.LIVE)
+        delete_suggestions(session, project.key, waiting.keys() - unstored - {task.id for task, _ in empty})
+        if suggestion_times(session, project.key, Origin.UNREAD, 1):
+            jobs.make_due(session, project.key, JobKind.FILL, 0 if filled else constants.FILL_AFTER_SECONDS)
     return None

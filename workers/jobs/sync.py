@@ -1,4 +1,4 @@
-"""Reading from Label Studio's API what its webhooks did not bring."""
+"""Fetching from Label Studio's API what its webhooks did not bring."""
 
 import logging
 import time
@@ -12,28 +12,27 @@ from ...backend.labelstudio.client import LabelStudio
 from ...backend.labelstudio.config import Offer, on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
-from ...backend.projects import annotations, jobs
-from ...backend.projects import events as projects
-from ...backend.projects.jobs import Kind
+from ...backend.projects import annotations, events, jobs, schedule
+from ...backend.projects.job_kinds import JobKind
 from ...backend.store.labelled import labelled_tasks
+from ...backend.store.rows import annotation_ids, deleted_task_ids, task_ids
 from ...backend.store.tables import JobRow, ProjectRow, TaskRow
+from ...model import constants
 from ...model.batches import batches
 from ...model.cache import Cache
 from ...model.errors import first_line
-from ..context import Job, StoppedError
+from ..context import JobContext, StoppedError
 
 log = logging.getLogger(__name__)
 
-_EVERY_SECONDS = 60
-_FULL_EVERY_SECONDS = 15 * 60  # only a full read shows deleted tasks and labels renamed in bulk
-_CLOCK_MARGIN_SECONDS = 120
+
 _ROWS_IN_A_TRANSACTION = 200
 _OFF = (
     "Learning from webhooks only: set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY to fetch earlier or missed annotations"
 )
 
 
-def sync(job: Job) -> str | None:
+def run(job: JobContext) -> str | None:
     """Bring the store up to date, and plan the next sync. Returns what is in the way, if anything is."""
     message = None
     if job.settings.label_studio is None:
@@ -48,30 +47,31 @@ def sync(job: Job) -> str | None:
         except Exception as error:  # whatever it is, training can go on with what is stored
             message = f"Could not fetch annotations: {first_line(error)}"
     with job.database.read() as session:
-        deleted = annotations.deleted_task_ids(session, job.lease.project)
+        deleted = deleted_task_ids(session, job.lease.project)
     if deleted:
         Cache(job.settings.cache_dir).release(job.lease.project, deleted.__contains__)
         job.database.scrub()
     with job.write() as (session, project):
-        row = session.get_one(JobRow, (project.key, Kind.SYNC))
+        row = session.get_one(JobRow, (project.key, JobKind.SYNC))
         if message and message != row.message:
             log.warning("Project %s: %s", project.key, message)
         row.message = message
         if job.settings.label_studio and row.due_at is None:
-            jobs.schedule(session, project.key, Kind.SYNC, quiet=_EVERY_SECONDS, at_most=_EVERY_SECONDS)
+            jobs.make_due(session, project.key, JobKind.SYNC, constants.SYNC_SECONDS)
     return message
 
 
-def _read(job: Job, studio: LabelStudio, remote: Project) -> None:
+def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
+    """Fetch the tasks that have changed since the last sync, or all of them if a full sync is due."""
     key = job.lease.project
     with job.write() as (session, project):
-        projects.describe(session, project, remote)
+        events.describe(session, project, remote)
     started, last = time.time(), project.synced_at or 0
-    since = last - _CLOCK_MARGIN_SECONDS if last else None
+    since = last - constants.CLOCK_MARGIN_SECONDS if last else None
     if project.full_sync_due_at <= started:
         since = None
-    if since and job.lease.kind == Kind.TRAIN and not project.version and started < last + _EVERY_SECONDS:
-        return  # Within the clock's margin, a fresh import would be read whole again while people wait for a model.
+    if since and job.lease.kind == JobKind.TRAIN and not project.version and started < last + constants.SYNC_SECONDS:
+        return  # or a fresh import would be fetched a second time, while people wait for the first model
 
     labels = on_offer(project.label_config)
 
@@ -87,20 +87,20 @@ def _read(job: Job, studio: LabelStudio, remote: Project) -> None:
             _store(job, tasks, offered, started)
     if since is None:
         with job.database.read() as session:
-            gone = annotations.task_ids(session, key, before=started) - seen
+            gone = task_ids(session, key, before=started) - seen
         for ids in batches(gone, lambda _: 1, _ROWS_IN_A_TRANSACTION):
             with _bulk_write(job) as (session, locked):
                 if annotations.delete_tasks(session, key, ids):
-                    projects.data_changed(session, locked)
+                    schedule.data_changed(session, locked)
         Cache(job.settings.cache_dir).release(key, lambda task: task not in seen)
 
     with job.write() as (session, locked):
         locked.synced_at, locked.synced_labels = started, labels
         if since is None and locked.full_sync_due_at <= started:  # else another was asked for meanwhile
-            locked.full_sync_due_at = started + _FULL_EVERY_SECONDS
+            locked.full_sync_due_at = started + constants.FULL_SYNC_SECONDS
 
 
-def _fetch_files(job: Job, studio: LabelStudio) -> str | None:
+def _fetch_files(job: JobContext, studio: LabelStudio) -> str | None:
     """Store the texts that annotated tasks only point to. Returns why some could not be fetched, if so."""
     project, faults = job.project(), Counter[str]()
     if on_offer(project.label_config) is None:
@@ -122,7 +122,7 @@ def _fetch_files(job: Job, studio: LabelStudio) -> str | None:
         with _bulk_write(job) as (session, locked):
             if not (row := session.get_one(TaskRow, (project.key, task))).deleted:
                 row.files = {**(row.files or {}), url: text}
-                projects.data_changed(session, locked, 1)
+                schedule.data_changed(session, locked, 1)
     return "; ".join(f"Could not fetch {count} tasks' files: {fault}" for fault, count in faults.items()) or None
 
 
@@ -131,19 +131,19 @@ def _rows(task: AnnotatedTask) -> int:
     return 1 + sum(1 + len(annotation.result) // 10 for annotation in task.annotations)
 
 
-def _store(job: Job, tasks: list[AnnotatedTask], offered: annotations.Offered, started: float) -> None:
+def _store(job: JobContext, tasks: list[AnnotatedTask], offered: annotations.Offered, started: float) -> None:
     """An annotation that a task lacks was deleted, unless a webhook brought it after the reading began."""
     with _bulk_write(job) as (session, project):
-        known = annotations.annotation_ids(session, project.key, [task.id for task in tasks], before=started)
+        known = annotation_ids(session, project.key, [task.id for task in tasks], before=started)
         gone = known - {annotation.id for task in tasks for annotation in task.annotations}
         changed = annotations.save(session, project.key, tasks, offered, existed_at=started)
         deleted = annotations.delete_annotations(session, project.key, gone)
         if changed or deleted:
-            projects.data_changed(session, project, None if deleted else changed)
+            schedule.data_changed(session, project, None if deleted else changed)
 
 
 @contextmanager
-def _bulk_write(job: Job) -> Iterator[tuple[Session, ProjectRow]]:
+def _bulk_write(job: JobContext) -> Iterator[tuple[Session, ProjectRow]]:
     """A transaction followed by a pause as long, in which webhooks get the database."""
     job.check()
     began = time.monotonic()

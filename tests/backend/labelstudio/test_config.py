@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from pyramid_ner.backend.labelstudio.config import ConfigError, parse_config
-from pyramid_ner.backend.labelstudio.results import to_results, to_spans
+from demo.project import CONFIG, unmark
+from pyramid_ner.backend.labelstudio.config import TEXT_OBJECTS, ConfigError, parse_config
+from pyramid_ner.backend.labelstudio.text_object import TextObject
 from pyramid_ner.model import Span
 from pyramid_ner.model.text.spans import Document
 from tests import messages
@@ -65,33 +67,33 @@ def test_unusable_config_is_refused_with_the_cause(xml, message):
 def test_same_value_in_two_tags_is_two_labels():
     (text,) = config(tag("one", "A", "B") + tag("two", "A"))
     spans = [Span(0, 1, "one/A"), Span(0, 1, "two/A"), Span(0, 1, "B")]
-    results = to_results(text, "x", spans)
+    results = text.open("x").to_results(spans)
     assert [(each["from_name"], each["value"]["labels"]) for each in results] == [
         ("one", ["A"]),
         ("two", ["A"]),
         ("one", ["B"]),
     ]
     assert len({each["id"] for each in results}) == 3
-    assert to_spans(text, results) == (spans, {})
+    assert text.open("x").to_spans(results) == (spans, {})
 
 
 def test_multiple_choice_puts_labels_on_one_region():
     (text,) = config(tag("n", "A", "B", extra='choice="multiple"'))
-    (result,) = to_results(text, "x", [Span(0, 1, "A"), Span(0, 1, "B"), Span(0, 1, "removed")])
+    (result,) = text.open("x").to_results([Span(0, 1, "A"), Span(0, 1, "B"), Span(0, 1, "removed")])
     assert result["value"]["labels"] == ["A", "B"]
 
 
 def test_alias_is_sent_and_both_names_are_read():
     (text,) = config('<Labels name="label" toName="t"><Label value="Organisation" alias="ORG"/></Labels>')
-    assert to_results(text, "x", [Span(0, 1, "Organisation")])[0]["value"]["labels"] == ["ORG"]
-    spans, _ = to_spans(text, [region(0, 1, "ORG", to="t"), region(2, 3, "Organisation", to="t")])
+    assert text.open("x").to_results([Span(0, 1, "Organisation")])[0]["value"]["labels"] == ["ORG"]
+    spans, _ = text.open("x").to_spans([region(0, 1, "ORG", to="t"), region(2, 3, "Organisation", to="t")])
     assert [span.label for span in spans] == ["Organisation"] * 2
 
 
 def test_unreadable_regions_are_counted_and_other_kinds_ignored():
     (text,) = config(tag("label", "A"))
     results = [region(0, 1, "A", "Z", to="t"), region(None, 1, "A", to="t"), {"type": "relation"}, "junk"]
-    assert to_spans(text, results) == (
+    assert text.open("x").to_spans(results) == (
         [Span(0, 1, "A")],
         {"the labeling config has no label 'Z'": 1, "without offsets or labels": 1},
     )
@@ -102,7 +104,7 @@ def test_unreadable_regions_are_counted_and_other_kinds_ignored():
 )
 def test_recorded_results_are_read(name, count):
     (text,) = parse_config(recorded(name)["label_config"])
-    spans, left_out = to_spans(text, recorded(name)["result"])
+    spans, left_out = text.open("x").to_spans(recorded(name)["result"])
     assert (len(set(spans)), left_out) == (count, {})
 
 
@@ -122,7 +124,7 @@ def test_recorded_configs_that_cannot_be_served_are_refused(name, message):
 def test_recorded_unicode_offsets_slice_to_their_entities():
     annotation = recorded("annotation_unicode_offsets")
     (text,) = parse_config(recorded("setup")["body"]["schema"])
-    spans, _ = to_spans(text, annotation["result"])
+    spans, _ = text.open("x").to_spans(annotation["result"])
     assert [annotation["text"][span.start : span.end] for span in spans] == [c + c.lower() * 2 for c in "ABCDEFGHIJK"]
 
 
@@ -144,3 +146,25 @@ def test_users_config_is_served_or_clearly_refused(backend, name):
     assert [(each["from_name"], each["to_name"], each["value"]["labels"]) for each in prediction["result"]] == [
         (label.tag, text.name, result[0]["value"]["labels"])
     ]
+
+
+def test_another_object_tag_is_one_class_and_one_entry(backend, monkeypatch):
+    class Quotation(TextObject):
+        """Its content has a mark before the text, which Label Studio's offsets count."""
+
+        text = property(lambda self: self.content.removeprefix("> "))
+
+        def to_results(self, spans):
+            moved = [replace(span, start=span.start + 2, end=span.end + 2) for span in spans]
+            return TextObject(self.tag, self.content).to_results(moved)
+
+        def to_spans(self, results, rename=str):
+            spans, left_out = super().to_spans(results, rename)
+            return [replace(span, start=span.start - 2, end=span.end - 2) for span in spans], left_out
+
+    monkeypatch.setitem(TEXT_OBJECTS, "Quotation", Quotation)
+    config = CONFIG.replace("<Text ", "<Quotation ")
+    backend.annotate([unmark("> See {P Rome}")], config=config)
+    assert backend.documents() == [unmark("See {P Rome}")]
+    (result,) = backend.predict(["> Rome"], config=config)[0]["result"]
+    assert result["value"] == {"start": 2, "end": 6, "text": "Rome", "labels": ["Place"]}

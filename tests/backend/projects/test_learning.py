@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from demo.project import CONFIG, unmark
-from pyramid_ner.backend.projects import events as projects
 from pyramid_ner.backend.projects import versions
+from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.model import training
+from pyramid_ner.model.errors import PyramidError
 from pyramid_ner.model.text.scores import evaluate
 from pyramid_ner.model.text.spans import Span
 from tests import corpus, messages
@@ -24,7 +25,7 @@ def shown(backend, text=FLIGHT, **options):
 
 def roll_back(backend, number=None):
     with backend.database.write() as session:
-        versions.roll_back(session, projects.lock(session, key()), number)
+        versions.roll_back(session, lock_project(session, key()), number)
 
 
 def test_first_annotation_helps_on_the_very_next_task_and_its_deletion_undoes_that(backend):
@@ -44,13 +45,13 @@ def test_correction_shows_before_any_retrain(trained):
 def test_team_is_merged_by_vote_unless_there_is_a_ground_truth_or_someone_is_left_out(backend):
     for number, document in enumerate([ROME, ROME, AS_EVENT], 1):
         backend.send(annotated(number, document, task=1, at=number, completed_by=number))
-    assert backend.lessons() == [ROME]
+    assert backend.documents() == [ROME]
     assert backend.status()["agreement"] == {"Event": {"f1": 0, "spans": 2}, "Place": {"f1": 0.5, "spans": 4}}
     backend.set_options(leave_out_annotators=[1, 2])
-    assert (backend.lessons(), backend.status()["annotations"]) == ([AS_EVENT], 1)
+    assert (backend.documents(), backend.status()["annotations"]) == ([AS_EVENT], 1)
     backend.set_options()
     backend.send(annotated(4, PLAIN, task=1, at=0, completed_by=1, ground_truth=True))
-    assert backend.lessons() == [PLAIN]
+    assert backend.documents() == [PLAIN]
 
 
 def test_slip_is_listed_until_it_is_corrected(backend):
@@ -132,10 +133,10 @@ def test_rollback_stays_until_released(trained, clock):
     trained.train()
     assert trained.post("/setup", messages.setup()) == {"model_version": "v1"}
     assert (trained.predict([FLIGHT])[0]["model_version"], trained.status()["rolled_back"]) == ("v1", True)
-    with pytest.raises(versions.VersionError, match="no version v9: choose one of v2, v1, v0"):
+    with pytest.raises(PyramidError, match="no version v9: choose one of v2, v1, v0"):
         roll_back(trained, 9)
     with trained.database.write() as session:
-        versions.release(session, projects.lock(session, key()))
+        versions.release(session, lock_project(session, key()))
     trained.work()
     assert trained.status()["model_version"] == "v3"
 
@@ -158,16 +159,16 @@ def test_label_map_covers_a_rename_and_a_merge_also_after_a_rollback(trained):
     trained.train(config=config, config_at=1)
     assert not any("left out" in message for message in trained.status()["messages"])
     assert (trained.status()["model_version"], shown(trained, text, config=config)) == ("v2", expected)
-    assert not any(document.unknown for document in trained.lessons())
+    assert not any(document.unknown for document in trained.documents())
     roll_back(trained)
     assert shown(trained, text, config=config) == expected
 
 
 def test_removing_a_label_and_bringing_it_back_loses_nothing(trained):
-    before = trained.lessons()
+    before = trained.documents()
     trained.train(config=CONFIG.replace('"Place"', '"Other"'), config_at=1)
     trained.train(config_at=2)
-    assert (trained.lessons(), shown(trained)) == (before, PLACE)
+    assert (trained.documents(), shown(trained)) == (before, PLACE)
 
 
 def test_label_added_later_is_unknown_in_older_annotations_until_they_are_updated(backend):
@@ -176,17 +177,17 @@ def test_label_added_later_is_unknown_in_older_annotations_until_they_are_update
     backend.send(event("PROJECT_UPDATED", config_at=1))
     backend.annotate([ROME], first=4, at=2)
     backend.annotate([PLAIN], config=early)  # delivered again, late
-    assert [each.unknown for each in backend.lessons()] == [{"Place"}] * 3 + [set()]
+    assert [each.unknown for each in backend.documents()] == [{"Place"}] * 3 + [set()]
     assert shown(backend) == PLACE
     backend.annotate([PLAIN], action="ANNOTATION_UPDATED", at=3)
-    assert backend.lessons()[0] == PLAIN
+    assert backend.documents()[0] == PLAIN
 
 
 def test_second_rollback_skips_the_version_that_was_rolled_back_from(trained):
     trained.train()
     roll_back(trained)
     with trained.database.write() as session:
-        versions.release(session, projects.lock(session, key()))
+        versions.release(session, lock_project(session, key()))
     trained.work()
     roll_back(trained)
     assert trained.status()["model_version"] == "v1"
@@ -203,7 +204,7 @@ def test_label_map_finds_a_label_that_was_written_as_its_alias(backend):
     early = CONFIG.replace('value="Place"', 'value="City" alias="CTY"')
     backend.annotate([replace(ROME, spans=(replace(ROME.spans[0], label="CTY"),))], config=early)
     backend.set_options(label_map={"City": "Place"})
-    assert backend.lessons() == [ROME]
+    assert backend.documents() == [ROME]
 
 
 def test_text_added_to_the_config_later_is_not_taken_for_empty(backend):
@@ -211,7 +212,7 @@ def test_text_added_to_the_config_later_is_not_taken_for_empty(backend):
     backend.send(body | {"task": body["task"] | {"data": {"text": ROME.text, "title": "About Rome"}}})
     title = '<Labels name="more" toName="title"><Label value="Place"/></Labels><Text name="title" value="$title"/>'
     backend.send(event("PROJECT_UPDATED", config=CONFIG.replace("<Style>", f"{title}<Style>"), config_at=1))
-    assert backend.lessons() == [ROME]
+    assert backend.documents() == [ROME]
 
 
 def test_model_keeps_a_renamed_label_through_a_training_before_the_map_is_set(trained):
@@ -225,7 +226,7 @@ def test_queue_that_runs_low_is_ranked_again_while_rolled_back(trained):
     roll_back(trained, 1)
     trained.work()
     with trained.database.write() as session:
-        projects.lock(session, key()).queue = list(range(100, 121))
+        lock_project(session, key()).queue = list(range(100, 121))
     trained.annotate([ROME], first=100)
     assert trained.due() == []
     trained.annotate([ROME], first=101)

@@ -29,7 +29,7 @@ def test_model_folder_opens_and_finds_what_it_learned(folder):
 def test_database_opens_whole_and_work_goes_on(folder, make_backend):
     backend = make_backend()
     status = backend.status()
-    assert [(each.text, set(each.spans)) for each in backend.lessons()] == [(e.text, set(e.spans)) for e in DOCUMENTS]
+    assert [(each.text, set(each.spans)) for each in backend.documents()] == [(e.text, set(e.spans)) for e in DOCUMENTS]
     assert (status["model_version"], status["versions"][0]["documents"], status["work_saved"]["spans"]) == ("v1", 7, 2)
     assert ("Cape Town", "Place") in messages.suggested(backend.predict(["We flew to Cape Town last week."])[0])
     backend.annotate(DOCUMENTS[:1], first=10)  # that task was deleted

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 from demo.project import CONFIG
 from demo.servers import LABEL_STUDIO_BIN
-from pyramid_ner.backend.projects.recommenders import Assistants
-from pyramid_ner.backend.projects.schema import Guidelines
+from pyramid_ner.backend.projects.recommenders import Recommenders
+from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.store.tables import ProjectRow
-from pyramid_ner.backend.web import suggestions
-from pyramid_ner.model import Tagger
+from pyramid_ner.model import Tagger, constants
 from tests import corpus, messages
 from tests.messages import key, suggested
 from tests.needs import program
@@ -102,7 +101,7 @@ def test_each_version_is_loaded_once_and_served_without_a_restart(trained, make_
 
 
 def test_tasks_not_reached_in_time_do_not_pass_for_predicted(trained, monkeypatch):
-    monkeypatch.setattr(suggestions, "ANSWER_WITHIN_SECONDS", -1)
+    monkeypatch.setattr(constants, "ANSWER_SECONDS", -1)
     assert [(each["result"], each["model_version"]) for each in trained.predict([SENTENCE] * 2)] == [
         ([], "v1-unread")
     ] * 2
@@ -122,9 +121,8 @@ def test_text_that_a_worker_read_ahead_gets_the_same_answer_without_the_network(
     plain = trained.predict([SENTENCE])
     with trained.database.read() as session:
         project = session.get(ProjectRow, key())
-    Assistants(trained.settings, trained.database).get(project, Guidelines.of(project)).assistant.suggest(
-        [SENTENCE], ahead=True
-    )
+    model = Recommenders(trained.settings, trained.database).get(project, LabelSchema.of(project)).recommender.model
+    model.store(SENTENCE, model.find([SENTENCE])[0])
     runs, logits = [], Tagger.logits
     monkeypatch.setattr(Tagger, "logits", lambda *given: runs.append(1) or logits(*given))
     assert make_backend().predict([SENTENCE]) == plain and not runs

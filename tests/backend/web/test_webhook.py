@@ -9,7 +9,7 @@ BULK = {"lead_time": None, "updated_by": None, "parent_prediction": 7}
 
 
 def labels(backend):
-    return [span.label for document in backend.lessons() for span in document.spans]
+    return [span.label for document in backend.documents() for span in document.spans]
 
 
 def test_annotation_is_on_disk_when_the_webhook_is_answered(backend, make_backend):

@@ -1,8 +1,12 @@
 import os
+import shutil
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from pyramid_ner.model import PyramidError
 from pyramid_ner.model.cache import Cache, digest
@@ -86,3 +90,40 @@ def test_missing_or_broken_encoder_is_named(tmp_path):
         shared_encoder(Transformer, str(tmp_path / "gone"), CPU)
     with pytest.raises(PyramidError, match="cannot load the encoder"):
         shared_encoder(Transformer, str(tmp_path), CPU)
+
+
+def test_hash_covers_every_weight_and_the_tokenizer_but_not_the_folders_name_or_an_unused_pooler(tmp_path):
+    def changed(name, file, change):
+        folder = shutil.copytree(tmp_path / "first", tmp_path / name)
+        if file == "tokenizer.json":
+            (folder / file).write_text(change((folder / file).read_text()))
+        else:
+            save_file(change(load_file(folder / file)), folder / file, {"format": "pt"})
+        return Transformer(str(folder), torch.device("cpu")).hash != first
+
+    first = Transformer(str(make_encoder(tmp_path / "first")), torch.device("cpu")).hash
+    last = "encoder.layer.0.output.dense.bias"
+    assert changed("tuned", "model.safetensors", lambda weights: weights | {last: weights[last] + 1e-3})
+    assert changed("uncased", "tokenizer.json", lambda text: text.replace('"lowercase": false', '"lowercase": true'))
+    assert not changed("bare", "model.safetensors", lambda all_: {k: v for k, v in all_.items() if "pooler" not in k})
+
+
+def test_threads_may_share_an_encoder_with_the_main_thread(tmp_path):
+    encoder = Transformer(str(make_encoder(tmp_path)), torch.device("cpu"))
+    running, most, run = [], [], encoder._run
+
+    def watched(batch):
+        running.append(1)
+        time.sleep(0.01)
+        most.append(len(running))
+        running.pop()
+        return run(batch)
+
+    def encode(_):
+        return encoder.encode([Passage.of("Rome", tokenize("Rome"))])[0].tolist()
+
+    encoder._run = watched
+    with ThreadPoolExecutor(4) as pool:
+        others = pool.map(encode, range(8))
+        assert [*map(encode, range(8))] == list(others)
+    assert most == [1] * 16

@@ -3,13 +3,13 @@ import random
 import torch
 
 from pyramid_ner.model.learning.documents import is_held_out
-from pyramid_ner.model.learning.ranking import Doubts, find_doubts, rank
-from pyramid_ner.model.runtime.cells import Reading
+from pyramid_ner.model.learning.ranking import Uncertainty, measure_uncertainty, rank
+from pyramid_ner.model.runtime.cells import SpanProbabilities
 from pyramid_ner.model.text.tokens import tokenize
 
 
 def doubts(text, each):
-    return Doubts(text, dict.fromkeys(text.split(), each))
+    return Uncertainty(text, dict.fromkeys(text.split(), each))
 
 
 def varied(count, each):
@@ -19,13 +19,13 @@ def varied(count, each):
 def test_span_that_may_have_been_missed_counts_like_one_that_is_suggested():
     def total(chance):
         cells = torch.tensor([[[1 - chance, chance], [1.0, 0]], [[1.0, 0], [0.5, 0.5]]])  # the last is past the end
-        return round(sum(find_doubts(Reading("a b", tokenize("a b"), cells)).words.values()), 3)
+        return round(sum(measure_uncertainty(SpanProbabilities("a b", tokenize("a b"), cells)).words.values()), 3)
 
     assert (total(0.3), total(0.7), total(0), total(1)) == (0.3, 0.3, 0, 0)
 
 
 def test_doubt_is_counted_for_each_word_to_be_read():
-    long = Doubts("x " * 50, {"x": 2.0})
+    long = Uncertainty("x " * 50, {"x": 2.0})
     assert not any(map(is_held_out, (long.text, "short one")))
     assert rank([long, doubts("short one", 0.2)], 2) == [1, 0]
 

@@ -3,18 +3,18 @@ from dataclasses import replace
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.model.learning import rounds
-from pyramid_ner.model.learning.documents import Lesson, is_held_out
+from pyramid_ner.model import constants
+from pyramid_ner.model.learning.documents import is_held_out
 from pyramid_ner.model.learning.rounds import learn
 from pyramid_ner.model.learning.simulation import Point, cost_of
 from tests import corpus
 
-LESSONS = [Lesson(str(number), document) for number, document in enumerate(corpus.many(200))]
+DOCUMENTS = corpus.for_training(corpus.many(200))
 
 
-def steps_of(lessons, preset, current):
+def steps_of(given, preset, current):
     steps = []
-    round_ = learn(lessons, preset, current, progress=lambda stage, *_: steps.append(stage == "training"))
+    round_ = learn(given, preset, current, progress=lambda stage, *_: steps.append(stage == "training"))
     return round_, sum(steps)
 
 
@@ -25,39 +25,37 @@ def preset(preset):
 
 @pytest.fixture(scope="module")
 def first(preset):
-    return steps_of(LESSONS[:180], preset, None)
+    return steps_of(DOCUMENTS[:180], preset, None)
 
 
 def test_held_out_texts_are_scored_and_never_trained_on(first):
     round_, _ = first
-    held_out = {each.key for each in LESSONS[:180] if is_held_out(each.document.text)}
-    assert held_out == {each.key for each in LESSONS[:180]} - round_.version.lineage.learned.keys() != set()
+    held_out = {each.key for each in DOCUMENTS[:180] if is_held_out(each.text)}
+    assert held_out == {each.key for each in DOCUMENTS[:180]} - round_.version.lineage.learned.keys() != set()
     assert round_.scores.overall.f1 > 0.9
 
 
 def test_few_more_annotations_continue_the_model_in_a_fraction_of_the_steps_and_can_add_a_label(first, preset):
-    new = [
-        Lesson(f"new{n}", unmark(f"We flew to the {{E {place} Marathon}}.")) for n, place in enumerate(corpus.PLACES)
-    ]
-    round_, steps = steps_of(LESSONS[:180] + new, preset, first[0].version)
+    new = corpus.for_training([unmark(f"We flew to the {{E {place} Marathon}}.") for place in corpus.PLACES], 2)
+    round_, steps = steps_of(DOCUMENTS[:180] + new, preset, first[0].version)
     assert steps < first[1] / 5 and round_.scores.overall.f1 > 0.9
-    text = new[0].document.text
+    text = new[0].text
     assert ("Paris Marathon", "Event") in corpus.phrases(text, round_.version.tagger.predict([text])[0])
 
 
-def test_deleted_lesson_is_unlearned_by_starting_anew(first, preset):
+def test_deleted_document_is_unlearned_by_starting_anew(first, preset):
     gone = next(iter(first[0].version.lineage.learned))
-    round_, steps = steps_of([each for each in LESSONS[:180] if each.key != gone], preset, first[0].version)
+    round_, steps = steps_of([each for each in DOCUMENTS[:180] if each.key != gone], preset, first[0].version)
     assert steps > 0.9 * first[1] and gone not in round_.version.lineage.learned
 
 
 def test_large_project_is_taken_in_over_several_rounds(preset, monkeypatch):
-    monkeypatch.setattr(rounds, "_NEW_WORDS", 1000)
-    monkeypatch.setattr(rounds, "_MOST_FROM_NOTHING", 1500)
-    round_ = learn(LESSONS, preset, None)
+    monkeypatch.setattr(constants, "NEW_WORDS", 1000)
+    monkeypatch.setattr(constants, "FROM_SCRATCH_WORDS", 1500)
+    round_ = learn(DOCUMENTS, preset, None)
     waiting = [round_.waiting]
     while round_.waiting:
-        round_ = learn(LESSONS, preset, round_.version)
+        round_ = learn(DOCUMENTS, preset, round_.version)
         waiting.append(round_.waiting)
     assert len(waiting) > 2 and waiting == sorted(set(waiting), reverse=True)
     assert round_.scores.overall.f1 > 0.9
@@ -70,9 +68,9 @@ def test_label_added_later_is_learned_though_older_texts_lack_it(preset):
             replace(each, spans=tuple(s for s in each.spans if s.label != "Place"), unknown=unknown)
             for each in documents
         ]
-        lessons = [Lesson(str(n), each) for n, each in enumerate([*early * 3, *documents[:4]])]
+        given = corpus.for_training([*early * 3, *documents[:4]])
         text = "We flew to Paris last week."
-        return corpus.phrases(text, learn(lessons, preset, None).version.tagger.predict([text])[0])
+        return corpus.phrases(text, learn(given, preset, None).version.tagger.predict([text])[0])
 
     assert suggested(frozenset({"Place"})) == {("Paris", "Place")}
     assert suggested(frozenset()) == set()
@@ -88,13 +86,9 @@ def test_cost_of_an_f1_is_read_between_rounds():
 
 
 def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
-    monkeypatch.setattr(rounds, "_NEW_WORDS", 300)
+    monkeypatch.setattr(constants, "NEW_WORDS", 300)
     version, name = first[0].version, lambda label: label.upper()
-    documents = [
-        replace(each.document, spans=tuple(replace(s, label=name(s.label)) for s in each.document.spans))
-        for each in LESSONS
-    ]
-    renamed = [Lesson(str(number), document) for number, document in enumerate(documents)]
+    renamed = [replace(each, spans=tuple(replace(s, label=name(s.label)) for s in each.spans)) for each in DOCUMENTS]
     round_ = learn(renamed, preset, replace(version, tagger=version.tagger.renamed(name)))
     assert round_.version.lineage.first_words == version.lineage.first_words and round_.scores.overall.f1 > 0.9
-    assert {"198", "199"} & round_.version.lineage.learned.keys()
+    assert {"1/198", "1/199"} & round_.version.lineage.learned.keys()

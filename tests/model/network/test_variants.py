@@ -8,7 +8,7 @@ import torch
 
 from pyramid_ner.model import Span, Tagger
 from pyramid_ner.model.network import Pyramid
-from pyramid_ner.model.runtime.cells import OUTSIDE, Tag
+from pyramid_ner.model.runtime.cells import OUTSIDE, SpanClass
 from pyramid_ner.model.runtime.windows import Window
 from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import train
@@ -62,16 +62,16 @@ def test_loss_sums_the_cells(preset):
     batch = [Example(window, []), Example(window, [Mark(0, 1, 1)])]
     for edges, more in ((None, 0), (torch.zeros(2, 6), preset.edge_loss * 12 * math.log(2))):
         tagger = SimpleNamespace(
-            preset=preset, tags=[OUTSIDE, Tag(("A",))], logits=lambda _, edges=edges: (spans, edges)
+            preset=preset, classes=[OUTSIDE, SpanClass(("A",))], logits=lambda _, edges=edges: (spans, edges)
         )
         assert float(loss(tagger, batch)) == pytest.approx(more - math.log(0.5 * 0.8))
 
 
 def test_label_that_nobody_looked_for_is_not_taught_as_absent(preset):
-    tags = [OUTSIDE, Tag(("A",)), Tag(("A", "B")), Tag(("B",))]
+    tags = [OUTSIDE, SpanClass(("A",)), SpanClass(("A", "B")), SpanClass(("B",))]
     spans = torch.tensor([[[0.1, 0.2, 0.3, 0.4]]] * 2).log()
     window = Window(torch.zeros(2, 1), ["a", "b"], 0, range(2))
-    tagger = SimpleNamespace(preset=preset, tags=tags, logits=lambda _: (spans, torch.zeros(2, 12)))
+    tagger = SimpleNamespace(preset=preset, classes=tags, logits=lambda _: (spans, torch.zeros(2, 12)))
     edges = preset.edge_loss * 12 * math.log(2)  # half of the 24 belong to classes with B
     value = loss(tagger, [Example(window, [Mark(0, 1, 1)], frozenset("B"))])
     assert float(value) == pytest.approx(edges - math.log((0.2 + 0.3) * (0.1 + 0.4)))

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from pyramid_ner.model.runtime.cells import OUTSIDE, Tag, collect_tags, to_cells, to_spans
+from pyramid_ner.model.runtime.cells import OUTSIDE, SpanClass, collect_classes, to_cells, to_spans
 from pyramid_ner.model.runtime.windows import Window
 from pyramid_ner.model.text.spans import Document, Span
 from pyramid_ner.model.text.tokens import tokenize
@@ -22,7 +22,7 @@ def to_targets(gold, tags, length, depth):
 def round_trip(text, spans, depth=3):
     tokens = tokenize(text)
     gold = to_cells(Document(text, tuple(spans)), tokens, depth)
-    tags = collect_tags([gold])
+    tags = collect_classes([gold])
     certain = torch.nn.functional.one_hot(to_targets(gold, tags, len(tokens), depth).clamp(min=0), len(tags)).float()
     return to_spans(certain, tags, tokens, 0.5), gold.left_out
 
@@ -43,7 +43,7 @@ def test_spans_survive_the_trip_to_targets_and_back(spans):
 
 def test_remedy_layer_is_tagged_as_in_the_pyramid_paper():
     gold = to_cells(Document(TEXT, (span(0, 4, "A"),)), tokenize(TEXT), depth=4)
-    assert gold.cells == {(0, 3): Tag(("A",)), (1, 3): Tag(("A",), inside=True)}
+    assert gold.cells == {(0, 3): SpanClass(("A",)), (1, 3): SpanClass(("A",), inside=True)}
 
 
 def test_white_space_at_an_edge_is_trimmed():
@@ -75,6 +75,6 @@ def test_clause_of_1200_characters_at_offset_200000_is_kept_whole():
 
 
 def test_label_is_scored_by_all_its_classes_and_a_rival_label_is_not_suggested():
-    tags = [OUTSIDE, Tag(("A",)), Tag(("A", "B")), Tag(("C",))]
+    tags = [OUTSIDE, SpanClass(("A",)), SpanClass(("A", "B")), SpanClass(("C",))]
     (found,) = to_spans(torch.tensor([[[0.1, 0.4, 0.15, 0.35]]]), tags, tokenize("a"), threshold=0.3)
     assert (found.label, found.score) == ("A", pytest.approx(0.55))

@@ -1,21 +1,30 @@
+import re
+from types import SimpleNamespace
+
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.model.learning.documents import Lesson
-from pyramid_ner.model.suggest.combine import Policy, suggest, tune
-from pyramid_ner.model.suggest.memory import Memory
-from pyramid_ner.model.suggest.recommender import remember
+from pyramid_ner.model.learning.builder import build_recommender
+from pyramid_ner.model.learning.version import Lineage, Version
+from pyramid_ner.model.suggest.combine import DecisionRule, combine
+from pyramid_ner.model.suggest.memory import PhraseMemory
+from pyramid_ner.model.suggest.recommender import Recommender
+from pyramid_ner.model.suggest.source import MODEL
+from pyramid_ner.model.suggest.tuning import tune
 from pyramid_ner.model.text.spans import Document, Span
-from tests.corpus import phrases
+from tests.corpus import for_training, phrases
 
 MARKED, UNMARKED = "We saw {P Rome}.", "We saw Rome."
 ROME = {("Rome", "Place")}
 
 
-def shown(lines, text, found=None, learned=False, known=None, **policy):
-    lessons = [Lesson(str(n), unmark(line) if isinstance(line, str) else line) for n, line in enumerate(lines)]
-    memory = remember(lessons, {each.key: each.digest for each in lessons if learned}, known)
-    return phrases(text, suggest(text, found, memory, Policy(**policy)))
+def shown(lines, text, found=None, learned=False, known=None, **rule):
+    """`found` are a model's spans, if there is to be one."""
+    documents = for_training(unmark(line) if isinstance(line, str) else line for line in lines)
+    tagger = SimpleNamespace(cache=None, description=SimpleNamespace(weights_sha256=""))
+    lineage = Lineage(learned={each.key: each.digest for each in documents if learned})
+    version = None if found is None else Version(tagger, DecisionRule(**rule), lineage)
+    return phrases(text, build_recommender(version, reversed(documents), known).suggest([text], [found])[0])
 
 
 def test_one_annotation_is_enough_nested_phrases_included():
@@ -69,15 +78,31 @@ def test_known_phrases_count_until_annotators_say_otherwise():
     assert shown([UNMARKED], "Rome", known=known) == set()
 
 
+def test_known_phrase_is_not_found_inside_a_word():
+    assert shown([], "50 and 50mg", known={"50": ["Dose"]}) == {("50", "Dose")}
+    assert shown([], "50mg", known={"50": ["Dose"]}) == set()
+
+
+def test_any_source_adds_its_spans_and_annotators_overrule_it():
+    class Capitals:
+        name = "capitals"
+
+        def find(self, texts):
+            return [[Span(*each.span(), "Place", 0.9) for each in re.finditer(r"[A-Z]\w+", text)] for text in texts]
+
+    recommender = Recommender(None, [Capitals()], PhraseMemory([unmark(UNMARKED)]), DecisionRule())
+    assert recommender.suggest(["to Oslo", "to Rome"]) == [[Span(3, 7, "Place")], []]
+
+
 def test_threshold_is_tuned_for_edits_for_each_label_with_enough_spans():
     document = unmark("{P a} b {O c} d")
     found = [Span(0, 1, "Place", 0.9), Span(2, 3, "Place", 0.7), Span(4, 5, "Organisation", 0.42)]
-    policy = tune([document] * 200, [found] * 200, Memory(), Policy())
-    assert suggest(document.text, found, Memory(), policy) == list(document.spans)
-    assert tune([document] * 99, [found] * 99, Memory(), Policy()) == Policy()
+    rule = tune([document] * 200, [found] * 200, PhraseMemory(), DecisionRule())
+    assert combine(document.text, {MODEL: found}, PhraseMemory(), rule) == list(document.spans)
+    assert tune([document] * 99, [found] * 99, PhraseMemory(), DecisionRule()) == DecisionRule()
 
 
 @pytest.mark.parametrize(("line", "weight"), [("{P Rome}", 1), ("Rome {P Oslo}", 0)])
 def test_memory_is_kept_only_where_it_helps(line, weight):
-    memory, found = Memory([unmark(MARKED)] * (1 if weight else 9)), [Span(0, 4, "Place", 0.25)]
-    assert tune([unmark(line)] * 200, [found] * 200, memory, Policy()).memory_weight == weight
+    memory, found = PhraseMemory([unmark(MARKED)] * (1 if weight else 9)), [Span(0, 4, "Place", 0.25)]
+    assert tune([unmark(line)] * 200, [found] * 200, memory, DecisionRule()).memory_weight == weight

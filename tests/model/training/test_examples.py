@@ -2,7 +2,7 @@ import random
 
 import torch
 
-from pyramid_ner.model.runtime.cells import OUTSIDE, Gold, Tag
+from pyramid_ner.model.runtime.cells import OUTSIDE, GoldCells, SpanClass
 from pyramid_ner.model.runtime.windows import Window
 from pyramid_ner.model.training.examples import IGNORED, Example, Mark, Swapper, make_examples
 
@@ -13,8 +13,8 @@ def window(letters, left_margin=0, segment=None):
 
 
 def test_window_is_taught_the_cells_that_start_in_its_segment():
-    tag = Tag(("A",))
-    gold = Gold(cells={(9, 1): tag, (11, 1): tag}, unsure={(10, 0)})
+    tag = SpanClass(("A",))
+    gold = GoldCells(cells={(9, 1): tag, (11, 1): tag}, unsure={(10, 0)})
     (example,) = make_examples(gold, [OUTSIDE, tag], [window("abcd", left_margin=1, segment=range(10, 12))])
     assert example.targets(3).tolist() == [[IGNORED, 0, 0], [0, 1, IGNORED]]
     assert example.edges([OUTSIDE, tag]).tolist() == [[0, 0, 0, 0, 0, 0], [0, 1, 0, 0, 0, 1]]

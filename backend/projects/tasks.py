@@ -1,19 +1,20 @@
-"""From Label Studio's tasks to its predictions, for the web process and the workers alike."""
+"""From open tasks to their suggestions, for the web process and the workers alike."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from ...model.cache import Cache
 from ...model.errors import PyramidError
+from ...model.suggest.recommender import Recommender
 from ...model.text.spans import Span
 from ..labelstudio.client import LabelStudio
-from ..labelstudio.config import Config, TextTag
+from ..labelstudio.config import Config
 from ..labelstudio.files import fetch_text
 from ..labelstudio.messages import project_id
-from ..labelstudio.results import to_results
+from ..labelstudio.results import Suggestion
+from ..labelstudio.text_object import TextObject
 from ..limits import TEXT_CHARACTERS
 from ..settings import Settings
 
@@ -24,11 +25,20 @@ _CHARACTERS_KEPT = 5_000_000
 
 
 class TaskTexts(NamedTuple):
-    texts: list[tuple[TextTag, str]]
+    objects: list[TextObject]
     warning: str | None  # why a text is missing
 
+    @property
+    def size(self) -> int:
+        return sum(len(each.text) for each in self.objects)
 
-class Texts:
+    def suggestion(self, found: Iterable[Sequence[Span]]) -> Suggestion:
+        """Takes one list of spans from `found` for each of the task's texts."""
+        pairs = zip(self.objects, found, strict=False)
+        return Suggestion([region for each, spans in pairs for region in each.to_results(spans)], self.warning)
+
+
+class TaskReader:
     """Reads tasks' texts. Fetched files are kept for a while, as the memory wants them when they come back labelled."""
 
     def __init__(self, settings: Settings) -> None:
@@ -39,21 +49,21 @@ class Texts:
     def fetched(self, url: str) -> str | None:
         return self._files.get(url)
 
-    def read(self, project: str, config: Config, task: int, data: Any) -> TaskTexts:
-        texts, warning = [], None
+    def read(self, project: str, config: Config, task: int | None, data: Any) -> TaskTexts:
+        objects, warning = [], None
         for tag in config:
             try:
-                text = tag.read(data)
-                if text is None:
+                content = tag.read(data)
+                if content is None:
                     raise PyramidError(f"the task has no text in its data field {tag.field!r}")
-                text = self._fetch(project_id(project), text) if tag.is_url else text
-                if len(text) > TEXT_CHARACTERS:
+                shown = tag.open(self._fetch(project_id(project), content) if tag.is_url else content)
+                if len(shown.text) > TEXT_CHARACTERS:
                     raise PyramidError(f"the text has more than {TEXT_CHARACTERS:,} characters: split the task")
-                Cache(self._settings.cache_dir).claim(project, task, text)
-                texts.append((tag, text))
+                Cache(self._settings.cache_dir).claim(project, task or NO_TASK, shown.text)
+                objects.append(shown)
             except PyramidError as error:
                 warning = str(error)
-        return TaskTexts(texts, warning)
+        return TaskTexts(objects, warning)
 
     def _fetch(self, project_id: int, url: str) -> str:
         if self._settings.label_studio is None:
@@ -67,10 +77,8 @@ class Texts:
         return text
 
 
-def to_prediction(task: TaskTexts, found: Iterable[Sequence[Span]], model_version: str) -> dict[str, Any]:
-    """Takes as many lists from `found` as the task has texts."""
-    pairs = zip(task.texts, found, strict=False)
-    result = [region for (tag, text), spans in pairs for region in to_results(tag, text, spans)]
-    score = round(fmean([region["score"] for region in result] or [0]), 4)
-    warning = {"warning": task.warning} if task.warning else {}
-    return {"result": result, "score": score, "model_version": model_version, **warning}
+def suggest(
+    recommender: Recommender, tasks: Sequence[TaskTexts], model_spans: list[list[Span]] | None = None
+) -> list[Suggestion]:
+    found = iter(recommender.suggest([each.text for task in tasks for each in task.objects], model_spans))
+    return [task.suggestion(found) for task in tasks]

@@ -1,0 +1,63 @@
+"""When a project's jobs are due: a retrain, a ranking, or a sync with Label Studio."""
+
+import time
+
+from sqlalchemy.orm import Session
+
+from ...model import constants
+from ..labelstudio.options import parse_options
+from ..store.labelled import count_trainable
+from ..store.queries import all_projects, versions_of
+from ..store.tables import JobRow, ProjectRow
+from . import jobs
+from .job_kinds import JobKind
+
+
+def data_changed(session: Session, project: ProjectRow, annotated: int | None = None) -> None:
+    """Make a retrain due after a pause, if there is a model to improve or there are enough annotations for a first.
+
+    `annotated` counts new and updated annotations, which wait until there are `retrain_every` of them. It is None for
+    any other change, such as a deletion or a new label.
+    """
+    options = parse_options(project.options)
+    project.revision += 1
+    project.changes += annotated or 0
+    if project.pinned or (project.version and annotated and project.changes < options.retrain_every):
+        return
+    if (
+        project.version
+        or session.get_one(JobRow, (project.key, JobKind.TRAIN)).lease  # the first model is being trained
+        or count_trainable(session, project.key, options.leave_out_annotators) >= constants.FIRST_MODEL_ANNOTATIONS
+    ):
+        jobs.make_due(session, project.key, JobKind.TRAIN, constants.QUIET_SECONDS, constants.LONGEST_WAIT_SECONDS)
+
+
+def train_now(session: Session, project: ProjectRow) -> None:
+    """For Start Training: fetch the whole project and train, however few annotations it has."""
+    project.full_sync_due_at = time.time()
+    jobs.make_due(session, project.key, JobKind.TRAIN)
+
+
+def texts_are_waiting(session: Session, project: ProjectRow) -> None:
+    """A round had no room for all new texts: another follows at once, unless candidates keep being rejected."""
+    if any(row.decision != "rejected" for row in versions_of(session, project.key, most=constants.REJECTIONS_TO_PAUSE)):
+        jobs.make_due(session, project.key, JobKind.TRAIN)
+
+
+def order_is_stale(session: Session, project: ProjectRow) -> None:
+    if project.version:
+        jobs.make_due(session, project.key, JobKind.RANK)
+
+
+def sync_in_full(session: Session, project: ProjectRow) -> None:
+    project.full_sync_due_at = time.time()
+    jobs.make_due(session, project.key, JobKind.SYNC)
+
+
+def catch_up(session: Session) -> None:
+    """For a worker that starts: fetch what happened while none ran, and retry what may have been mended since."""
+    for project in all_projects(session, lock=True):
+        sync_in_full(session, project)
+        train = session.get_one(JobRow, (project.key, JobKind.TRAIN))
+        if train.failures and train.lease is None and train.message != jobs.WORKER_DIED:
+            jobs.make_due(session, project.key, JobKind.TRAIN)

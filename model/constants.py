@@ -1,0 +1,85 @@
+"""The numbers that decide what the annotation loop does. Those of one model and its training are in its preset."""
+
+# When a retrain is due: backend/projects/schedule.py
+FIRST_MODEL_ANNOTATIONS = 10  # before this many, the phrase memory suggests alone
+QUIET_SECONDS = 3  # training waits for so long a pause in the changes, so that a burst of them gives one version
+LONGEST_WAIT_SECONDS = 30  # but no longer than this after the first change, or a busy team would never get one
+
+# What a round trains on: model/learning/rounds.py. The word counts bound its cost, however large the project is.
+HELD_OUT_SHARE = 0.1  # of the texts judge versions. Raising it would judge released models on texts they have learned
+SPANS_TO_HOLD_OUT = 20  # with fewer in the held-out texts a score means nothing, so they are trained on too
+NEW_WORDS = 28_000  # of texts that the model has not learned; any more wait for the next round
+REPLAYED_WORDS = 30_000  # of learned texts, mixed in against forgetting: about as many as NEW_WORDS
+FROM_SCRATCH_WORDS = 100_000  # the most for a training from scratch; a larger project only continues its model
+GROWTH_TO_RESTART = 1.5  # times the words of the last training from scratch; a new one then ends any drift
+JUDGED_WORDS = 3_000, 30_000  # a sixth as many held-out words as trained ones are read, within these bounds
+REJECTIONS_TO_PAUSE = 3  # in a row, after which waiting texts start no further round until something changes
+
+# How long a warm start trains: model/training/recipe.py
+WARM_PASSES = 6  # over the new texts, with at least as many steps again on the replayed ones
+WARM_SHARE_OF_STEPS = 0.1  # at least this share of the steps that a training from scratch would take
+WARM_FEWEST_STEPS = 45  # fewer do not learn a new label
+WARM_LEARNING_RATE = 0.3  # times the preset's, so that what was learned is not undone
+
+# Whether a candidate may serve: model/learning/promotion.py
+SPANS_TO_JUDGE = 50  # held-out spans; between SPANS_TO_HOLD_OUT and this, a candidate is scored but not judged
+SPANS_TO_JUDGE_A_LABEL = 20  # held-out spans of one label, before that label alone can reject a candidate
+STRETCH_CHARACTERS = 250  # the unit that is resampled, because a few long texts would be too small a sample
+RESAMPLES = 1000  # enough to tell a share of 0.99
+SURE_OVERALL = 0.95  # the share of resamples in which a candidate must be worse, to be rejected
+SURE_OF_A_LABEL = 0.99  # the same for one label: higher, as every label is one more chance of a false alarm
+VERSIONS_KEPT, DAYS_KEPT = 5, 7  # for a rollback: the last versions that served, and the last one of each day
+
+# The phrase memory: model/suggest/memory.py
+MEMORY_CHARACTERS = 300_000  # of the latest annotated text; this bounds the time to rebuild it after a change
+MEMORY_TEXTS_PER_PHRASE = 12  # the latest that contain it; after MEMORY_DECAY, an older one would weigh under 2%
+MEMORY_DECAY = 0.7  # a text's weight against the next newer one; two deletions then outweigh all earlier marks
+PHRASE_TOKENS = 24  # the longest phrase that is remembered, as longer spans do not recur
+CORRECTING_TEXTS = 10  # the latest texts overrule a model that has not learned them, so a correction shows at once
+
+# Scores and thresholds: model/suggest/combine.py and tuning.py
+LOWEST_SCORE = 0.1  # of a model's span that the memory may still lift; below all THRESHOLDS_TRIED
+SCORE_WITHOUT_MODEL = 0.2  # stands in for the model's; one mark then scores 0.6, above the default threshold of 0.5
+SCORE_OF_A_CORRECTION = 0.9  # so that it passes all THRESHOLDS_TRIED
+THRESHOLDS_TRIED = [step / 20 for step in range(6, 19)]  # 0.3 to 0.9
+MEMORY_WEIGHTS_TRIED = 0.0, 0.35, 1.0  # of one remembered text against the model's score; the default is the second
+SPANS_TO_TUNE = 200  # held-out spans; with fewer, one of the many settings tried would win by chance
+TUNING_MARGIN = 1.5  # standard errors by which a setting must beat the default
+
+# Annotations that look random: model/learning/noise.py. Careful work contradicts about 15% of the known phrases, and
+# random work about 70%. The first two numbers are the log-likelihood ratios that follow from those shares.
+CONTRADICTED, CONFIRMED = 1.5, -1.0  # added to an annotator's suspicion for each known phrase
+SUSPICION_LIMIT = 9.0  # at which a run is examined: six contradictions in a row
+PHRASES_TO_TELL = 6  # different phrases, before a run can be called random, or consistent with itself
+MARKS_TO_EXPECT = 3  # times that a phrase was marked, before leaving it unmarked is a contradiction
+SELF_AGREEMENT = 0.7  # the share of its own repeated phrases that a run under new guidelines labels alike
+RULE_AGREEMENT = 0.85  # the share of known phrases that fit one mapping of old labels to new, in a relabelling
+KNOWN_MARKS = 0.1  # the share of a run's spans that must be known phrases, for such a mapping to count
+CHECKED_WORDS = 60_000  # of learned texts, and of waiting ones: over twice NEW_WORDS, so half may be left out
+
+# The order of tasks: model/learning/ranking.py and workers/jobs/rank.py
+QUEUE_TASKS = 50, 500  # put first: twice the project's `retrain_every`, within these bounds
+LOW_QUEUE_TASKS = 20  # with fewer left, tasks are ranked again although no new version has come
+SAMPLE_WORDS = 150_000  # read for one ranking; a larger pool is read in turns
+SAMPLE_SECONDS = 15  # the same limit in time, as a worker that ranks cannot train
+RANKED_CHARACTERS = 200_000  # the longest task that is ranked; a longer one would take minutes
+SLIGHT_UNCERTAINTY = 0.005  # a span's chance of error up to which it is ignored; nearly all spans are below it
+NEAR_DUPLICATE = 0.7  # the share of their words that two texts have in common, from which one of them goes last
+
+# What a lead is shown: model/learning/review.py and backend/projects/reports.py
+SURE_OF_AN_ERROR = 0.8  # the model's score from which a span that an annotation lacks is a suspected error
+ERRORS_LISTED = 20  # the likeliest, for each version
+AGREEMENT_TASKS = 300  # the latest tasks with several annotations; this bounds the time of a status
+
+# Catching up with Label Studio: workers/jobs/sync.py and fill.py
+SYNC_SECONDS = 60  # between fetches of the changed tasks, which bring what webhooks missed
+FULL_SYNC_SECONDS = 15 * 60  # between fetches of all tasks; only these show deleted tasks and bulk renames
+CLOCK_MARGIN_SECONDS = 120  # each fetch overlaps the last by this much, as Label Studio's clock may differ from ours
+ANSWER_SECONDS = 80  # `/predict` leaves the remaining tasks to a worker, as Label Studio drops an answer after 100
+FILL_AFTER_SECONDS = 30  # by then Label Studio has begun to store the empty predictions that are to be filled in
+FILL_PATIENCE_SECONDS = 1800  # for all of them to appear: it stores about six a second
+FILL_TASKS, FILL_SECONDS = 100, 15  # the most for one job, so that other jobs get their turn
+
+# Jobs: backend/projects/jobs.py
+LEASE_SECONDS = 30  # after its last renewal, a job's worker is taken for dead and the job is done again
+RETRY_SECONDS = 10, 600  # the wait after a failure doubles with each one in a row, within these bounds

@@ -1,0 +1,26 @@
+"""One trained version of a project's model."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from ..runtime.tagger import Tagger
+from ..suggest.combine import DecisionRule
+from .documents import TrainingDocument
+
+
+class Lineage(BaseModel):
+    """What a model has been trained on, in its own round and in the rounds that it continues."""
+
+    learned: dict[str, str] = {}  # each document's key and digest
+    first_words: int | None = None  # of its last training from scratch; None if it began as an imported model
+
+    def has_learned(self, document: TrainingDocument) -> bool:
+        return self.learned.get(document.key) == document.digest
+
+
+@dataclass(frozen=True)
+class Version:
+    tagger: Tagger
+    rule: DecisionRule
+    lineage: Lineage

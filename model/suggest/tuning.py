@@ -1,0 +1,64 @@
+"""Choosing the thresholds and the memory's weight that save the most edits."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from .. import constants
+from ..runtime.tagger import Tagger
+from ..text.spans import Document, Span
+from ..text.tokens import trimmed_spans
+from .combine import DecisionRule, combine
+from .memory import PhraseMemory
+from .source import MODEL
+
+
+def untuned(tagger: Tagger) -> DecisionRule:
+    """A preset's threshold is chosen for F1. Edits are saved best by one a third of the way from there to certainty."""
+    threshold = 0.5 if tagger.preset.threshold == "argmax" else tagger.preset.threshold
+    return DecisionRule(threshold=round(threshold + (1 - threshold) / 3, 3), crossing=tagger.description.crossing)
+
+
+def tune(
+    documents: Sequence[Document], found: Sequence[Sequence[Span]], memory: PhraseMemory, rule: DecisionRule
+) -> DecisionRule:
+    """Change `rule` where that clearly saves edits on held-out documents. `found` are the model's spans in them."""
+    golds = [trimmed_spans(document) for document in documents]
+    if sum(map(len, golds)) < constants.SPANS_TO_TUNE:
+        return rule
+
+    def outcomes(rule: DecisionRule) -> dict[tuple[int, Span], bool]:
+        """Each suggestion, and whether it was right."""
+        return {
+            (index, span): span in golds[index]
+            for index, document in enumerate(documents)
+            for span in combine(document.text, {MODEL: found[index]}, memory, rule)
+            if span.label not in document.unknown
+        }
+
+    tried = {
+        weight: outcomes(rule.model_copy(update={"memory_weight": weight})) for weight in constants.MEMORY_WEIGHTS_TRIED
+    }
+    rule = rule.model_copy(update={"memory_weight": _best(tried, rule.memory_weight)})
+    offered = outcomes(rule.model_copy(update={"threshold": constants.THRESHOLDS_TRIED[0]}))
+
+    def best_threshold(label: str | None, default: float) -> float:
+        of_label = {key: right for key, right in offered.items() if label in (None, key[1].label)}
+        levels = {*constants.THRESHOLDS_TRIED, default}
+        return _best({at: {key: of_label[key] for key in of_label if key[1].score >= at} for at in levels}, default)
+
+    threshold = best_threshold(None, rule.threshold)
+    counts = Counter(span.label for gold in golds for span in gold)
+    own = {label: best_threshold(label, threshold) for label in counts if counts[label] >= constants.SPANS_TO_TUNE}
+    return rule.model_copy(update={"threshold": threshold, "thresholds": own})
+
+
+def _best(tried: dict[float, dict[tuple[int, Span], bool]], default: float) -> float:
+    """The setting that saves the most edits over the default, less a margin for chance."""
+
+    def sure_gain(setting: float) -> float:
+        ours, theirs = tried[setting], tried[default]
+        changes = [1 if ours[key] else -1 for key in ours.keys() - theirs.keys()]
+        changes += [-1 if theirs[key] else 1 for key in theirs.keys() - ours.keys()]
+        return sum(changes) - constants.TUNING_MARGIN * len(changes) ** 0.5
+
+    return max(sorted(tried, key=lambda setting: abs(setting - default)), key=sure_gain)
