@@ -4,7 +4,7 @@ BIN := .venv/bin
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend formats workers cli
 
-.PHONY: install demo test faults bench lint programs requirements
+.PHONY: install demo test test-fast faults bench lint programs requirements
 
 install: .venv/.installed
 
@@ -43,6 +43,11 @@ demo: .venv/.installed .venv-label-studio/.installed
 
 test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.installed programs
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+# No download, no server and no process of ours: what to run after each edit.
+test-fast: .venv/.installed-dev
+	HF_HUB_OFFLINE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m 'not slow' $(ARGS) \
+		tests/test_*.py tests/model tests/backend tests/formats tests/workers
 
 # The long forms of two tests: 200 faults, then ten minutes of load.
 faults: .venv/.installed-dev programs

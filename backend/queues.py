@@ -15,14 +15,19 @@ from sqlalchemy.exc import SQLAlchemyError
 from ..model.errors import PyramidError
 from .projects import jobs
 from .settings import Settings
-from .store.database import Database
+from .store import Database
 
 _SWEEP_SECONDS = 1
 _FAILURES_KEPT_SECONDS = 600
 
+Wake = Callable[[], None]
+"""To be called after a change that may have made a job due. It returns at once."""
 
-def open_redis(url: str, timeout: float) -> Redis:
+
+def open_redis(settings: Settings, timeout: float) -> Redis | None:
     """A client that gives up quickly: by default a call takes seconds on a dead Redis and a minute on a frozen one."""
+    if not (url := settings.redis_url and settings.redis_url.get_secret_value()):
+        return None
     try:
         redis = Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0))
         redis.connection_pool.connection_class(**redis.connection_pool.connection_kwargs)  # checks the options
@@ -31,8 +36,8 @@ def open_redis(url: str, timeout: float) -> Redis:
     return redis
 
 
-def start_dispatcher(settings: Settings, database: Database, stopping: threading.Event) -> Callable[[], None]:
-    """Start a thread that enqueues due jobs each second. Returns a function that makes it look at once."""
+def start_dispatcher(settings: Settings, database: Database, stopping: threading.Event) -> Wake:
+    """Start a thread that enqueues due jobs each second. The function returned makes it look now."""
     woken = threading.Event()
 
     def sweep(redis: Redis) -> None:
@@ -42,8 +47,7 @@ def start_dispatcher(settings: Settings, database: Database, stopping: threading
                 enqueue_due(database, redis)
             woken.wait(_SWEEP_SECONDS)
 
-    if settings.redis_url:
-        redis = open_redis(settings.redis_url.get_secret_value(), _SWEEP_SECONDS)
+    if redis := open_redis(settings, _SWEEP_SECONDS):
         threading.Thread(target=sweep, args=[redis], name="dispatcher", daemon=True).start()
     return woken.set
 

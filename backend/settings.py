@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from ..model.cache import Cache
 from ..model.errors import PyramidError, explain
 from ..model.presets import Preset, load_preset, presets_in
 from .labelstudio.config import ConfigError
@@ -67,8 +68,8 @@ class Settings(BaseSettings):
         return self.label_studio_url, self.label_studio_api_key.get_secret_value()
 
     @property
-    def cache_dir(self) -> Path:
-        return self.data_dir / "cache"
+    def cache(self) -> Cache:
+        return Cache(self.data_dir / "cache")
 
     def models_dir(self, project: str) -> Path:
         return self.data_dir / "models" / project
@@ -85,13 +86,9 @@ class Settings(BaseSettings):
 
     def as_environment(self) -> dict[str, str]:
         """Variables that give a child process these settings."""
-        return {
-            str(field.validation_alias or _PREFIX + name.upper()): (
-                value.get_secret_value() if isinstance(value, SecretStr) else str(value)
-            )
-            for name, field in type(self).model_fields.items()
-            if (value := getattr(self, name)) is not None
-        }
+        names = {name: each.validation_alias or _PREFIX + name.upper() for name, each in Settings.model_fields.items()}
+        plain = {name: value.get_secret_value() if isinstance(value, SecretStr) else value for name, value in self}
+        return {str(names[name]): str(value) for name, value in plain.items() if value is not None}
 
 
 def version_name(number: int) -> str:

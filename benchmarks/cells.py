@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pyramid_ner.cli.console import progress_bars
@@ -11,10 +12,12 @@ from pyramid_ner.model.presets import Preset, load_preset
 from pyramid_ner.model.text.scores import evaluate
 from pyramid_ner.model.text.spans import Span
 from pyramid_ner.model.training import train
+from pyramid_ner.model.training.run import Run
 
 from . import results
 from .corpora import Split, load_split
 from .results import Result
+from .resumable import ResumableRun
 
 PEERS = ("spancat", "flat_tagger")
 
@@ -64,7 +67,7 @@ class Cell:
                 seed=self.seed,
                 device=device,
                 cache=cache,
-                checkpoint=checkpoint,
+                make_run=partial(ResumableRun, checkpoint) if checkpoint else Run,
                 progress=progress,
             ).tagger
         tagger.cache = test_cache

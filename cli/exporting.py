@@ -10,13 +10,11 @@ from typing import TYPE_CHECKING
 
 from ..backend.projects.schema import LabelSchema
 from ..backend.settings import Settings, version_name
-from ..backend.store.database import Database
-from ..backend.store.labelled import labelled_tasks
-from ..backend.store.tables import ProjectRow, VersionRow
+from ..backend.store import Database, ProjectRow, VersionRow, labelled_tasks
 from ..formats import jsonl
-from ..formats.entries import Record
+from ..formats.entries import Record, span_records
 from ..model.errors import PyramidError
-from ..model.text.tokens import trimmed_spans
+from ..model.text import describe_left_out, trimmed_spans
 from .console import print_bytes, tell
 
 if TYPE_CHECKING:
@@ -27,19 +25,17 @@ def write_annotations(database: Database, key: str, out: Path | None) -> None:
     records: list[Record] = []
     left_out: Counter[str] = Counter()
     with database.read() as session:
-        texts = LabelSchema.of(session.get_one(ProjectRow, key)).read(
-            labelled_tasks(session, key), left_out, longest=math.inf
-        )
+        schema = LabelSchema.of(session.get_one(ProjectRow, key))
+        texts = schema.read(labelled_tasks(session, key), left_out, longest=math.inf)
     for text in sorted(texts, key=lambda text: text.task):
         document = text.document
         inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
         left_out["outside the text"] += len(document.spans) - len(inside)
-        spans = sorted(trimmed_spans(replace(document, spans=tuple(inside))))
-        record = {"task": text.task, "text": document.text}
-        record["spans"] = [{"start": span.start, "end": span.end, "label": span.label} for span in spans]
+        spans = trimmed_spans(replace(document, spans=tuple(inside)))
+        record = {"task": text.task, "text": document.text, "spans": span_records(spans)}
         records.append(record | ({"unknown_labels": sorted(document.unknown)} if document.unknown else {}))
-    for reason, count in (+left_out).items():
-        tell(f"warning: {count} span{'s' * (count != 1)} left out: {reason}")
+    for warning in describe_left_out(left_out):
+        tell(f"warning: {warning}")
     if out is None:
         print_bytes(jsonl.encode_lines(records))
         return
@@ -78,27 +74,23 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
         scores = ["Exact match, on texts held out from its training:", ""]
         scores += ["| Label | Precision | Recall | F1 | Spans |", "|---|---|---|---|---|"]
         for name, each in (*row.scores["labels"].items(), ("All", row.scores)):
-            scores.append(
-                f"| {name} | {each['precision']:.3f} | {each['recall']:.3f} | {each['f1']:.3f} | {each['gold']} |"
-            )
-    return "\n".join(
-        [
-            f"# Nested entity model {version_name(row.number)}",
-            "",
-            f"Made by pyramid-ner on {datetime.fromtimestamp(row.created_at, UTC):%Y-%m-%d}, from {row.spans} spans in "
-            f"{row.documents} texts. Its labels are {', '.join(tagger.labels)}.",
-            "",
-            *scores,
-            "",
-            "```python",
-            "from pyramid_ner.model import Tagger",
-            "",
-            'spans = Tagger.load("this-folder").predict(["Some text."])[0]',
-            "```",
-            "",
-            f"`encoders/` holds unchanged copies of {', '.join(encoders) or 'no encoder'}, whose own licences apply.",
-            "It holds no text or phrase of the project, though any trained model may reveal something of its data.",
-            "It lacks the server's phrase memory and tuned thresholds. Expect lower scores on other kinds of text.",
-            "",
-        ]
-    )
+            figures = " | ".join(f"{each[key]:.3f}" for key in ("precision", "recall", "f1"))
+            scores.append(f"| {name} | {figures} | {each['gold']} |")
+    table, day = "\n".join(scores), datetime.fromtimestamp(row.created_at, UTC).date()
+    return f"""# Nested entity model {version_name(row.number)}
+
+Made by pyramid-ner on {day}, from {row.spans} spans in {row.documents} texts.
+Its labels are {", ".join(tagger.labels)}.
+
+{table}
+
+```python
+from pyramid_ner.model import Tagger
+
+spans = Tagger.load("this-folder").predict(["Some text."])[0]
+```
+
+`encoders/` holds unchanged copies of {", ".join(encoders) or "no encoder"}, whose own licences apply.
+It holds no text or phrase of the project, though any trained model may reveal something of its data.
+It lacks the server's phrase memory and tuned thresholds. Expect lower scores on other kinds of text.
+"""

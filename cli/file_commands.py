@@ -11,7 +11,7 @@ from ..formats import files
 from ..formats.entries import Record, Report
 from ..formats.registry import FORMATS
 from ..model.errors import PyramidError
-from ..model.text.spans import Document
+from ..model.text import Document
 from .console import print_bytes, tell
 
 _WRITERS = {each.name: each.write for each in FORMATS if each.write}

@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from ..backend.settings import load_settings
 from ..formats import jsonl
+from ..model.cache import Cache
 from ..model.presets import load_preset
-from ..model.text import scores
-from ..model.text.spans import Span
+from ..model.text import Span, describe_left_out, scores
 from . import options
 from .console import print_bytes, print_table, progress_bars, tell
 from .file_commands import read_documents, read_records
@@ -32,25 +32,18 @@ def train(
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
     documents = read_documents(files)
-    dev_documents = read_documents([dev]) if dev else []
+    dev_documents, kept = read_documents([dev]) if dev else [], Cache(cache) if cache else None
 
     from ..model import training
-    from ..model.cache import Cache
     from ..model.runtime.folder import check_writable
 
     check_writable(out)
     with progress_bars() as progress:
         trained = training.train(
-            documents,
-            recipe,
-            dev=dev_documents,
-            seed=seed,
-            device=settings.device,
-            cache=Cache(cache) if cache else None,
-            progress=progress,
+            documents, recipe, dev=dev_documents, seed=seed, device=settings.device, cache=kept, progress=progress
         )
     trained.tagger.save(out)
-    for warning in training.describe_left_out(trained.left_out):
+    for warning in describe_left_out(trained.left_out):
         tell(f"warning: {warning}")
     on_dev = "" if trained.dev_f1 is None else f" F1 on {dev}: {trained.dev_f1:.3f}."
     print(f"Saved {out}, trained on {trained.spans} spans in {len(documents)} texts.{on_dev}")
@@ -89,20 +82,11 @@ def predict(
 
 def _print_scores(heading: str, rows: Iterable[tuple[str, scores.Score]]) -> None:
     """A figure with nothing to count is a dash."""
-    print_table(
-        [heading, "Precision", "Recall", "F1", "Gold spans", "Predicted"],
-        (
-            [
-                name,
-                f"{score.precision:.3f}" if score.predicted else "-",
-                f"{score.recall:.3f}" if score.gold else "-",
-                f"{score.f1:.3f}" if score.gold or score.predicted else "-",
-                score.gold,
-                score.predicted,
-            ]
-            for name, score in rows
-        ),
-    )
+    cells = []
+    for name, each in rows:
+        figures = (each.precision, each.predicted), (each.recall, each.gold), (each.f1, each.gold + each.predicted)
+        cells.append([name, *(f"{value:.3f}" if count else "-" for value, count in figures), each.gold, each.predicted])
+    print_table([heading, "Precision", "Recall", "F1", "Gold spans", "Predicted"], cells)
 
 
 def _find_spans(folder: Path, texts: list[str], device: str | None) -> list[list[Span]]:

@@ -16,7 +16,7 @@ from . import options
 from .console import tell
 
 if TYPE_CHECKING:
-    from ..backend.store.database import Database
+    from ..backend.store import Database
 
 Project = Annotated[str, Option(help="The project's number, or its full name as `status` shows it.")]
 
@@ -29,12 +29,11 @@ def status(
     """Show each project's state, the edits saved, agreement and suspected errors."""
     from ..backend.projects import workers
     from ..backend.projects.status import project_status
-    from ..backend.store.database import open_database
-    from ..backend.store.queries import all_projects, find_project
+    from ..backend.store import open_database, queries
     from .report import print_statuses
 
     with open_database(load_settings(data_dir=data_dir), create=False).read() as session:
-        rows = [find_project(session, project)] if project else all_projects(session)
+        rows = [queries.find_project(session, project)] if project else queries.all_projects(session)
         statuses, trouble = [project_status(session, row) for row in rows], workers.trouble(session)
     if as_json:
         print(json.dumps([asdict(status) for status in statuses]))
@@ -67,9 +66,7 @@ def rollback(
 def start_from(
     project: Project,
     model: Annotated[Path | None, Option(help="A model folder, to serve and to go on training.")] = None,
-    phrases: Annotated[
-        Path | None, Option(help="Known phrases, replacing any earlier: a phrase, a tab, a label.")
-    ] = None,
+    phrases: Annotated[Path | None, Option(help="The new list of phrases: a phrase, a tab, a label.")] = None,
     data_dir: options.DataDir = None,
 ) -> None:
     """Give a project a trained model or a list of known phrases, to suggest from at once."""
@@ -103,9 +100,8 @@ def export(
         raise PyramidError("a version is a folder: name it with --out")
     with _opened(project, data_dir) as (settings, database, key):
         if version and out:
-            number = exporting.write_version(
-                settings, database, key, None if version == "current" else _number(version), out
-            )
+            wanted = None if version == "current" else _number(version)
+            number = exporting.write_version(settings, database, key, wanted, out)
             print(f"Saved {version_name(number)} of project {key} in {out}.")
         else:
             exporting.write_annotations(database, key, out)
@@ -134,13 +130,12 @@ def forget(
 
 @contextmanager
 def _opened(project: str, data_dir: Path | None) -> Iterator[tuple[Settings, "Database", str]]:
-    from ..backend.store.database import open_database
-    from ..backend.store.queries import find_project
+    from ..backend.store import open_database, queries
 
     settings = load_settings(data_dir=data_dir)
     database = open_database(settings, create=False)
     with database.read() as session:
-        key = find_project(session, project).key
+        key = queries.find_project(session, project).key
     yield settings, database, key
 
 

@@ -1,6 +1,7 @@
 """`status` as tables."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ..backend.projects.status import ProjectStatus
 from .console import print_table
@@ -13,13 +14,11 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
     if not statuses:
         print("No project is connected yet: run `pyramid-ner connect`.")
         return
-    print_table(
-        ["Project", "Title", "Annotations", "Version", "State", "Edits saved"],
-        (
-            [at.project, at.title, at.annotations, at.model_version, at.state, _percent(at.work_saved["saved"])]
-            for at in statuses
-        ),
+    overview = (
+        [each.project, each.title, each.annotations, each.model_version, each.state, _percent(each.work_saved["saved"])]
+        for each in statuses
     )
+    print_table(["Project", "Title", "Annotations", "Version", "State", "Edits saved"], overview)
     for line in filter(None, [trouble, *(f"{each.project}: {text}" for each in statuses for text in each.messages)]):
         print(line)
     for each in statuses:
@@ -29,33 +28,23 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
                 print_table(headers, rows)
 
 
-def _details(status: ProjectStatus) -> list[tuple[list[str], list[list[object]]]]:
-    errors: list[list[object]] = [
-        [
-            f"task {each.task}",
-            each.text,
-            ", ".join(each.marked) or "nothing",
-            each.suggested,
-            each.annotator or "unknown",
-        ]
-        for each in status.slips[:_ROWS]
+def _details(status: ProjectStatus) -> list[tuple[list[str], list[Any]]]:
+    errors = [
+        [f"task {at.task}", at.text, ", ".join(at.marked) or "nothing", at.suggested, at.annotator or "unknown"]
+        for at in status.slips[:_ROWS]
     ]
-    saved: list[list[object]] = [
+    saved = [
         [f"{group[:-1]} {name}", _percent(row["saved"]), *(row[count] for count in _COUNTS)]
         for group in ("labels", "annotators", "versions")
         for name, row in list(status.work_saved[group].items())[-_ROWS if group == "versions" else 0 :]
     ]
+    agreement = [[label, _percent(row["f1"]), row["spans"]] for label, row in status.agreement.items()]
+    versions = [[each.version, each.documents, each.decision, each.reason] for each in status.versions[:_ROWS]]
     return [
         (["Suspected error", "Text", "Marked as", "The model says", "Annotator"], errors),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),
-        (
-            ["Label", "Agreement", "Spans compared"],
-            [[label, _percent(row["f1"]), row["spans"]] for label, row in status.agreement.items()],
-        ),
-        (
-            ["Version", "Texts", "Decision", "Reason"],
-            [[each.version, each.documents, each.decision, each.reason] for each in status.versions[:_ROWS]],
-        ),
+        (["Label", "Agreement", "Spans compared"], agreement),
+        (["Version", "Texts", "Decision", "Reason"], versions),
     ]
 
 

@@ -28,19 +28,16 @@ def serve(
     preset: options.Preset = None,
     workers: Annotated[int | None, Option(help="Workers to start; 0 if they run elsewhere.", show_default="1")] = None,
     device: options.Device = None,
-    no_auth: Annotated[
-        bool, Option("--no-auth", help="Allow an address other than loopback without basic auth.")
-    ] = False,
+    no_auth: Annotated[bool, Option("--no-auth", help="Allow any address without credentials.")] = False,
 ) -> None:
     """Run the backend and its workers."""
     from ..backend.queues import start_dispatcher
-    from ..backend.store.database import open_database
+    from ..backend.store import open_database
     from ..backend.web import server
     from .children import start_redis, start_workers
 
-    settings = load_settings(
-        host=host, port=port, data_dir=data_dir, preset=preset, workers=workers, device=device, no_auth=no_auth or None
-    )
+    listening = {"host": host, "port": port, "no_auth": no_auth or None}
+    settings = load_settings(data_dir=data_dir, preset=preset, workers=workers, device=device, **listening)
     start_logging("web")
     stopping = _stop_on_signals()
     with ExitStack() as running:  # unwinds in the order in which things have to stop: web, workers, Redis
@@ -77,7 +74,7 @@ def worker(
 
     import torch
 
-    from ..backend.store.database import open_database
+    from ..backend.store import open_database
     from ..workers.loop import work
 
     gc.freeze()  # as in `serve`

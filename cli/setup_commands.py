@@ -38,9 +38,7 @@ def connect(
                 changed = True
         except ConfigError as error:
             raise PyramidError(f"project {project} cannot be served: {error}") from None
-    print(
-        f"Project {project} is connected." if changed else f"Project {project} is already connected: nothing changed."
-    )
+    print(f"Project {project} is {'connected' if changed else 'already connected: nothing changed'}.")
     if settings.label_studio is None:
         tell("To read earlier annotations and order tasks, `serve` needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.")
 

@@ -70,14 +70,12 @@ def simulate(
 def _print_curves(curves: Mapping[str, Sequence["Point"]]) -> None:
     from ..model.learning.simulation import cost_of
 
-    print_table(
-        ["Order", "Texts", "Words", "Spans", "Model's F1", "Suggestions' F1", "Edits saved", "Candidate"],
-        (
-            [order, at.tasks, at.words, at.spans, f"{at.model_f1:.3f}", f"{at.f1:.3f}", f"{at.saved:.0%}", at.decision]
-            for order, curve in curves.items()
-            for at in curve
-        ),
+    rows = (
+        [order, at.tasks, at.words, at.spans, f"{at.model_f1:.3f}", f"{at.f1:.3f}", f"{at.saved:.0%}", at.decision]
+        for order, curve in curves.items()
+        for at in curve
     )
+    print_table(["Order", "Texts", "Words", "Spans", "Model's F1", "Suggestions' F1", "Edits saved", "Candidate"], rows)
     goal = curves["random"][-1]
     cost = cost_of(goal, curves["ranked"])
     if cost and goal.words and goal.spans:
@@ -94,12 +92,8 @@ def draw_curves(curves: Mapping[str, Sequence["Point"]], path: Path) -> None:
     panels = figure.subplots(1, 2, sharey=True)
     for axes, (name, title) in zip(panels, (("words", "Words read"), ("spans", "Spans labelled")), strict=True):
         for order, curve in curves.items():
-            axes.plot(
-                [getattr(each, name) for each in curve],
-                [100 * each.model_f1 for each in curve],
-                marker=".",
-                label=order,
-            )
+            costs, f1 = [getattr(each, name) for each in curve], [100 * each.model_f1 for each in curve]
+            axes.plot(costs, f1, marker=".", label=order)
         axes.set_xlabel(title)
         axes.grid(alpha=0.3)
     panels[0].set_ylabel("The model's F1")

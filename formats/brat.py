@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from ..model.text.spans import Span
+from ..model.text import Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .quotes import Quote, as_labelled

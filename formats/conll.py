@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ..model.text.spans import Span
+from ..model.text import Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 
@@ -37,18 +37,13 @@ def read(file: InputFile, report: Report) -> list[Entry]:
     if not rows:
         return []
     levels = _tag_columns(rows, report)
-    numbered = levels[0] > 1 and all(
-        cells[0] == str(number) for sentence in sentences for number, (_, cells) in enumerate(sentence, 1)
-    )
-    return [
-        Entry.of_tokens(
-            sentence[0][0],
-            [cells[numbered] for _, cells in sentence],
-            {span for level in levels for span in _spans([cells[level] for _, cells in sentence])},
-            {},
-        )
-        for sentence in sentences
-    ]
+    numbers = (cells[0] == str(number) for sentence in sentences for number, (_, cells) in enumerate(sentence, 1))
+    token_column, entries = levels[0] > 1 and all(numbers), []
+    for sentence in sentences:
+        columns = list(zip(*(cells for _, cells in sentence), strict=True))
+        spans = {span for level in levels for span in _spans(columns[level])}
+        entries.append(Entry.of_tokens(sentence[0][0], columns[token_column], spans, {}))
+    return entries
 
 
 def _rows(lines: Sequence[tuple[Place, str]]) -> list[Row]:
@@ -102,7 +97,7 @@ def _tag_columns(rows: list[Row], report: Report) -> list[int]:
     return levels
 
 
-def _spans(tags: list[str]) -> Iterator[Span]:
+def _spans(tags: Sequence[str]) -> Iterator[Span]:
     """An inside or end tag that continues nothing begins a span, as in IOB1."""
     start, label = 0, ""
     for index, tag in enumerate([*tags, "O"]):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ..model.errors import PyramidError, explain
-from ..model.text.spans import Document, Span
+from ..model.text import Document, Span
 
 Record = dict[str, Any]
 M = TypeVar("M", bound=BaseModel)
@@ -37,6 +37,10 @@ class Place(NamedTuple):
 Records = Sequence[tuple[Place, Record]]
 
 
+def span_records(spans: Iterable[Span]) -> list[Record]:
+    return [{"start": span.start, "end": span.end, "label": span.label} for span in sorted(spans)]
+
+
 @dataclass(frozen=True)
 class Entry:
     """One text of a file."""
@@ -47,11 +51,10 @@ class Entry:
 
     @classmethod
     def labelled(cls, place: Place, text: str, spans: Iterable[Span], others: Record) -> Self:
-        found = [{"start": span.start, "end": span.end, "label": span.label} for span in sorted(spans)]
-        return cls(place, others | {"text": text, "spans": found})
+        return cls(place, others | {"text": text, "spans": span_records(spans)})
 
     @classmethod
-    def of_tokens(cls, place: Place, tokens: list[str], spans: Iterable[Span], others: Record) -> Self:
+    def of_tokens(cls, place: Place, tokens: Sequence[str], spans: Iterable[Span], others: Record) -> Self:
         """Join tokens with spaces. The spans are given in tokens, end exclusive."""
         starts = [0, *accumulate(len(token) + 1 for token in tokens)]
         in_text = (Span(starts[span.start], starts[span.end] - 1, span.label) for span in spans)

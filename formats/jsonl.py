@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from ..model.text.spans import Span
+from ..model.text import Span
 from .entries import Entry, Record, Report
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
@@ -53,11 +53,10 @@ def read(file: InputFile, report: Report) -> list[Entry]:
 def write(entries: Sequence[Entry], report: Report) -> bytes:
     """The labelled texts; or all of them, if none is labelled."""
     labelled = [entry for entry in entries if not entry.unlabelled]
+    fate = "left out" if labelled else "written without spans"
     for entry in entries:
         if entry.unlabelled:
-            report.count(
-                entry.place, "text", f"{'left out' if labelled else 'written without spans'}: {entry.unlabelled}"
-            )
+            report.count(entry.place, "text", f"{fate}: {entry.unlabelled}")
     return encode_lines(entry.record for entry in labelled or entries)
 
 

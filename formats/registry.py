@@ -1,12 +1,14 @@
 """The file formats. To add one, write its module in this folder and give it an entry here."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from . import brat, conll, jsonl, plain_text, token_json
 from .entries import Entry, Report
 from .input_file import InputFile
-from .labelstudio import read_spans, read_tasks, write_tasks
+from .labelstudio import read_spans, write_tasks
+from .labelstudio.read_tasks import from_json, from_rows, from_storage, is_json, is_rows, is_storage
 
 
 class Format(NamedTuple):
@@ -20,12 +22,12 @@ class Format(NamedTuple):
 FORMATS = (
     Format("brat", brat.recognises, brat.read),
     Format("conll", conll.recognises, conll.read),
-    Format("label-studio-storage", read_tasks.is_storage, read_spans.read_storage, spans_files=True),
+    Format("label-studio-storage", is_storage, partial(read_spans.read, from_storage), spans_files=True),
     Format("jsonl", jsonl.recognises, jsonl.read, jsonl.write),  # early, as its lines may carry any other key
-    Format("label-studio", read_tasks.is_json, read_spans.read_json, write_tasks.write),
+    Format("label-studio", is_json, partial(read_spans.read, from_json), write_tasks.write),
     Format("pyramid", token_json.is_pyramid, token_json.read_pyramid),
     Format("dygie", token_json.is_dygie, token_json.read_dygie),
-    Format("label-studio-rows", read_tasks.is_rows, read_spans.read_rows),
+    Format("label-studio-rows", is_rows, partial(read_spans.read, from_rows)),
     Format("unlabelled-records", lambda file: file.is_json or file.is_table, jsonl.read),
     Format("text", lambda file: True, plain_text.read),
 )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StrictInt
 
-from ..model.text.spans import Span
+from ..model.text import Span
 from .entries import Entry, Place, Record, Report
 from .input_file import InputFile
 
@@ -46,10 +46,8 @@ def read_pyramid(file: InputFile, report: Report) -> Iterator[Entry]:
         spans = [Span(*entity.span, entity.entity_type) for entity in sentence.entities]
         for span in spans:
             if not 0 <= span.start < span.end <= len(sentence.tokens):
-                raise place.error(
-                    f"span [{span.start}, {span.end}] is not a range of the {len(sentence.tokens)} tokens "
-                    "(the end is exclusive)"
-                )
+                fault = f"is not a range of the {len(sentence.tokens)} tokens (the end is exclusive)"
+                raise place.error(f"span [{span.start}, {span.end}] {fault}")
         yield Entry.of_tokens(place, sentence.tokens, spans, others)
 
 
@@ -67,10 +65,8 @@ def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:
         for tokens, entities in zip(document.sentences, document.ner, strict=True):
             for first, last, _ in entities:
                 if not offset <= first <= last < offset + len(tokens):
-                    raise place.error(
-                        f"span [{first}, {last}] is not in its sentence, "
-                        f"which is tokens {offset} to {offset + len(tokens) - 1} of the document"
-                    )
+                    extent = f"tokens {offset} to {offset + len(tokens) - 1} of the document"
+                    raise place.error(f"span [{first}, {last}] is not in its sentence, which is {extent}")
             spans = (Span(first - offset, last + 1 - offset, label) for first, last, label in entities)
             yield Entry.of_tokens(place, tokens, spans, others)
             offset += len(tokens)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from .errors import PyramidError
-from .text.spans import Span
+from .text import Span
 
 if TYPE_CHECKING:
     from .runtime.tagger import Tagger

@@ -26,9 +26,8 @@ def choose_device(name: str | None = None) -> torch.device:
         device = torch.device(str(name))
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError):  # torch asserts when it was built without the device
-        raise PyramidError(
-            f"the device {name!r} is not available to PyTorch {torch.__version__} here: use auto, cpu, cuda or cuda:N"
-        ) from None
+        fault = f"the device {name!r} is not available to PyTorch {torch.__version__} here"
+        raise PyramidError(f"{fault}: use auto, cpu, cuda or cuda:N") from None
     return device
 
 

@@ -24,5 +24,5 @@ def explain(error: ValidationError) -> str:
 
 
 def first_line(error: BaseException) -> str:
-    """The gist of a library's error, to quote in a message of ours."""
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+    """The gist of a library's error, to quote in a message of ours. SQLAlchemy's hold the driver's as `orig`."""
+    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0] or type(error).__name__

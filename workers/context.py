@@ -13,8 +13,7 @@ from ..backend.labelstudio.messages import Project, project_id
 from ..backend.projects import jobs
 from ..backend.projects.recommenders import Recommenders
 from ..backend.settings import Settings
-from ..backend.store.database import Database
-from ..backend.store.tables import ProjectRow
+from ..backend.store import Database, ProjectRow
 
 
 class StoppedError(Exception):

@@ -1,9 +1,7 @@
 """A worker's life: it takes jobs from RQ, and straight from the database while there is no Redis."""
 
 import logging
-import math
 import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from ..backend.projects import jobs, schedule, workers
 from ..backend.queues import open_redis, start_dispatcher
 from ..backend.settings import Settings
-from ..backend.store.database import Database
+from ..backend.store import Database
 from ..model.errors import first_line
 from .repeating import repeating
 from .rq_worker import Worker
@@ -23,7 +21,6 @@ from .runner import Runner
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 1
-_WARN_EVERY_SECONDS = 600
 
 
 def work(settings: Settings, database: Database, stopping: threading.Event) -> None:
@@ -51,18 +48,17 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
     with database.write() as session:
         schedule.catch_up(session)
     report()
-    warned_at = -math.inf
+    redis, had_redis = open_redis(settings, Worker.connection_timeout), True
     with repeating(workers.HEARTBEAT_SECONDS, report, DBAPIError):
         while not stopping.is_set():
             try:
-                if settings.redis_url:
-                    with open_redis(settings.redis_url.get_secret_value(), Worker.connection_timeout) as redis:
-                        Worker(redis, runner.kinds, run).work_until(stopping)
+                if redis and (had_redis := redis.ping()):
+                    Worker(redis, runner.kinds, run).work_until(stopping)
                     continue
             except RedisError as error:
-                if time.monotonic() > warned_at + _WARN_EVERY_SECONDS:
+                if had_redis:
                     log.warning("Working without Redis until it is back: %s", first_line(error))
-                    warned_at = time.monotonic()
+                had_redis = False
             with despite_the_database():
                 with database.read() as session:
                     due = jobs.due(session, runner.kinds)

@@ -11,9 +11,8 @@ from ..backend.projects import jobs
 from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Recommenders
 from ..backend.settings import Settings
-from ..backend.store.database import Database
+from ..backend.store import Database
 from ..model import constants
-from ..model.cache import Cache
 from ..model.errors import PyramidError, first_line
 from .context import JobContext, StoppedError
 from .repeating import repeating
@@ -28,7 +27,7 @@ class Runner:
         self.settings, self.database, self.stopping = settings, database, stopping
         self.kinds = [JobKind(name) for name in settings.jobs.split(",")]
         self._jobs = {kind: import_module(f".jobs.{kind}", __package__) for kind in self.kinds}
-        self._assistants = Recommenders(settings, database)
+        self._recommenders = Recommenders(settings, database)
         self._shrink_at = 0.0
 
     def run(self, project: str, kind: str) -> None:
@@ -39,15 +38,15 @@ class Runner:
             lease = jobs.claim(session, project, JobKind(kind))
         if lease is None:
             return
-        job = JobContext(self.settings, self.database, self._assistants, lease, self.stopping)
+        job = JobContext(self.settings, self.database, self._recommenders, lease, self.stopping)
         try:
             with repeating(constants.LEASE_SECONDS / 30, job.renew, DBAPIError):  # which also stores the progress
                 self._work(job)
         except jobs.LeaseLostError:
             log.warning("Project %s: the lease on the %s job lapsed, so it will be done again", project, kind)
-        self._assistants.keep_only({project})
+        self._recommenders.keep_only({project})
         if time.monotonic() >= self._shrink_at:
-            Cache(self.settings.cache_dir).shrink(int(self.settings.cache_gb * 1e9))
+            self.settings.cache.shrink(int(self.settings.cache_gb * 1e9))
             self._shrink_at = time.monotonic() + _SHRINK_EVERY_SECONDS
 
     def _work(self, job: JobContext) -> None:

@@ -14,25 +14,22 @@ from ..labelstudio.options import parse_options
 from ..projects import workers
 from ..queues import open_redis
 from ..settings import Settings
-from ..store.database import Database
-from ..store.queries import all_projects, job_rows
-from ..store.tables import JobRow
+from ..store import Database, JobRow, queries
 
 
 def diagnose(settings: Settings, database: Database) -> Iterator[str]:
     presets: set[str | None] = {None}
     try:
         with database.read() as session:
-            presets |= {parse_options(project.options).preset for project in all_projects(session)}
+            presets |= {parse_options(project.options).preset for project in queries.all_projects(session)}
             yield from filter(None, [workers.trouble(session)])
-            for job in job_rows(session, JobRow.failures > 0):
+            for job in queries.job_rows(session, JobRow.failures > 0):
                 yield f"Project {job.project}: {job.message}"
     except DBAPIError as error:
-        cause = first_line(error.orig or error)
-        yield f"The database cannot be reached ({cause}): start it, or correct PYRAMID_DATABASE_URL"
-    if settings.redis_url:
+        yield f"The database cannot be reached ({first_line(error)}): start it, or correct PYRAMID_DATABASE_URL"
+    if redis := open_redis(settings, timeout=2):
         try:
-            with open_redis(settings.redis_url.get_secret_value(), timeout=2) as redis:
+            with redis:
                 redis.ping()
         except RedisError as error:
             yield f"Redis cannot be reached ({first_line(error)}): start it, or correct PYRAMID_REDIS_URL"

@@ -66,7 +66,7 @@ def _is_unknown_name(error: BaseException | None) -> bool:
 
 
 def _why_it_would_not_start(settings: Settings) -> Iterator[str]:
-    from ..store.database import open_database
+    from ..store import open_database
 
     try:
         settings.project_preset(None)

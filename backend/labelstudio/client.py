@@ -52,9 +52,7 @@ class LabelStudio:
             transport = httpx.HTTPTransport() if local else None
             self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(60, connect=5), transport=transport)
         except (ImportError, ValueError, OSError) as error:
-            raise LabelStudioError(
-                f"cannot use the proxy or certificates set in the environment: {first_line(error)}"
-            ) from None
+            raise LabelStudioError(f"cannot use the environment's proxy or certificates: {first_line(error)}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -169,9 +167,8 @@ class LabelStudio:
         try:
             body = response.json()
         except ValueError:
-            raise LabelStudioError(
-                f"{self.url} answered {call} with {status} and no JSON: check that it is Label Studio's address", status
-            ) from None
+            fault = f"{self.url} answered {call} with {status} and no JSON"
+            raise LabelStudioError(f"{fault}: check that it is Label Studio's address", status) from None
         if not response.is_success:
             raise LabelStudioError(f"Label Studio answered {call} with {status}: {_complaint(body)}", status)
         return body

@@ -64,10 +64,8 @@ class ObjectTag:
         of_tag = [label for label in self.labels if label.tag == tag]
         matches = [label for label in of_tag if label.alias and label.alias == written]
         value = rename(matches[0].value if matches else str(written))
-        return next((label for label in of_tag if value in (label.value, label.name)), None) or next(
-            (label for label in self.labels if value == label.name),
-            None,  # it has moved to another tag
-        )
+        moved = (label for label in self.labels if value == label.name)  # to another tag
+        return next((label for label in of_tag if value in (label.value, label.name)), None) or next(moved, None)
 
 
 Config = tuple[ObjectTag, ...]

@@ -113,9 +113,8 @@ def _webhook(
         carrying = ", carrying the credentials" if credentials else ""
         yield Change(f"Added a webhook to {url}/webhook{carrying}", f"delete it at {page}")
     elif wrong:
-        earlier = ", ".join(
-            "its earlier Authorization header, if any" if name == "headers" else f"{name}=false" for name in wrong
-        )
+        header = "its earlier Authorization header, if any"
+        earlier = ", ".join(header if name == "headers" else f"{name}=false" for name in wrong)
         yield Change(f"Changed {', '.join(wrong)} of the webhook to {hook['url']}", f"give it {earlier} at {page}")
 
 
@@ -127,10 +126,8 @@ def _live_suggestions(studio: LabelStudio, before: dict[str, Any], title: str) -
     studio.request("PATCH", f"/api/projects/{before['id']}/", json=wanted)
     was_on = before["show_collab_predictions"] and before["model_version"]
     undo = f"select {before['model_version']!r} again" if was_on else "turn off 'Use predictions to prelabel tasks'"
-    yield Change(
-        f"Turned on live suggestions from {title!r}",
-        f"{undo} at {studio.url}/projects/{before['id']}/settings/annotation",
-    )
+    page = f"{studio.url}/projects/{before['id']}/settings/annotation"
+    yield Change(f"Turned on live suggestions from {title!r}", f"{undo} at {page}")
 
 
 def _sampling(studio: LabelStudio, before: dict[str, Any]) -> Iterator[Change]:
@@ -144,10 +141,8 @@ def _sampling(studio: LabelStudio, before: dict[str, Any]) -> Iterator[Change]:
             raise
         return
     if after["sampling"] == RANKED_SAMPLING:
-        yield Change(
-            f"Put the most useful tasks first, with {RANKED_SAMPLING!r}",
-            f"select {before['sampling']!r} at {studio.url}/projects/{before['id']}/settings",
-        )
+        undo = f"select {before['sampling']!r} at {studio.url}/projects/{before['id']}/settings"
+        yield Change(f"Put the most useful tasks first, with {RANKED_SAMPLING!r}", undo)
 
 
 def basic_header(credentials: tuple[str, str]) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
 
-from .messages import AnnotatedTask, Annotation, Id, MessageError, Project, Task, parse
+from .messages import AnnotatedTask, Annotation, MessageError, Numbered, Project, Task, parse
 
 _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
@@ -36,12 +36,8 @@ class _Annotated(_InProject):
     task: Annotated[list[Task], _OneOrMany]
 
 
-class _Reference(BaseModel):
-    id: Id
-
-
 class _AnnotationsDeleted(_InProject):
-    annotations: list[_Reference]
+    annotations: list[Numbered]
 
 
 class _Tasks(_InProject):
@@ -62,9 +58,8 @@ def parse_event(body: Any) -> Event | None:
             return Event(gone.project, deleted_tasks=[task.id for task in gone.tasks])
         case "TASKS_CREATED":
             new = parse(_Tasks, body)
-            return Event(
-                new.project, imported_annotations=any(task.total_annotations for task in new.tasks), imported_tasks=True
-            )
+            annotated_already = any(task.total_annotations for task in new.tasks)
+            return Event(new.project, imported_annotations=annotated_already, imported_tasks=True)
         case "PROJECT_UPDATED":
             return Event(parse(_InProject, body).project)
         case "START_TRAINING":

@@ -34,9 +34,8 @@ def fetch_text(studio: LabelStudio, project_id: int, url: str) -> str:
         return studio.download(route, 4 * TEXT_CHARACTERS).decode("utf-8-sig", errors="replace")
     except LabelStudioError as error:
         if error.status and 300 <= error.status < 400:
-            raise UnreadableFileError(
-                "Label Studio points to another address for the file: turn off the storage's pre-signed URLs"
-            ) from None
+            cure = "turn off the storage's pre-signed URLs"
+            raise UnreadableFileError(f"Label Studio points to another address for the file: {cure}") from None
         if error.status in (400, 403, 404, 413, 500):  # it answers 500 for an upload that does not exist
             raise UnreadableFileError(str(error)) from None
         raise

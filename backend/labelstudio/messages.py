@@ -19,7 +19,6 @@ ProjectKey = Annotated[str, Field(pattern=r"^[0-9]{1,19}\.[0-9]{1,19}$")]
 
 UserId = Annotated[Id | None, BeforeValidator(lambda user: user.get("id") if isinstance(user, dict) else user)]
 
-
 RANKED_SAMPLING = "Uncertainty sampling"
 
 
@@ -38,8 +37,11 @@ def parse(kind: type[M], body: Any) -> M:
         raise MessageError(f"unexpected JSON: {explain(error)}") from None
 
 
-class Project(BaseModel):
+class Numbered(BaseModel):
     id: Id
+
+
+class Project(Numbered):
     created_at: Annotated[Time, Field(ge=datetime.fromtimestamp(0, UTC))]
     updated_at: Time | None = None
     title: Storable | None = None
@@ -52,8 +54,7 @@ class Project(BaseModel):
         return f"{self.id}.{int(self.created_at.timestamp())}"
 
 
-class Annotation(BaseModel):
-    id: Id
+class Annotation(Numbered):
     task: Id | None = None
     result: Annotated[list[Any], BeforeValidator(lambda result: result or [])] = []
     updated_at: Time | None = None
@@ -75,8 +76,7 @@ class Annotation(BaseModel):
         return self.untouched and self.parent_prediction is not None
 
 
-class Task(BaseModel):
-    id: Id
+class Task(Numbered):
     data: Any = None
     updated_at: Time | None = None
     total_annotations: int | None = None
@@ -86,8 +86,7 @@ class AnnotatedTask(Task):
     annotations: list[Annotation]
 
 
-class Prediction(BaseModel):
-    id: Id
+class Prediction(Numbered):
     model_version: str | None = None
 
 

@@ -8,7 +8,6 @@ for anyone who has it open.
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -59,8 +58,11 @@ def put_first(
 
 
 def rewrite(studio: LabelStudio, row: Prediction, fields: dict[str, Any]) -> None:
-    with _unless_deleted():
+    try:
         studio.request("PATCH", f"/api/predictions/{row.id}/", json=fields)
+    except LabelStudioError as error:
+        if error.status != 404:  # unless it has been deleted
+            raise
 
 
 def _add(studio: LabelStudio, project_id: int, rows: list[dict[str, Any]]) -> None:
@@ -80,12 +82,3 @@ def _add(studio: LabelStudio, project_id: int, rows: list[dict[str, Any]]) -> No
     else:
         if created < len(rows):
             raise LabelStudioError(f"Label Studio took only {created} of {len(rows)} ranked predictions")
-
-
-@contextmanager
-def _unless_deleted() -> Iterator[None]:
-    try:
-        yield
-    except LabelStudioError as error:
-        if error.status != 404:
-            raise

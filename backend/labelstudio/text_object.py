@@ -1,12 +1,13 @@
 """What one object tag shows in one task: its plain text, and the mapping between spans of that text and regions."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ...model.text.spans import Span
+from ...model.text import Span
 
 if TYPE_CHECKING:
     from .config import ObjectTag
@@ -26,27 +27,17 @@ class TextObject:
     def to_results(self, spans: Iterable[Span]) -> list[dict[str, Any]]:
         """A region for each span whose label the config has. With `choice="multiple"`, a range's labels share one."""
         labels = {label.name: label for label in self.tag.labels}
-        grouped: dict[tuple[int, int, str, str], list[tuple[str, float]]] = {}
+        regions: dict[tuple[int, int, str, str], dict[str, Any]] = {}
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):  # outer first, or it is drawn in pieces
             if label := labels.get(span.label):
                 key = span.start, span.end, label.tag, "" if label.multiple else label.value
-                grouped.setdefault(key, []).append((label.alias or label.value, span.score))
-        return [
-            {
-                "id": hashlib.sha256(ascii((self.tag.name, start, end, tag, value)).encode()).hexdigest()[:12],
-                "from_name": tag,
-                "to_name": self.tag.name,
-                "type": "labels",
-                "value": {
-                    "start": start,
-                    "end": end,
-                    "text": self.text[start:end],
-                    "labels": [written for written, _ in scored],
-                },
-                "score": round(min(score for _, score in scored), 4),
-            }
-            for (start, end, tag, value), scored in grouped.items()
-        ]
+                id_ = hashlib.sha256(ascii((self.tag.name, *key)).encode()).hexdigest()[:12]
+                value = {"start": span.start, "end": span.end, "text": self.text[span.start : span.end], "labels": []}
+                new = {"id": id_, "from_name": label.tag, "to_name": self.tag.name, "type": "labels", "value": value}
+                region = regions.setdefault(key, new)
+                region["value"]["labels"].append(label.alias or label.value)
+                region["score"] = min(region.get("score", math.inf), round(span.score, 4))
+        return list(regions.values())
 
     def to_spans(self, results: Iterable[Any], rename: Callable[[str], str] = str) -> tuple[list[Span], Counter[str]]:
         """The spans on this text, read by their offsets; and those that could not be read, counted by reason."""

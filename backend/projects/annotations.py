@@ -12,8 +12,7 @@ from sqlalchemy.orm import Session
 
 from ..labelstudio.config import Offer
 from ..labelstudio.messages import AnnotatedTask, Annotation
-from ..store.rows import annotation_ids, by_id, delete_suggestions
-from ..store.tables import AnnotationRow, CopiedRow, SuggestionRow, TaskRow
+from ..store import AnnotationRow, CopiedRow, SuggestionRow, TaskRow, annotation_ids, by_id, delete_suggestions
 from . import suggested
 
 Row = TypeVar("Row", bound=CopiedRow)

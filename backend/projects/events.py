@@ -10,7 +10,7 @@ from ..labelstudio.config import Config, ConfigError, on_offer, parse_config
 from ..labelstudio.events import Event
 from ..labelstudio.messages import RANKED_SAMPLING, Project
 from ..labelstudio.options import parse_options
-from ..store.tables import JobRow, ProjectRow
+from ..store import JobRow, ProjectRow
 from . import annotations, jobs, schedule
 from .job_kinds import JobKind
 

@@ -3,10 +3,8 @@
 import shutil
 from collections.abc import Collection
 
-from ...model.cache import Cache
 from ..settings import Settings
-from ..store.database import Database
-from ..store.queries import kept_versions
+from ..store import Database, queries
 from . import annotations, schedule
 from .events import lock_project
 from .schema import task_of
@@ -18,9 +16,9 @@ def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collec
         project = lock_project(session, key)
         if annotations.delete_tasks(session, key, tasks, forget=True):
             schedule.data_changed(session, project)
-        rows = kept_versions(session, key)[::-1]
+        rows = queries.kept_versions(session, key)[::-1]
         trained = [row.number for row in rows if any(task_of(each) in tasks for each in row.lineage["learned"])]
-    Cache(settings.cache_dir).release(key, tasks.__contains__)
+    settings.cache.release(key, tasks.__contains__)
     database.scrub()
     return trained
 
@@ -29,10 +27,10 @@ def forget_project(settings: Settings, database: Database, key: str) -> list[int
     """Returns the versions whose folders were deleted with it."""
     with database.write() as session:
         project = lock_project(session, key)
-        numbers = [row.number for row in kept_versions(session, key)[::-1]]
+        numbers = [row.number for row in queries.kept_versions(session, key)[::-1]]
         session.delete(project)
     if settings.models_dir(key).exists():
         shutil.rmtree(settings.models_dir(key))
-    Cache(settings.cache_dir).release(key)
+    settings.cache.release(key)
     database.scrub()
     return numbers

@@ -13,8 +13,7 @@ from typing import Any
 from sqlalchemy.orm import Session
 
 from ...model import constants
-from ..store.queries import job_rows
-from ..store.tables import JobRow, ProjectRow
+from ..store import JobRow, ProjectRow, queries
 from .job_kinds import JobKind
 
 WORKER_DIED = "A worker died or stalled in the middle of a job, perhaps for want of memory; the job will be redone"
@@ -50,7 +49,7 @@ def no_longer_due(session: Session, lease: Lease) -> None:
 def due(session: Session, kinds: Collection[str] = tuple(JobKind)) -> list[tuple[str, JobKind]]:
     """The jobs that could start now, longest waiting first: due or left by a dead worker, and in a free lane."""
     now = time.time()
-    rows = job_rows(session, (JobRow.due_at <= now) | JobRow.lease.is_not(None), JobRow.kind.in_(JobKind))
+    rows = queries.job_rows(session, (JobRow.due_at <= now) | JobRow.lease.is_not(None), JobRow.kind.in_(JobKind))
     busy = {(row.project, JobKind(row.kind).lane) for row in rows if row.lease_until > now}
     waiting = ((row.project, JobKind(row.kind)) for row in rows if row.kind in kinds)
     return [(project, kind) for project, kind in waiting if (project, kind.lane) not in busy]

@@ -2,22 +2,17 @@
 
 import logging
 import threading
-from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
-from ...model.cache import Cache
 from ...model.errors import DamagedError
-from ...model.learning.builder import build_recommender, remembered
+from ...model.learning.builder import build_recommender
 from ...model.learning.version import Lineage, Version
 from ...model.runtime.tagger import Tagger
 from ...model.suggest.combine import DecisionRule
 from ...model.suggest.recommender import Recommender
 from ..settings import Settings
-from ..store.database import Database
-from ..store.labelled import labelled_ids, labelled_tasks
-from ..store.tables import ProjectRow, VersionRow
+from ..store import Database, ProjectRow, VersionRow, labelled_ids, labelled_tasks
 from . import jobs, versions
 from .events import lock_project
 from .job_kinds import JobKind
@@ -26,23 +21,19 @@ from .schema import LabelSchema
 log = logging.getLogger(__name__)
 
 
-class Ready(NamedTuple):
-    number: int  # of the version, which is an earlier one if the current one is damaged
-    recommender: Recommender
-
-
 @dataclass
 class _Held:
+    lock: threading.Lock = field(default_factory=threading.Lock)
     wanted: int = -1  # the project's version when `version` was loaded
     number: int = 0
     version: Version | None = None
-    basis: object = None  # what `ready` was built from
-    ready: Ready | None = None
+    basis: object = None  # what `recommender` was built from
+    recommender: Recommender | None = None
 
 
 def load_version(settings: Settings, database: Database, key: str, number: int) -> Version:
     tagger = Tagger.load(settings.version_dir(key, number), settings.device)
-    tagger.cache = Cache(settings.cache_dir)
+    tagger.cache = settings.cache
     with database.read() as session:
         row = session.get_one(VersionRow, (key, number))
         return Version(tagger, DecisionRule(**row.rule), Lineage(**row.lineage))
@@ -53,21 +44,20 @@ class Recommenders:
 
     def __init__(self, settings: Settings, database: Database, file: Callable[[str], str | None] = lambda url: None):
         self._settings, self._database, self._file = settings, database, file
-        self._held: dict[str, _Held] = defaultdict(_Held)
-        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._held: dict[str, _Held] = {}
 
-    def get(self, project: ProjectRow | None, schema: LabelSchema) -> Ready:
+    def get(self, project: ProjectRow | None, schema: LabelSchema) -> tuple[int, Recommender]:
+        """With the number of its version, which is an earlier one if the current one is damaged."""
         if project is None:
-            return Ready(0, build_recommender(None, []))
-        with self._locks[project.key]:
-            held = self._held[project.key]
+            return 0, build_recommender(None, [])
+        with (held := self._held.setdefault(project.key, _Held())).lock:
             if held.wanted != project.version:
                 held.number, held.version = self._whole_version(project)
                 held.wanted = project.version
-            if not held.ready or held.basis != (held.number, project.revision, schema):
-                held.ready = Ready(held.number, self._build(project.key, held.version, schema))
+            if not held.recommender or held.basis != (held.number, project.revision, schema):
+                held.recommender = self._build(project.key, held.version, schema)
                 held.basis = held.number, project.revision, schema
-            return held.ready
+            return held.number, held.recommender
 
     def keep_only(self, keys: set[str]) -> None:
         for key in self._held.keys() - keys:
@@ -93,5 +83,5 @@ class Recommenders:
             listed = session.get_one(ProjectRow, key).phrases
             phrases = {text: [*filter(None, map(schema.current_name, labels))] for text, labels in listed.items()}
             tasks = labelled_tasks(session, key, labelled_ids(session, key)[::-1])
-            documents = remembered(text.document for task in tasks for text in schema.read([task], file=self._file))
-        return build_recommender(version, documents[::-1], phrases, schema.overrule, schema.options.leave_out_random)
+            documents = (text.document for task in tasks for text in schema.read([task], file=self._file))
+            return build_recommender(version, documents, phrases, schema.overrule, schema.options.leave_out_random)

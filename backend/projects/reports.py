@@ -9,7 +9,7 @@ from ...model import constants
 from ...model.learning.edits import Edits
 from ...model.learning.vote import agreement
 from ..settings import version_name
-from ..store.labelled import labelled_ids, labelled_tasks, measured_edits
+from ..store import labelled_ids, labelled_tasks, measured_edits
 from .schema import LabelSchema
 
 

@@ -6,9 +6,7 @@ from sqlalchemy.orm import Session
 
 from ...model import constants
 from ..labelstudio.options import parse_options
-from ..store.labelled import count_trainable
-from ..store.queries import all_projects, versions_of
-from ..store.tables import JobRow, ProjectRow
+from ..store import JobRow, ProjectRow, count_trainable, queries
 from . import jobs
 from .job_kinds import JobKind
 
@@ -40,7 +38,8 @@ def train_now(session: Session, project: ProjectRow) -> None:
 
 def texts_are_waiting(session: Session, project: ProjectRow) -> None:
     """A round had no room for all new texts: another follows at once, unless candidates keep being rejected."""
-    if any(row.decision != "rejected" for row in versions_of(session, project.key, most=constants.REJECTIONS_TO_PAUSE)):
+    latest = queries.versions_of(session, project.key, most=constants.REJECTIONS_TO_PAUSE)
+    if any(row.decision != "rejected" for row in latest):
         jobs.make_due(session, project.key, JobKind.TRAIN)
 
 
@@ -56,7 +55,7 @@ def sync_in_full(session: Session, project: ProjectRow) -> None:
 
 def catch_up(session: Session) -> None:
     """For a worker that starts: fetch what happened while none ran, and retry what may have been mended since."""
-    for project in all_projects(session, lock=True):
+    for project in queries.all_projects(session, lock=True):
         sync_in_full(session, project)
         train = session.get_one(JobRow, (project.key, JobKind.TRAIN))
         if train.failures and train.lease is None and train.message != jobs.WORKER_DIED:

@@ -9,14 +9,13 @@ from typing import NamedTuple, Self
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import deciding, merge, one_each
 from ...model.suggest.combine import DecisionRule
-from ...model.text.spans import Document
+from ...model.text import Document
 from ..labelstudio.config import Config, Label, parse_config
 from ..labelstudio.options import Options, parse_options
 from ..labelstudio.results import count_strays
 from ..labelstudio.text_object import TextObject
 from ..limits import TEXT_CHARACTERS
-from ..store.labelled import LabelledTask, Submission
-from ..store.tables import ProjectRow
+from ..store import LabelledTask, ProjectRow, Submission
 
 
 class LabelledText(NamedTuple):
@@ -24,6 +23,7 @@ class LabelledText(NamedTuple):
 
     task: int
     tag: str
+    text: str
     annotations: list[tuple[Submission, Document]]
 
     @property
@@ -83,11 +83,9 @@ class LabelSchema:
     ) -> list[LabelledText]:
         """Each labelled text. `left_out` counts unreadable spans by reason; `file` gives texts that are not stored."""
         left_out = Counter() if left_out is None else left_out
-        texts = []
+        texts, ignored = [], self.options.leave_out_annotators
         for task in tasks:
-            submissions = one_each(
-                [s for s in task.submissions if s.annotator not in self.options.leave_out_annotators]
-            )
+            submissions = one_each([each for each in task.submissions if each.annotator not in ignored])
             if strays := sum(count_strays(self.config, each.result) for each in submissions):
                 left_out["on a Text tag that the labeling config lacks"] += strays
             for tag in self.config:
@@ -103,7 +101,7 @@ class LabelSchema:
                 if len(shown.text) > longest:
                     left_out[f"in a text of more than {longest:,} characters"] += spans
                 elif content is not None:
-                    texts.append(LabelledText(task.id, tag.name, list(zip(readers, documents, strict=True))))
+                    texts.append(LabelledText(task.id, tag.name, shown.text, [*zip(readers, documents, strict=True)]))
                 elif spans:
                     what = "the file was not fetched for" if tag.is_url else "no text in"
                     left_out[f"{what} the task's data field {tag.field!r}"] += spans

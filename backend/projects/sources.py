@@ -7,9 +7,7 @@ from pathlib import Path
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_held_out
 from ..settings import Settings
-from ..store.database import Database
-from ..store.labelled import labelled_tasks
-from ..store.tables import ProjectRow, VersionRow
+from ..store import Database, ProjectRow, VersionRow, labelled_tasks
 from . import schedule, versions
 from .events import lock_project
 from .schema import LabelSchema
@@ -40,9 +38,8 @@ def import_model(settings: Settings, database: Database, key: str, folder: Path)
     maybe_seen = {document.key: "" for document in documents if is_held_out(document.text)}
     unused = [label for label in tagger.labels if not schema.current_name(label)]
     if unused == tagger.labels:
-        raise PyramidError(
-            f"the project has none of the model's labels ({', '.join(unused)}): add them, or a label_map"
-        )
+        names = ", ".join(unused)
+        raise PyramidError(f"the project has none of the model's labels ({names}): add them, or a label_map")
     version = VersionRow(
         created_at=time.time(),
         decision="imported",

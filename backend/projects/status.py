@@ -12,9 +12,7 @@ from ..labelstudio.config import ConfigError
 from ..labelstudio.messages import RANKED_SAMPLING
 from ..labelstudio.options import parse_options
 from ..settings import version_name
-from ..store.labelled import count_trainable
-from ..store.queries import all_projects, job_rows, next_version_number, versions_of
-from ..store.tables import JobRow, ProjectRow, VersionRow
+from ..store import JobRow, ProjectRow, VersionRow, count_trainable, queries
 from . import reports
 from .job_kinds import JobKind
 from .schema import LabelSchema
@@ -59,26 +57,20 @@ class ProjectStatus(Summary):
     slips: list[ListedError]  # the suspected errors
 
 
-def project_statuses(session: Session) -> list[ProjectStatus]:
-    return [project_status(session, project) for project in all_projects(session)]
-
-
 def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
     try:
         schema = LabelSchema.of(project)
     except ConfigError:
         schema = None
     current = session.get(VersionRow, (project.key, project.version))
-    newest = next_version_number(session, project.key) - 1
+    newest = queries.next_version_number(session, project.key) - 1
     spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
-    rows = versions_of(
-        session, project.key, (VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread
-    )
+    listed = (VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread
     return ProjectStatus(
         **vars(summary(session, project)),
         versions=[
             VersionStatus(version_name(row.number), *(getattr(row, each.name) for each in fields(VersionStatus)[1:]))
-            for row in rows
+            for row in queries.versions_of(session, project.key, listed)
         ],
         work_saved=reports.work_saved(session, project.key, schema),
         agreement=reports.agreement_by_label(session, project.key, schema) if schema else {},
@@ -87,14 +79,12 @@ def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
 
 
 def summary(session: Session, project: ProjectRow) -> Summary:
-    jobs = {job.kind: job for job in job_rows(session, JobRow.project == project.key)}
+    jobs = {job.kind: job for job in queries.job_rows(session, JobRow.project == project.key)}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
     state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
-    messages = [
-        *filter(None, (jobs[kind].message for kind in dict.fromkeys((JobKind.TRAIN, *JobKind)) if kind in jobs))
-    ]
-    messages += _remarks(project, version)
-    messages += [warning for newest in versions_of(session, project.key, most=1) for warning in newest.warnings]
+    kinds = sorted(jobs, key=lambda kind: (kind != JobKind.TRAIN, kind != JobKind.SYNC, kind))  # the weightiest first
+    messages = [*filter(None, (jobs[kind].message for kind in kinds)), *_remarks(project, version)]
+    messages += [warning for newest in queries.versions_of(session, project.key, most=1) for warning in newest.warnings]
     if not project.version and state == "idle" and annotations < (needed := constants.FIRST_MODEL_ANNOTATIONS):
         messages.append(f"The first model is trained at {needed} annotations, or on Start Training")
     progress = jobs[JobKind.TRAIN].progress if state == "training" else None

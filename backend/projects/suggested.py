@@ -8,10 +8,9 @@ from enum import StrEnum
 from sqlalchemy.orm import Session
 
 from ...model.learning.edits import Edits, count_edits
-from ...model.text.spans import Span
+from ...model.text import Span
 from ..labelstudio.results import Region, Suggestion, regions
-from ..store.rows import by_id
-from ..store.tables import AnnotationRow, SuggestionRow
+from ..store import AnnotationRow, SuggestionRow, by_id
 
 
 class Origin(StrEnum):

@@ -8,9 +8,8 @@ from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.learning.review import likeliest_error
-from ...model.text.spans import Span
-from ..store.labelled import labelled_tasks
-from ..store.tables import VersionRow
+from ...model.text import Span
+from ..store import VersionRow, labelled_tasks
 from .schema import LabelledText, LabelSchema
 
 
@@ -31,10 +30,8 @@ def find_errors(texts: Sequence[LabelledText], found: Sequence[Sequence[Span]]) 
     for text, spans in zip(texts, found, strict=True):
         for submission, document in text.annotations:
             if error := likeliest_error(document, spans):
-                where = {"task": text.task, "tag": text.tag, "annotation": submission.id}
-                errors.append(
-                    {**where, **vars(error.span), "marked": error.marked, "updated_at": submission.updated_at}
-                )
+                where = {"task": text.task, "tag": text.tag, "annotation": submission.id, **vars(error.span)}
+                errors.append(where | {"marked": error.marked, "updated_at": submission.updated_at})
     return sorted(errors, key=lambda error: -error["score"])[: constants.ERRORS_LISTED]
 
 

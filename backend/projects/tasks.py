@@ -5,10 +5,9 @@ from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ...model.cache import Cache
 from ...model.errors import PyramidError
 from ...model.suggest.recommender import Recommender
-from ...model.text.spans import Span
+from ...model.text import Span
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.config import Config
 from ..labelstudio.files import fetch_text
@@ -59,7 +58,7 @@ class TaskReader:
                 shown = tag.open(self._fetch(project_id(project), content) if tag.is_url else content)
                 if len(shown.text) > TEXT_CHARACTERS:
                     raise PyramidError(f"the text has more than {TEXT_CHARACTERS:,} characters: split the task")
-                Cache(self._settings.cache_dir).claim(project, task or NO_TASK, shown.text)
+                self._settings.cache.claim(project, task or NO_TASK, shown.text)
                 objects.append(shown)
             except PyramidError as error:
                 warning = str(error)
@@ -78,7 +77,7 @@ class TaskReader:
 
 
 def suggest(
-    recommender: Recommender, tasks: Sequence[TaskTexts], model_spans: list[list[Span]] | None = None
+    recommender: Recommender, tasks: Sequence[TaskTexts], model_spans: Sequence[list[Span]] = ()
 ) -> list[Suggestion]:
     found = iter(recommender.suggest([each.text for task in tasks for each in task.objects], model_spans))
     return [task.suggestion(found) for task in tasks]

@@ -5,11 +5,9 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from ...model import constants
-from ...model.errors import PyramidError
+from ...model import PyramidError, constants
 from ..settings import Settings, version_name
-from ..store.queries import kept_versions, next_version_number
-from ..store.tables import ProjectRow, VersionRow
+from ..store import ProjectRow, VersionRow, queries
 from . import jobs, schedule
 from .job_kinds import JobKind
 
@@ -21,7 +19,7 @@ def publish(
     session: Session, settings: Settings, project: ProjectRow, version: VersionRow, aside: Path, judged_against: int
 ) -> None:
     """Number a saved model and name its folder. It serves unless it was rejected, or another was chosen since."""
-    version.project, version.number = project.key, next_version_number(session, project.key)
+    version.project, version.number = project.key, queries.next_version_number(session, project.key)
     folder = settings.version_dir(project.key, version.number)
     shutil.rmtree(folder, ignore_errors=True)  # left by a worker that died before its commit
     aside.rename(folder)
@@ -34,19 +32,19 @@ def publish(
 
 def earlier(session: Session, project: ProjectRow) -> list[int]:
     """The kept versions that served before the current one and were not rolled back from, newest first."""
-    served = (row for row in kept_versions(session, project.key) if row.decision not in NEVER_SERVED)
+    served = (row for row in queries.kept_versions(session, project.key) if row.decision not in NEVER_SERVED)
     return [row.number for row in served if row.number < project.version and not row.withdrawn]
 
 
 def roll_back(session: Session, project: ProjectRow, number: int | None) -> None:
     """Serve that version, or else the one before the current, until `release`."""
-    choices = [row.number for row in kept_versions(session, project.key)]
+    rows = queries.kept_versions(session, project.key)
     if number is None and not (number := next(iter(earlier(session, project)), None)):
         raise PyramidError(f"project {project.key} has no version before {version_name(project.version)}")
-    if number not in (*choices, 0):
-        names = ", ".join(map(version_name, (*choices, 0)))
+    if number not in (choices := [*(row.number for row in rows), 0]):
+        names = ", ".join(map(version_name, choices))
         raise PyramidError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
-    for row in kept_versions(session, project.key):
+    for row in rows:
         row.withdrawn = row.number != number and (row.withdrawn or number < row.number <= project.version)
     project.pinned = True
     _serve(session, project, number)
@@ -60,7 +58,7 @@ def release(session: Session, project: ProjectRow) -> None:
 
 def prune(session: Session, project: ProjectRow) -> set[int]:
     """Mark old versions as pruned. Returns the numbers of those whose folders stay."""
-    rows = kept_versions(session, project.key)
+    rows = queries.kept_versions(session, project.key)
     served = [row for row in rows if row.decision not in NEVER_SERVED]
     days = {row.created_at // _DAY: row for row in reversed(served) if not row.withdrawn}
     imported = [row for row in served if row.decision == "imported"][:1]

@@ -4,8 +4,7 @@ import time
 
 from sqlalchemy.orm import Session
 
-from ..store.queries import delete_workers, workers_seen
-from ..store.tables import WorkerRow
+from ..store import WorkerRow, queries
 from .job_kinds import JobKind
 
 HEARTBEAT_SECONDS = 5
@@ -13,12 +12,12 @@ _DEAD_AFTER_SECONDS = 30
 
 
 def report(session: Session, name: str, jobs: str) -> None:
-    delete_workers(session, time.time() - _DEAD_AFTER_SECONDS)
+    queries.delete_workers(session, time.time() - _DEAD_AFTER_SECONDS)
     session.merge(WorkerRow(name=name, jobs=jobs, seen_at=time.time()))
 
 
 def alive(session: Session) -> list[WorkerRow]:
-    return workers_seen(session, time.time() - _DEAD_AFTER_SECONDS)
+    return queries.workers_seen(session, time.time() - _DEAD_AFTER_SECONDS)
 
 
 def trouble(session: Session) -> str | None:

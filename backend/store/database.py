@@ -27,9 +27,8 @@ class Database:
 
     def __init__(self, url: str | URL) -> None:
         try:
-            self.engine = create_engine(
-                _with_driver(make_url(url)), pool_pre_ping=True, hide_parameters=True, max_overflow=64
-            )
+            url = _with_driver(make_url(url))
+            self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True, max_overflow=64)
         except (ArgumentError, ValueError, TypeError):
             raise PyramidError("PYRAMID_DATABASE_URL is not the URL of a database that processes can share") from None
         except ImportError as error:
@@ -46,14 +45,10 @@ class Database:
         try:
             self._migrate()
         except DBAPIError as error:
-            raise PyramidError(
-                f"cannot open the database {self.engine.url}: {first_line(error.orig or error)}"
-            ) from None
+            raise PyramidError(f"cannot open the database {self.engine.url}: {first_line(error)}") from None
 
-    @contextmanager
-    def read(self) -> Iterator[Session]:
-        with Session(self.engine) as session:
-            yield session
+    def read(self) -> Session:
+        return Session(self.engine)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -104,13 +99,8 @@ def _with_driver(url: URL) -> URL:
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `_begin_sqlite` begins transactions
-    for pragma in (
-        f"busy_timeout={_SQLITE_WAIT_SECONDS * 1000}",
-        "journal_mode=WAL",
-        "synchronous=FULL",
-        "foreign_keys=ON",
-        "secure_delete=ON",
-    ):
+    connection.execute(f"PRAGMA busy_timeout={_SQLITE_WAIT_SECONDS * 1000}")
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -42,9 +42,8 @@ def count_trainable(session: Session, project: str, without: Collection[int] = (
 def labelled_ids(session: Session, project: str, fewest: int = 1) -> list[int]:
     """The tasks with so many annotations or more, in the order in which they were last annotated."""
     query = select(AnnotationRow.task_id).where(*_trainable(project)).group_by(AnnotationRow.task_id)
-    query = query.having(func.count() >= fewest).order_by(
-        func.max(AnnotationRow.updated_at), func.max(AnnotationRow.id)
-    )
+    latest = func.max(AnnotationRow.updated_at), func.max(AnnotationRow.id)
+    query = query.having(func.count() >= fewest).order_by(*latest)
     return [task for task in session.scalars(query) if task is not None]
 
 

@@ -25,11 +25,9 @@ def find_project(session: Session, name: str) -> ProjectRow:
     return matches[0]
 
 
-def versions_of(
-    session: Session, project: str, *conditions: ColumnElement[bool], most: int | None = None
-) -> list[VersionRow]:
+def versions_of(session: Session, key: str, *where: ColumnElement[bool], most: int | None = None) -> list[VersionRow]:
     """Newest first."""
-    query = select(VersionRow).where(VersionRow.project == project, *conditions)
+    query = select(VersionRow).where(VersionRow.project == key, *where)
     return list(session.scalars(query.order_by(VersionRow.number.desc()).limit(most)))
 
 
@@ -48,9 +46,9 @@ def version_numbers(session: Session, project: str | None, but_decided: Collecti
     return sorted(session.scalars(query.where(VersionRow.project == project) if project else query), reverse=True)
 
 
-def job_rows(session: Session, *conditions: ColumnElement[bool]) -> list[JobRow]:
+def job_rows(session: Session, *where: ColumnElement[bool]) -> list[JobRow]:
     """Longest waiting first."""
-    return list(session.scalars(select(JobRow).where(*conditions).order_by(JobRow.due_at.nulls_first())))
+    return list(session.scalars(select(JobRow).where(*where).order_by(JobRow.due_at.nulls_first())))
 
 
 def workers_seen(session: Session, since: float) -> list[WorkerRow]:

@@ -1,7 +1,6 @@
 """The routes. Only `/predict` ever waits for a model."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import asdict
 
 from flask import Flask, Response, jsonify, request
@@ -15,12 +14,11 @@ from ..labelstudio.options import parse_options
 from ..projects import events
 from ..projects.events import lock_project
 from ..projects.schema import LabelSchema
-from ..projects.status import project_statuses
+from ..projects.status import project_status
 from ..projects.versions import NEVER_SERVED
+from ..queues import Wake
 from ..settings import Settings, version_name
-from ..store.database import Database
-from ..store.queries import version_numbers
-from ..store.tables import ProjectRow
+from ..store import Database, ProjectRow, queries
 from .body import read_json
 from .guards import guard
 from .metrics import add_metrics
@@ -32,8 +30,7 @@ from .suggestions import Suggester
 PREDICTIONS_IN_FLIGHT = THREADS * 2 // 3  # the other threads are kept for the calls that have one second
 
 
-def create_app(settings: Settings, database: Database, wake: Callable[[], None] = lambda: None) -> Flask:
-    """`wake` is called after each change that may have made a job due."""
+def create_app(settings: Settings, database: Database, wake: Wake = lambda: None) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = limits.BODY_BYTES
     explain_errors(app)
@@ -103,12 +100,12 @@ def create_app(settings: Settings, database: Database, wake: Callable[[], None] 
         key = request.args.get("project") or (body.get("project") if isinstance(body, dict) else None)
         key = None if key is None else parse(AboutProject, {"project": key}).project
         with database.read() as session:
-            return jsonify(versions=[*map(version_name, (*version_numbers(session, key, NEVER_SERVED), 0))])
+            return jsonify(versions=[*map(version_name, (*queries.version_numbers(session, key, NEVER_SERVED), 0))])
 
     @app.get("/api/projects")
     def list_projects() -> Response:
         with database.read() as session:
-            return jsonify([asdict(status) for status in project_statuses(session)])
+            return jsonify([asdict(project_status(session, each)) for each in queries.all_projects(session)])
 
     @app.get("/api/diagnosis")
     def diagnosis() -> Response:

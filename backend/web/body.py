@@ -24,15 +24,10 @@ def read_json() -> Any:
         raise MessageError(f"the body is not valid JSON: {error}") from None
     except RecursionError:
         raise _too_deep() from None
-    level = [body]
+    level = [body] if isinstance(body, dict | list) else []
     for _ in range(limits.JSON_DEPTH):
-        level = [
-            inner
-            for outer in level
-            if isinstance(outer, dict | list)
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
+        groups = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [inner for group in groups for inner in group if isinstance(inner, dict | list)]
     if level:
         raise _too_deep()
     return body

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...model.text.spans import Span
-from ...model.text.tokens import tokenize
+from ...model.text import Span, tokenize
 from ..projects.status import VersionStatus
 
 COLOURS = 8  # as in the style sheet

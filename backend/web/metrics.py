@@ -11,9 +11,7 @@ from prometheus_client.registry import Collector
 
 from ..projects import reports, workers
 from ..projects.status import State, summary
-from ..store.database import Database
-from ..store.queries import all_projects, job_rows
-from ..store.tables import VersionRow
+from ..store import Database, VersionRow, queries
 
 _SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
 
@@ -35,7 +33,7 @@ class _Store(Collector):
         saved = gauge("edits_saved_ratio", "The share of edits that suggestions have saved")
         failures = gauge("job_failures", "Failures in a row", "job")
         with self._database.read() as session:
-            for project in all_projects(session):
+            for project in queries.all_projects(session):
                 status = summary(session, project)
                 annotations.add_metric([project.key], status.annotations)
                 version.add_metric([project.key], project.version)
@@ -45,7 +43,7 @@ class _Store(Collector):
                     f1.add_metric([project.key], row.scores["f1"])
                 if (share := reports.work_saved(session, project.key, None)["saved"]) is not None:
                     saved.add_metric([project.key], share)
-            for job in job_rows(session):
+            for job in queries.job_rows(session):
                 failures.add_metric([job.project, job.kind], job.failures)
             alive = GaugeMetricFamily("pyramid_workers", "Workers that are alive", len(workers.alive(session)))
         yield from (annotations, version, states, f1, saved, failures, alive)

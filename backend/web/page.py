@@ -1,6 +1,5 @@
 """The status page and its forms. Its addresses are relative, so that it works behind a proxy at any path."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -8,25 +7,22 @@ from flask import Flask, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest
 
-from ...model.cache import Cache
 from ...model.errors import PyramidError
 from ..projects import schedule, versions, workers
 from ..projects.events import lock_project
 from ..projects.schema import LabelSchema
-from ..projects.status import project_statuses
+from ..projects.status import project_status
 from ..projects.tasks import NO_TASK
+from ..queues import Wake
 from ..settings import Settings
-from ..store.database import Database
-from ..store.queries import all_projects, find_project
+from ..store import Database, queries
 from . import drawing
 from .suggestions import Suggester
 
 _TRIAL_CHARACTERS = 5_000
 
 
-def add_page(
-    app: Flask, settings: Settings, database: Database, suggester: Suggester, wake: Callable[[], None]
-) -> None:
+def add_page(app: Flask, settings: Settings, database: Database, suggester: Suggester, wake: Wake) -> None:
     app.jinja_env.filters |= {
         "percent": lambda share: "\N{EN DASH}" if share is None else f"{100 * share:.0f}%",
         "moment": lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M"),
@@ -35,8 +31,9 @@ def add_page(
 
     def render(**values: object) -> bytes:
         with database.read() as session:
-            statuses, trouble = project_statuses(session), workers.trouble(session)
-            can_go_back = {each.key for each in all_projects(session) if versions.earlier(session, each)}
+            projects, trouble = queries.all_projects(session), workers.trouble(session)
+            statuses = [project_status(session, each) for each in projects]
+            can_go_back = {each.key for each in projects if versions.earlier(session, each)}
         studio = (settings.label_studio_public_url or settings.label_studio_url or "").rstrip("/")
         values |= {"statuses": statuses, "trouble": trouble, "can_go_back": can_go_back, "studio": studio}
         return render_template("page.html", **values).encode(errors="replace")
@@ -52,7 +49,7 @@ def add_page(
             if action == "try":
                 return render(trial=try_text(key, request.form.get("text", "").replace("\r\n", "\n")))
             with database.write() as session:
-                project = lock_project(session, find_project(session, key).key)
+                project = lock_project(session, queries.find_project(session, key).key)
                 if action == "train":
                     schedule.train_now(session, project)
                 elif action == "rollback":
@@ -70,10 +67,10 @@ def add_page(
         if len(text) > _TRIAL_CHARACTERS:
             raise PyramidError(f"a text to try may have at most {_TRIAL_CHARACTERS:,} characters")
         with database.read() as session:
-            project = find_project(session, key)
+            project = queries.find_project(session, key)
         schema = LabelSchema.of(project)
-        recommender = suggester.recommenders.get(project, schema).recommender
-        Cache(settings.cache_dir).claim(project.key, NO_TASK, text)
+        _, recommender = suggester.recommenders.get(project, schema)
+        settings.cache.claim(project.key, NO_TASK, text)
         (spans,) = recommender.suggest([text])
         spans = [span for span in spans if span.label in schema.labels]
         pieces = drawing.underline(text, spans, list(schema.labels))

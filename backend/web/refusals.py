@@ -35,7 +35,7 @@ def explain_errors(app: Flask) -> None:
 
     @app.errorhandler(DBAPIError)
     def database_unavailable(error: DBAPIError) -> Response:
-        return refuse(503, f"the database is not available: {first_line(error.orig or error)}")
+        return refuse(503, f"the database is not available: {first_line(error)}")
 
     @app.errorhandler(HTTPException)
     def http_error(error: HTTPException) -> Response:

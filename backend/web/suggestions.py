@@ -10,9 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from ...model import constants
 from ...model.batches import batches
 from ...model.errors import PyramidError, first_line
-from ...model.text.phrases import TokenizedText
-from ...model.text.spans import Span
-from ...model.text.tokens import trim
+from ...model.text import Span, TokenizedText, trim
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Suggestion
 from ..labelstudio.text_object import TextObject
@@ -24,9 +22,7 @@ from ..projects.schema import LabelSchema
 from ..projects.suggested import Origin
 from ..projects.tasks import TaskReader, suggest
 from ..settings import Settings, unread_name, version_name
-from ..store.database import Database
-from ..store.queries import all_projects
-from ..store.tables import ProjectRow
+from ..store import Database, ProjectRow, queries
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +45,7 @@ class Suggester:
         def prepare() -> None:
             try:
                 with self._database.read() as session:
-                    self.recommenders.keep_only({each.key for each in all_projects(session)})
+                    self.recommenders.keep_only({each.key for each in queries.all_projects(session)})
                 self.recommenders.get(project, LabelSchema.of(project))
             except (PyramidError, DBAPIError) as error:
                 log.error("Project %s: %s", project.key, first_line(error))
@@ -99,7 +95,7 @@ class Suggester:
                 if len(part) == _TASKS_IN_A_TRANSACTION:  # a turn for other processes' webhooks
                     time.sleep(time.monotonic() - began)
         except DBAPIError as error:
-            log.warning("Project %s: could not keep what was suggested: %s", key, first_line(error.orig or error))
+            log.warning("Project %s: could not keep what was suggested: %s", key, first_line(error))
 
 
 def _occurrences(shown: TextObject, drawn: list[Any]) -> list[Span]:

@@ -1,18 +1,18 @@
 """Texts and spans from Label Studio's tasks. An export lacks the labeling config, so the regions point out the text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
 from ...backend.labelstudio.files import looks_like_path
 from ...model.learning.vote import merge
-from ...model.text.spans import Document, Span
-from ..entries import Entry, Record, Report
+from ...model.text import Document, Span
+from ..entries import Entry, Record, Records, Report
 from ..input_file import InputFile
 from ..quotes import Quote, as_labelled
-from .read_tasks import Task, from_json, from_rows, from_storage
+from .read_tasks import Task
 
 
 class _Value(BaseModel):
@@ -28,21 +28,9 @@ class _Region(NamedTuple):
     voter: int  # which of the task's annotations it is in
 
 
-def read_json(file: InputFile, report: Report) -> list[Entry]:
-    return _read(from_json(file.records, report), report)
-
-
-def read_storage(file: InputFile, report: Report) -> list[Entry]:
-    return _read(from_storage(file.records, report), report)
-
-
-def read_rows(file: InputFile, report: Report) -> list[Entry]:
-    return _read(from_rows(file.records, report), report)
-
-
-def _read(exported: Iterable[Task], report: Report) -> list[Entry]:
-    """An entry for each labelled field of each task."""
-    tasks = [(task, dict(_fields(task.data)), list(_regions(task, report))) for task in exported]
+def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, report: Report) -> list[Entry]:
+    """An entry for each labelled field of each task. `shape` is the function of `read_tasks` that fits the file."""
+    tasks = [(task, dict(_fields(task.data)), list(_regions(task, report))) for task in shape(file.records, report)]
     fitting: dict[str, Counter[str]] = defaultdict(Counter)
     for _, fields, regions in tasks:
         for tag, quote, *_ in regions:

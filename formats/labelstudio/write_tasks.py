@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import quoteattr
 
 from ...backend.labelstudio.config import Label, ObjectTag
-from ...model.text.spans import Span
+from ...model.text import Span
 from ..entries import Entry, Record, Report
 from ..jsonl import encode_lines
 

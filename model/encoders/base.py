@@ -15,7 +15,7 @@ from ..batches import batches
 from ..cache import Cache, digest
 from ..devices import InferenceThread
 from ..progress import Progress, silent
-from ..text.tokens import Token
+from ..text import Token
 
 _BATCH_CHARACTERS = 4096
 _STORED = np.dtype("<f2")
@@ -47,9 +47,7 @@ class Passage(NamedTuple):
 class Encoder(ABC):
     """Gives each token a vector, and is never trained. A subclass's `_run` is called by one thread at a time."""
 
-    def __init__(
-        self, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object, precision: str
-    ) -> None:
+    def __init__(self, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object, precision: str):
         """`weights` and `settings` are all that decides the output, apart from the precision of the arithmetic."""
         self.width, self._thread = width, InferenceThread()
         # Sorted, because a library's next release may name or order the same weights differently.

@@ -9,15 +9,8 @@ from typing import Any
 import safetensors.torch
 import torch
 
-_SETTINGS = (
-    "is_forward_lm",
-    "hidden_size",
-    "nlayers",
-    "embedding_size",
-    "nout",
-    "document_delimiter",
-    "recurrent_type",
-)
+_SIZES = "hidden_size", "nlayers", "embedding_size", "nout"
+_SETTINGS = "is_forward_lm", *_SIZES, "document_delimiter", "recurrent_type"
 _HARMLESS = {
     "collections.OrderedDict",
     "collections.defaultdict",
@@ -42,10 +35,8 @@ def read_language_model(path: Path) -> Any:
 
     if path.is_dir():
         state = json.loads((path / "settings.json").read_bytes())
-        state["dictionary"], weights = (
-            Dictionary(add_unk=False),
-            safetensors.torch.load_file(path / "model.safetensors"),
-        )
+        state["dictionary"] = Dictionary(add_unk=False)
+        weights = safetensors.torch.load_file(path / "model.safetensors")
         for character in state["characters"]:
             state["dictionary"].add_item(character)
         state["dictionary"].add_unk = "<unk>" in state["characters"]

@@ -44,13 +44,8 @@ class Transformer(Encoder):
         """Average the last layers, then the word pieces that overlap each token. A token with none gets zeros."""
         with mixed_precision(self._device):
             # A passage with too many word pieces overflows into further rows.
-            pieces = self._tokenizer(
-                [passage.text for passage in passages],
-                truncation=True,
-                max_length=self._max_pieces,
-                return_overflowing_tokens=True,
-                return_offsets_mapping=True,
-            )
+            overflow = {"truncation": True, "max_length": self._max_pieces, "return_overflowing_tokens": True}
+            pieces = self._tokenizer([passage.text for passage in passages], return_offsets_mapping=True, **overflow)
             states = self._states(pieces["input_ids"])
         rows_of: list[list[int]] = [[] for _ in passages]
         for row, index in enumerate(pieces["overflow_to_sample_mapping"]):
@@ -73,11 +68,9 @@ class Transformer(Encoder):
             count = _BATCH_PIECES // len(rows[waiting[0]])
             group, waiting = waiting[:count], waiting[count:]
             ids = [torch.tensor(rows[row]) for row in group]
-            layers = self._model(
-                input_ids=pad_sequence(ids, True, self._tokenizer.pad_token_id or 0).to(self._device),
-                attention_mask=pad_sequence([torch.ones_like(each) for each in ids], True).to(self._device),
-                output_hidden_states=True,
-            ).hidden_states
+            padded = pad_sequence(ids, True, self._tokenizer.pad_token_id or 0).to(self._device)
+            mask = pad_sequence([torch.ones_like(each) for each in ids], True).to(self._device)
+            layers = self._model(input_ids=padded, attention_mask=mask, output_hidden_states=True).hidden_states
             for row, mixed in zip(group, torch.stack(layers[-_LAST_LAYERS:]).float().mean(0).cpu(), strict=True):
                 states[row] = mixed[: len(rows[row])]
         return states

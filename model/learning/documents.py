@@ -7,7 +7,7 @@ from functools import cached_property
 
 from .. import constants
 from ..batches import take
-from ..text.spans import Document
+from ..text import Document
 
 
 @dataclass(frozen=True, kw_only=True)

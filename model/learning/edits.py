@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, astuple, dataclass
 
-from ..text.spans import Span
+from ..text import Span
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .. import constants
-from ..text.phrases import Phrase, PhraseSet, tokenized
+from ..text import Phrase, PhraseSet, tokenized
 from .documents import TrainingDocument, first_words, is_held_out
 
 
@@ -66,9 +66,8 @@ class _Run:
     def add(self, document: TrainingDocument, checks: dict[Phrase, _Check]) -> None:
         self.documents.append(document)
         self.checks.append(checks)
-        self.suspicion += sum(
-            constants.CONFIRMED if was == now else constants.CONTRADICTED for was, now in checks.values()
-        )
+        for usual, given in checks.values():
+            self.suspicion += constants.CONFIRMED if usual == given else constants.CONTRADICTED
         if self.suspicion >= self.peak:
             self.peak, self.worst = self.suspicion, len(self.documents)
 

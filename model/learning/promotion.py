@@ -8,9 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .. import constants
-from ..text.scores import Score, evaluate
-from ..text.spans import Document, Span
-from ..text.tokens import trimmed_spans
+from ..text import Document, Score, Span, evaluate, trimmed_spans
 
 
 class Verdict(NamedTuple):

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import constants
-from ..text.spans import Document, Span
-from ..text.tokens import trimmed_spans
+from ..text import Document, Span, trimmed_spans
 
 
 class SuspectedError(NamedTuple):
@@ -20,6 +19,5 @@ def likeliest_error(annotation: Document, found: Sequence[Span]) -> SuspectedErr
     span = max(missed, key=lambda span: span.score, default=None)
     if span is None or span.score < constants.SURE_OF_AN_ERROR:
         return None
-    return SuspectedError(
-        span, sorted(each.label for each in marked if (each.start, each.end) == (span.start, span.end))
-    )
+    same_range = (each for each in marked if (each.start, each.end) == (span.start, span.end))
+    return SuspectedError(span, sorted(each.label for each in same_range))

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .. import constants, training
 from ..cache import Cache
@@ -11,15 +11,14 @@ from ..presets import Preset
 from ..progress import Progress, silent
 from ..suggest.memory import PhraseMemory
 from ..suggest.tuning import tune, untuned
-from ..text.scores import Evaluation, evaluate
+from ..text import Evaluation, evaluate
 from .builder import remembered
 from .documents import TrainingDocument, first_words, is_held_out, text_hash
 from .promotion import Verdict, judge
 from .version import Lineage, Version
 
 
-@dataclass(frozen=True)
-class Round:
+class Round(NamedTuple):
     version: Version
     verdict: Verdict
     scores: Evaluation | None  # of the model alone, on held-out documents
@@ -59,9 +58,8 @@ def learn(
     else:
         replayed = first_words(changed + old, constants.FROM_SCRATCH_WORDS - _words(new))
         lineage = Lineage(learned=_digests(new + replayed), first_words=_words(new + replayed))
-    trained = training.train(
-        new + replayed, preset, start=start, seed=seed, device=device, cache=cache, progress=progress
-    )
+    chosen = new + replayed
+    trained = training.train(chosen, preset, start=start, seed=seed, device=device, cache=cache, progress=progress)
 
     tagger, (fewest, most) = trained.tagger, constants.JUDGED_WORDS
     unseen = sorted((each for each in held_out if each.key not in before.learned), key=lambda e: text_hash(e.text))

@@ -10,8 +10,7 @@ from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
-from ..text.scores import Score, evaluate
-from ..text.spans import Document
+from ..text import Document, Score, evaluate
 from ..training import NothingToLearnError
 from .builder import build_recommender
 from .documents import TrainingDocument, count_words

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, TypeVar
 
-from ..text.scores import Score, evaluate
-from ..text.spans import Document, Span
-from ..text.tokens import trimmed_spans
+from ..text import Document, Score, Span, evaluate, trimmed_spans
 
 
 @dataclass(frozen=True)

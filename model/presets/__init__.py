@@ -67,9 +67,8 @@ class Preset(BaseModel):
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
         if self.decoder == "attention" and (width := self.span_width or self.width) % self.heads:
-            raise ValueError(
-                f"{'span_' * bool(self.span_width)}width ({width}) must be a multiple of heads ({self.heads})"
-            )
+            name = "span_width" if self.span_width else "width"
+            raise ValueError(f"{name} ({width}) must be a multiple of heads ({self.heads})")
         if not (self.encoders or self.flair or self.word_vectors or self.character_width):
             raise ValueError("one of encoders, flair, word_vectors and character_width must be set")
         return self

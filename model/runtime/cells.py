@@ -14,8 +14,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
-from ..text.spans import Document, Span
-from ..text.tokens import Token, trim
+from ..text import Document, Span, Token, trim
 
 
 class SpanClass(NamedTuple):

@@ -16,7 +16,7 @@ from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
 from ..progress import Progress, silent
-from ..text.spans import Span, without_crossing
+from ..text import Span, without_crossing
 from .cells import SpanProbabilities, to_spans
 from .folder import Description, read_folder, write_folder
 from .windows import EncodedText, Window, encode_texts
@@ -38,10 +38,8 @@ class Tagger:
         self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(self.classes))
         self.network.to(encoders.device).eval()
         # Only the remedy layer can be inside an entity: (depth, classes).
-        self._impossible = torch.tensor(
-            [[each.inside and layer < preset.depth - 1 for each in self.classes] for layer in range(preset.depth)],
-            device=encoders.device,
-        )
+        inside = [[each.inside and layer < preset.depth - 1 for each in self.classes] for layer in range(preset.depth)]
+        self._impossible = torch.tensor(inside, device=encoders.device)
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "Tagger":
@@ -100,10 +98,8 @@ class Tagger:
         for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
             cells += _THREAD.run(self._probabilities, batch)
         rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
-        return [
-            SpanProbabilities(text.text, text.tokens, torch.cat([empty, *islice(rows, len(text.windows))]))
-            for text in texts
-        ]
+        tables = (torch.cat([empty, *islice(rows, len(text.windows))]) for text in texts)
+        return [SpanProbabilities(text.text, text.tokens, table) for text, table in zip(texts, tables, strict=True)]
 
     def spans(self, probabilities: SpanProbabilities) -> list[Span]:
         """The spans that pass the preset's threshold."""

@@ -12,7 +12,7 @@ from ..encoders import Encoders
 from ..encoders.base import Passage
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..text.tokens import Token, segment, tokenize
+from ..text import Token, segment, tokenize
 
 _CONTEXT = 4
 

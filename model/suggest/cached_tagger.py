@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from ..cache import digest
 from ..runtime.cells import SpanProbabilities
 from ..runtime.tagger import Tagger
-from ..text.spans import Span
+from ..text import Span
 from .source import MODEL
 
 _SPANS = TypeAdapter(list[Span])

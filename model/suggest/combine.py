@@ -7,8 +7,7 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from .. import constants
-from ..text.phrases import Range, TokenizedText
-from ..text.spans import Span, without_crossing
+from ..text import Range, Span, TokenizedText, without_crossing
 from .memory import Evidence, PhraseMemory
 from .source import MODEL
 

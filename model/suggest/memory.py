@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import mul
 from typing import NamedTuple
 
 from .. import constants
-from ..text.phrases import Phrase, PhraseSet, Range, TokenizedText, tokenized
-from ..text.spans import Document
+from ..text import Document, Phrase, PhraseSet, Range, TokenizedText, tokenized
 
 _ALONE, _INSIDE, _IN_A_WORD = "alone", "inside", "in a word"
 
@@ -57,11 +57,9 @@ class PhraseMemory:
         for label in {*labels, *(label for each in sightings for label in each.labels)}:
             if told := [each for each in sightings if label not in self._documents[each.document].unknown]:
                 shares = [each.labels[label] / each.times for each in told]
-                evidence[label] = Evidence(
-                    sum(share * constants.MEMORY_DECAY**age for age, share in enumerate(shares)),
-                    sum(constants.MEMORY_DECAY**age for age in range(len(shares))),
-                    bool(shares[0]) if told[0].document in self._fresh and shares[0] in (0, 1) else None,
-                )
+                weights = [constants.MEMORY_DECAY**age for age in range(len(shares))]
+                correction = bool(shares[0]) if told[0].document in self._fresh and shares[0] in (0, 1) else None
+                evidence[label] = Evidence(sum(map(mul, shares, weights)), sum(weights), correction)
         return evidence
 
     def _look_for(self, phrase: Phrase) -> dict[str, list[_Sighting]]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..text.phrases import Phrase, PhraseSet, TokenizedText
-from ..text.spans import Span
+from ..text import Phrase, PhraseSet, Span, TokenizedText
 
 
 class PhraseList:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..text.spans import Span
+from ..text import Span
 from .cached_tagger import CachedTagger
 from .combine import DecisionRule, combine
 from .memory import PhraseMemory
@@ -19,12 +19,10 @@ class Recommender:
     memory: PhraseMemory
     rule: DecisionRule
 
-    def suggest(self, texts: Sequence[str], model_spans: Sequence[list[Span]] | None = None) -> list[list[Span]]:
+    def suggest(self, texts: Sequence[str], model_spans: Sequence[list[Span]] = ()) -> list[list[Span]]:
         """The spans to show in each text. A caller that has run the model already passes its spans."""
         found = {source.name: source.find(texts) for source in self.other_sources}
         if self.model:
-            found[self.model.name] = self.model.find(texts) if model_spans is None else list(model_spans)
-        return [
-            combine(text, {name: spans[index] for name, spans in found.items()}, self.memory, self.rule)
-            for index, text in enumerate(texts)
-        ]
+            found[self.model.name] = list(model_spans) or self.model.find(texts)
+        by_text = ({name: spans[index] for name, spans in found.items()} for index in range(len(texts)))
+        return [combine(text, spans, self.memory, self.rule) for text, spans in zip(texts, by_text, strict=True)]

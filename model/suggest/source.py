@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from ..text.spans import Span
+from ..text import Span
 
 MODEL = "model"  # the name of the source that is the project's own model
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from .. import constants
 from ..runtime.tagger import Tagger
-from ..text.spans import Document, Span
-from ..text.tokens import trimmed_spans
+from ..text import Document, Span, trimmed_spans
 from .combine import DecisionRule, combine
 from .memory import PhraseMemory
 from .source import MODEL
@@ -35,9 +34,7 @@ def tune(
             if span.label not in document.unknown
         }
 
-    tried = {
-        weight: outcomes(rule.model_copy(update={"memory_weight": weight})) for weight in constants.MEMORY_WEIGHTS_TRIED
-    }
+    tried = {at: outcomes(rule.model_copy(update={"memory_weight": at})) for at in constants.MEMORY_WEIGHTS_TRIED}
     rule = rule.model_copy(update={"memory_weight": _best(tried, rule.memory_weight)})
     offered = outcomes(rule.model_copy(update={"threshold": constants.THRESHOLDS_TRIED[0]}))
 

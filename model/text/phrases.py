@@ -66,9 +66,8 @@ class TokenizedText:
 
     def is_crossed(self, where: Range) -> bool:
         first, stop = where
-        return any(a < first and b < stop for a, b in self._marks_at[first]) or any(
-            first < a and stop < b for a, b in self._marks_at[stop - 1]
-        )
+        from_the_left = any(a < first and b < stop for a, b in self._marks_at[first])
+        return from_the_left or any(first < a and stop < b for a, b in self._marks_at[stop - 1])
 
     def is_part_of_a_word(self, where: Range) -> bool:
         """As "50" is in "50mg". Scripts without spaces or cases have no words to be part of."""

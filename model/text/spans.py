@@ -1,5 +1,6 @@
 """Documents and their spans."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -21,6 +22,10 @@ class Document:
     text: str
     spans: tuple[Span, ...] = ()
     unknown: frozenset[str] = frozenset()  # labels that nobody looked for in it, so their spans may be missing
+
+
+def describe_left_out(by_reason: Counter[str]) -> list[str]:
+    return [f"{count} span{'s' * (count != 1)} left out: {why}" for why, count in sorted(by_reason.items()) if count]
 
 
 def nested(spans: Iterable[Span]) -> set[Span]:

@@ -2,10 +2,9 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from itertools import chain
-from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -19,11 +18,9 @@ from ..runtime.cells import OUTSIDE, collect_classes, to_cells
 from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
-from ..text.scores import evaluate
-from ..text.spans import Document, crossing
-from ..text.tokens import tokenize, trimmed_spans
+from ..text import Document, crossing, describe_left_out, evaluate, tokenize, trimmed_spans
 from .examples import IGNORED, Example, make_examples
-from .recipe import in_batches, plan_from_scratch, plan_warm_start
+from .recipe import Plan, in_batches, plan_from_scratch, plan_warm_start
 from .run import Run
 
 
@@ -31,24 +28,18 @@ class NothingToLearnError(PyramidError):
     """The documents hold no usable span."""
 
 
-@dataclass(frozen=True)
-class WarmStart:
+class WarmStart(NamedTuple):
     """A model to continue, with its own preset. The first `new` documents are new to it, and the rest are replayed."""
 
     tagger: Tagger
     new: int
 
 
-@dataclass(frozen=True)
-class Trained:
+class Trained(NamedTuple):
     tagger: Tagger
     spans: int
     left_out: Counter[str]  # gold spans that the model cannot represent, by reason
     dev_f1: float | None
-
-
-def describe_left_out(left_out: Counter[str]) -> list[str]:
-    return [f"{count} span{'s' * (count != 1)} left out: {reason}" for reason, count in sorted(left_out.items())]
 
 
 def train(
@@ -60,20 +51,16 @@ def train(
     seed: int = 0,
     device: str | None = None,
     cache: Cache | None = None,
-    checkpoint: Path | None = None,
+    make_run: Callable[[Tagger, Plan], Run] = Run,
     progress: Progress = silent,
 ) -> Trained:
-    """Train a model. With `dev`, the weights that scored best on it are kept; without, the last.
-
-    A `checkpoint` resumes a run that was cut off. It must come from a call with the same arguments.
-    """
+    """Train a model. With `dev`, the weights that scored best on it are kept; without, the last."""
     preset = start.tagger.preset if start else preset
     golds = [to_cells(document, tokenize(document.text), preset.depth) for document in documents]
     left_out = sum((gold.left_out for gold in golds), Counter[str]())
     if not any(gold.kept for gold in golds):
-        raise NothingToLearnError(
-            "; ".join(["there are no labelled spans to learn from", *describe_left_out(left_out)])
-        )
+        reasons = "there are no labelled spans to learn from", *describe_left_out(left_out)
+        raise NothingToLearnError("; ".join(reasons))
 
     encoders = Encoders(preset, choose_device(device))
     encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
@@ -102,7 +89,7 @@ def train(
     def dev_f1() -> float:
         return evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))]).overall.f1
 
-    run = Run(tagger, plan, checkpoint)
+    run = make_run(tagger, plan)
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
         run.finish(dev_f1 if dev else None, progress)
     return Trained(tagger, sum(gold.kept for gold in golds), left_out, max(run.scores, default=None))

@@ -106,17 +106,10 @@ class Swapper:
 def _swapped(example: Example, old: Mark, donor: Example, new: Mark) -> Example:
     window, growth = example.window, (new.stop - new.start) - (old.stop - old.start)
     before, given, after = slice(old.start), slice(new.start, new.stop), slice(old.stop, None)
-    return Example(
-        Window(
-            torch.cat([window.vectors[before], donor.window.vectors[given], window.vectors[after]]),
-            window.words[before] + donor.window.words[given] + window.words[after],
-            window.left_margin,
-            range(window.segment.start, window.segment.stop + growth),
-        ),
-        [
-            *(mark for mark in example.marks if mark.stop <= old.start),
-            *(mark.moved(old.start - new.start) for mark in donor.marks if new.contains(mark)),
-            *(mark.moved(growth) for mark in example.marks if mark.start >= old.stop),
-        ],
-        example.unknown,
-    )
+    vectors = torch.cat([window.vectors[before], donor.window.vectors[given], window.vectors[after]])
+    words = window.words[before] + donor.window.words[given] + window.words[after]
+    marks = [mark for mark in example.marks if mark.stop <= old.start]
+    marks += [mark.moved(old.start - new.start) for mark in donor.marks if new.contains(mark)]
+    marks += [mark.moved(growth) for mark in example.marks if mark.start >= old.stop]
+    segment = range(window.segment.start, window.segment.stop + growth)
+    return Example(Window(vectors, words, window.left_margin, segment), marks, example.unknown)

@@ -18,10 +18,12 @@ _REFERENCE_TOKENS = 5000  # less text than this still gets as many steps, to lea
 _MOMENTUM = 0.9
 _DECAY_STEPS = 1000
 
+Batches = Iterator[list[Example]]
+
 
 @dataclass(frozen=True)
 class Plan:
-    batches: Iterator[list[Example]]
+    batches: Batches
     steps: int
     steps_in_a_pass: int
     pace: float = 1  # of the preset's learning rate
@@ -36,9 +38,7 @@ def plan_from_scratch(examples: list[Example], preset: Preset, rng: random.Rando
     steps_in_a_pass = len(in_batches(examples, preset))
     tokens = max(sum(len(example.window) for example in examples), _REFERENCE_TOKENS)
     steps = max(math.ceil(preset.steps * math.sqrt(tokens / _REFERENCE_TOKENS)), preset.min_epochs * steps_in_a_pass)
-    return Plan(
-        _shuffled(examples, Swapper(examples, preset.depth, preset.swap, rng), preset, rng), steps, steps_in_a_pass
-    )
+    return Plan(_shuffled(examples, examples, preset, rng), steps, steps_in_a_pass)
 
 
 def plan_warm_start(examples: list[Example], new: int, preset: Preset, rng: random.Random) -> Plan:
@@ -46,17 +46,15 @@ def plan_warm_start(examples: list[Example], new: int, preset: Preset, rng: rand
     full = plan_from_scratch(examples, preset, rng)
     for_new = constants.WARM_PASSES * full.steps_in_a_pass * new / len(examples)
     steps = math.ceil(max(2 * for_new, constants.WARM_SHARE_OF_STEPS * full.steps, constants.WARM_FEWEST_STEPS))
-    old = islice(
-        cycle(rng.sample(examples[new:], len(examples) - new)),
-        int((steps - for_new) * len(examples) / full.steps_in_a_pass),
-    )
-    swap = Swapper(examples, preset.depth, preset.swap, rng)
-    batches = _shuffled([*examples[:new] * constants.WARM_PASSES, *old], swap, preset, rng)
+    replayed = int((steps - for_new) * len(examples) / full.steps_in_a_pass)
+    old = islice(cycle(rng.sample(examples[new:], len(examples) - new)), replayed)
+    batches = _shuffled([*examples[:new] * constants.WARM_PASSES, *old], examples, preset, rng)
     return Plan(batches, min(steps, full.steps), full.steps_in_a_pass, constants.WARM_LEARNING_RATE)
 
 
-def _shuffled(examples: list[Example], swap: Swapper, preset: Preset, rng: random.Random) -> Iterator[list[Example]]:
-    """Batches without end, in a new order for each pass."""
+def _shuffled(examples: list[Example], pool: list[Example], preset: Preset, rng: random.Random) -> Batches:
+    """Batches without end, in a new order for each pass, and with entities swapped in from the `pool`."""
+    swap = Swapper(pool, preset.depth, preset.swap, rng)
     while True:
         for batch in in_batches(rng.sample(examples, len(examples)), preset):
             yield [swap(example) for example in batch]

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,15 +17,11 @@ _GRADIENT_NORM = 5.0
 
 
 class Run:
-    """A run with a `checkpoint` is saved there at each check, and resumes from it: on a CPU, to the same weights."""
-
-    def __init__(self, tagger: Tagger, plan: Plan, checkpoint: Path | None = None) -> None:
-        self._tagger, self._plan, self._checkpoint = tagger, plan, checkpoint
+    def __init__(self, tagger: Tagger, plan: Plan) -> None:
+        self._tagger, self._plan = tagger, plan
         self._optimiser, self._schedule = make_optimiser(tagger.network, tagger.preset, plan.steps, plan.pace)
         self._best_weights: dict[str, Any] = {}
         self.scores: list[float] = []  # on dev, at each check
-        if checkpoint and checkpoint.exists():
-            self._restore(checkpoint)
 
     def finish(self, score: Callable[[], float] | None, progress: Progress) -> None:
         """Leave the network ready to predict, with the weights that had the best `score`, or else the last."""
@@ -53,8 +48,6 @@ class Run:
             self.scores.append(score())
             if not self._checks_since_best():
                 self._best_weights = copy.deepcopy(self._tagger.network.state_dict())
-        if self._checkpoint:
-            self._save(self._checkpoint)
 
     def _checks_since_best(self) -> int:
         """Zero until the first right span, so that patience does not run out before it."""
@@ -62,21 +55,3 @@ class Run:
 
     def _out_of_patience(self) -> bool:
         return 0 < self._tagger.preset.patience <= self._checks_since_best()
-
-    def _parts(self) -> dict[str, Any]:
-        return {"network": self._tagger.network, "optimiser": self._optimiser, "schedule": self._schedule}
-
-    def _save(self, path: Path) -> None:
-        state = {name: part.state_dict() for name, part in self._parts().items()}
-        state |= {"scores": self.scores, "best": self._best_weights, "random": torch.get_rng_state()}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        aside = path.with_name(f"{path.name}.partial")
-        torch.save(state, aside)
-        aside.replace(path)
-
-    def _restore(self, path: Path) -> None:
-        state = torch.load(path, map_location="cpu", weights_only=True)
-        for name, part in self._parts().items():
-            part.load_state_dict(state[name])
-        self.scores, self._best_weights = state["scores"], state["best"]
-        torch.set_rng_state(state["random"])

@@ -111,7 +111,7 @@ def test_task_leaves_the_database_the_cache_and_the_memory(trained, command, how
     def traces():
         files = [path for path in trained.settings.data_dir.rglob("*") if path.is_file()]
         return any(b"Zanzibarian" in path.read_bytes() for path in files), len(
-            list(trained.settings.cache_dir.glob("??/*"))
+            list(trained.settings.cache.folder.glob("??/*"))
         )
 
     _, entries = traces()
@@ -133,7 +133,7 @@ def test_whole_project_is_forgotten_and_another_is_not(trained, command):
         command("forget")
     assert "trained on it: v1." in command("forget", "--all")
     assert [(each["project"], each["annotations"]) for each in trained.http.get("/api/projects").json] == [(key(2), 1)]
-    assert [*trained.settings.data_dir.glob("models/*"), *trained.settings.cache_dir.glob("??/*")] == []
+    assert [*trained.settings.data_dir.glob("models/*"), *trained.settings.cache.folder.glob("??/*")] == []
     assert b"Council" not in b"".join(path.read_bytes() for path in trained.settings.data_dir.glob("pyramid.sqlite3*"))
 
 

@@ -81,7 +81,7 @@ class Faults:
         self.do_kill_the_web_process()  # or it would never read the folder again
 
     def do_corrupt_a_cache_entry(self):
-        self._corrupt(self.rng.choice(sorted(self.site.settings.cache_dir.glob("??/*"))))
+        self._corrupt(self.rng.choice(sorted(self.site.settings.cache.folder.glob("??/*"))))
 
     def do_make_label_studio_slow(self):
         self._upset_label_studio("slow")

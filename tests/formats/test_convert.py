@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.commands import output, refusal, run
+
+pytestmark = pytest.mark.slow
 
 LINE = {"id": "a", "text": "Köln", "spans": [{"start": 0, "end": 4, "label": "LOC", "note": "city"}]}
 

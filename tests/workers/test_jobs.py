@@ -167,6 +167,7 @@ def test_training_goes_on_when_label_studio_cannot_be_called(make_backend, monke
     assert backend.status()["messages"][0] == "Could not fetch annotations: division by zero"
 
 
+@pytest.mark.slow
 def test_job_longer_than_its_lease_finishes(trained, during_training, monkeypatch):
     monkeypatch.setattr(constants, "LEASE_SECONDS", 2)
     during_training(lambda: time.sleep(3))
@@ -182,6 +183,7 @@ def test_stopped_worker_gives_its_job_back(trained, during_training):
     assert (summary(trained), trained.due()) == (("queued", "v1"), [(key(), JobKind.TRAIN)])
 
 
+@pytest.mark.slow
 def test_only_the_last_five_versions_stay_on_disk(backend):
     backend.annotate([unmark("{P Rome}")])
     for _ in range(6):

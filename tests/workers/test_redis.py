@@ -13,6 +13,7 @@ from rq.serializers import JSONSerializer
 
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.queues import enqueue_due, open_redis, start_dispatcher
+from pyramid_ner.backend.settings import Settings
 from pyramid_ner.model import PyramidError
 from pyramid_ner.workers import rq_worker
 from pyramid_ner.workers.jobs import train
@@ -21,6 +22,8 @@ from tests import corpus, services
 from tests.commands import output
 from tests.messages import event, key
 from tests.needs import eventually
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -124,7 +127,7 @@ def test_two_workers_train_a_burst_once_and_register_again_after_a_flush(server,
 
 def test_worker_sends_heartbeats_during_a_job_and_keeps_its_short_time_out(server, redis, monkeypatch):
     monkeypatch.setattr(rq_worker, "HEARTBEAT_SECONDS", 1)
-    beats, client = set(), open_redis(server.url, 3)
+    beats, client = set(), open_redis(Settings(redis_url=server.url), 3)
 
     def watch():
         (worker,) = redis.smembers("rq:workers")
@@ -169,4 +172,4 @@ def test_pickled_job_is_not_unpickled_and_blocks_no_other(redis, tmp_path):
 @pytest.mark.parametrize("url", ["127.0.0.1:6379", "redis://127.0.0.1/?misspelt=1"])
 def test_bad_url_is_refused(url):
     with pytest.raises(PyramidError, match="PYRAMID_REDIS_URL must look like"):
-        open_redis(url, 1)
+        open_redis(Settings(redis_url=url), 1)

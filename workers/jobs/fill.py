@@ -9,7 +9,7 @@ from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import TaskReader, suggest
 from ...backend.settings import is_unread, version_name
-from ...backend.store.rows import delete_suggestions, suggestion_times
+from ...backend.store import delete_suggestions, suggestion_times
 from ...model import constants
 from ..context import JobContext
 

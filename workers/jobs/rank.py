@@ -14,13 +14,13 @@ from ...backend.projects import suggested
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import TaskReader, TaskTexts, suggest
-from ...backend.store.tables import ProjectRow
+from ...backend.store import ProjectRow
 from ...model import constants
 from ...model.batches import batches
 from ...model.learning.documents import count_words
 from ...model.learning.ranking import Uncertainty, measure_uncertainty, rank
 from ...model.suggest.cached_tagger import CachedTagger
-from ...model.text.spans import Span
+from ...model.text import Span
 from ..context import JobContext
 
 log = logging.getLogger(__name__)

@@ -14,12 +14,9 @@ from ...backend.labelstudio.files import UnreadableFileError, fetch_text
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
 from ...backend.projects import annotations, events, jobs, schedule
 from ...backend.projects.job_kinds import JobKind
-from ...backend.store.labelled import labelled_tasks
-from ...backend.store.rows import annotation_ids, deleted_task_ids, task_ids
-from ...backend.store.tables import JobRow, ProjectRow, TaskRow
+from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, deleted_task_ids, labelled_tasks, task_ids
 from ...model import constants
 from ...model.batches import batches
-from ...model.cache import Cache
 from ...model.errors import first_line
 from ..context import JobContext, StoppedError
 
@@ -49,7 +46,7 @@ def run(job: JobContext) -> str | None:
     with job.database.read() as session:
         deleted = deleted_task_ids(session, job.lease.project)
     if deleted:
-        Cache(job.settings.cache_dir).release(job.lease.project, deleted.__contains__)
+        job.settings.cache.release(job.lease.project, deleted.__contains__)
         job.database.scrub()
     with job.write() as (session, project):
         row = session.get_one(JobRow, (project.key, JobKind.SYNC))
@@ -92,7 +89,7 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
             with _bulk_write(job) as (session, locked):
                 if annotations.delete_tasks(session, key, ids):
                     schedule.data_changed(session, locked)
-        Cache(job.settings.cache_dir).release(key, lambda task: task not in seen)
+        job.settings.cache.release(key, lambda task: task not in seen)
 
     with job.write() as (session, locked):
         locked.synced_at, locked.synced_labels = started, labels

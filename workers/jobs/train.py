@@ -8,20 +8,18 @@ from dataclasses import replace
 
 from ...backend.projects import jobs, schedule, versions
 from ...backend.projects.recommenders import load_version
-from ...backend.projects.schema import LabelledText, LabelSchema, task_of
+from ...backend.projects.schema import LabelSchema, task_of
 from ...backend.projects.suspected_errors import find_errors
 from ...backend.settings import version_name
-from ...backend.store.labelled import labelled_tasks
-from ...backend.store.queries import next_version_number
-from ...backend.store.tables import ProjectRow, VersionRow
-from ...model.cache import Cache
+from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries
 from ...model.errors import PyramidError
 from ...model.learning.builder import remembered
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.noise import without_random
 from ...model.learning.rounds import Round, learn
 from ...model.learning.version import Version
-from ...model.training import NothingToLearnError, describe_left_out
+from ...model.text import describe_left_out
+from ...model.training import NothingToLearnError
 from ..context import JobContext
 from . import sync
 
@@ -35,24 +33,25 @@ def run(job: JobContext) -> str | None:
     with job.write() as (session, project):
         jobs.no_longer_due(session, job.lease)
         project.changes = 0
-        seed = next_version_number(session, key) - 1  # so that a candidate that was rejected is not made again
+        seed = queries.next_version_number(session, key) - 1  # so that a candidate that was rejected is not made again
     if project.pinned:
         return None
     began, schema, left_out = time.monotonic(), LabelSchema.of(project), Counter[str]()
     with job.database.read() as session:
         texts = schema.read(labelled_tasks(session, key), left_out)
+        earlier = session.get(VersionRow, (key, project.version))
+        disputed = {error["task"] for error in earlier.suspected_errors} if earlier else set()
     preset, current = settings.project_preset(schema.options.preset), _current(job, project, schema)
     documents = everything = [text.document for text in texts]
     if schema.options.leave_out_random:
         documents = without_random(everything, current.lineage.learned if current else ())
-    cache = Cache(settings.cache_dir)
     for document in documents:
-        cache.claim(key, task_of(document.key), document.text)
+        settings.cache.claim(key, task_of(document.key), document.text)
     # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
     if current and (lost := set(current.tagger.labels) - schema.labels.keys()):
         documents = [replace(document, unknown=document.unknown | lost) for document in documents]
     try:
-        round_ = learn(documents, preset, current, seed, device=settings.device, cache=cache, progress=job.report)
+        round_ = learn(documents, preset, current, seed, settings.device, settings.cache, job.report)
     except NothingToLearnError as error:
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
     warnings = [*_describe_random(everything, documents), *describe_left_out(left_out + round_.left_out)]
@@ -61,11 +60,10 @@ def run(job: JobContext) -> str | None:
     log.info("Project %s: %s from %d texts is %s: %s", key, name, version.documents, version.decision, version.reason)
     if version.decision in versions.NEVER_SERVED:
         return f"{name} was not promoted; {version.reason}"
-    examined = _to_examine(job, texts, everything, project.version)
+    recent = {task_of(document.key) for document in remembered(reversed(everything))}
+    examined = [text for text in texts if text.task in recent or text.task in disputed]
     tagger = round_.version.tagger.renamed(schema.current_name)
-    errors = find_errors(
-        examined, tagger.predict((each.annotations[0][1].text for each in examined), progress=job.check)
-    )
+    errors = find_errors(examined, tagger.predict((each.text for each in examined), progress=job.check))
     with job.write() as (session, _):
         session.get_one(VersionRow, (key, version.number)).suspected_errors = errors
     return None
@@ -123,14 +121,3 @@ def _publish(
     for folder in leftovers:
         shutil.rmtree(folder, ignore_errors=True)
     return version
-
-
-def _to_examine(
-    job: JobContext, texts: list[LabelledText], documents: list[TrainingDocument], last: int
-) -> list[LabelledText]:
-    """Where to look for errors: in the latest texts, and in those that the last version disputed."""
-    with job.database.read() as session:
-        earlier = session.get(VersionRow, (job.lease.project, last))
-        tasks = {error["task"] for error in earlier.suspected_errors} if earlier else set()
-    tasks |= {task_of(document.key) for document in remembered(reversed(documents))}
-    return [text for text in texts if text.task in tasks]

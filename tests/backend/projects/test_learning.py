@@ -84,6 +84,7 @@ def test_work_saved_is_measured_against_what_was_suggested(trained):
     assert trained.status()["work_saved"]["saved"] == 1
 
 
+@pytest.mark.slow
 def test_worse_candidate_is_recorded_and_never_serves(backend, monkeypatch):
     backend.annotate(corpus.many(320))
     backend.train()
@@ -107,6 +108,7 @@ def test_worse_candidate_is_recorded_and_never_serves(backend, monkeypatch):
     assert backend.status()["versions"][0]["decision"] == "promoted"
 
 
+@pytest.mark.slow
 def test_batch_of_random_labels_spoils_neither_model_nor_memory(backend):
     documents = corpus.many(300)
 
@@ -164,6 +166,7 @@ def test_label_map_covers_a_rename_and_a_merge_also_after_a_rollback(trained):
     assert shown(trained, text, config=config) == expected
 
 
+@pytest.mark.slow
 def test_removing_a_label_and_bringing_it_back_loses_nothing(trained):
     before = trained.documents()
     trained.train(config=CONFIG.replace('"Place"', '"Other"'), config_at=1)
@@ -193,6 +196,7 @@ def test_second_rollback_skips_the_version_that_was_rolled_back_from(trained):
     assert trained.status()["model_version"] == "v1"
 
 
+@pytest.mark.slow
 def test_last_version_of_an_earlier_day_outlasts_pruning(trained, clock):
     clock(86_400)
     for _ in range(6):

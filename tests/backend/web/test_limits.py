@@ -13,6 +13,8 @@ from demo.project import CONFIG
 from pyramid_ner.backend import limits
 from tests import messages
 
+pytestmark = pytest.mark.slow
+
 HEADROOM = 700 * 2**20
 
 

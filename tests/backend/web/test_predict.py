@@ -121,7 +121,7 @@ def test_text_that_a_worker_read_ahead_gets_the_same_answer_without_the_network(
     plain = trained.predict([SENTENCE])
     with trained.database.read() as session:
         project = session.get(ProjectRow, key())
-    model = Recommenders(trained.settings, trained.database).get(project, LabelSchema.of(project)).recommender.model
+    model = Recommenders(trained.settings, trained.database).get(project, LabelSchema.of(project))[1].model
     model.store(SENTENCE, model.find([SENTENCE])[0])
     runs, logits = [], Tagger.logits
     monkeypatch.setattr(Tagger, "logits", lambda *given: runs.append(1) or logits(*given))

@@ -65,6 +65,7 @@ def test_flair_vector_is_the_state_after_the_words_following_space(tmp_path):
     torch.testing.assert_close(encoder.encode([passage("We flew.")])[0], states[[3, 8, 10]].detach().half())
 
 
+@pytest.mark.slow
 def test_all_kinds_of_embedding_train_side_by_side(tmp_path, preset_file):
     (tmp_path / "glove.txt").write_text(GLOVE)
     make_encoder(tmp_path / "one")

@@ -49,6 +49,7 @@ def test_deleted_document_is_unlearned_by_starting_anew(first, preset):
     assert steps > 0.9 * first[1] and gone not in round_.version.lineage.learned
 
 
+@pytest.mark.slow
 def test_large_project_is_taken_in_over_several_rounds(preset, monkeypatch):
     monkeypatch.setattr(constants, "NEW_WORDS", 1000)
     monkeypatch.setattr(constants, "FROM_SCRATCH_WORDS", 1500)
@@ -61,6 +62,7 @@ def test_large_project_is_taken_in_over_several_rounds(preset, monkeypatch):
     assert round_.scores.overall.f1 > 0.9
 
 
+@pytest.mark.slow
 def test_label_added_later_is_learned_though_older_texts_lack_it(preset):
     def suggested(unknown):
         documents = corpus.documents()

@@ -7,6 +7,8 @@ from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.training import train
 from tests.corpus import phrases
 
+pytestmark = pytest.mark.slow
+
 LANGUAGES = {
     "Russian": ("{O Университет города {P %s}} открыл новую лабораторию.", "Казань Омск Тверь Самара Пермь Томск"),
     "German": ("Die {O Universität {P %s}} eröffnet ein neues Labor.", "Köln Zürich Graz Bonn Jena München"),

@@ -1,11 +1,15 @@
 """Large batches are cut into parts, and a run that is cut off goes on."""
 
+from functools import partial
+
 import pytest
 import torch
 
+from benchmarks.resumable import ResumableRun
 from pyramid_ner.model.network import Pyramid
 from pyramid_ner.model.network.dropout import Dropout, seeded
 from pyramid_ner.model.training import gradients, train
+from pyramid_ner.model.training.run import Run
 from tests import corpus
 
 DOCUMENTS = corpus.documents() * 3
@@ -69,6 +73,7 @@ def test_seeded_dropout_leaves_the_shared_random_numbers_alone():
 @pytest.mark.parametrize(
     "change", [{"steps": 40}, {"patience": 3}, LARGE | {"min_epochs": 12}], ids=["default", "patience", "large"]
 )
+@pytest.mark.slow
 def test_run_that_was_cut_off_ends_with_the_same_model(preset, change, tmp_path):
     preset, steps = preset.model_copy(update=change), []
 
@@ -80,7 +85,8 @@ def test_run_that_was_cut_off_ends_with_the_same_model(preset, change, tmp_path)
                     raise CutOffError
 
         steps.clear()
-        return train(DOCUMENTS, preset, dev=DOCUMENTS[:8], device="cpu", checkpoint=checkpoint, progress=progress)
+        make_run = partial(ResumableRun, checkpoint) if checkpoint else Run
+        return train(DOCUMENTS, preset, dev=DOCUMENTS[:8], device="cpu", make_run=make_run, progress=progress)
 
     unbroken, last, checkpoint = run(), steps[-1], tmp_path / "new" / "run.pt"
     with pytest.raises(CutOffError):
