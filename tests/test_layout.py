@@ -65,6 +65,18 @@ def test_only_labelstudio_folders_know_label_studios_json():
     assert {path.parent.name for path in sources() if key.search(path.read_text())} == {"labelstudio"}
 
 
+def test_docs_name_only_files_and_headings_that_exist():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        text = page.read_text()
+        for path in re.findall(rf"`((?:{'|'.join([*LAYERS, 'tests'])})/[\w/.]*)`", text):
+            assert (ROOT / path).exists(), (page, path)
+        for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+            target = page.parent / file if file else page
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if heading else []
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert target.exists() and heading in ("", *anchors), (page, file, heading)
+
+
 def test_every_source_folder_is_packaged():
     folders = {path.parent.relative_to(ROOT) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")}
     assert {".".join(["pyramid_ner", *each.parts]) for each in folders} == set(

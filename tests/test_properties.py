@@ -115,6 +115,7 @@ BODIES = [
 
 @settings(seeded, max_examples=500)
 @given(st.sampled_from([(path, body, place) for path, body in BODIES for place in places(body)]), ANY_JSON)
+@pytest.mark.slow
 def test_no_body_gives_a_500(trained, case, junk):
     path, body, place = case
     sent = json.dumps(with_value(body, place, junk))

@@ -58,6 +58,7 @@ def test_span_out_of_range_is_a_warning_and_the_others_count(backend):
     ]
 
 
+@pytest.mark.slow
 def test_fifty_events_give_one_running_job_and_one_waiting(backend, during_training):
     seen = []
 
@@ -143,6 +144,7 @@ def test_failed_job_is_retried_at_once_by_a_worker_that_starts(trained, during_t
     assert summary(trained) == ("idle", "v2")
 
 
+@pytest.mark.slow
 def test_change_during_the_first_training_leads_to_another(backend, during_training, clock):
     backend.annotate(corpus.documents()[:2])
     during_training(lambda: backend.annotate(corpus.documents()[2:3], first=3))

@@ -54,7 +54,8 @@ def test_team_is_merged_by_vote_unless_there_is_a_ground_truth_or_someone_is_lef
     assert backend.documents() == [PLAIN]
 
 
-def test_slip_is_listed_until_it_is_corrected(backend):
+@pytest.mark.slow
+def test_suspected_error_is_listed_until_it_is_corrected(backend):
     documents = corpus.many(120)
     wrong = replace(documents[50], spans=documents[50].spans[:-1])
     backend.annotate([*documents[:50], wrong, *documents[51:]])
@@ -128,6 +129,7 @@ def test_batch_of_random_labels_spoils_neither_model_nor_memory(backend):
     assert any("look random" in message for message in backend.status()["messages"])
 
 
+@pytest.mark.slow
 def test_rollback_stays_until_released(trained, clock):
     trained.train()
     roll_back(trained)
@@ -151,6 +153,7 @@ def test_rollback_during_a_training_holds_its_result_back(trained, monkeypatch):
     assert (trained.status()["model_version"], trained.status()["versions"][0]["decision"]) == ("v1", "held")
 
 
+@pytest.mark.slow
 def test_label_map_covers_a_rename_and_a_merge_also_after_a_rollback(trained):
     config = CONFIG.replace('"Place"', '"Name"').replace('<Label value="Organisation" background="#2f6fde"/>', "")
     expected, text = {("Bank of Rome", "Name"), ("Rome", "Name")}, "The Bank of Rome opened today."
@@ -186,6 +189,7 @@ def test_label_added_later_is_unknown_in_older_annotations_until_they_are_update
     assert backend.documents()[0] == PLAIN
 
 
+@pytest.mark.slow
 def test_second_rollback_skips_the_version_that_was_rolled_back_from(trained):
     trained.train()
     roll_back(trained)

@@ -2,6 +2,8 @@ import json
 import subprocess
 from dataclasses import replace
 
+import pytest
+
 from demo.project import CONFIG
 from demo.servers import LABEL_STUDIO_BIN
 from pyramid_ner.backend.projects.recommenders import Recommenders
@@ -50,6 +52,7 @@ def test_one_task_does_not_void_its_batch(trained):
     assert sdk_errors(CONFIG, results) == [[]] * 11
 
 
+@pytest.mark.slow
 def test_second_labels_are_learned_and_suggested(backend):
     for number, place in enumerate(corpus.PLACES, 1):
         start, end = 11, 11 + len(place)
@@ -70,6 +73,7 @@ def test_second_labels_are_learned_and_suggested(backend):
     assert sdk_errors(TWO_TAGS, [prediction]) == [[]]
 
 
+@pytest.mark.slow
 def test_projects_have_their_own_models(trained):
     relabelled = [
         replace(each, spans=tuple(replace(span, label="Event") for span in each.spans if span.label == "Place"))

@@ -43,6 +43,7 @@ def test_few_more_annotations_continue_the_model_in_a_fraction_of_the_steps_and_
     assert ("Paris Marathon", "Event") in corpus.phrases(text, round_.version.tagger.predict([text])[0])
 
 
+@pytest.mark.slow
 def test_deleted_document_is_unlearned_by_starting_anew(first, preset):
     gone = next(iter(first[0].version.lineage.learned))
     round_, steps = steps_of([each for each in DOCUMENTS[:180] if each.key != gone], preset, first[0].version)
@@ -87,6 +88,7 @@ def test_cost_of_an_f1_is_read_between_rounds():
     ]
 
 
+@pytest.mark.slow
 def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
     monkeypatch.setattr(constants, "NEW_WORDS", 300)
     version, name = first[0].version, lambda label: label.upper()

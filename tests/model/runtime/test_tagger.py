@@ -79,6 +79,7 @@ def test_entity_is_found_once_wherever_a_window_ends(tagger):
         assert sorted((text[span.start : span.end], span.label) for span in spans) == sorted(ENTITIES)
 
 
+@pytest.mark.slow
 def test_crossing_spans_are_suggested_only_if_the_training_data_had_some(preset):
     text = "the Bank of Rome Council"
     tagger = train([Document(text, (Span(4, 16, "A"), Span(12, 24, "B")))], preset).tagger
