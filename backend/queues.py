@@ -18,7 +18,7 @@ from .settings import Settings
 from .store import Database
 
 _SWEEP_SECONDS = 1
-_FAILURES_KEPT_SECONDS = 600
+_KEPT = 600  # seconds for which RQ lists a failed job
 
 Wake = Callable[[], None]
 """To be called after a change that may have made a job due. It returns at once."""
@@ -37,13 +37,13 @@ def open_redis(settings: Settings, timeout: float) -> Redis | None:
 
 
 def start_dispatcher(settings: Settings, database: Database, stopping: threading.Event) -> Wake:
-    """Start a thread that enqueues due jobs each second. The function returned makes it look now."""
+    """For the web process: a thread that enqueues due jobs each second, and when woken."""
     woken = threading.Event()
 
     def sweep(redis: Redis) -> None:
         while not stopping.is_set():
             woken.clear()
-            with suppress(RedisError, SQLAlchemyError):  # the workers report these
+            with suppress(RedisError, SQLAlchemyError):  # workers sweep too, and report these
                 enqueue_due(database, redis)
             woken.wait(_SWEEP_SECONDS)
 
@@ -56,8 +56,9 @@ def enqueue_due(database: Database, redis: Redis) -> None:
     """Enqueue each due job that its queue lacks. It is JSON instead of a pickle, and has no time limit."""
     with database.read() as session:
         due = jobs.due(session)
-    for project, kind in due:
-        queue, prefix = Queue(kind.queue, redis, serializer=JSONSerializer), project.replace(".", "-") + "_"
-        if not any(id_.startswith(prefix) for id_ in queue.get_job_ids()):
-            keep = {"result_ttl": 0, "failure_ttl": _FAILURES_KEPT_SECONDS}
-            queue.enqueue(kind.value, project, kind.value, job_id=prefix + uuid.uuid4().hex, job_timeout=-1, **keep)
+    for kind in dict.fromkeys(kind for _, kind in due):
+        queue = Queue(kind.queue, redis, serializer=JSONSerializer)
+        waiting = {id_.partition("_")[0].replace("-", ".") for id_ in queue.get_job_ids()}
+        for project in (project for project, its in due if its is kind and project not in waiting):
+            id_ = f"{project.replace('.', '-')}_{uuid.uuid4().hex}"
+            queue.enqueue(kind.value, project, kind.value, job_id=id_, job_timeout=-1, result_ttl=0, failure_ttl=_KEPT)

@@ -35,11 +35,9 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """One bar for each stage that reports."""
-    columns = rich.progress.Progress.get_default_columns()
+    columns = *rich.progress.Progress.get_default_columns(), rich.progress.MofNCompleteColumn()
     stages: dict[str, rich.progress.TaskID] = {}
-    bars = rich.progress.Progress(
-        *columns, rich.progress.MofNCompleteColumn(), console=Console(stderr=True), redirect_stdout=False
-    )
+    bars = rich.progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
 
     def report(stage: str, done: int, total: int) -> None:
         if stage not in stages:

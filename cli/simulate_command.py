@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ..backend.settings import load_settings
+from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
 from . import options
@@ -49,7 +50,6 @@ def simulate(
             raise PyramidError(f"{path} has no labelled spans")
     step = step or max(1, min(_MOST_IN_A_STEP, len(pool) // (2 * rounds)))
 
-    from ..model.cache import Cache
     from ..model.learning.simulation import Project, replay
 
     curves = {}

@@ -56,10 +56,12 @@ class InferenceThread:
         self._thread, self._turn = ThreadPoolExecutor(1, "inference"), threading.Lock()
 
     def run(self, work: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
-        with self._turn:
-            if threading.current_thread() is threading.main_thread():
+        def in_turn() -> list[R]:
+            with self._turn:
                 return _halving(work, batch)
-            return self._thread.submit(_halving, work, batch).result()
+
+        is_main = threading.current_thread() is threading.main_thread()
+        return in_turn() if is_main else self._thread.submit(in_turn).result()
 
 
 def _halving(run: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:

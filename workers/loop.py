@@ -5,12 +5,13 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
-from redis import RedisError
+from redis import Redis
 from sqlalchemy.exc import DBAPIError
 
 from ..backend.projects import jobs, schedule, workers
-from ..backend.queues import open_redis, start_dispatcher
+from ..backend.queues import enqueue_due, open_redis
 from ..backend.settings import Settings
 from ..backend.store import Database
 from ..model.errors import first_line
@@ -26,7 +27,7 @@ _IDLE_SECONDS = 1
 def work(settings: Settings, database: Database, stopping: threading.Event) -> None:
     """Run jobs until `stopping` is set."""
     runner, name = Runner(settings, database, stopping), uuid.uuid4().hex
-    wake = start_dispatcher(settings, database, stopping)
+    redis, had_redis = open_redis(settings, Worker.connection_timeout), True
 
     @contextmanager
     def despite_the_database() -> Iterator[None]:
@@ -39,7 +40,12 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
     def run(project: str, kind: str) -> None:
         with despite_the_database():
             runner.run(project, kind)
-        wake()  # a job frees its lane, and may make others due
+
+    def sweep() -> None:
+        nonlocal had_redis
+        with despite_the_database():
+            enqueue_due(database, cast(Redis, redis))
+        had_redis = True
 
     def report() -> None:
         with database.write() as session:
@@ -48,14 +54,13 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
     with database.write() as session:
         schedule.catch_up(session)
     report()
-    redis, had_redis = open_redis(settings, Worker.connection_timeout), True
-    with repeating(workers.HEARTBEAT_SECONDS, report, DBAPIError):
+    with repeating("report this worker", workers.HEARTBEAT_SECONDS, report):
         while not stopping.is_set():
             try:
-                if redis and (had_redis := redis.ping()):
-                    Worker(redis, runner.kinds, run).work_until(stopping)
+                if redis:
+                    Worker(redis, runner.kinds, run).work_until(stopping, sweep)
                     continue
-            except RedisError as error:
+            except Exception as error:  # also for a job in Redis that RQ cannot read
                 if had_redis:
                     log.warning("Working without Redis until it is back: %s", first_line(error))
                 had_redis = False

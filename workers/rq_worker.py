@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from redis import Redis, RedisError
+from redis import Redis
 from rq import Queue, SimpleWorker
 from rq.exceptions import DequeueTimeout
 from rq.executions import Execution
@@ -35,8 +35,8 @@ class Worker(SimpleWorker):
         self._reading: dict[str, Any] = {"connection": redis, "serializer": JSONSerializer, "job_class": OurJob}
         super().__init__([kind.queue for kind in kinds], worker_ttl=HEARTBEAT_SECONDS, **self._reading)
 
-    def work_until(self, stopping: threading.Event) -> None:
-        """Wait for jobs and run them. Returns early if Redis has lost this worker, and raises if Redis is down.
+    def work_until(self, stopping: threading.Event, sweep: Callable[[], None] = lambda: None) -> None:
+        """Run jobs, and `sweep` after each job or idle second. Returns early if Redis has lost this worker.
 
         RQ's own `work` would retry a lost connection for ever, and on a signal wait for its job and a minute more.
         """
@@ -51,9 +51,10 @@ class Worker(SimpleWorker):
                 if taken := Queue.dequeue_any(queues, 1, **self._reading):
                     queues.append(queues.pop(queues.index(taken[1])))  # so that no kind starves another
                     self.execute_job(*taken)
+            sweep()
         self.register_death()
 
     def perform_job(self, job: Job, queue: Queue, execution: Execution) -> bool:
         """`SimpleWorker` sends no heartbeat during a job, and would be taken for dead."""
-        with repeating(HEARTBEAT_SECONDS, lambda: self.maintain_heartbeats(job, execution), RedisError):
+        with repeating("reach Redis", HEARTBEAT_SECONDS, lambda: self.maintain_heartbeats(job, execution)):
             return super().perform_job(job, queue, execution)

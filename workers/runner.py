@@ -5,8 +5,6 @@ import threading
 import time
 from importlib import import_module
 
-from sqlalchemy.exc import DBAPIError
-
 from ..backend.projects import jobs
 from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Recommenders
@@ -40,7 +38,7 @@ class Runner:
             return
         job = JobContext(self.settings, self.database, self._recommenders, lease, self.stopping)
         try:
-            with repeating(constants.LEASE_SECONDS / 30, job.renew, DBAPIError):  # which also stores the progress
+            with repeating("renew a lease", constants.LEASE_SECONDS / 30, job.renew):  # which also stores the progress
                 self._work(job)
         except jobs.LeaseLostError:
             log.warning("Project %s: the lease on the %s job lapsed, so it will be done again", project, kind)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ...model.errors import DamagedError
-from ...model.learning.builder import build_recommender
+from ...model.learning.builder import build_recommender, remembered
 from ...model.learning.version import Lineage, Version
 from ...model.runtime.tagger import Tagger
 from ...model.suggest.combine import DecisionRule
@@ -83,5 +83,5 @@ class Recommenders:
             listed = session.get_one(ProjectRow, key).phrases
             phrases = {text: [*filter(None, map(schema.current_name, labels))] for text, labels in listed.items()}
             tasks = labelled_tasks(session, key, labelled_ids(session, key)[::-1])
-            documents = (text.document for task in tasks for text in schema.read([task], file=self._file))
-            return build_recommender(version, documents, phrases, schema.overrule, schema.options.leave_out_random)
+            documents = remembered(text.document for task in tasks for text in schema.read([task], file=self._file))
+        return build_recommender(version, documents[::-1], phrases, schema.overrule, schema.options.leave_out_random)

@@ -38,11 +38,8 @@ def find_errors(texts: Sequence[LabelledText], found: Sequence[Sequence[Span]]) 
 def list_errors(session: Session, version: VersionRow, schema: LabelSchema) -> Iterator[ListedError]:
     """Those that the version found, less any whose annotation has changed since."""
     tasks = labelled_tasks(session, version.project, sorted({error["task"] for error in version.suspected_errors}))
-    standing = {
-        (submission.id, submission.updated_at, text.tag): (submission, document)
-        for text in schema.read(tasks)
-        for submission, document in text.annotations
-    }
+    pairs = ((text.tag, *pair) for text in schema.read(tasks) for pair in text.annotations)
+    standing = {(each.id, each.updated_at, tag): (each, document) for tag, each, document in pairs}
     for error in version.suspected_errors:
         if found := standing.get((error["annotation"], error["updated_at"], error["tag"])):
             submission, document = found

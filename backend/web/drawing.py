@@ -56,7 +56,5 @@ def learning_curve(versions: Sequence[VersionStatus]) -> list[Dot]:
     """F1 on held-out texts against the number of texts learned, oldest first."""
     scored = [(version, version.scores["f1"]) for version in reversed(versions) if version.scores]
     most = max((version.documents for version, _ in scored), default=0) or 1
-    return [
-        Dot(round(_LEFT + (_RIGHT - _LEFT) * each.documents / most, 1), round(_BOTTOM - (_BOTTOM - _TOP) * f1, 1), each)
-        for each, f1 in scored
-    ]
+    x, y = (_RIGHT - _LEFT) / most, _BOTTOM - _TOP
+    return [Dot(round(_LEFT + x * each.documents, 1), round(_BOTTOM - y * f1, 1), each) for each, f1 in scored]

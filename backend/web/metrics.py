@@ -52,9 +52,8 @@ class _Store(Collector):
 def add_metrics(app: Flask, database: Database) -> None:
     registry = CollectorRegistry()
     registry.register(_Store(database))
-    requests = Histogram(
-        "pyramid_request_seconds", "Requests to this process", ["route", "status"], registry=registry, buckets=_SECONDS
-    )
+    labels, meaning = ["route", "status"], "Requests to this process"
+    requests = Histogram("pyramid_request_seconds", meaning, labels, registry=registry, buckets=_SECONDS)
 
     @app.before_request
     def start() -> None:

@@ -142,4 +142,5 @@ def first_day(bench: Bench) -> Iterator[Row]:
     yield ratio(work, seconds[1:], f"of {_SMALL} annotated abstracts", seconds[:1], 2)
     later = pairwise(reversed(status["versions"]))
     rounds = ", ".join(duration(after["created_at"] - before["created_at"]) for before, after in later)
-    yield row(f"Its next rounds with a cache of {_SMALL_CACHE_GB} GB, leaving {status['waiting']:,} texts", rounds)
+    work = f"Each of its next two rounds, with a cache of {_SMALL_CACHE_GB} GB; {status['waiting']:,} texts still wait"
+    yield row(work, rounds)

@@ -1,4 +1,4 @@
-"""Training from nothing, and again after a few more annotations."""
+"""Training from scratch, and again after a few more annotations."""
 
 import tempfile
 import time
@@ -75,7 +75,17 @@ def retraining(bench: Bench) -> Iterator[Row]:
         if number in (1, _ROUNDS):
             anew.append(timed((fresh := replace(project, version=None)).retrain))
             rows.append(
-                row(f"F1 after round {number}, with {rejected} rejected", f1(project), f"from nothing: {f1(fresh)}")
+                row(
+                    f"F1 after round {number} ({rejected} candidates rejected)",
+                    f1(project),
+                    f"from scratch: {f1(fresh)}",
+                )
             )
-    yield ratio(f"Retrain after {_MORE} more on {_FIRST:,}, {_ROUNDS} times", warm, "from nothing", anew[:1], 1 / 5)
+    yield ratio(
+        f"Retrain after {_MORE} new sentences, for {_ROUNDS} rounds from {_FIRST:,}",
+        warm,
+        "from scratch",
+        anew[:1],
+        1 / 5,
+    )
     yield from rows

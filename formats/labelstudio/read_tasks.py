@@ -66,10 +66,8 @@ def _is_stored(record: Record) -> bool:
 
 def is_region_list(value: Any) -> bool:
     """Whether this is what JSON-MIN and CSV hold under the name of a Labels tag."""
-    return isinstance(value, list) and any(
-        isinstance(each, dict) and "start" in each and "label" not in each and any(k.endswith("labels") for k in each)
-        for each in value
-    )
+    regions = (each for each in (value if isinstance(value, list) else ()) if isinstance(each, dict))
+    return any("start" in each and "label" not in each and any(k.endswith("labels") for k in each) for each in regions)
 
 
 def from_json(records: Records, report: Report) -> Iterator[Task]:
@@ -117,12 +115,8 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
     for rows in rows_of_task.values():
         annotations: list[Record] = []
         for place, row, _ in rows:
-            results = [
-                {"type": "labels", "to_name": tag, "value": region}
-                for tag in tags
-                if isinstance(row.get(tag), list)
-                for region in row[tag]
-            ]
+            regions = ((tag, region) for tag in tags if isinstance(row.get(tag), list) for region in row[tag])
+            results = [{"type": "labels", "to_name": tag, "value": region} for tag, region in regions]
             if results or row.get("annotation_id", "unknown") not in (None, ""):
                 # Spreadsheets rewrite times, so they are read only where they decide something.
                 updated_at = (row.get("updated_at") or None) if len(rows) > 1 else None

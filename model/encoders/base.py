@@ -47,13 +47,15 @@ class Passage(NamedTuple):
 class Encoder(ABC):
     """Gives each token a vector, and is never trained. A subclass's `_run` is called by one thread at a time."""
 
-    def __init__(self, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object, precision: str):
+    precision = "float32"
+
+    def __init__(self, name: str, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object) -> None:
         """`weights` and `settings` are all that decides the output, apart from the precision of the arithmetic."""
         self.width, self._thread = width, InferenceThread()
         # Sorted, because a library's next release may name or order the same weights differently.
         self.hash = digest(ascii((sorted(map(_hash, weights)), settings)))
         self.fingerprint = _hash(embeddings[::97])[:16]  # all that the first release's model folders know it by
-        self._cache_key = f"{self.hash} {precision}\n"
+        self._cache_key = f"{name}\n{self.hash} {self.precision}\n"
 
     def encode(
         self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent

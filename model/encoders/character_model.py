@@ -25,7 +25,7 @@ class FlairModel(Encoder):
         model = self._embeddings.lm
         weights = (weight for key, weight in model.named_parameters() if not key.startswith("decoder."))
         settings = model.dictionary.get_items(), model.is_forward_lm, model.document_delimiter
-        super().__init__(self._embeddings.embedding_length, model.encoder.weight, weights, settings, "float32")
+        super().__init__(name, self._embeddings.embedding_length, model.encoder.weight, weights, settings)
 
     def save(self, path: Path) -> None:
         write_language_model(self._embeddings.lm, path)

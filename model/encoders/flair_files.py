@@ -41,9 +41,8 @@ def read_language_model(path: Path) -> Any:
             state["dictionary"].add_item(character)
         state["dictionary"].add_unk = "<unk>" in state["characters"]
     else:
-        module = SimpleNamespace(
-            __name__="pickle", Unpickler=_DataOnly, load=lambda file, **how: _DataOnly(file, **how).load()
-        )
+        module = SimpleNamespace(__name__="pickle", Unpickler=_DataOnly)
+        module.load = lambda file, **how: _DataOnly(file, **how).load()
         state = torch.load(path, map_location="cpu", pickle_module=module, weights_only=False)
         weights = state["state_dict"]
     settings = {name: state[name] for name in _SETTINGS if name in state}

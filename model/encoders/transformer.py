@@ -31,8 +31,8 @@ class Transformer(Encoder):
         weights = (each for key, each in self._model.named_parameters() if key not in missing and "pooler" not in key)
         tokenizer = sorted(self._tokenizer.get_vocab().items()), self._tokenizer(_PROBE)["input_ids"]
         settings = tokenizer, self._max_pieces, _LAST_LAYERS
-        precision = "float16" if device.type == "cuda" else "float32"
-        super().__init__(config.hidden_size, self._model.get_input_embeddings().weight, weights, settings, precision)
+        self.precision = "float16" if device.type == "cuda" else "float32"
+        super().__init__(name, config.hidden_size, self._model.get_input_embeddings().weight, weights, settings)
         self._model.eval().requires_grad_(False).to(device)
 
     def save(self, path: Path) -> None:

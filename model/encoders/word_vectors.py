@@ -31,7 +31,7 @@ class WordVectors(Encoder):
         self._table = torch.from_numpy(np.stack([*vectors.values(), np.zeros(len(vector), np.float16)]))
         if not self._table.isfinite().all():
             raise PyramidError("it holds numbers that are not finite or are too large")
-        super().__init__(len(vector), self._table, [self._table], list(vectors), "float16")
+        super().__init__(name, len(vector), self._table, [self._table], list(vectors))
         self._file = name
 
     def save(self, path: Path) -> None:

@@ -139,6 +139,28 @@ def test_worker_sends_heartbeats_during_a_job_and_keeps_its_short_time_out(serve
     assert (job.get_status(), client.connection_pool.connection_kwargs["socket_timeout"]) == ("finished", 3)
 
 
+@pytest.mark.parametrize("refusal", [("ACL", "SETUSER", "default", "-lrange"), ("CONFIG", "SET", "maxmemory", "1")])
+def test_redis_that_answers_but_refuses_work_is_reported_once_and_work_goes_on(
+    backend, redis, monkeypatch, caplog, refusal
+):
+    done = []
+    monkeypatch.setattr(train, "run", lambda job: done.append(job.lease.project))
+    redis.execute_command(*refusal)
+    backend.send(event("START_TRAINING"))
+    with working(backend):
+        eventually(lambda: done, 30)
+    assert caplog.text.count("Working without Redis") == 1
+
+
+def test_job_that_rq_cannot_read_does_not_end_the_worker(backend, redis, monkeypatch):
+    done = []
+    monkeypatch.setattr(train, "run", lambda job: done.append(job.lease.project))
+    redis.hset(queue(redis).enqueue("train").key, "created_at", "yesterday")
+    backend.send(event("START_TRAINING"))
+    with working(backend):
+        assert eventually(lambda: done, 30) == [key()]
+
+
 def test_no_kind_of_job_starves_another(redis):
     calls = []
     for kind in ("train", "train", "train", "rank"):

@@ -49,7 +49,7 @@ def run(job: JobContext) -> str | None:
     read = partial(_read, job, schema, model)
     with job.label_studio() as (studio, remote):
         if not (schema.options.ranking and remote.sampling == RANKED_SAMPLING):
-            _store(model, read(islice(stream.open_tasks(studio, remote.id), fewest)))
+            _store(job, model, read(islice(stream.open_tasks(studio, remote.id), fewest)))
             return None
         title = stream.our_title(studio, remote)
         if title is None:
@@ -58,7 +58,7 @@ def run(job: JobContext) -> str | None:
         pool += (sample := list(read(_rotating(studio, project))))
         count = min(max(fewest, 2 * schema.options.retrain_every), most)
         top = [pool[index] for index in rank([each.uncertainty for each in pool], count)]
-        _store(model, top)
+        _store(job, model, top)
         made = suggest(recommender, [each.texts for each in top], [spans for each in top for spans in each.spans])
         stream.put_first(studio, remote.id, title, list(zip((each.task for each in top), made, strict=True)), job.check)
     with job.write() as (session, project):
@@ -68,10 +68,11 @@ def run(job: JobContext) -> str | None:
     return None
 
 
-def _store(model: CachedTagger, candidates: Iterable[_Candidate]) -> None:
+def _store(job: JobContext, model: CachedTagger, candidates: Iterable[_Candidate]) -> None:
     for each in candidates:
         for shown, spans in zip(each.texts.objects, each.spans, strict=True):
             model.store(shown.text, spans)
+            job.settings.cache.claim(job.lease.project, each.task.id, shown.text)  # a sync may have released it
 
 
 def _rotating(studio: LabelStudio, project: ProjectRow) -> Iterator[OpenTask]:
@@ -93,6 +94,8 @@ def _read(job: JobContext, schema: LabelSchema, model: CachedTagger, tasks: Iter
         outputs = model.tagger.read([each.text for _, texts in batch for each in texts.objects], job.check)
         for task, texts in batch:
             probabilities = list(islice(outputs, len(texts.objects)))
+            for each in probabilities:  # again, as a sync may have released it meanwhile
+                job.settings.cache.claim(job.lease.project, task.id, each.text)
             parts = [*map(measure_uncertainty, probabilities)]
             whole = Uncertainty(" ".join(p.text for p in parts), {w: u for p in parts for w, u in p.words.items()})
             words += count_words(whole.text)

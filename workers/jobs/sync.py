@@ -22,7 +22,6 @@ from ..context import JobContext, StoppedError
 
 log = logging.getLogger(__name__)
 
-
 _ROWS_IN_A_TRANSACTION = 200
 _OFF = (
     "Learning from webhooks only: set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY to fetch earlier or missed annotations"
@@ -104,12 +103,9 @@ def _fetch_files(job: JobContext, studio: LabelStudio) -> str | None:
         return None
     tags = [tag for tag in parse_config(project.label_config) if tag.is_url]
     with job.database.read() as session:
-        wanted = [
-            (task.id, url)
-            for task in (labelled_tasks(session, project.key) if tags else ())
-            for url in {tag.read(task.data) for tag in tags} - task.files.keys()
-            if url
-        ]
+        tasks = labelled_tasks(session, project.key) if tags else ()
+        urls = ((task.id, {tag.read(task.data) for tag in tags} - task.files.keys()) for task in tasks)
+        wanted = [(task, url) for task, missing in urls for url in missing if url]
     for task, url in wanted:
         try:
             text = fetch_text(studio, project.label_studio_id, url)
