@@ -1,5 +1,6 @@
 PYTHON ?= python3
 DEVICE ?= cpu
+FAULTS ?= 100
 BIN := .venv/bin
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend formats workers cli
@@ -49,9 +50,9 @@ test-fast: .venv/.installed-dev
 	HF_HUB_OFFLINE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m 'not slow' $(ARGS) \
 		tests/test_*.py tests/model tests/backend tests/formats tests/workers
 
-# The long forms of two tests: 200 faults, then ten minutes of load.
+# The long forms of two tests: so many faults on each of two databases, then ten minutes of load.
 faults: .venv/.installed-dev programs
-	FAULTS=100 LOAD_SECONDS=600 $(BIN)/python -m pytest --capture=no tests/faults $(ARGS)
+	FAULTS=$(FAULTS) LOAD_SECONDS=600 $(BIN)/python -m pytest --capture=no tests/faults $(ARGS)
 
 bench: .venv/.installed-bench .venv-label-studio/.installed programs
 	$(BIN)/python -m benchmarks.speed $(or $(CORPORA),$(error name the corpora's folder: make bench CORPORA=...)) --device $(DEVICE) $(ARGS)

@@ -71,6 +71,13 @@ class Settings(BaseSettings):
     def cache(self) -> Cache:
         return Cache(self.data_dir / "cache")
 
+    def locate(self, encoder: str) -> str:
+        """Where an encoder is now, if it lay inside a data folder that has since been moved here."""
+        if (path := Path(encoder)).is_absolute() and not path.exists():
+            tails = (self.data_dir.joinpath(*path.parts[start:]) for start in range(1, len(path.parts)))
+            return str(next((tail for tail in tails if tail.exists()), path))
+        return encoder
+
     def models_dir(self, project: str) -> Path:
         return self.data_dir / "models" / project
 

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
+from itertools import count
 from typing import Any
 
 import httpx
@@ -21,6 +22,7 @@ class Studio:
         self.http = httpx.Client(base_url=url, timeout=100, headers={"Connection": "close"}, trust_env=False)
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.key, self.config = key, config_of(labels)
+        self._ids = count(1)
         number, created = map(int, key.split("."))
         created_at = datetime.fromtimestamp(created, UTC).isoformat()
         self.project = {"id": number, "created_at": created_at, "label_config": self.config}
@@ -35,10 +37,11 @@ class Studio:
         self.call("/health")
         self.call("/setup", {"project": self.key, "schema": self.config})
 
-    def annotate(self, number: int, document: Document, skipped: bool = False) -> None:
+    def annotate(self, number: int, document: Document, skipped: bool = False, annotator: int = 1) -> None:
         values = ({"start": span.start, "end": span.end, "labels": [span.label]} for span in document.spans)
         result = [{"from_name": "label", "to_name": "text", "type": "labels", "value": value} for value in values]
-        annotation = {"id": number, "task": number, "result": result, "was_cancelled": skipped}
+        annotation = {"id": next(self._ids), "task": number, "result": result, "was_cancelled": skipped}
+        annotation |= {"completed_by": annotator, "updated_by": annotator}
         self.event("ANNOTATION_CREATED", annotation=annotation, task={"id": number, "data": {"text": document.text}})
 
     def event(self, action: str, **fields: Any) -> None:
@@ -56,8 +59,9 @@ class Studio:
             time.sleep(1)
         return status
 
-    def predict_task(self, number: int, text: str) -> None:
-        tasks = [{"id": number, "data": {"text": text}}]
+    def predict_task(self, number: int, *texts: str) -> None:
+        """Further texts are the tasks with the next numbers."""
+        tasks = [{"id": id_, "data": {"text": text}} for id_, text in enumerate(texts, number)]
         self.call("/predict", {"project": self.key, "label_config": self.config, "tasks": tasks})
 
     def predict(self, documents: list[Document]) -> list[list[Span]]:

@@ -1,6 +1,7 @@
 """Results go to standard output; progress, warnings and logs to standard error."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,9 +14,20 @@ from rich.text import Text
 
 from ..model.progress import Progress
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
-def tell(message: str) -> None:
-    print(message, file=sys.stderr)
+
+def printable(text: object) -> str:
+    """With each control character spelt out, so that a title or a label cannot move the cursor or fake a line."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def say(line: str = "") -> None:
+    print(printable(line), flush=True)
+
+
+def tell(line: str) -> None:
+    print(printable(line), file=sys.stderr)
 
 
 def print_bytes(content: bytes) -> None:
@@ -28,7 +40,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for header in headers:
         table.add_column(header, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console().print(table)
 
 
@@ -52,6 +64,12 @@ def progress_bars() -> Iterator[Progress]:
             bars.stop()
 
 
+class _Formatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(super().formatMessage(record))
+
+
 def start_logging(role: str) -> None:
-    logging.basicConfig(level=logging.WARNING, format=f"%(asctime)s {role} %(levelname)s %(message)s")
+    (handler := logging.StreamHandler()).setFormatter(_Formatter(f"%(asctime)s {role} %(levelname)s %(message)s"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("pyramid_ner").setLevel(logging.INFO)

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqlalchemy.orm import undefer
+
 from ..backend.projects.schema import LabelSchema
 from ..backend.settings import Settings, version_name
 from ..backend.store import Database, ProjectRow, VersionRow, labelled_tasks
@@ -15,7 +17,7 @@ from ..formats import jsonl
 from ..formats.entries import Record, span_records
 from ..model.errors import PyramidError
 from ..model.text import describe_left_out, trimmed_spans
-from .console import print_bytes, tell
+from .console import print_bytes, say, tell
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
@@ -47,7 +49,7 @@ def write_annotations(database: Database, key: str, out: Path | None) -> None:
         aside.replace(out)
     finally:
         aside.unlink(missing_ok=True)
-    print(f"Saved {len(records)} texts in {out}.")
+    say(f"Saved {len(records)} texts in {out}.")
 
 
 def write_version(settings: Settings, database: Database, key: str, number: int | None, out: Path) -> int:
@@ -55,13 +57,18 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     with database.read() as session:
         project = session.get_one(ProjectRow, key)
         number = project.version if number is None else number
-        row = session.get(VersionRow, (key, number))
+        row = session.get(VersionRow, (key, number), options=[undefer(VersionRow.lineage)])
     if row is None or row.pruned:
         raise PyramidError(f"project {key} has no model for {version_name(number)}: see `pyramid-ner status`")
 
+    from ..model.runtime.folder import check_writable
     from ..model.runtime.tagger import Tagger
 
-    tagger = Tagger.load(settings.version_dir(key, number), "cpu").renamed(LabelSchema.of(project).current_name)
+    tagger = Tagger.load_moved(settings.version_dir(key, number), "cpu", settings.locate)
+    tagger = tagger.renamed(LabelSchema.of(project).current_name)
+    if out.is_dir() and any(out.iterdir()):
+        check_writable(out)
+        tell(f"warning: the model in {out} is replaced")
     tagger.export(out, _card(tagger, row))
     return number
 
@@ -69,7 +76,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
 def _card(tagger: "Tagger", row: VersionRow) -> str:
     """Counts and scores only: none of the project's text."""
     encoders = [Path(name).name if Path(name).is_absolute() else name for name in tagger.encoders.parts]
-    scores = ["It was not scored, as too few texts were held out."]
+    scores = ["It has not been scored on this project's texts."]
     if row.scores:
         scores = ["Exact match, on texts held out from its training:", ""]
         scores += ["| Label | Precision | Recall | F1 | Spans |", "|---|---|---|---|---|"]
@@ -77,9 +84,16 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
             figures = " | ".join(f"{each[key]:.3f}" for key in ("precision", "recall", "f1"))
             scores.append(f"| {name} | {figures} | {each['gold']} |")
     table, day = "\n".join(scores), datetime.fromtimestamp(row.created_at, UTC).date()
+    past = f"Its training covers {row.spans} spans in {row.documents} texts of the project, as they were on that day."
+    if row.decision == "imported":
+        past = "It was imported into the project as it is, and what it was trained on is not known."
+    elif row.lineage.get("first_words") is None:
+        past += " It continues an imported model, and what that was trained on is not known."
+    else:
+        past += " It may also have learned from annotations that had been changed or deleted by then."
     return f"""# Nested entity model {version_name(row.number)}
 
-Made by pyramid-ner on {day}, from {row.spans} spans in {row.documents} texts.
+This version dates from {day}. {past}
 Its labels are {", ".join(tagger.labels)}.
 
 {table}
@@ -90,7 +104,7 @@ from pyramid_ner.model import Tagger
 spans = Tagger.load("this-folder").predict(["Some text."])[0]
 ```
 
-`encoders/` holds unchanged copies of {", ".join(encoders) or "no encoder"}, whose own licences apply.
-It holds no text or phrase of the project, though any trained model may reveal something of its data.
+`encoders/` holds copies of {", ".join(encoders) or "no encoder"}, whose own licences apply.
+The folder lists no annotated text or phrase, but trained weights can reveal something of what they were trained on.
 It lacks the server's phrase memory and tuned thresholds. Expect lower scores on other kinds of text.
 """

@@ -7,6 +7,7 @@ import typer
 
 from ..model.errors import PyramidError
 from . import file_commands, model_commands, project_commands, server_commands, setup_commands, simulate_command
+from .console import printable
 
 app = typer.Typer(
     name="pyramid-ner",
@@ -19,6 +20,7 @@ for command in (
     server_commands.serve,
     server_commands.worker,
     setup_commands.connect,
+    setup_commands.disconnect,
     setup_commands.doctor,
     project_commands.status,
     project_commands.rollback,
@@ -42,6 +44,6 @@ def main() -> None:
     try:
         app(prog_name="pyramid-ner")
     except PyramidError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(printable(f"error: {error}"))
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(printable(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"))

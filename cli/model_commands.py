@@ -13,7 +13,7 @@ from ..model.cache import Cache
 from ..model.presets import load_preset
 from ..model.text import Span, describe_left_out, scores
 from . import options
-from .console import print_bytes, print_table, progress_bars, tell
+from .console import print_bytes, print_table, progress_bars, say, tell
 from .file_commands import read_documents, read_records
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
@@ -38,6 +38,8 @@ def train(
     from ..model.runtime.folder import check_writable
 
     check_writable(out)
+    if replaces := out.is_dir() and any(out.iterdir()):
+        tell(f"warning: the model in {out} will be replaced when the training ends")
     with progress_bars() as progress:
         trained = training.train(
             documents, recipe, dev=dev_documents, seed=seed, device=settings.device, cache=kept, progress=progress
@@ -46,7 +48,8 @@ def train(
     for warning in describe_left_out(trained.left_out):
         tell(f"warning: {warning}")
     on_dev = "" if trained.dev_f1 is None else f" F1 on {dev}: {trained.dev_f1:.3f}."
-    print(f"Saved {out}, trained on {trained.spans} spans in {len(documents)} texts.{on_dev}")
+    saved = "Replaced" if replaces else "Saved"
+    say(f"{saved} {out}, trained on {trained.spans} spans in {len(documents)} texts.{on_dev}")
 
 
 def evaluate(
@@ -65,7 +68,7 @@ def evaluate(
         return
     _print_scores("Label", [*result.labels.items(), ("(all)", result.overall)])
     for heading, part in (("Length in words", result.lengths), ("Nesting", result.nesting)):
-        print()
+        say()
         _print_scores(heading, part.items())
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +12,7 @@ from typer import Option
 from ..backend.settings import Settings, load_settings, version_name
 from ..model.errors import PyramidError
 from . import options
-from .console import tell
+from .console import say, tell
 
 if TYPE_CHECKING:
     from ..backend.store import Database
@@ -28,15 +27,17 @@ def status(
 ) -> None:
     """Show each project's state, the edits saved, agreement and suspected errors."""
     from ..backend.projects import workers
-    from ..backend.projects.status import project_status
-    from ..backend.store import open_database, queries
+    from ..backend.projects.status import Statuses
+    from ..backend.store import open_database
     from .report import print_statuses
 
-    with open_database(load_settings(data_dir=data_dir), create=False).read() as session:
-        rows = [queries.find_project(session, project)] if project else queries.all_projects(session)
-        statuses, trouble = [project_status(session, row) for row in rows], workers.trouble(session)
+    settings = load_settings(data_dir=data_dir)
+    database = open_database(settings, create=False)
+    statuses = Statuses(settings, database).read(project)
+    with database.read() as session:
+        trouble = workers.trouble(session)
     if as_json:
-        print(json.dumps([asdict(status) for status in statuses]))
+        print(json.dumps([status.as_dict() for status in statuses]))
     else:
         print_statuses(statuses, trouble, in_full=len(statuses) == 1)
 
@@ -60,7 +61,7 @@ def rollback(
         else:
             versions.roll_back(session, row, _number(to) if to else None)
     until = "a better one is trained" if release else f"`pyramid-ner rollback --project {project} --release`"
-    print(f"Project {key} serves {version_name(row.version)} until {until}.")
+    say(f"Project {key} serves {version_name(row.version)} until {until}.")
 
 
 def start_from(
@@ -79,12 +80,12 @@ def start_from(
     with _opened(project, data_dir) as (settings, database, key):
         if known is not None:
             sources.set_phrases(database, key, known)
-            print(f"Project {key} knows {len(known)} phrase{'s' * (len(known) != 1)}.")
+            say(f"Project {key} knows {len(known)} phrase{'s' * (len(known) != 1)}.")
         if model:
             number, unused = sources.import_model(settings, database, key, model)
             if unused:
                 tell(f"warning: the labeling config lacks the model's labels {', '.join(unused)}")
-            print(f"Project {key} has {model} as {version_name(number)}.")
+            say(f"Project {key} has {model} as {version_name(number)}.")
 
 
 def export(
@@ -102,7 +103,7 @@ def export(
         if version and out:
             wanted = None if version == "current" else _number(version)
             number = exporting.write_version(settings, database, key, wanted, out)
-            print(f"Saved {version_name(number)} of project {key} in {out}.")
+            say(f"Saved {version_name(number)} of project {key} in {out}.")
         else:
             exporting.write_annotations(database, key, out)
 
@@ -121,11 +122,11 @@ def forget(
     with _opened(project, data_dir) as (settings, database, key):
         if task:
             names = ", ".join(map(version_name, forgetting.forget_tasks(settings, database, key, task)))
-            print(f"Erased task {', '.join(map(str, task))}. Kept versions that were trained on it: {names or 'none'}.")
+            say(f"Erased task {', '.join(map(str, task))}. Kept versions that were trained on it: {names or 'none'}.")
         else:
             names = ", ".join(map(version_name, forgetting.forget_project(settings, database, key)))
-            print(f"Erased project {key}, and the versions that were trained on it: {names or 'none'}.")
-            tell("Delete its model and webhook in Label Studio too, or it will be fetched again.")
+            say(f"Erased project {key}, and the versions that were trained on it: {names or 'none'}.")
+            tell("It stays erased until you run `connect` again. `disconnect` removes us from its settings.")
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..backend.projects.status import ProjectStatus
-from .console import print_table
+from .console import print_table, say
 
 _COUNTS = ("accepted", "relabelled", "moved", "deleted", "added")
 _ROWS = 10
@@ -12,7 +12,7 @@ _ROWS = 10
 
 def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_full: bool) -> None:
     if not statuses:
-        print("No project is connected yet: run `pyramid-ner connect`.")
+        say("No project is connected yet: run `pyramid-ner connect`.")
         return
     overview = (
         [each.project, each.title, each.annotations, each.model_version, each.state, _percent(each.work_saved["saved"])]
@@ -20,11 +20,11 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
     )
     print_table(["Project", "Title", "Annotations", "Version", "State", "Edits saved"], overview)
     for line in filter(None, [trouble, *(f"{each.project}: {text}" for each in statuses for text in each.messages)]):
-        print(line)
+        say(line)
     for each in statuses:
         for headers, rows in _details(each)[: None if in_full else 1]:
             if rows:
-                print("" if in_full else f"\n{each.project}:")
+                say("" if in_full else f"\n{each.project}:")
                 print_table(headers, rows)
 
 

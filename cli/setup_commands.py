@@ -1,4 +1,4 @@
-"""`connect` and `doctor`: setting up a Label Studio project."""
+"""`connect`, `disconnect` and `doctor`: setting up a Label Studio project."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 from ..backend.settings import Settings, load_settings
 from ..model.errors import PyramidError
-from .console import tell
+from .console import say, tell
 
 Number = Option(min=1, help="The project's number, as in /projects/3 in its address.")
 Url = Annotated[str, Option(envvar="LABEL_STUDIO_URL", help="Label Studio's address.")]
@@ -24,23 +24,50 @@ def connect(
     keep_order: Annotated[bool, Option("--keep-order", help="Leave the project's order of tasks as it is.")] = False,
 ) -> None:
     """Set up a Label Studio project to use a running backend: model, webhook, live suggestions and order."""
+    from ..backend.doctor.calls import allow_erased
     from ..backend.labelstudio import connect as connecting
-    from ..backend.labelstudio.client import LabelStudio
+    from ..backend.labelstudio.client import LabelStudio, LabelStudioError
     from ..backend.labelstudio.config import ConfigError
+    from ..backend.labelstudio.messages import ERASED
 
     settings = load_settings()
-    changed = False
+    address = backend_url or _local(settings)
+
+    def make_changes() -> bool:
+        changed = False
+        for change in connecting.connect(studio, project, address, settings.credentials, not keep_order):
+            say(f"{change.done}.")
+            say(f"  To undo: {change.undo}")
+            changed = True
+        return changed
+
     with LabelStudio(url, token) as studio:
         try:
-            address = backend_url or _local(settings)
-            for change in connecting.connect(studio, project, address, settings.credentials, not keep_order):
-                print(f"{change.done}.\n  To undo: {change.undo}", flush=True)
-                changed = True
+            changed = make_changes()
         except ConfigError as error:
             raise PyramidError(f"project {project} cannot be served: {error}") from None
-    print(f"Project {project} is {'connected' if changed else 'already connected: nothing changed'}.")
+        except LabelStudioError as error:
+            if ERASED not in str(error):
+                raise
+            allow_erased(settings, address, studio.project(project).key)
+            say("The project had been erased from the backend, which will now fetch it again.")
+            changed = make_changes() or True
+    say(f"Project {project} is {'connected' if changed else 'already connected: nothing changed'}.")
     if settings.label_studio is None:
         tell("To read earlier annotations and order tasks, `serve` needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.")
+
+
+def disconnect(project: Annotated[int, Number], url: Url, token: Token, backend_url: BackendUrl = None) -> None:
+    """Undo what `connect` changed in a Label Studio project. The backend keeps what it has learned."""
+    from ..backend.labelstudio import disconnect as disconnecting
+    from ..backend.labelstudio.client import LabelStudio
+
+    changed = False
+    with LabelStudio(url, token) as studio:
+        for change in disconnecting.disconnect(studio, project, backend_url or _local(load_settings())):
+            say(f"{change}.")
+            changed = True
+    say(f"Project {project} is {'disconnected' if changed else 'not connected: nothing changed'}.")
 
 
 def doctor(
@@ -55,11 +82,11 @@ def doctor(
     settings = load_settings()
     findings = 0
     for finding in examine(settings, backend_url or _local(settings), url, token, project):
-        print(f"{finding[0].upper()}{finding[1:]}.", flush=True)
+        say(f"{finding[0].upper()}{finding[1:]}.")
         findings += 1
     if findings:
         raise Exit(1)
-    print("Found nothing wrong.")
+    say("Found nothing wrong.")
 
 
 def _local(settings: Settings) -> str:

@@ -14,7 +14,7 @@ from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
 from . import options
-from .console import print_table, progress_bars, tell
+from .console import print_table, progress_bars, say, tell
 from .file_commands import read_documents
 
 if TYPE_CHECKING:
@@ -80,9 +80,9 @@ def _print_curves(curves: Mapping[str, Sequence["Point"]]) -> None:
     cost = cost_of(goal, curves["ranked"])
     if cost and goal.words and goal.spans:
         shares = f"{cost[0] / goal.words:.0%} of the words and {cost[1] / goal.spans:.0%} of the spans"
-        print(f"Ranked order reached random order's last model's F1, {goal.model_f1:.3f}, with {shares}.")
+        say(f"Ranked order reached random order's last model's F1, {goal.model_f1:.3f}, with {shares}.")
     else:
-        print(f"Ranked order did not reach random order's last model's F1, {goal.model_f1:.3f}.")
+        say(f"Ranked order did not reach random order's last model's F1, {goal.model_f1:.3f}.")
 
 
 def draw_curves(curves: Mapping[str, Sequence["Point"]], path: Path) -> None:

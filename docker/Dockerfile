@@ -1,5 +1,5 @@
 # From the project's root:
-#   docker build -f docker/Dockerfile --target cpu -t pyramid-ner .
+#   docker build -f docker/Dockerfile --target cpu -t pyramid-ner:cpu .
 #   docker build -f docker/Dockerfile --target cuda -t pyramid-ner:cuda .
 FROM python:3.11-slim-bookworm AS base
 # A lone container runs its own Redis.
@@ -14,6 +14,7 @@ ENV PATH=/opt/venv/bin:$PATH \
     HF_HOME=/data/huggingface \
     FLAIR_CACHE_ROOT=/data/flair
 VOLUME /data
+WORKDIR /home/pyramid
 EXPOSE 9090
 HEALTHCHECK --interval=15s --start-period=60s CMD ["python", "/opt/healthcheck.py"]
 COPY docker/healthcheck.py /opt/
@@ -21,13 +22,13 @@ ENTRYPOINT ["pyramid-ner"]
 CMD ["serve"]
 
 FROM base AS cpu
-# The address of an index with PyTorch's CPU builds, which are gigabytes smaller. Without one, the usual build is taken.
+# PyTorch's CPU build is gigabytes smaller. It comes from PyTorch's own index, or from a mirror of it at this address.
 ARG TORCH_INDEX=
-RUN --mount=target=/source /source/docker/install /source /opt/venv "$TORCH_INDEX"
+RUN --mount=target=/source /source/docker/install /source /opt/venv cpu "$TORCH_INDEX"
 USER 10001
 
 # PyTorch's usual build brings the CUDA libraries, and the NVIDIA container toolkit the driver.
 FROM base AS cuda
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
-RUN --mount=target=/source /source/docker/install /source /opt/venv
+RUN --mount=target=/source /source/docker/install /source /opt/venv cuda
 USER 10001

@@ -11,5 +11,9 @@ x-gpu: &gpu
             capabilities: [gpu]
 
 services:
-  backend: *gpu
-  worker: *gpu
+  backend:
+    <<: *gpu
+    image: pyramid-ner-backend:cuda
+  worker:
+    <<: *gpu
+    image: pyramid-ner-worker:cuda

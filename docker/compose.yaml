@@ -48,6 +48,7 @@ services:
 
   backend:
     <<: *pyramid
+    image: pyramid-ner-backend:cpu  # the GPU build has another name, or switching would keep the old image
     command: [serve, --workers, "0"]
     ports:
       - 127.0.0.1:9090:9090
@@ -58,6 +59,7 @@ services:
 
   worker:
     <<: *pyramid
+    image: pyramid-ner-worker:cpu
     command: [worker]
     healthcheck:
       disable: true  # it has no port; the status page and /metrics show whether it is alive

@@ -1,5 +1,6 @@
 """What every reader gives: lines of our JSON Lines, where they came from, and what was left out on the way."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 
 from ..model.errors import PyramidError, explain
 from ..model.text import Document, Span
@@ -37,6 +38,15 @@ class Place(NamedTuple):
 Records = Sequence[tuple[Place, Record]]
 
 
+class _Unknown(BaseModel):
+    unknown_labels: list[str] = []  # nobody looked for these in the text
+
+    @field_validator("unknown_labels", mode="before")
+    @classmethod
+    def _from_a_cell(cls, value: Any) -> Any:
+        return json.loads(value or "[]") if isinstance(value, str) else value or []
+
+
 def span_records(spans: Iterable[Span]) -> list[Record]:
     return [{"start": span.start, "end": span.end, "label": span.label} for span in sorted(spans)]
 
@@ -62,8 +72,9 @@ class Entry:
 
     @property
     def document(self) -> Document:
-        spans = self.record.get("spans", ())
-        return Document(self.record["text"], tuple(Span(span["start"], span["end"], span["label"]) for span in spans))
+        spans = tuple(Span(span["start"], span["end"], span["label"]) for span in self.record.get("spans", ()))
+        unknown = self.place.parse(_Unknown, self.record).unknown_labels
+        return Document(self.record["text"], spans, frozenset(unknown) - {span.label for span in spans})
 
 
 @dataclass

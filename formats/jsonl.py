@@ -1,6 +1,7 @@
 """JSON Lines: `{"text": ..., "spans": [{"start": ..., "end": ..., "label": ...}]}` on each line."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from typing import Self
 
@@ -10,6 +11,8 @@ from ..model.text import Span
 from .entries import Entry, Record, Report
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
+
+_UNSAFE = re.compile(r"[\x7f-\x9f\ud800-\udfff]")
 
 
 class _Span(BaseModel):
@@ -67,5 +70,6 @@ def with_found(record: Record, spans: Iterable[Span]) -> Record:
 
 
 def encode_lines(records: Iterable[Record], end: str = "\n") -> bytes:
-    # A lone surrogate, which UTF-8 cannot hold, goes back to the JSON escape that it came from.
-    return "".join(json.dumps(each, ensure_ascii=False) + end for each in records).encode(errors="backslashreplace")
+    # What UTF-8 cannot hold, or a terminal would obey, is written as a JSON escape.
+    lines = "".join(json.dumps(each, ensure_ascii=False) + end for each in records)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode()

@@ -31,7 +31,7 @@ SURE_OF_A_LABEL = 0.99  # the same for one label: higher, as every label is one 
 VERSIONS_KEPT, DAYS_KEPT = 5, 7  # for a rollback: the last versions that served, and the last one of each day
 
 # The phrase memory: model/suggest/memory.py
-MEMORY_CHARACTERS = 300_000  # of the latest annotated text; this bounds the time to rebuild it after a change
+MEMORY_CHARACTERS = 300_000  # of the latest annotated text; this bounds its size, and the time of its first build
 MEMORY_TEXTS_PER_PHRASE = 12  # the latest that contain it; after MEMORY_DECAY, an older one would weigh under 2%
 MEMORY_DECAY = 0.7  # a text's weight against the next newer one; two deletions then outweigh all earlier marks
 PHRASE_TOKENS = 24  # the longest phrase that is remembered, as longer spans do not recur
@@ -59,7 +59,8 @@ CHECKED_WORDS = 60_000  # of learned texts, and of waiting ones: over twice NEW_
 
 # The order of tasks: model/learning/ranking.py and workers/jobs/rank.py
 QUEUE_TASKS = 50, 500  # put first: twice the project's `retrain_every`, within these bounds
-LOW_QUEUE_TASKS = 20  # with fewer left, tasks are ranked again although no new version has come
+LOW_QUEUE_TASKS = 20  # with fewer that nobody has taken, tasks are ranked again although no new version has come
+TAKEN_SECONDS = 86_400  # for which Label Studio locks a task that it has served, so that it is of no use in the queue
 SAMPLE_WORDS = 150_000  # read for one ranking; a larger pool is read in turns
 SAMPLE_SECONDS = 15  # the same limit in time, as a worker that ranks cannot train
 RANKED_CHARACTERS = 200_000  # the longest task that is ranked; a longer one would take minutes

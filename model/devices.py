@@ -1,15 +1,17 @@
 """Where the model runs, and how it uses that device."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 import torch
 from torch import Tensor
 
-from .errors import PyramidError
+from .errors import PyramidError, first_line
 
 NO_MEMORY = "the GPU has no memory for even one sentence: free some, or use the CPU"
 _TOKENS_FOR_A_THREAD = 512
@@ -19,16 +21,38 @@ R = TypeVar("R")
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    """The named device, after checking that it works; without a name, CUDA if there is one and else the CPU."""
+    """The named device, after checking that it works; without a name, CUDA if it works and else the CPU."""
     if name in (None, "auto"):
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        device = torch.device(str(name))
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError):  # torch asserts when it was built without the device
+        return torch.device("cuda" if _cuda_works() else "cpu")
+    if fault_of(str(name)):
         fault = f"the device {name!r} is not available to PyTorch {torch.__version__} here"
-        raise PyramidError(f"{fault}: use auto, cpu, cuda or cuda:N") from None
-    return device
+        raise PyramidError(f"{fault}: use auto, cpu, cuda or cuda:N")
+    return torch.device(str(name))
+
+
+def fault_of(device: str | torch.device) -> str | None:
+    """Why a device cannot compute, if it cannot. After some CUDA errors, none can until the process is restarted."""
+    try:
+        (torch.ones(2, 2, device=device) @ torch.ones(2, device=device)).tolist()
+    except torch.OutOfMemoryError:  # full for now, but not broken
+        return None
+    except (RuntimeError, AssertionError, ImportError) as error:  # torch asserts when it was built without the device
+        return first_line(error)
+    return None
+
+
+def gpu_is_broken(name: str) -> bool:
+    """To be asked after an error. `name` is the device that this process was told to use."""
+    on_gpu = _cuda_works() if name == "auto" else name != "cpu"
+    return on_gpu and bool(fault_of(name.replace("auto", "cuda")))
+
+
+@cache
+def _cuda_works() -> bool:
+    """A driver may be too old, or a GPU too new, for this build of PyTorch."""
+    if fault := torch.cuda.is_available() and fault_of("cuda"):
+        logging.getLogger(__name__).warning("Using the CPU, as CUDA does not work here: %s", fault)
+    return fault is None
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:

@@ -49,7 +49,7 @@ def gold(document):
     return corpus.phrases(document.text, document.spans)
 
 
-def draw(page, document, phrase, label):
+def draw(page, document, phrase, label, times=1):
     start = document.text.index(phrase)
     page.locator(".lsf-label", has_text=label).click()
     left, right = page.locator(".lsf-htx-richtext").evaluate(_CORNERS, [start, start + len(phrase)])
@@ -57,7 +57,7 @@ def draw(page, document, phrase, label):
     page.mouse.down()
     page.mouse.move(*right, steps=8)
     page.mouse.up()
-    expect(page.get_by_role("treeitem", name=f"{label} {phrase}")).to_be_visible()
+    expect(page.get_by_role("treeitem", name=f"{label} {phrase}")).to_have_count(times)
 
 
 def submit(page):

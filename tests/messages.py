@@ -49,5 +49,10 @@ def annotated(number, document, action="ANNOTATION_CREATED", *, task=None, at=0,
     return event(action, project, config, annotation=annotation | fields, task=about)
 
 
+def version(prediction):
+    """The plain name of the version that made it."""
+    return prediction["model_version"].partition("-")[0]
+
+
 def suggested(prediction):
     return {(each["value"]["text"], label) for each in prediction["result"] for label in each["value"]["labels"]}

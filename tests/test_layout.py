@@ -57,7 +57,7 @@ def test_folder_keeps_clear_of_what_is_not_its_job(folder, forbidden):
 
 def test_only_the_store_writes_queries():
     found = importing(None, [f"sqlalchemy.{name}" for name in ("select", "insert", "update", "delete", "text")])
-    assert {path.parent for path, _ in found} == {ROOT / "backend/store"}
+    assert {path.relative_to(ROOT).parts[:2] for path, _ in found} == {("backend", "store")}
 
 
 def test_only_labelstudio_folders_know_label_studios_json():

@@ -14,10 +14,15 @@ from ..backend.projects import jobs
 from ..backend.projects.recommenders import Recommenders
 from ..backend.settings import Settings
 from ..backend.store import Database, ProjectRow
+from ..model.errors import PyramidError
 
 
 class StoppedError(Exception):
     """The worker is shutting down."""
+
+
+class JobFailedError(PyramidError):
+    """A failure whose message is complete as it is."""
 
 
 @dataclass(frozen=True)

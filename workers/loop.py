@@ -14,7 +14,7 @@ from ..backend.projects import jobs, schedule, workers
 from ..backend.queues import enqueue_due, open_redis
 from ..backend.settings import Settings
 from ..backend.store import Database
-from ..model.errors import first_line
+from ..model.errors import PyramidError, first_line
 from .repeating import repeating
 from .rq_worker import Worker
 from .runner import Runner
@@ -51,9 +51,12 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
         with database.write() as session:
             workers.report(session, name, settings.jobs)
 
-    with database.write() as session:
-        schedule.catch_up(session)
-    report()
+    while not stopping.is_set():
+        with despite_the_database():
+            with database.write() as session:
+                schedule.catch_up(session)
+            report()
+            break
     with repeating("report this worker", workers.HEARTBEAT_SECONDS, report):
         while not stopping.is_set():
             try:
@@ -71,3 +74,5 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
                     runner.run(*due[0])
                 else:
                     stopping.wait(_IDLE_SECONDS)
+    if runner.fatal:
+        raise PyramidError(runner.fatal)

@@ -11,8 +11,9 @@ from ..backend.projects.recommenders import Recommenders
 from ..backend.settings import Settings
 from ..backend.store import Database
 from ..model import constants
+from ..model.devices import gpu_is_broken
 from ..model.errors import PyramidError, first_line
-from .context import JobContext, StoppedError
+from .context import JobContext, JobFailedError, StoppedError
 from .repeating import repeating
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class Runner:
         self._jobs = {kind: import_module(f".jobs.{kind}", __package__) for kind in self.kinds}
         self._recommenders = Recommenders(settings, database)
         self._shrink_at = 0.0
+        self.fatal: str | None = None  # why the process has to end
 
     def run(self, project: str, kind: str) -> None:
         """Do a job if it is still due, so that a duplicate or a stale one costs nothing."""
@@ -58,6 +60,10 @@ class Runner:
                 jobs.give_back(session, lease)
         except Exception as error:
             message = f"The {lease.kind} job failed and will be tried again: {first_line(error)}"
+            message = str(error) if isinstance(error, JobFailedError) else message
+            if gpu_is_broken(self.settings.device):
+                self.fatal = f"the GPU has failed, and only a new process can use it again: {first_line(error)}"
+                self.stopping.set()
             log.error("Project %s: %s", lease.project, message, exc_info=not isinstance(error, PyramidError | OSError))
             with self.database.write() as session:
                 jobs.fail(session, lease, message)

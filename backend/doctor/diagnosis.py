@@ -14,12 +14,13 @@ from ..labelstudio.options import parse_options
 from ..projects import workers
 from ..queues import open_redis
 from ..settings import Settings
-from ..store import Database, JobRow, queries
+from ..store import Database, JobRow, queries, storage_trouble
 
 
 def diagnose(settings: Settings, database: Database) -> Iterator[str]:
     presets: set[str | None] = {None}
     try:
+        yield from storage_trouble(settings, database)
         with database.read() as session:
             presets |= {parse_options(project.options).preset for project in queries.all_projects(session)}
             yield from filter(None, [workers.trouble(session)])

@@ -8,12 +8,14 @@ from typing import Any
 
 import httpx
 
+from ...model import constants
 from .client import LabelStudio, LabelStudioError
 from .config import Config, ConfigError, parse_config
 from .connect import BLOCKED_CURE, basic_header, same_address, webhooks
 from .files import UnreadableFileError, fetch_text, looks_like_path
 from .messages import RANKED_SAMPLING, OpenTask, Project
 from .options import Options, parse_options
+from .stream import count_open
 
 _TASKS_LOOKED_AT = 5
 _CONNECT = "run `pyramid-ner connect`"
@@ -28,6 +30,16 @@ def connected_projects(studio: LabelStudio) -> list[int]:
         if not answer.get("next"):
             break
     return [number for number in sorted(numbers) if studio.request("GET", "/api/ml/", params={"project": number})]
+
+
+def webhook_trouble(studio: LabelStudio, project_id: int) -> str | None:
+    """For a sync, which does not know the backend's address: whether the webhooks to any backend are all off."""
+    hooks = studio.request("GET", "/api/webhooks/", params={"project": project_id})
+    active = [hook["is_active"] for hook in hooks if hook["url"].rstrip("/").endswith("/webhook")]
+    if not active or any(active):
+        return None
+    fault = "The webhook is off, as Label Studio may leave it after repeated failures"
+    return f"{fault}, so annotations arrive a minute late: {_CONNECT}"
 
 
 def check_project(
@@ -58,6 +70,8 @@ def check_project(
             "each Submit asks for a training and a reading of the whole project, which is not needed: turn off "
             f"'Start model training on annotation submission' at {studio.url}/projects/{project_id}/settings/ml"
         )
+    if project.sampling == RANKED_SAMPLING and project.model_version == backend["title"]:
+        yield from _check_queue(studio, project_id, backend["title"])
     try:
         typed = backend.get("extra_params") or ""
         options = parse_options(typed if isinstance(typed, str) else json.dumps(typed))
@@ -65,6 +79,18 @@ def check_project(
         options = Options()
     if options.ranking and project.sampling != RANKED_SAMPLING:
         yield f'its {project.sampling} ignores our order of tasks: {_CONNECT}, or set "ranking": false'
+
+
+def _check_queue(studio: LabelStudio, project_id: int, title: str) -> Iterator[str]:
+    """While any ranked task is open, Label Studio serves no other. Locks cannot be read, but each user holds one."""
+    ranked = count_open(studio, project_id, title)
+    too_few = 0 < ranked < constants.LOW_QUEUE_TASKS and ranked < len(studio.request("GET", "/api/users/"))
+    if too_few and (others := count_open(studio, project_id) - ranked):
+        yield (
+            f"only {ranked} of its ranked tasks are left, and while others have them open, an annotator is told "
+            f"that there are no more tasks, though {others} more are open: run `serve` with a worker and a token, "
+            "and press Start Training; or run `pyramid-ner disconnect`"
+        )
 
 
 def _check_connection(studio: LabelStudio, project_id: int, backend: dict[str, Any]) -> Iterator[str]:
@@ -88,8 +114,10 @@ def _check_webhook(
         yield f"Label Studio makes no webhook for a host like that of {url}, {lost}: {_DOTTED}"
     elif hook is None:
         yield f"it has no webhook, {lost}: start Label Studio with SSRF_PROTECTION_ENABLED=false, then {_CONNECT}"
-    elif not (hook["is_active"] and hook["send_payload"] and hook["send_for_all_actions"]):
-        yield f"its webhook is off or sends too little, {lost}: {_CONNECT}"
+    elif not hook["is_active"]:
+        yield f"its webhook is off, as Label Studio may leave it after repeated failures, {lost}: {_CONNECT}"
+    elif not (hook["send_payload"] and hook["send_for_all_actions"]):
+        yield f"its webhook sends too little, {lost}: {_CONNECT}"
     elif credentials and basic_header(credentials) not in hook["headers"].values():
         yield f"its webhook lacks the backend's credentials, {lost}: {_CONNECT}"
 

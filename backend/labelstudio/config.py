@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -61,11 +61,21 @@ class ObjectTag:
 
     def label(self, tag: Any, written: Any, rename: Callable[[str], str] = str) -> Label | None:
         """The label that a result means. Label Studio writes the alias, but older results may hold the value."""
-        of_tag = [label for label in self.labels if label.tag == tag]
-        matches = [label for label in of_tag if label.alias and label.alias == written]
-        value = rename(matches[0].value if matches else str(written))
-        moved = (label for label in self.labels if value == label.name)  # to another tag
-        return next((label for label in of_tag if value in (label.value, label.name)), None) or next(moved, None)
+        aliased = self._by_alias.get((str(tag), str(written)))
+        value = rename(aliased.value if aliased else str(written))
+        return self._by_value.get((str(tag), value)) or self.by_name.get(value)  # which may have moved to another tag
+
+    @cached_property
+    def by_name(self) -> dict[str, Label]:
+        return {label.name: label for label in self.labels}
+
+    @cached_property
+    def _by_value(self) -> dict[tuple[str, str], Label]:
+        return {(label.tag, name): label for label in reversed(self.labels) for name in (label.name, label.value)}
+
+    @cached_property
+    def _by_alias(self) -> dict[tuple[str, str], Label]:
+        return {(label.tag, label.alias): label for label in reversed(self.labels) if label.alias}
 
 
 Config = tuple[ObjectTag, ...]
@@ -114,6 +124,7 @@ def _check_size(root: Element) -> None:
         raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
 
 
+@lru_cache(maxsize=64)
 def on_offer(xml: str) -> Offer | None:
     """What an annotator can choose under a config, or None if it cannot be read."""
     try:

@@ -1,6 +1,7 @@
 """Setting up a Label Studio project to use a running backend."""
 
 import base64
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,9 @@ from .config import parse_config
 from .messages import RANKED_SAMPLING
 
 TITLE = "pyramid-ner"
+RECORD = "For `pyramid-ner disconnect`, the settings before: "  # in the model's description
 BLOCKED_CURE = "it blocks local addresses: restart it with ML_BLOCK_LOCAL_IP=false SSRF_PROTECTION_ENABLED=false"
+_CHANGED = "sampling", "show_collab_predictions", "model_version"
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ def connect(
 
     backend, change = _backend(studio, project_id, url, credentials, hooks_before)
     yield from change
+    _record(studio, backend, project_before, url, credentials)
     yield from _webhook(studio, project_id, url, credentials, hooks_before)
     yield from _live_suggestions(studio, project_before, backend["title"])
     if ranked:
@@ -42,9 +46,7 @@ def _backend(
     studio: LabelStudio, project_id: int, url: str, credentials: tuple[str, str] | None, hooks: list[dict[str, Any]]
 ) -> tuple[dict[str, Any], list[Change]]:
     page = f"{studio.url}/projects/{project_id}/settings/ml"
-    wanted = {"project": project_id, "url": url, "auth_method": "BASIC_AUTH" if credentials else "NONE"}
-    if credentials:
-        wanted |= {"basic_auth_user": credentials[0], "basic_auth_pass": credentials[1]}
+    wanted = _access(project_id, url, credentials)
     existing = studio.request("GET", "/api/ml/", params={"project": project_id})  # this also tests each connection
     if other := next((backend for backend in existing if not same_address(backend["url"], url)), None):
         raise PyramidError(
@@ -64,6 +66,23 @@ def _backend(
     if works and all(backend[name] == wanted[name] for name in wanted.keys() & {"auth_method", "basic_auth_user"}):
         return backend, []
     return backend, [Change(f"Gave the model {backend['title']!r} the current credentials", f"edit it at {page}")]
+
+
+def _access(project_id: int, url: str, credentials: tuple[str, str] | None) -> dict[str, Any]:
+    """The fields that Label Studio wants whenever a model is saved."""
+    fields = {"project": project_id, "url": url, "auth_method": "BASIC_AUTH" if credentials else "NONE"}
+    return fields | ({"basic_auth_user": credentials[0], "basic_auth_pass": credentials[1]} if credentials else {})
+
+
+def _record(
+    studio: LabelStudio, backend: dict[str, Any], before: dict[str, Any], url: str, credentials: tuple[str, str] | None
+) -> None:
+    """Keep the settings that are about to change in Label Studio itself, where any machine can find them."""
+    description, settings = backend["description"] or "", {name: before[name] for name in _CHANGED}
+    can_save = credentials or backend["auth_method"] == "NONE"
+    if RECORD not in description and can_save and [*settings.values()] != [RANKED_SAMPLING, True, backend["title"]]:
+        fields = {"description": f"{description}\n{RECORD}{json.dumps(settings)}".strip()}
+        _save_backend(studio, "PATCH", f"/api/ml/{backend['id']}", _access(before["id"], url, credentials) | fields)
 
 
 def _save_backend(studio: LabelStudio, method: str, path: str, fields: dict[str, Any]) -> dict[str, Any]:
@@ -127,7 +146,11 @@ def _live_suggestions(studio: LabelStudio, before: dict[str, Any], title: str) -
     was_on = before["show_collab_predictions"] and before["model_version"]
     undo = f"select {before['model_version']!r} again" if was_on else "turn off 'Use predictions to prelabel tasks'"
     page = f"{studio.url}/projects/{before['id']}/settings/annotation"
-    yield Change(f"Turned on live suggestions from {title!r}", f"{undo} at {page}")
+    done = f"Turned on live suggestions from {title!r}"
+    if was_on and before.get("total_predictions_number"):
+        done += f". The predictions {was_on!r} are still stored, but the editor now shows ours instead"
+        undo = f"run `pyramid-ner disconnect`, or {undo}"
+    yield Change(done, f"{undo} at {page}")
 
 
 def _sampling(studio: LabelStudio, before: dict[str, Any]) -> Iterator[Change]:

@@ -21,6 +21,7 @@ class Event:
     imported_annotations: bool = False  # they are not in the body, and have to be fetched
     imported_tasks: bool = False
     start_training: bool = False
+    project_updated: bool = False
 
 
 class _Action(BaseModel):
@@ -61,7 +62,7 @@ def parse_event(body: Any) -> Event | None:
             annotated_already = any(task.total_annotations for task in new.tasks)
             return Event(new.project, imported_annotations=annotated_already, imported_tasks=True)
         case "PROJECT_UPDATED":
-            return Event(parse(_InProject, body).project)
+            return Event(parse(_InProject, body).project, project_updated=True)
         case "START_TRAINING":
             return Event(parse(_InProject, body).project, start_training=True)
     return None

@@ -10,8 +10,9 @@ from .client import LabelStudio, LabelStudioError
 # Only routes that serve files. Any other would let a task read Label Studio's API with our token.
 _FILE_ROUTE = re.compile(
     r"/data/upload/[0-9]+/[^/?#\\]+|/data/local-files/?\?d=[^#]+|/storage-data/uploaded/\?filepath=[^#]+"
-    r"|/(tasks|projects)/[0-9]+/(resolve|presign)/\?fileuri=[^#]+"
+    r"|/(tasks|projects)/[0-9]+/resolve/\?fileuri=[^#]+"
 )
+_PRESIGN = re.compile(r"^(/(?:tasks|projects)/[0-9]+)/presign/")  # always redirects, where `resolve` sends the file
 _IN_STORAGE = re.compile(r"(s3|gs|azure-blob)://.+")
 looks_like_path = re.compile(r"((s3|gs|azure-blob)://|/data/).+|(\w+://|/)\S+|\S+\.txt").fullmatch
 
@@ -26,7 +27,7 @@ def fetch_text(studio: LabelStudio, project_id: int, url: str) -> str:
         uri = base64.urlsafe_b64encode(url.encode(errors="replace")).decode()
         route = f"/projects/{project_id}/resolve/?fileuri={uri}"
     else:
-        route = studio.route_of(url)
+        route = _PRESIGN.sub(r"\1/resolve/", studio.route_of(url))
     path = route.partition("?")[0]
     if not (_FILE_ROUTE.fullmatch(route) and route.isprintable()) or re.search(r"/\.\.?(/|$)|\\", unquote(path)):
         raise UnreadableFileError("the file is not in Label Studio: upload it, or add its storage to the project")

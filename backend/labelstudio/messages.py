@@ -20,6 +20,7 @@ ProjectKey = Annotated[str, Field(pattern=r"^[0-9]{1,19}\.[0-9]{1,19}$")]
 UserId = Annotated[Id | None, BeforeValidator(lambda user: user.get("id") if isinstance(user, dict) else user)]
 
 RANKED_SAMPLING = "Uncertainty sampling"
+ERASED = "this project was erased from the backend"  # Label Studio quotes it, and `connect` looks for it
 
 
 def project_id(key: str) -> int:
@@ -64,6 +65,18 @@ class Annotation(Numbered):
     ground_truth: bool = False
     lead_time: float | None = None
     parent_prediction: Id | None = None
+    last_action: Any = None  # set by Label Studio Enterprise
+
+    @property
+    def discarded(self) -> bool:
+        """Whether the task was skipped, or a reviewer rejected the annotation."""
+        return self.was_cancelled or self.last_action == "rejected"
+
+    @property
+    def by_a_person(self) -> bool:
+        """An import keeps any `lead_time` of its file, but is a ground truth that nobody has updated."""
+        imported = self.ground_truth and self.updated_by is None and "updated_by" in self.model_fields_set
+        return not (self.untouched or imported)
 
     @property
     def untouched(self) -> bool:
@@ -88,6 +101,7 @@ class AnnotatedTask(Task):
 
 class Prediction(Numbered):
     model_version: str | None = None
+    score: float | None = None
 
 
 class OpenTask(Task):
@@ -128,8 +142,16 @@ class Predict(AboutProject):
         return [(id_ if type(id_) is int and 0 <= id_ < 2**63 else None, data) for id_, data in pairs]
 
     @property
+    def drafted(self) -> list[Any]:
+        """In interactive mode, the regions as the editor last saved them."""
+        match self.tasks:
+            case [{"drafts": [*_, {"result": list(result)}]}] | [{"annotations": [*_, {"result": list(result)}]}]:
+                return result
+        return []
+
+    @property
     def drawn(self) -> list[Any]:
-        """In interactive mode, the regions so far."""
+        """In interactive mode, the regions that have the same label as the one that was just touched."""
         match self.params:
             case {"context": {"result": list(result)}}:
                 return result

@@ -34,6 +34,10 @@ class Options(BaseModel):
             label = self.label_map.get(label, label)
         return label
 
+    @property
+    def labels_named(self) -> list[str]:
+        return [*self.thresholds, *self.hide_labels, *self.label_map.values()]
+
     def to_store(self) -> str:
         """Without the values of unknown keys, which may be secrets."""
         fields = self.model_dump(exclude_unset=True) | dict.fromkeys(self.model_extra or ())

@@ -1,5 +1,6 @@
 """Results, which are the lists of regions in annotations and predictions."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -30,6 +31,15 @@ def regions(results: Iterable[Any]) -> list[Region]:
             case {"to_name": str(text), "value": {"start": int(start), "end": int(end), "labels": list(names)}}:
                 found += [(text, start, end, name) for name in names if isinstance(name, str)]
     return found
+
+
+def by_region(results: Iterable[Any]) -> dict[str, list[Any]]:
+    """The results that are labelled ranges, by their region's id."""
+    grouped = defaultdict(list)
+    for result in results:
+        if regions([result]):
+            grouped[str(result.get("id"))].append(result)
+    return grouped
 
 
 def count_strays(config: Config, results: Iterable[Any]) -> int:

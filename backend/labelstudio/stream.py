@@ -5,9 +5,9 @@ suggestions are live, that is the backend's title. Nothing here deletes a predic
 for anyone who has it open.
 """
 
+import json
 import re
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -16,23 +16,38 @@ from .messages import OpenTask, Prediction, Project
 from .results import Suggestion
 
 _IDS_IN_A_QUERY = 100
-_END_OF_TIME = 2**32
+_PLACES = 1000  # a score is a place in the queue over this, as the Data Manager shows three decimals
+_UNPLACED = 1.0
+_OPEN = [condition(column, "equal", "Number", 0) for column in ("total_annotations", "cancelled_annotations")]
 
 
 def open_tasks(
     studio: LabelStudio, project_id: int, *, after: int = 0, ids: Sequence[int] | None = None
 ) -> Iterator[OpenTask]:
     """Those that nobody has annotated or skipped, by id."""
-    untouched = [condition(column, "equal", "Number", 0) for column in ("total_annotations", "cancelled_annotations")]
     groups = [None] if ids is None else [ids[at : at + _IDS_IN_A_QUERY] for at in range(0, len(ids), _IDS_IN_A_QUERY)]
     for group in groups:
-        yield from chain.from_iterable(studio.pages(OpenTask, project_id, untouched, after=after, ids=group))
+        yield from chain.from_iterable(studio.pages(OpenTask, project_id, _OPEN, after=after, ids=group))
+
+
+def count_open(studio: LabelStudio, project_id: int, ranked_as: str | None = None) -> int:
+    """All open tasks, or those that have a prediction with this model version."""
+    ranked = [condition("predictions_model_versions", "contains", "List", [ranked_as])] if ranked_as else []
+    query = json.dumps({"filters": {"conjunction": "and", "items": [*_OPEN, *ranked]}})
+    params = {"project": project_id, "query": query, "page_size": 1, "include": "id", "review": "true"}
+    return int(studio.request("GET", "/api/tasks/", params=params)["total"])
+
+
+def our_row(task: OpenTask, title: str) -> Prediction | None:
+    return next((row for row in task.predictions if row.model_version == title), None)
 
 
 def our_title(studio: LabelStudio, project: Project) -> str | None:
     """The project's model version, if it is the title of a backend that names its versions as we do."""
     for backend in studio.request("GET", "/api/ml/", params={"project": project.id}):
-        if backend["title"] == project.model_version and re.fullmatch(r"v[0-9]+", backend["model_version"] or ""):
+        if backend["title"] == project.model_version and re.fullmatch(
+            r"v[0-9]+(-[0-9]+)?", backend["model_version"] or ""
+        ):
             return project.model_version
     return None
 
@@ -43,18 +58,24 @@ def put_first(
     title: str,
     tasks: Sequence[tuple[OpenTask, Suggestion]],
     check: Callable[[], None],
+    others: Iterable[OpenTask] = (),
 ) -> None:
-    """Give each task one prediction. Scores fall with time, so that no earlier prediction needs changing."""
-    now, new = time.time(), []
-    for place, (task, suggestion) in enumerate(tasks):
-        score = 1 - (now - place / 10_000) / _END_OF_TIME
-        fields = {"result": suggestion.result, "score": score, "model_version": title}
-        if row := next((row for row in task.predictions if row.model_version == title), None):
-            check()
+    """Give each task one prediction, scored 0.001, 0.002 and so on. Any of the `others` that had a place loses it.
+
+    They are added one by one, because Label Studio's import counts every task of the project again.
+    """
+    for place, (task, suggestion) in enumerate(tasks, 1):
+        check()
+        fields = {"result": suggestion.result, "score": place / _PLACES, "model_version": title}
+        if row := our_row(task, title):
             rewrite(studio, row, fields)
         else:
-            new.append(fields | {"task": task.id})
-    _add(studio, project_id, new)
+            _add(studio, project_id, fields | {"task": task.id})
+    placed = {task.id for task, _ in tasks}
+    for task in others:
+        if task.id not in placed and (row := our_row(task, title)) and row.score != _UNPLACED:
+            check()
+            rewrite(studio, row, {"score": _UNPLACED})
 
 
 def rewrite(studio: LabelStudio, row: Prediction, fields: dict[str, Any]) -> None:
@@ -65,20 +86,9 @@ def rewrite(studio: LabelStudio, row: Prediction, fields: dict[str, Any]) -> Non
             raise
 
 
-def _add(studio: LabelStudio, project_id: int, rows: list[dict[str, Any]]) -> None:
-    if not rows:
-        return
-    path = f"/api/projects/{project_id}/import/predictions"
+def _add(studio: LabelStudio, project_id: int, fields: dict[str, Any]) -> None:
     try:
-        created = studio.request("POST", path, json=rows)["created"]
+        studio.request("POST", "/api/predictions/", json=fields)
     except LabelStudioError as error:
-        if error.status != 400:
+        if error.status != 400 or any(open_tasks(studio, project_id, ids=[fields["task"]])):  # unless it was deleted
             raise
-        # One deleted task voids the whole import.
-        alive = {task.id for task in open_tasks(studio, project_id, ids=[row["task"] for row in rows])}
-        if len(alive) == len(rows):
-            raise
-        _add(studio, project_id, [row for row in rows if row["task"] in alive])
-    else:
-        if created < len(rows):
-            raise LabelStudioError(f"Label Studio took only {created} of {len(rows)} ranked predictions")

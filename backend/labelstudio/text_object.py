@@ -26,10 +26,9 @@ class TextObject:
 
     def to_results(self, spans: Iterable[Span]) -> list[dict[str, Any]]:
         """A region for each span whose label the config has. With `choice="multiple"`, a range's labels share one."""
-        labels = {label.name: label for label in self.tag.labels}
         regions: dict[tuple[int, int, str, str], dict[str, Any]] = {}
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):  # outer first, or it is drawn in pieces
-            if label := labels.get(span.label):
+            if label := self.tag.by_name.get(span.label):
                 key = span.start, span.end, label.tag, "" if label.multiple else label.value
                 id_ = hashlib.sha256(ascii((self.tag.name, *key)).encode()).hexdigest()[:12]
                 value = {"start": span.start, "end": span.end, "text": self.text[span.start : span.end], "labels": []}
@@ -38,6 +37,11 @@ class TextObject:
                 region["value"]["labels"].append(label.alias or label.value)
                 region["score"] = min(region.get("score", math.inf), round(span.score, 4))
         return list(regions.values())
+
+    def is_suggestion(self, result: dict[str, Any]) -> bool:
+        """Whether a region is a prediction's or was added by us, and is still as it came. Our ids tell what it was."""
+        ours = self.to_results(self.to_spans([result])[0])
+        return result.get("origin") == "prediction" or any(each["id"] == result.get("id") for each in ours)
 
     def to_spans(self, results: Iterable[Any], rename: Callable[[str], str] = str) -> tuple[list[Span], Counter[str]]:
         """The spans on this text, read by their offsets; and those that could not be read, counted by reason."""

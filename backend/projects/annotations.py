@@ -1,49 +1,72 @@
 """Storing tasks and annotations, in whatever order and however often they arrive.
 
-Functions that write return how many changes they made to the training data.
+Functions that write return how many changes they made to the training data. They mark each changed task with the
+project's next revision, which the caller then has to begin.
 """
 
+import json
 import time
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import Any, TypeVar
 
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
+from ...model.cache import digest
 from ..labelstudio.config import Offer
 from ..labelstudio.messages import AnnotatedTask, Annotation
-from ..store import AnnotationRow, CopiedRow, SuggestionRow, TaskRow, annotation_ids, by_id, delete_suggestions
+from ..store import (
+    AnnotationRow,
+    CopiedRow,
+    OfferRow,
+    ProjectRow,
+    SuggestionRow,
+    TaskRow,
+    annotation_ids,
+    by_id,
+    delete_suggestions,
+    has_later_annotation,
+)
 from . import suggested
 
 Row = TypeVar("Row", bound=CopiedRow)
 
-Offered = Callable[[Annotation], Offer | None]
-"""The labels that an annotation's author could choose from."""
+Offered = Callable[[Annotation], str | None]
+"""The id of the labels that an annotation's author could choose from."""
+
+
+def store_offer(session: Session, project: ProjectRow, labels: Offer | None) -> str | None:
+    """Returns their id."""
+    if not labels:
+        return None
+    id_ = digest(json.dumps(labels))
+    if not session.get(OfferRow, (project.key, id_), options=[defer(OfferRow.labels)]):
+        session.add(OfferRow(project=project.key, id=id_, labels=labels))
+    return id_
 
 
 def save(
-    session: Session, project: str, tasks: Sequence[AnnotatedTask], offered: Offered, *, existed_at: float = 0
+    session: Session, project: ProjectRow, tasks: Sequence[AnnotatedTask], offered: Offered, *, existed_at: float = 0
 ) -> int:
     """Keep the newest form of each annotation and of its task.
 
     What was deleted stays deleted, unless a sync saw it later (`existed_at`), as after a restore of Label Studio.
     """
-    task_rows = by_id(session, TaskRow, project, [task.id for task in tasks])
-    rows = by_id(session, AnnotationRow, project, [each.id for task in tasks for each in task.annotations])
-    shown = by_id(session, SuggestionRow, project, [task.id for task in tasks if task.annotations])
-    changed = 0
-    now = time.time()
+    task_rows = by_id(session, TaskRow, project.key, [task.id for task in tasks])
+    rows = by_id(session, AnnotationRow, project.key, [each.id for task in tasks for each in task.annotations])
+    shown = by_id(session, SuggestionRow, project.key, [task.id for task in tasks if task.annotations])
+    changed, now = list[int](), time.time()
     forgotten = {id_ for id_, task_row in task_rows.items() if task_row.forgotten}
     for known in (*task_rows.values(), *rows.values()):
         if known.deleted and known.stored_at < existed_at and getattr(known, "task_id", known.id) not in forgotten:
             known.deleted, known.updated_at = False, 0
     for task in tasks:
         if task.id not in task_rows and task.annotations:
-            task_rows[task.id] = TaskRow(project=project, id=task.id, updated_at=0, stored_at=now)
+            task_rows[task.id] = TaskRow(project=project.key, id=task.id, updated_at=0, stored_at=now)
             session.add(task_rows[task.id])
         row = task_rows.get(task.id)
         if row and not row.deleted and (updated_at := _seconds(task.updated_at, row)) >= row.updated_at:
-            changed += row.data is not None and row.data != task.data
+            changed += [task.id] * (row.data is not None and row.data != task.data)
             row.files = row.files if row.data == task.data else None
             row.data, row.updated_at = task.data, updated_at
     session.flush()  # tasks before the annotations that refer to them
@@ -52,58 +75,73 @@ def save(
             if task_rows[task.id].deleted:
                 continue
             if annotation.id not in rows:
-                rows[annotation.id] = AnnotationRow(project=project, id=annotation.id, updated_at=0, stored_at=now)
+                rows[annotation.id] = AnnotationRow(project=project.key, id=annotation.id, updated_at=0, stored_at=now)
                 session.add(rows[annotation.id])
             # A webhook comes straight after its suggestion, but a sync also finds annotations older than that.
             seen = shown.get(task.id)
             if seen and existed_at and _seconds(annotation.updated_at, rows[annotation.id]) < seen.made_at:
                 seen = None
-            changed += _update(rows[annotation.id], task.id, annotation, offered, seen)
-    return changed
+            changed += [task.id] * _update(session, rows[annotation.id], task.id, annotation, offered, seen)
+    return mark_changed(session, project, changed)
+
+
+def mark_changed(session: Session, project: ProjectRow, tasks: Collection[int]) -> int:
+    for row in by_id(session, TaskRow, project.key, set(tasks)).values():
+        row.revision = project.revision + 1
+    return len(tasks)
 
 
 def _update(
-    row: AnnotationRow, task_id: int, annotation: Annotation, offered: Offered, seen: SuggestionRow | None
+    session: Session,
+    row: AnnotationRow,
+    task_id: int,
+    annotation: Annotation,
+    offered: Offered,
+    seen: SuggestionRow | None,
 ) -> bool:
     updated_at = _seconds(annotation.updated_at, row)
     # An equal time is taken as new, because renaming a label in bulk changes results and not their times.
     if row.deleted or updated_at < row.updated_at:
         return False
     before = _learnable(row)
+    # Saved again unchanged, it may still have become the latest of its task, which breaks ties in the vote.
+    overtakes = bool(before and updated_at > row.updated_at and has_later_annotation(session, row, row.updated_at))
     if row.result is None or updated_at > row.updated_at:
-        row.offered = offered(annotation)
+        row.offer_id = offered(annotation)
     if row.result is None and seen and seen.origin != suggested.Origin.UNREAD:
         row.suggested, row.suggested_by = seen.regions, seen.version
     measured = row.result, row.skipped, row.submitted
     # Deleting a prediction removes `parent_prediction` from its copies, but they are still unchecked.
     row.unchecked = annotation.unchecked or bool(row.unchecked and annotation.untouched)
     row.task_id, row.result, row.annotator = task_id, annotation.result, annotation.completed_by
-    row.skipped, row.ground_truth, row.updated_at = annotation.was_cancelled, annotation.ground_truth, updated_at
-    row.submitted = not annotation.untouched
+    row.skipped, row.ground_truth, row.updated_at = annotation.discarded, annotation.ground_truth, updated_at
+    row.submitted = annotation.by_a_person
     if measured != (row.result, row.skipped, row.submitted):
         suggested.measure(row)
-    return _learnable(row) != before
+    return overtakes or _learnable(row) != before
 
 
-def delete_annotations(session: Session, project: str, ids: Collection[int]) -> int:
-    changed = 0
-    for row in _mark_deleted(session, AnnotationRow, project, ids):
-        changed += _learnable(row) is not None
+def delete_annotations(session: Session, project: ProjectRow, ids: Collection[int]) -> int:
+    rows = _mark_deleted(session, AnnotationRow, project.key, ids)
+    changed = [row.task_id for row in rows if _learnable(row) and row.task_id is not None]
+    for row in rows:
         row.result = row.suggested = row.edits = None
-    return changed
+    return mark_changed(session, project, changed)
 
 
-def delete_tasks(session: Session, project: str, ids: Collection[int], *, forget: bool = False) -> int:
+def delete_tasks(session: Session, project: ProjectRow, ids: Collection[int], *, forget: bool = False) -> int:
     """With `forget`, not even a sync that still finds them brings them back."""
-    for row in _mark_deleted(session, TaskRow, project, ids):
+    for row in _mark_deleted(session, TaskRow, project.key, ids):
         row.data, row.files, row.forgotten = None, None, forget or bool(row.forgotten)
-    delete_suggestions(session, project, ids)
-    return delete_annotations(session, project, annotation_ids(session, project, ids))
+    delete_suggestions(session, project.key, ids)
+    return delete_annotations(session, project, annotation_ids(session, project.key, ids))
 
 
-def _learnable(row: AnnotationRow) -> tuple[Any, bool] | None:
+def _learnable(row: AnnotationRow) -> tuple[Any, ...] | None:
     """What training takes from an annotation, if anything."""
-    return None if row.result is None or row.skipped or row.unchecked else (row.result, row.ground_truth)
+    if row.result is None or row.skipped or row.unchecked:
+        return None
+    return row.result, row.ground_truth, row.submitted, row.annotator, row.offer_id
 
 
 def _seconds(updated_at: datetime | None, row: CopiedRow) -> float:

@@ -1,6 +1,10 @@
 """What a webhook, a new labeling config or new extra params change in a project."""
 
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from difflib import get_close_matches
+from typing import Literal
 
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
@@ -8,21 +12,33 @@ from sqlalchemy.orm import Session
 from ...model import constants
 from ..labelstudio.config import Config, ConfigError, on_offer, parse_config
 from ..labelstudio.events import Event
-from ..labelstudio.messages import RANKED_SAMPLING, Project
-from ..labelstudio.options import parse_options
-from ..store import JobRow, ProjectRow
+from ..labelstudio.messages import ERASED, RANKED_SAMPLING, Project
+from ..labelstudio.options import Options, parse_options
+from ..store import ErasedRow, JobRow, ProjectRow
 from . import annotations, jobs, schedule
 from .job_kinds import JobKind
+from .schema import schema_of
 
-_AFFECT_TRAINING = {"preset", "label_map", "leave_out_annotators", "leave_out_random"}
+_AFFECT_LEARNING = {"label_map", "leave_out_annotators", "leave_out_random"}
+_AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels"}
+
+
+class ErasedError(ConfigError):
+    """A call about a project that `forget` has erased."""
+
+
+def refuse_if_erased(session: Session, key: str) -> None:
+    if session.get(ErasedRow, key):
+        raise ErasedError(f"{ERASED}: run `pyramid-ner connect` to fetch it again")
 
 
 def lock_project(session: Session, key: str) -> ProjectRow:
     """The project, locked until the transaction ends. A new one is registered, and due for a sync."""
     if project := session.get(ProjectRow, key, with_for_update=True):
         return project
+    refuse_if_erased(session, key)
     with suppress(IntegrityError), session.begin_nested():  # another process may be registering it too
-        session.add(ProjectRow(key=key))
+        session.add(ProjectRow(key=key, registered_at=time.time()))
         session.flush()
         session.add_all(JobRow(project=key, kind=kind) for kind in JobKind)
         jobs.make_due(session, key, JobKind.SYNC)
@@ -31,50 +47,84 @@ def lock_project(session: Session, key: str) -> ProjectRow:
 
 def record_event(session: Session, event: Event) -> None:
     project = lock_project(session, event.project.key)
-    describe(session, project, event.project)
-    offered = on_offer(event.project.label_config or project.label_config)
-    changed = annotations.save(session, project.key, event.annotated, lambda _: offered)
-    changed += annotations.delete_annotations(session, project.key, event.deleted_annotations)
-    changed += annotations.delete_tasks(session, project.key, event.deleted_tasks)
+    describe(session, project, event.project, "update" if event.project_updated else "other")
+    offer_id = annotations.store_offer(session, project, on_offer(event.project.label_config or project.label_config))
+    changed = annotations.save(session, project, event.annotated, lambda _: offer_id)
+    changed += annotations.delete_annotations(session, project, event.deleted_annotations)
+    changed += annotations.delete_tasks(session, project, event.deleted_tasks)
     if changed:
         schedule.data_changed(session, project, None if event.deleted_annotations or event.deleted_tasks else changed)
     if event.imported_annotations or event.deleted_tasks:  # a sync also clears deleted tasks out of the cache
         jobs.make_due(session, project.key, JobKind.SYNC)
-    queue = [task for task in project.queue if task not in {each.id for each in event.annotated}]
-    running_low = len(queue) < min(len(project.queue), constants.LOW_QUEUE_TASKS)
-    project.queue = queue
-    if event.imported_tasks or running_low:
+    schedule.tasks_taken(session, project, {*(each.id for each in event.annotated), *event.deleted_tasks})
+    if event.imported_tasks or (event.start_training and len(project.queue) < constants.LOW_QUEUE_TASKS):
         schedule.order_is_stale(session, project)
     if event.start_training:
         schedule.train_now(session, project)
 
 
-def describe(session: Session, project: ProjectRow, news: Project) -> None:
-    """Take over the title, config and sampling, unless newer ones are stored."""
+def record_setup(session: Session, key: str, xml: str, options: str) -> ProjectRow:
+    """`/setup` brings the config of this moment, but not the time at which it was saved."""
+    project = lock_project(session, key)
+    project.config_is_undated |= xml != project.label_config
+    known, schema = parse_options(project.options).labels_named, schema_of(xml, options)
+    for name in schema.options.labels_named:
+        if name not in known and not schema.current_name(name):  # one that was known has only left the config since
+            close = "".join(f": did you mean {each!r}?" for each in get_close_matches(name, schema.labels, 1))
+            raise ConfigError(f"the extra params name the label {name!r}, which the labeling config lacks{close}")
+    with _settings_change(project):
+        _set_config(session, project, xml)
+        _set_options(session, project, options)
+    return project
+
+
+def describe(session: Session, project: ProjectRow, news: Project, by: Literal["sync", "update", "other"]) -> None:
+    """Take over the title, config and sampling, unless newer ones are stored.
+
+    A config from `/setup` may be newer than any webhook. It gives way only to a sync, or to news of a later update.
+    """
     updated_at = news.updated_at.timestamp() if news.updated_at else project.updated_at
-    if updated_at >= project.updated_at:
-        project.updated_at, project.title = updated_at, news.title or project.title
-        set_config(session, project, news.label_config or project.label_config)
-        before, project.sampling = project.sampling, news.sampling or project.sampling
-        if before != project.sampling == RANKED_SAMPLING:
-            schedule.order_is_stale(session, project)
-
-
-def set_options(session: Session, project: ProjectRow, text: str) -> None:
-    before, after = parse_options(project.options), parse_options(text)
-    project.options = text
-    if before.model_dump(include=_AFFECT_TRAINING) != after.model_dump(include=_AFFECT_TRAINING):
-        schedule.data_changed(session, project)
-    elif before != after:
+    if updated_at < project.updated_at:
+        return
+    is_newer = by == "sync" or (by == "update" and updated_at > project.updated_at) or not project.config_is_undated
+    if news.label_config and (is_newer or news.label_config == project.label_config):
+        project.config_is_undated &= not is_newer and updated_at == project.updated_at
+        with _settings_change(project):
+            _set_config(session, project, news.label_config)
+    project.updated_at, project.title = updated_at, news.title or project.title
+    before, project.sampling = project.sampling, news.sampling or project.sampling
+    if before != project.sampling == RANKED_SAMPLING:
         schedule.order_is_stale(session, project)
 
 
-def set_config(session: Session, project: ProjectRow, xml: str) -> None:
+@contextmanager
+def _settings_change(project: ProjectRow) -> Iterator[None]:
+    """While a project has nothing to suggest from, no setting changes its suggestions, so they keep their name."""
+    is_blank = not project.version and project.revision == project.plain_revision
+    yield
+    if is_blank:
+        project.plain_revision = project.revision
+
+
+def _set_options(session: Session, project: ProjectRow, text: str) -> None:
+    before, after = parse_options(project.options), parse_options(text)
+    project.options = text
+    changed = {name for name in Options.model_fields if getattr(before, name) != getattr(after, name)}
+    project.revision += bool(changed & (_AFFECT_LEARNING | _AFFECT_SUGGESTIONS))
+    if changed & {*_AFFECT_LEARNING, "preset"}:
+        schedule.retry_failed(session, project)
+        schedule.retrain_soon(session, project)
+    if changed - {"preset"}:
+        schedule.order_is_stale(session, project)
+
+
+def _set_config(session: Session, project: ProjectRow, xml: str) -> None:
     """A change of labels or fields calls for a full sync and a training; a change of looks does not."""
     before, project.label_config = project.label_config, xml
     if xml != before and _meaning(xml) != _meaning(before):
         schedule.sync_in_full(session, project)
         schedule.data_changed(session, project)
+        schedule.order_is_stale(session, project)
 
 
 def _meaning(xml: str) -> Config | None:

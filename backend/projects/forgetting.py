@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Collection
 
 from ..settings import Settings
-from ..store import Database, queries
+from ..store import Database, ErasedRow, queries
 from . import annotations, schedule
 from .events import lock_project
 from .schema import task_of
@@ -14,7 +14,7 @@ def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collec
     """Returns the kept versions that were trained on any of them."""
     with database.write() as session:
         project = lock_project(session, key)
-        if annotations.delete_tasks(session, key, tasks, forget=True):
+        if annotations.delete_tasks(session, project, tasks, forget=True):
             schedule.data_changed(session, project)
         rows = queries.kept_versions(session, key)[::-1]
         trained = [row.number for row in rows if any(task_of(each) in tasks for each in row.lineage["learned"])]
@@ -29,8 +29,16 @@ def forget_project(settings: Settings, database: Database, key: str) -> list[int
         project = lock_project(session, key)
         numbers = [row.number for row in queries.kept_versions(session, key)[::-1]]
         session.delete(project)
+        session.merge(ErasedRow(key=key))
     if settings.models_dir(key).exists():
         shutil.rmtree(settings.models_dir(key))
     settings.cache.release(key)
     database.scrub()
     return numbers
+
+
+def allow_again(database: Database, key: str) -> None:
+    """Let an erased project be registered and fetched anew."""
+    with database.write() as session:
+        if erased := session.get(ErasedRow, key):
+            session.delete(erased)

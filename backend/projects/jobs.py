@@ -33,11 +33,22 @@ class Lease:
 
 
 def make_due(session: Session, project: str, kind: JobKind, after: float = 0, at_most: float | None = None) -> None:
-    """Make a job due `after` so many seconds. Further calls put it off, up to `at_most` seconds from the first."""
+    """Make a job due `after` so many seconds. Further calls put it off, up to `at_most` seconds from the first.
+
+    A job that is waiting after a failure keeps its time.
+    """
     job, now = session.get(JobRow, (project, kind)) or JobRow(project=project, kind=kind), time.time()
+    if job.failures and job.due_at:
+        return
     job.deadline = min(job.deadline or math.inf, now + (at_most or after))
     job.due_at = min(now + after, job.deadline)
     session.add(job)
+
+
+def retry_now(session: Session, project: str, kind: JobKind) -> None:
+    """Make a job due even if it is waiting after a failure, as someone may have mended the cause."""
+    job = session.get_one(JobRow, (project, kind))
+    job.due_at = job.deadline = min(job.due_at or math.inf, time.time())
 
 
 def no_longer_due(session: Session, lease: Lease) -> None:
@@ -63,7 +74,7 @@ def claim(session: Session, project: str, kind: JobKind) -> Lease | None:
     job = session.get_one(JobRow, (project, kind))
     if job.lease is not None:
         job.lease = None
-        _back_off(session, job, WORKER_DIED)
+        back_off(job, WORKER_DIED)
         if job.failures > 1:  # the first time it is redone at once
             return None
     job.lease, job.lease_until = uuid.uuid4().hex, time.time() + constants.LEASE_SECONDS
@@ -91,19 +102,19 @@ def finish(session: Session, lease: Lease, message: str | None = None) -> None:
 
 
 def fail(session: Session, lease: Lease, message: str) -> None:
-    _back_off(session, _release(session, lease), message)
+    back_off(_release(session, lease), message)
 
 
 def give_back(session: Session, lease: Lease) -> None:
     """Leave an unfinished job to the next worker."""
     _release(session, lease)
-    make_due(session, lease.project, lease.kind)
+    retry_now(session, lease.project, lease.kind)
 
 
-def _back_off(session: Session, job: JobRow, message: str) -> None:
+def back_off(job: JobRow, message: str) -> None:
     """Try again later, waiting twice as long after each failure in a row."""
     shortest, longest = constants.RETRY_SECONDS
-    make_due(session, job.project, JobKind(job.kind), min(shortest * 2**job.failures, longest))
+    job.due_at = job.deadline = time.time() + min(shortest * 2 ** min(job.failures, 30), longest)
     job.failures, job.message = job.failures + 1, message
 
 

@@ -1,38 +1,64 @@
 """Each project's recommender, kept ready in a process and renewed when its version or its annotations change."""
 
 import logging
+import math
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ...model.errors import DamagedError
-from ...model.learning.builder import build_recommender, remembered
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
+
+from ...model.batches import batches
+from ...model.errors import PyramidError
+from ...model.learning.builder import RecommenderBuilder, remembered
+from ...model.learning.documents import TrainingDocument
+from ...model.learning.noise import Screening
 from ...model.learning.version import Lineage, Version
 from ...model.runtime.tagger import Tagger
 from ...model.suggest.combine import DecisionRule
 from ...model.suggest.recommender import Recommender
-from ..settings import Settings
-from ..store import Database, ProjectRow, VersionRow, labelled_ids, labelled_tasks
+from ..settings import Settings, version_name
+from ..store import Database, JobRow, ProjectRow, VersionRow, labelled_tasks, latest_ids
 from . import jobs, versions
+from .changes import Changes
 from .events import lock_project
 from .job_kinds import JobKind
 from .schema import LabelSchema
 
 log = logging.getLogger(__name__)
 
+_RELOAD_SECONDS = 60  # after which a version that could not be loaded is tried again
+
+
+class Ready(NamedTuple):
+    number: int  # of the version, which is an earlier one if the current one cannot be loaded
+    name: str  # by which Label Studio knows these suggestions
+    recommender: Recommender
+
 
 @dataclass
 class _Held:
+    """What a process keeps of one project. Each part has a basis, which says what it was made from."""
+
     lock: threading.Lock = field(default_factory=threading.Lock)
-    wanted: int = -1  # the project's version when `version` was loaded
     number: int = 0
     version: Version | None = None
-    basis: object = None  # what `recommender` was built from
-    recommender: Recommender | None = None
+    version_basis: object = None
+    reload_at: float = math.inf
+    builder: RecommenderBuilder = field(default_factory=RecommenderBuilder)
+    builder_basis: object = None
+    documents: dict[int, list[TrainingDocument]] = field(default_factory=dict)  # of the latest tasks
+    changes: Changes = field(default_factory=Changes)
+    ready: Ready | None = None
+    ready_basis: object = None
 
 
 def load_version(settings: Settings, database: Database, key: str, number: int) -> Version:
-    tagger = Tagger.load(settings.version_dir(key, number), settings.device)
+    tagger = Tagger.load_moved(settings.version_dir(key, number), settings.device, settings.locate)
     tagger.cache = settings.cache
     with database.read() as session:
         row = session.get_one(VersionRow, (key, number))
@@ -40,48 +66,79 @@ def load_version(settings: Settings, database: Database, key: str, number: int) 
 
 
 class Recommenders:
-    """A model is loaded once for each version, and a memory built once for each change. All share one encoder."""
+    """A model is loaded once for each version, and a task is read once for each change. All share one encoder."""
 
     def __init__(self, settings: Settings, database: Database, file: Callable[[str], str | None] = lambda url: None):
         self._settings, self._database, self._file = settings, database, file
         self._held: dict[str, _Held] = {}
 
-    def get(self, project: ProjectRow | None, schema: LabelSchema) -> tuple[int, Recommender]:
-        """With the number of its version, which is an earlier one if the current one is damaged."""
+    def get(self, project: ProjectRow | None, schema: LabelSchema) -> Ready:
         if project is None:
-            return 0, build_recommender(None, [])
+            return Ready(0, version_name(0), RecommenderBuilder().build(None, [], None))
         with (held := self._held.setdefault(project.key, _Held())).lock:
-            if held.wanted != project.version:
-                held.number, held.version = self._whole_version(project)
-                held.wanted = project.version
-            if not held.recommender or held.basis != (held.number, project.revision, schema):
-                held.recommender = self._build(project.key, held.version, schema)
-                held.basis = held.number, project.revision, schema
-            return held.number, held.recommender
+            if not held.ready or held.ready_basis != _basis(project, schema) or time.time() > held.reload_at:
+                with self._database.read() as session:  # again, as this thread may have waited
+                    project = session.get(ProjectRow, project.key)
+                if project is None:
+                    return self.get(None, schema)
+                held.ready, held.ready_basis = self._renewed(held, project, schema), _basis(project, schema)
+            return held.ready
 
     def keep_only(self, keys: set[str]) -> None:
         for key in self._held.keys() - keys:
             self._held.pop(key, None)
 
-    def _whole_version(self, project: ProjectRow) -> tuple[int, Version | None]:
-        """The current version, or if its folder is damaged, the latest earlier one that is not."""
+    def _renewed(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> Ready:
+        if held.version_basis != (basis := (project.registered_at, project.version)) or time.time() > held.reload_at:
+            held.number, held.version = self._usable_version(project)
+            held.version_basis = basis
+            held.reload_at = math.inf if held.number == project.version else time.time() + _RELOAD_SECONDS
+        with self._database.read() as session:
+            documents, phrases = self._latest(session, held, project, schema), None
+            if held.builder_basis != (basis := (project.registered_at, project.phrases_revision)):
+                phrases = session.get_one(ProjectRow, project.key).phrases
+        if phrases is not None:
+            held.builder, held.builder_basis = RecommenderBuilder(phrases), basis
+        screening = Screening(**project.screening) if schema.options.leave_out_random else None
+        built = held.builder.build(held.version, documents, screening, schema.current_name, schema.overrule)
+        return Ready(held.number, versions.suggestion_name(project, held.number), built)
+
+    def _usable_version(self, project: ProjectRow) -> tuple[int, Version | None]:
+        """The current version; or if its folder is damaged or its encoder gone, the latest earlier one that loads."""
         with self._database.read() as session:
             numbers = [project.version, *versions.earlier(session, project)] if project.version else []
         for number in numbers:
             try:
                 return number, load_version(self._settings, self._database, project.key, number)
-            except DamagedError as error:
-                log.error("Project %s: %s; an earlier version serves until a new one is trained", project.key, error)
-                with self._database.write() as session:
+            except PyramidError as error:
+                fault = f"{version_name(number)} cannot be loaded, so an earlier version or the memory serves: {error}"
+                log.error("Project %s: %s", project.key, fault)
+                with suppress(DBAPIError), self._database.write() as session:
                     lock_project(session, project.key)
                     jobs.make_due(session, project.key, JobKind.TRAIN)
+                    if number == project.version:
+                        session.get_one(JobRow, (project.key, JobKind.TRAIN)).message = fault
         return 0, None
 
-    def _build(self, key: str, version: Version | None, schema: LabelSchema) -> Recommender:
-        version = version and replace(version, tagger=version.tagger.renamed(schema.current_name))
-        with self._database.read() as session:
-            listed = session.get_one(ProjectRow, key).phrases
-            phrases = {text: [*filter(None, map(schema.current_name, labels))] for text, labels in listed.items()}
-            tasks = labelled_tasks(session, key, labelled_ids(session, key)[::-1])
-            documents = remembered(text.document for task in tasks for text in schema.read([task], file=self._file))
-        return build_recommender(version, documents[::-1], phrases, schema.overrule, schema.options.leave_out_random)
+    def _latest(
+        self, session: Session, held: _Held, project: ProjectRow, schema: LabelSchema
+    ) -> list[TrainingDocument]:
+        """The documents for the phrase memory, newest first. Only tasks that have changed or are not held are read."""
+
+        def newest_first(known: dict[int, list[TrainingDocument]]) -> Iterator[TrainingDocument]:
+            for ids in batches(latest_ids(session, project.key), lambda _: 1, 50):
+                if missing := [task for task in ids if task not in known]:
+                    for task in labelled_tasks(session, project.key, missing):
+                        known[task.id] = [text.document for text in schema.read([task], file=self._file)]
+                held.documents |= {id_: known.get(id_, []) for id_ in ids}
+                yield from (document for id_ in ids for document in held.documents[id_])
+
+        with held.changes.since_last(session, project, schema) as changed:
+            known, held.documents = {} if changed is None else held.documents, {}
+            for id_ in changed or ():
+                known.pop(id_, None)
+            return remembered(newest_first(known))[::-1]
+
+
+def _basis(project: ProjectRow, schema: LabelSchema) -> object:
+    return project.registered_at, project.version, project.revision, project.plain_revision, project.screening, schema

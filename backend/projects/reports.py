@@ -1,6 +1,8 @@
 """Figures from the annotations: the edits that suggestions saved, and how far annotators agree."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from operator import add, sub
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -8,29 +10,83 @@ from sqlalchemy.orm import Session
 from ...model import constants
 from ...model.learning.edits import Edits
 from ...model.learning.vote import agreement
+from ...model.text import Score
 from ..settings import version_name
-from ..store import labelled_ids, labelled_tasks, measured_edits
+from ..store import ProjectRow, labelled_ids, labelled_tasks, measured_edits
+from .changes import Changes
 from .schema import LabelSchema
 
-
-def work_saved(session: Session, project: str, schema: LabelSchema | None) -> dict[str, Any]:
-    """Edits over all annotations that began from a suggestion: overall, and by version, label and annotator."""
-    cells: dict[tuple[int, int | None, str], list[list[int]]] = defaultdict(list)
-    for version, annotator, labels in measured_edits(session, project):
-        for label, counts in labels.items():
-            cells[version or 0, annotator, label].append(counts)
-    overall = Edits()
-    groups: dict[str, dict[str, Edits]] = {name: defaultdict(Edits) for name in ("versions", "labels", "annotators")}
-    for (version, annotator, label), rows in cells.items():
-        overall += (edits := Edits(*map(sum, zip(*rows, strict=True))))
-        groups["versions"][version_name(version)] += edits
-        groups["labels"][(schema and schema.current_name(label)) or label] += edits
-        groups["annotators"][str(annotator or "unknown")] += edits
-    return overall.as_dict() | {key: {n: edits.as_dict() for n, edits in each.items()} for key, each in groups.items()}
+_GROUPS = "versions", "labels", "annotators"
 
 
-def agreement_by_label(session: Session, project: str, schema: LabelSchema) -> dict[str, dict[str, float]]:
-    """Over the latest tasks that have several annotations."""
-    tasks = labelled_tasks(session, project, labelled_ids(session, project, fewest=2)[-constants.AGREEMENT_TASKS :])
-    scores = agreement([document for _, document in text.annotations] for text in schema.read(tasks))
-    return {label: {"f1": score.f1, "spans": score.gold + score.predicted} for label, score in scores.items()}
+class Figures:
+    """One project's running totals. An update reads only the tasks that have changed, so its cost does not grow."""
+
+    def __init__(self) -> None:
+        self._changes = Changes()
+        self._start()
+
+    def _start(self) -> None:
+        self._rows: dict[int, list[Any]] = defaultdict(list)  # by task, as `measured_edits` gives them
+        self._totals: dict[str, dict[Any, list[int]]] = {group: defaultdict(lambda: [0] * 5) for group in _GROUPS}
+        self._agreement: dict[int, dict[str, Score]] = {}  # by task
+
+    def update(self, session: Session, project: ProjectRow, schema: LabelSchema | None) -> None:
+        with self._changes.since_last(session, project, schema) as changed:
+            if changed is None:
+                self._start()
+            elif not changed:
+                return
+            for task in changed or ():
+                for row in self._rows.pop(task, ()):
+                    self._count(row, sub)
+            for task, *row in measured_edits(session, project.key, changed):
+                self._rows[task].append(row)
+                self._count(row, add)
+            if schema:
+                self._compare(session, project.key, schema, changed)
+
+    def work_saved(self, schema: LabelSchema | None) -> dict[str, Any]:
+        """Edits over all annotations that began from a suggestion: overall, and by version, label and annotator."""
+        names: dict[str, Callable[[Any], str]] = {
+            "versions": version_name,
+            "labels": lambda label: (schema and schema.current_name(label)) or label,
+            "annotators": lambda annotator: str(annotator or "unknown"),
+        }
+        groups: dict[str, dict[str, Edits]] = {group: {} for group in _GROUPS}
+        for group, named in groups.items():
+            for key, counts in sorted(self._totals[group].items()):
+                if any(counts):
+                    name, edits = names[group](key), Edits(*counts)
+                    named[name] = named[name] + edits if name in named else edits
+        overall = sum(groups["labels"].values(), Edits())
+        return overall.as_dict() | {key: {n: each.as_dict() for n, each in row.items()} for key, row in groups.items()}
+
+    def agreement(self) -> dict[str, dict[str, float]]:
+        """Over the latest tasks that have several annotations."""
+        scores: dict[str, Score] = defaultdict(Score)
+        for labels in self._agreement.values():
+            for label, score in labels.items():
+                scores[label] += score
+        return {label: {"f1": each.f1, "spans": each.gold + each.predicted} for label, each in sorted(scores.items())}
+
+    def _count(self, row: list[Any], operation: Callable[[int, int], int]) -> None:
+        version, annotator, labels = row
+        whole = [*map(sum, zip(*labels.values(), strict=True))] or [0] * 5
+        cells = [("versions", version or 0, whole), ("annotators", annotator or 0, whole)]
+        for group, key, counts in cells + [("labels", label, counts) for label, counts in labels.items()]:
+            self._totals[group][key] = [*map(operation, self._totals[group][key], counts)]
+
+    def _compare(self, session: Session, key: str, schema: LabelSchema, changed: list[int] | None) -> None:
+        """Which tasks count is looked up again only if one that has or had several annotations has changed."""
+        had_several = [self._agreement.pop(task, None) is not None for task in changed or ()]
+        has_several = (task.submissions[1:] for task in labelled_tasks(session, key, changed or []))
+        if changed and not (any(had_several) or any(has_several)):
+            return
+        ids = labelled_ids(session, key, fewest=2)[-constants.AGREEMENT_TASKS :]
+        for task in labelled_tasks(session, key, [id_ for id_ in ids if id_ not in self._agreement]):
+            labels = self._agreement[task.id] = defaultdict(Score)
+            for text in schema.read([task]):
+                for label, score in agreement([document for _, document in text.annotations]).items():
+                    labels[label] += score
+        self._agreement = {id_: self._agreement[id_] for id_ in ids if id_ in self._agreement}

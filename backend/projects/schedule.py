@@ -1,6 +1,7 @@
 """When a project's jobs are due: a retrain, a ranking, or a sync with Label Studio."""
 
 import time
+from collections.abc import Container
 
 from sqlalchemy.orm import Session
 
@@ -12,13 +13,18 @@ from .job_kinds import JobKind
 
 
 def data_changed(session: Session, project: ProjectRow, annotated: int | None = None) -> None:
+    """Say that suggestions may have changed, and that there is something new to learn."""
+    project.revision += 1
+    retrain_soon(session, project, annotated)
+
+
+def retrain_soon(session: Session, project: ProjectRow, annotated: int | None = None) -> None:
     """Make a retrain due after a pause, if there is a model to improve or there are enough annotations for a first.
 
     `annotated` counts new and updated annotations, which wait until there are `retrain_every` of them. It is None for
     any other change, such as a deletion or a new label.
     """
     options = parse_options(project.options)
-    project.revision += 1
     project.changes += annotated or 0
     if project.pinned or (project.version and annotated and project.changes < options.retrain_every):
         return
@@ -33,7 +39,7 @@ def data_changed(session: Session, project: ProjectRow, annotated: int | None = 
 def train_now(session: Session, project: ProjectRow) -> None:
     """For Start Training: fetch the whole project and train, however few annotations it has."""
     project.full_sync_due_at = time.time()
-    jobs.make_due(session, project.key, JobKind.TRAIN)
+    jobs.retry_now(session, project.key, JobKind.TRAIN)
 
 
 def texts_are_waiting(session: Session, project: ProjectRow) -> None:
@@ -44,8 +50,26 @@ def texts_are_waiting(session: Session, project: ProjectRow) -> None:
 
 
 def order_is_stale(session: Session, project: ProjectRow) -> None:
-    if project.version:
+    if project.version or project.has_ranked:
         jobs.make_due(session, project.key, JobKind.RANK)
+
+
+def tasks_taken(session: Session, project: ProjectRow, tasks: Container[int]) -> None:
+    """Tasks that were served, annotated or deleted leave the queue. If few are left, it is filled again.
+
+    Label Studio serves no other task while a ranked one is open, so the team must never hold all of those.
+    """
+    if len(queue := [task for task in project.queue if task not in tasks]) < len(project.queue):
+        project.queue = queue
+        if len(queue) < constants.LOW_QUEUE_TASKS:
+            order_is_stale(session, project)
+
+
+def retry_failed(session: Session, project: ProjectRow) -> None:
+    """For when the cause may have been mended. A job that keeps killing its worker still waits."""
+    for job in queries.job_rows(session, JobRow.project == project.key, JobRow.failures > 0):
+        if job.lease is None and job.message != jobs.WORKER_DIED:
+            jobs.retry_now(session, project.key, JobKind(job.kind))
 
 
 def sync_in_full(session: Session, project: ProjectRow) -> None:
@@ -57,6 +81,4 @@ def catch_up(session: Session) -> None:
     """For a worker that starts: fetch what happened while none ran, and retry what may have been mended since."""
     for project in queries.all_projects(session, lock=True):
         sync_in_full(session, project)
-        train = session.get_one(JobRow, (project.key, JobKind.TRAIN))
-        if train.failures and train.lease is None and train.message != jobs.WORKER_DIED:
-            jobs.make_due(session, project.key, JobKind.TRAIN)
+        retry_failed(session, project)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import deciding, merge, one_each
@@ -31,8 +31,13 @@ class LabelledText(NamedTuple):
         """The outcome of the vote."""
         votes = deciding([vote for vote, _ in self.annotations])
         merged, last = merge([document for vote, document in self.annotations if vote in votes]), votes[-1]
-        key = f"{self.task}/{self.tag}"
-        return TrainingDocument(**vars(merged), key=key, annotator=last.annotator, ground_truth=last.ground_truth)
+        return TrainingDocument(
+            **vars(merged),
+            key=f"{self.task}/{self.tag}",
+            annotator=last.annotator,
+            ground_truth=last.ground_truth,
+            annotated_at=self.annotations[-1][0].updated_at,
+        )
 
 
 def task_of(key: str) -> int:
@@ -46,24 +51,28 @@ class LabelSchema:
 
     config: Config
     options: Options
+    _unknown: dict[tuple[str | None, str], frozenset[str]] = field(default_factory=dict, compare=False)
 
-    @classmethod
-    def of(cls, project: ProjectRow) -> Self:
-        return cls(parse_config(project.label_config), parse_options(project.options))
+    @staticmethod
+    def of(project: ProjectRow) -> "LabelSchema":
+        return schema_of(project.label_config, project.options)
 
     @cached_property
     def labels(self) -> dict[str, Label]:
         return {label.name: label for tag in self.config for label in tag.labels}
 
+    @cached_property
+    def _names(self) -> dict[str | None, str]:
+        """Every way to write a label, with its name."""
+        labels = reversed(self.labels.values())
+        ways = {way: each.name for each in labels for way in (each.value, each.alias, f"{each.tag}/{each.value}")}
+        return ways | {name: name for name in self.labels}
+
     def current_name(self, name: str) -> str | None:
         """What an old label is called now, or None if it is gone. "Place" may have become "Town" or "label2/Place"."""
         tag, _, value = name.partition("/")
         rename = self.options.rename
-        for wanted in (rename(name), f"{tag}/{rename(value)}"):
-            for label in (self.labels.get(wanted), *self.labels.values()):
-                if label and wanted in (label.name, label.value, label.alias, f"{label.tag}/{label.value}"):
-                    return label.name
-        return None
+        return self._names.get(rename(name)) or self._names.get(f"{tag}/{rename(value)}")
 
     def overrule(self, tuned: DecisionRule) -> DecisionRule:
         """A version's rule, with the thresholds and hidden labels of the extra params."""
@@ -85,7 +94,8 @@ class LabelSchema:
         left_out = Counter() if left_out is None else left_out
         texts, ignored = [], self.options.leave_out_annotators
         for task in tasks:
-            submissions = one_each([each for each in task.submissions if each.annotator not in ignored])
+            heard = [s for s in task.submissions if s.annotator not in ignored or (s.ground_truth and s.submitted)]
+            submissions = one_each(heard)
             if strays := sum(count_strays(self.config, each.result) for each in submissions):
                 left_out["on a Text tag that the labeling config lacks"] += strays
             for tag in self.config:
@@ -112,6 +122,14 @@ class LabelSchema:
         offered, rename = (submission.offered or {}).get(shown.tag.name, {}), self.options.rename
         spans, unread = shown.to_spans(submission.result, lambda written: rename(offered.get(written, written)))
         left_out.update(unread)
-        known = {rename(value) for value in offered.values()}
-        unknown = {label.name for label in shown.tag.labels if offered and not known & {label.value, label.name}}
-        return Document(shown.text, tuple(spans), frozenset(unknown - {span.label for span in spans}))
+        if (key := (submission.offer_id, shown.tag.name)) not in self._unknown:
+            known = {rename(value) for value in offered.values()}
+            lacking = (label for label in shown.tag.labels if offered and known.isdisjoint((label.value, label.name)))
+            self._unknown[key] = frozenset(label.name for label in lacking)
+        unknown, used = self._unknown[key], {span.label for span in spans}
+        return Document(shown.text, tuple(spans), unknown if unknown.isdisjoint(used) else unknown - used)
+
+
+@lru_cache(maxsize=64)
+def schema_of(xml: str, options: str) -> LabelSchema:
+    return LabelSchema(parse_config(xml), parse_options(options))

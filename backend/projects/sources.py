@@ -1,8 +1,10 @@
 """The sources of spans that an operator can give a project: a list of phrases, and a trained model."""
 
+import tempfile
 import time
 import uuid
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_held_out
@@ -12,6 +14,9 @@ from . import schedule, versions
 from .events import lock_project
 from .schema import LabelSchema
 
+if TYPE_CHECKING:
+    from ...model.runtime.tagger import Tagger
+
 
 def set_phrases(database: Database, key: str, phrases: dict[str, list[str]]) -> None:
     with database.write() as session:
@@ -20,8 +25,10 @@ def set_phrases(database: Database, key: str, phrases: dict[str, list[str]]) -> 
         for label in sorted({label for labels in phrases.values() for label in labels}):
             if not schema.current_name(label):
                 raise PyramidError(f"the project has no label {label!r}: use {', '.join(schema.labels)}")
-        project.phrases = phrases
-        project.revision += 1
+        if phrases != project.phrases:
+            project.phrases, project.revision = phrases, project.revision + 1
+            project.phrases_revision = project.revision
+            schedule.order_is_stale(session, project)
 
 
 def import_model(settings: Settings, database: Database, key: str, folder: Path) -> tuple[int, list[str]]:
@@ -40,6 +47,7 @@ def import_model(settings: Settings, database: Database, key: str, folder: Path)
     if unused == tagger.labels:
         names = ", ".join(unused)
         raise PyramidError(f"the project has none of the model's labels ({names}): add them, or a label_map")
+    _adopt_encoders(settings, tagger, folder)
     version = VersionRow(
         created_at=time.time(),
         decision="imported",
@@ -53,5 +61,20 @@ def import_model(settings: Settings, database: Database, key: str, folder: Path)
         project.pinned = False
         versions.publish(session, settings, project, version, aside, project.version)
         if documents:
-            schedule.data_changed(session, project)
+            schedule.retrain_soon(session, project)
     return version.number, unused
+
+
+def _adopt_encoders(settings: Settings, tagger: "Tagger", folder: Path) -> None:
+    """Copy those that lie inside the model's folder into the data folder, so that the first may be deleted."""
+    places = {}
+    for name, part in tagger.encoders.parts.items():
+        if Path(name).is_relative_to(folder.resolve()):
+            places[name] = place = settings.data_dir / "encoders" / part.hash
+            if not place.exists():
+                place.parent.mkdir(exist_ok=True)
+                with tempfile.TemporaryDirectory(dir=place.parent) as aside:
+                    part.save(Path(aside, "copy"))
+                    Path(aside, "copy").rename(place)
+    preset = tagger.preset.with_encoders(lambda name: str(places.get(name, name)))
+    tagger.description = tagger.description.model_copy(update={"preset": preset})

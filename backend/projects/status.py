@@ -1,5 +1,6 @@
 """The state of each project, as `/api/projects`, the status page and `status` report it."""
 
+import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -11,10 +12,10 @@ from ...model import constants
 from ..labelstudio.config import ConfigError
 from ..labelstudio.messages import RANKED_SAMPLING
 from ..labelstudio.options import parse_options
-from ..settings import version_name
-from ..store import JobRow, ProjectRow, VersionRow, count_trainable, queries
-from . import reports
+from ..settings import Settings, version_name
+from ..store import Database, JobRow, ProjectRow, VersionRow, count_trainable, queries, storage_trouble
 from .job_kinds import JobKind
+from .reports import Figures
 from .schema import LabelSchema
 from .suspected_errors import ListedError, list_errors
 
@@ -56,29 +57,51 @@ class ProjectStatus(Summary):
     agreement: dict[str, dict[str, float]]
     slips: list[ListedError]  # the suspected errors
 
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {"versions": [*map(vars, self.versions)], "slips": [*map(vars, self.slips)]}
 
-def project_status(session: Session, project: ProjectRow) -> ProjectStatus:
+
+class Statuses:
+    """Keeps each project's figures between calls. Threads may share one."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings, self._database = settings, database
+        self._figures: dict[str, Figures] = {}
+        self._turn = threading.Lock()
+
+    def read(self, name: str | None = None) -> list[ProjectStatus]:
+        """Of all projects, or of the one named."""
+        trouble = list(storage_trouble(self._settings, self._database))
+        with self._turn, self._database.read() as session:
+            projects = [queries.find_project(session, name)] if name else queries.all_projects(session)
+            self._figures = {each.key: self._figures.get(each.key) or Figures() for each in projects}
+            return [_status(session, each, self._figures[each.key], trouble) for each in projects]
+
+
+def _status(session: Session, project: ProjectRow, figures: Figures, trouble: list[str]) -> ProjectStatus:
     try:
         schema = LabelSchema.of(project)
     except ConfigError:
         schema = None
-    current = session.get(VersionRow, (project.key, project.version))
+    figures.update(session, project, schema)
+    current, summary = session.get(VersionRow, (project.key, project.version)), _summary(session, project)
+    summary.messages[:0] = trouble
     newest = queries.next_version_number(session, project.key) - 1
     spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
     listed = (VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread
     return ProjectStatus(
-        **vars(summary(session, project)),
+        **vars(summary),
         versions=[
             VersionStatus(version_name(row.number), *(getattr(row, each.name) for each in fields(VersionStatus)[1:]))
             for row in queries.versions_of(session, project.key, listed)
         ],
-        work_saved=reports.work_saved(session, project.key, schema),
-        agreement=reports.agreement_by_label(session, project.key, schema) if schema else {},
+        work_saved=figures.work_saved(schema),
+        agreement=figures.agreement(),
         slips=list(list_errors(session, current, schema)) if current and schema else [],
     )
 
 
-def summary(session: Session, project: ProjectRow) -> Summary:
+def _summary(session: Session, project: ProjectRow) -> Summary:
     jobs = {job.kind: job for job in queries.job_rows(session, JobRow.project == project.key)}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
     state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
@@ -101,7 +124,7 @@ def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
         options = schema.options
         for key in options.model_extra or ():
             yield f"The extra params have the unknown key {key!r}, which is ignored"
-        for name in (*options.thresholds, *options.hide_labels, *options.label_map.values()):
+        for name in options.labels_named:
             if not schema.current_name(name):
                 yield f"The extra params name the label {name!r}, which the labeling config lacks"
         if options.ranking and project.sampling not in (None, RANKED_SAMPLING):

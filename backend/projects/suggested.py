@@ -14,17 +14,18 @@ from ..store import AnnotationRow, SuggestionRow, by_id
 
 
 class Origin(StrEnum):
-    LIVE = "live"  # an answer to `/predict`
+    LIVE = "live"  # for a task that someone has opened
+    BULK = "bulk"  # for one of many tasks in a request
     RANKING = "ranking"
     UNREAD = "unread"  # a request was too large to reach the task, so a worker is to fill it in
 
 
 def record(session: Session, project: str, version: int, by_task: Mapping[int, Suggestion], origin: Origin) -> None:
-    """A ranking's suggestion does not replace a live one, which someone may be looking at."""
+    """A ranking's suggestion does not replace one that Label Studio asked for, which someone may be looking at."""
     rows = by_id(session, SuggestionRow, project, by_task)
     for task, suggestion in by_task.items():
         row = rows.get(task) or SuggestionRow(project=project, id=task)
-        if origin is not Origin.RANKING or row.origin != Origin.LIVE:
+        if origin is not Origin.RANKING or row.origin not in (Origin.LIVE, Origin.BULK):
             row.version, row.regions, row.origin, row.made_at = version, regions(suggestion.result), origin, time.time()
             session.add(row)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...model.errors import PyramidError
+from ...model.progress import Progress, silent
 from ...model.suggest.recommender import Recommender
 from ...model.text import Span
 from ..labelstudio.client import LabelStudio
@@ -77,7 +78,10 @@ class TaskReader:
 
 
 def suggest(
-    recommender: Recommender, tasks: Sequence[TaskTexts], model_spans: Sequence[list[Span]] = ()
+    recommender: Recommender,
+    tasks: Sequence[TaskTexts],
+    model_spans: Sequence[list[Span]] = (),
+    progress: Progress = silent,
 ) -> list[Suggestion]:
-    found = iter(recommender.suggest([each.text for task in tasks for each in task.objects], model_spans))
+    found = iter(recommender.suggest([each.text for task in tasks for each in task.objects], model_spans, progress))
     return [task.suggestion(found) for task in tasks]

@@ -15,6 +15,17 @@ _DAY = 86_400
 NEVER_SERVED = ("rejected", "held")
 
 
+def suggestion_name(project: ProjectRow, number: int | None = None) -> str:
+    """The name that Label Studio knows our suggestions by: "v3", and "v3-57" after changes that v3 has not seen.
+
+    It asks about a task again only when this changes, and then keeps one more row. So it changes exactly when the
+    suggestions may have. `number` is that of a version which stands in for the current one.
+    """
+    name = version_name(project.version if number is None else number)
+    is_plain = project.revision == project.plain_revision and number in (None, project.version)
+    return name if is_plain else f"{name}-{project.revision}"
+
+
 def publish(
     session: Session, settings: Settings, project: ProjectRow, version: VersionRow, aside: Path, judged_against: int
 ) -> None:
@@ -27,6 +38,7 @@ def publish(
         version.decision, version.reason = "held", f"{version_name(project.version)} was chosen while it was trained"
     session.add(version)
     if version.decision not in NEVER_SERVED:
+        project.plain_revision = project.revision
         _serve(session, project, version.number)
 
 
@@ -46,14 +58,14 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
         raise PyramidError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
     for row in rows:
         row.withdrawn = row.number != number and (row.withdrawn or number < row.number <= project.version)
-    project.pinned = True
+    project.pinned, project.plain_revision = True, project.plain_revision if number == project.version else -1
     _serve(session, project, number)
 
 
 def release(session: Session, project: ProjectRow) -> None:
     if project.pinned:
         project.pinned = False
-        jobs.make_due(session, project.key, JobKind.TRAIN)
+        jobs.retry_now(session, project.key, JobKind.TRAIN)
 
 
 def prune(session: Session, project: ProjectRow) -> set[int]:

@@ -1,5 +1,7 @@
 """Opening and migrating the database, and its transactions."""
 
+import re
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -10,15 +12,18 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy import URL, Connection, ExceptionContext, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from ...model.errors import PyramidError, first_line
 from ..settings import Settings
 
+DATABASE_FILE = "pyramid.sqlite3"
 _SQLITE_WAIT_SECONDS = 30
 _IDLE_WRITER_SECONDS = 10
+_FULL_BYTES = 4 * 2**20  # with less than this free, not even a model can be saved
+_READ_ONLY = re.compile("readonly database|read-only transaction")
 _MIGRATION_LOCK = 0x70797261  # any number that no other program on the server uses
 
 
@@ -42,6 +47,7 @@ class Database:
             event.listen(self.engine, "begin", _begin_sqlite)
         elif self.engine.dialect.name == "postgresql":
             event.listen(self.engine, "begin", _begin_postgresql)
+        event.listen(self.engine, "handle_error", _reconnect_if_read_only)
         try:
             self._migrate()
         except DBAPIError as error:
@@ -56,11 +62,22 @@ class Database:
         with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
-    def scrub(self) -> None:
-        """Clear what was deleted out of SQLite's log too, unless someone is reading it just now."""
-        if self.engine.dialect.name == "sqlite":
-            with self._turn, closing(sqlite3.connect(str(self.engine.url.database), timeout=0.2)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def scrub(self) -> bool:
+        """Clear what was deleted out of SQLite's log too. Returns False if someone is reading that just now."""
+        if self.engine.dialect.name != "sqlite":
+            return True
+        with self._turn, closing(sqlite3.connect(str(self.engine.url.database), timeout=0.2)) as connection:
+            return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+    def is_read_only(self) -> bool:
+        """Tries a write that changes nothing, and waits for no other writer."""
+        with self.engine.connect() as connection:
+            try:
+                connection.exec_driver_sql("SELECT 1 FROM workers").all()
+                connection.exec_driver_sql("DELETE FROM workers WHERE 1 = 0")  # SQLite never makes a reader wait
+            except DBAPIError as error:
+                return bool(_READ_ONLY.search(str(error)))
+        return False
 
     def _migrate(self) -> None:
         config = Config()
@@ -82,12 +99,32 @@ class Database:
 def open_database(settings: Settings, *, create: bool = True) -> Database:
     if create:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if settings.database_url:
-        return Database(settings.database_url.get_secret_value())
-    path = settings.data_dir / "pyramid.sqlite3"
-    if not create and not path.exists():
+    path = settings.data_dir / DATABASE_FILE
+    if not (create or settings.database_url or path.exists()):
         raise PyramidError(f"there is no database in {settings.data_dir}: give the --data-dir that `serve` uses")
-    return Database(URL.create("sqlite", database=str(path)))
+    url = settings.database_url
+    try:
+        return Database(url.get_secret_value() if url else URL.create("sqlite", database=str(path)))
+    except PyramidError as error:
+        raise PyramidError("; ".join([str(error), *_disk_trouble(settings)])) from None
+
+
+def storage_trouble(settings: Settings, database: Database) -> Iterator[str]:
+    """Why nothing can be stored, with the cure."""
+    yield from _disk_trouble(settings)
+    if database.is_read_only():
+        yield f"The database {database.engine.url} is read-only, so no annotation is stored: allow writing to it"
+
+
+def _disk_trouble(settings: Settings) -> Iterator[str]:
+    if settings.data_dir.exists() and shutil.disk_usage(settings.data_dir).free < _FULL_BYTES:
+        yield f"The disk that holds {settings.data_dir} is full: free some space, or lower PYRAMID_CACHE_GB"
+
+
+def _reconnect_if_read_only(context: ExceptionContext) -> None:
+    """A connection that was opened read-only stays so, even once the database can be written again."""
+    if _READ_ONLY.search(str(context.original_exception)):
+        context.is_disconnect = True
 
 
 def _with_driver(url: URL) -> URL:

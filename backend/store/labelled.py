@@ -1,7 +1,9 @@
-"""Queries of the annotations that can be learned from: those not deleted, skipped or copied from a prediction."""
+"""Queries of the annotations that can be learned from: those not deleted, skipped, rejected or unchecked."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import count
 from typing import Any
 
 from sqlalchemy import ColumnElement, func, select
@@ -10,19 +12,21 @@ from sqlalchemy.orm import Session
 from ...model.batches import batches
 from ...model.learning.vote import Vote
 from ..labelstudio.config import Offer
-from .tables import AnnotationRow, TaskRow
+from .tables import AnnotationRow, OfferRow, TaskRow
 
 _TASKS_IN_A_QUERY = 100
+_IDS_IN_A_PAGE = 2000
 
 
 @dataclass(frozen=True)
 class Submission(Vote):
-    """A stored annotation. The fields are those of `AnnotationRow`."""
+    """A stored annotation. The fields are those of `AnnotationRow`, and the labels that `offer_id` stands for."""
 
     id: int
     result: list[Any]
-    offered: Offer | None
     updated_at: float
+    offer_id: str | None
+    offered: Offer | None
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,9 @@ class LabelledTask:
 
 
 def count_trainable(session: Session, project: str, without: Collection[int] = ()) -> int:
-    """`without` are annotators to leave out."""
+    """`without` are annotators to leave out, but for what a person has marked as ground truth."""
     others = AnnotationRow.annotator.is_(None) | AnnotationRow.annotator.not_in(without)
+    others |= AnnotationRow.ground_truth & AnnotationRow.submitted
     return session.execute(select(func.count()).where(*_trainable(project), others)).scalar_one()
 
 
@@ -47,24 +52,44 @@ def labelled_ids(session: Session, project: str, fewest: int = 1) -> list[int]:
     return [task for task in session.scalars(query) if task is not None]
 
 
+def latest_ids(session: Session, project: str) -> Iterator[int]:
+    """The annotated tasks, the last annotated first. They are read a page at a time, as they are needed."""
+    query = select(AnnotationRow.task_id).where(*_trainable(project)).limit(_IDS_IN_A_PAGE)
+    query, seen = query.order_by(AnnotationRow.updated_at.desc(), AnnotationRow.id.desc()), set[int | None]()
+    for offset in count(0, _IDS_IN_A_PAGE):
+        page = session.scalars(query.offset(offset)).all()
+        yield from (task for task in dict.fromkeys(page) if task is not None and task not in seen)
+        if len(page) < _IDS_IN_A_PAGE:
+            return
+        seen.update(page)
+
+
+def has_later_annotation(session: Session, row: AnnotationRow, than: float) -> bool:
+    """Whether another annotation of the same task is at least as recent."""
+    others = AnnotationRow.task_id == row.task_id, AnnotationRow.id != row.id, AnnotationRow.updated_at >= than
+    return session.scalar(select(AnnotationRow.id).where(*_trainable(row.project), *others).limit(1)) is not None
+
+
 def labelled_tasks(session: Session, project: str, ids: list[int] | None = None) -> Iterator[LabelledTask]:
     """Those named, in that order, or else all. They are read a few at a time, as they are needed."""
     ids = labelled_ids(session, project) if ids is None else ids
-    columns = [getattr(AnnotationRow, name) for name in Submission.__dataclass_fields__]
+    columns = [getattr(AnnotationRow, name) for name in Submission.__dataclass_fields__ if name != "offered"]
+    offer = cache(lambda id_: id_ and session.get_one(OfferRow, (project, id_)).labels)
     for part in batches(ids, lambda _: 1, _TASKS_IN_A_QUERY):
         texts = select(TaskRow.id, TaskRow.data, TaskRow.files).where(TaskRow.project == project, TaskRow.id.in_(part))
         tasks = {id_: LabelledTask(id_, data, files or {}, []) for id_, data, files in session.execute(texts)}
         query = select(AnnotationRow.task_id, *columns).where(*_trainable(project), AnnotationRow.task_id.in_(part))
-        for task, *fields in session.execute(query.order_by(AnnotationRow.updated_at, AnnotationRow.id)):
-            tasks[task].submissions.append(Submission(*fields))
+        for task, *fields in sorted(session.execute(query), key=lambda row: (row.updated_at, row.id)):
+            if task in tasks:  # else it has come since the first query
+                tasks[task].submissions.append(Submission(*fields, offer(fields[-1])))  # type: ignore[call-arg]
         yield from (tasks[id_] for id_ in part if id_ in tasks and tasks[id_].submissions)
 
 
-def measured_edits(session: Session, project: str) -> Iterable[Any]:
-    """For each annotation that began from a suggestion: that one's version, the annotator, and the edits by label."""
-    query = select(AnnotationRow.suggested_by, AnnotationRow.annotator, AnnotationRow.edits)
+def measured_edits(session: Session, project: str, tasks: Collection[int] | None = None) -> Iterable[Any]:
+    """For each annotation that began from a suggestion: its task, the version, the annotator, the edits by label."""
+    query = select(AnnotationRow.task_id, AnnotationRow.suggested_by, AnnotationRow.annotator, AnnotationRow.edits)
     query = query.where(*_trainable(project), AnnotationRow.edits.is_not(None))
-    return session.execute(query.order_by(AnnotationRow.suggested_by))
+    return session.execute(query if tasks is None else query.where(AnnotationRow.task_id.in_(tasks)))
 
 
 def _trainable(project: str) -> tuple[ColumnElement[bool], ...]:

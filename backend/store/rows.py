@@ -31,8 +31,20 @@ def task_ids(session: Session, project: str, before: float) -> set[int]:
     return set(session.scalars(_live(TaskRow, project, before)))
 
 
-def deleted_task_ids(session: Session, project: str) -> set[int]:
-    return set(session.scalars(select(TaskRow.id).where(TaskRow.project == project, TaskRow.deleted)))
+def deleted_task_ids(session: Session, project: str, since: float) -> set[int]:
+    query = select(TaskRow.id).where(TaskRow.project == project, TaskRow.deleted, TaskRow.stored_at >= since)
+    return set(session.scalars(query))
+
+
+def changed_task_ids(session: Session, project: str, after_revision: int) -> list[int]:
+    return list(
+        session.scalars(select(TaskRow.id).where(TaskRow.project == project, TaskRow.revision > after_revision))
+    )
+
+
+def suggested_since(session: Session, project: str, origin: str, since: float) -> set[int]:
+    query = select(SuggestionRow.id).where(SuggestionRow.project == project, SuggestionRow.origin == origin)
+    return set(session.scalars(query.where(SuggestionRow.made_at >= since)))
 
 
 def suggestion_times(session: Session, project: str, origin: str, most: int) -> dict[int, float]:

@@ -7,6 +7,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from ..labelstudio.messages import project_id
 
+_FLAGS = "deleted", "skipped", "unchecked", "annotator", "ground_truth", "submitted"
+
 
 class Base(DeclarativeBase):
     type_annotation_map = {int: BigInteger, float: Double, str: Text}  # noqa: RUF012
@@ -18,23 +20,48 @@ class ProjectRow(Base):
     key: Mapped[str] = mapped_column(primary_key=True)
     title: Mapped[str] = mapped_column(default="")
     label_config: Mapped[str] = mapped_column(default="")
+    config_is_undated: Mapped[bool] = mapped_column(default=False)  # it came from `/setup`, which gives no time
     updated_at: Mapped[float] = mapped_column(default=0)
+    registered_at: Mapped[float] = mapped_column(default=0)  # tells a project from itself before it was erased
     options: Mapped[str] = mapped_column(default="")  # the extra params
     sampling: Mapped[str | None]
     phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # the operator's list
     version: Mapped[int] = mapped_column(default=0)  # the one that is served; 0 before any training
     pinned: Mapped[bool] = mapped_column(default=False)  # by a rollback
-    revision: Mapped[int] = mapped_column(default=0)  # grows with each change to what can be learned
+    revision: Mapped[int] = mapped_column(default=0)  # grows with each change that may change suggestions
+    plain_revision: Mapped[int] = mapped_column(default=0)  # the one at which suggestions bear the version's plain name
+    phrases_revision: Mapped[int] = mapped_column(default=0)  # the one that last changed `phrases`
+    screening: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Screening`
     changes: Mapped[int] = mapped_column(default=0)  # annotations changed since the last training began
-    queue: Mapped[list[int]] = mapped_column(JSON, default=list)  # the tasks that were last put first
+    queue: Mapped[list[int]] = mapped_column(JSON, default=list)  # the tasks put first that nobody has taken
+    has_ranked: Mapped[bool] = mapped_column(default=False)  # whether any task was ever put first
     sample_from: Mapped[int] = mapped_column(default=0)  # the next ranking reads the tasks after this one
     synced_labels: Mapped[dict[str, dict[str, str]] | None] = mapped_column(JSON)  # the config's, at the last sync
     synced_at: Mapped[float | None]  # when the last finished sync began
     full_sync_due_at: Mapped[float] = mapped_column(default=0)
+    scrubbed_at: Mapped[float] = mapped_column(default=0)  # no trace is left of the tasks deleted before this
 
     @property
     def label_studio_id(self) -> int:
         return project_id(self.key)
+
+
+class ErasedRow(Base):
+    """A project that `forget` has erased. Nothing of it is stored until it is connected anew."""
+
+    __tablename__ = "erased_projects"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+
+
+class OfferRow(Base):
+    """The labels of one labeling config, stored once for all the annotations that were made under it."""
+
+    __tablename__ = "offers"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)  # a hash of the labels
+    labels: Mapped[dict[str, dict[str, str]]] = mapped_column(JSON)
 
 
 class NumberedRow(Base):
@@ -58,7 +85,9 @@ class TaskRow(CopiedRow):
     """A task that has annotations."""
 
     __tablename__ = "tasks"
+    __table_args__ = (Index("tasks_by_revision", "project", "revision"),)
 
+    revision: Mapped[int] = mapped_column(default=0)  # the project's, when the task or its annotations last changed
     data: Mapped[Any] = mapped_column(JSON, nullable=True)  # all fields, as the config may come to name another
     files: Mapped[dict[str, str] | None] = mapped_column(JSON)  # texts that the data only points to, by address
     forgotten: Mapped[bool] = mapped_column(default=False)  # deleted here, though it may still be in Label Studio
@@ -71,16 +100,17 @@ class AnnotationRow(CopiedRow):
     __table_args__ = (
         ForeignKeyConstraint(["project", "task_id"], ["tasks.project", "tasks.id"], ondelete="CASCADE"),
         Index("annotations_by_task", "project", "task_id"),
+        Index("annotations_by_time", "project", "updated_at", "id", "task_id", *_FLAGS),  # no count reads the table
     )
 
     task_id: Mapped[int | None]  # unknown if its deletion is all that we have heard of
     result: Mapped[Any] = mapped_column(JSON, nullable=True)
     annotator: Mapped[int | None]
     ground_truth: Mapped[bool] = mapped_column(default=False)
-    skipped: Mapped[bool] = mapped_column(default=False)
+    skipped: Mapped[bool] = mapped_column(default=False)  # or rejected by a reviewer
     unchecked: Mapped[bool] = mapped_column(default=False)  # made in bulk from a prediction
     submitted: Mapped[bool] = mapped_column(default=False)  # by a person, and not only imported
-    offered: Mapped[dict[str, dict[str, str]] | None] = mapped_column(JSON)  # the config's labels then, if known
+    offer_id: Mapped[str | None] = mapped_column("offered", JSON)  # the config's labels then, if known
     suggested: Mapped[list[Any] | None] = mapped_column(JSON)  # the regions that it began from
     suggested_by: Mapped[int | None]
     edits: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # by label, the counts of `Edits`

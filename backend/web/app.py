@@ -1,7 +1,6 @@
 """The routes. Only `/predict` ever waits for a model."""
 
 import threading
-from dataclasses import asdict
 
 from flask import Flask, Response, jsonify, request
 
@@ -12,15 +11,17 @@ from ..labelstudio.events import parse_event
 from ..labelstudio.messages import AboutProject, MessageError, Predict, Setup, parse
 from ..labelstudio.options import parse_options
 from ..projects import events
-from ..projects.events import lock_project
-from ..projects.schema import LabelSchema
-from ..projects.status import project_status
-from ..projects.versions import NEVER_SERVED
+from ..projects.events import ErasedError, refuse_if_erased
+from ..projects.forgetting import allow_again
+from ..projects.schema import schema_of
+from ..projects.status import Statuses
+from ..projects.versions import NEVER_SERVED, suggestion_name
 from ..queues import Wake
 from ..settings import Settings, version_name
 from ..store import Database, ProjectRow, queries
 from .body import read_json
 from .guards import guard
+from .interactive import Interactive
 from .metrics import add_metrics
 from .page import add_page
 from .refusals import explain_errors, refuse
@@ -34,15 +35,19 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = limits.BODY_BYTES
     explain_errors(app)
-    add_metrics(app, database)
+    statuses = Statuses(settings, database)
+    add_metrics(app, database, statuses)
     guard(app, settings)
     suggester = Suggester(settings, database)
-    add_page(app, settings, database, suggester, wake)
+    add_page(app, settings, database, statuses, suggester, wake)
+    interactive = Interactive(suggester.reader)
     prediction_slots = threading.BoundedSemaphore(PREDICTIONS_IN_FLIGHT)
 
     def stored(key: str) -> ProjectRow | None:
         with database.read() as session:
-            return session.get(ProjectRow, key)
+            if (project := session.get(ProjectRow, key)) is None:
+                refuse_if_erased(session, key)
+            return project
 
     @app.get("/health")
     def health() -> Response:
@@ -58,12 +63,10 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         if not project or (project.label_config, project.options) != (message.label_config, options):
             settings.project_preset(parse_options(options).preset)
             with database.write() as session:
-                project = lock_project(session, message.project)
-                events.set_config(session, project, message.label_config)
-                events.set_options(session, project, options)
+                project = events.record_setup(session, message.project, message.label_config, options)
             wake()
         suggester.prepare(project)
-        return jsonify(model_version=version_name(project.version))
+        return jsonify(model_version=suggestion_name(project))
 
     @app.post("/predict")
     def predict() -> Response:
@@ -72,10 +75,10 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         xml = message.label_config or (project and project.label_config)
         if not xml:
             raise MessageError(f"project {message.project} is unknown: call /setup, or send label_config")
-        schema = LabelSchema(parse_config(xml), parse_options(project.options if project else ""))
+        schema = schema_of(xml, project.options if project else "")
         if message.drawn and len(message.tasks) == 1:
             version = project.version if project else 0
-            return jsonify(results=[suggester.repeat(message, schema).as_prediction(version_name(version))])
+            return jsonify(results=[interactive.repeat(message, schema).as_prediction(version_name(version))])
         if not prediction_slots.acquire(blocking=False):
             return refuse(503, f"{PREDICTIONS_IN_FLIGHT} predictions are already under way")
         try:
@@ -88,8 +91,11 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         event = parse_event(read_json())
         if event is None:
             return jsonify(status="ignored")
-        with database.write() as session:
-            events.record_event(session, event)
+        try:
+            with database.write() as session:
+                events.record_event(session, event)
+        except ErasedError:  # not refused, as Label Studio may turn off a webhook that fails
+            return jsonify(status="ignored")
         wake()
         return jsonify(status="ok")
 
@@ -104,8 +110,13 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
 
     @app.get("/api/projects")
     def list_projects() -> Response:
-        with database.read() as session:
-            return jsonify([asdict(project_status(session, each)) for each in queries.all_projects(session)])
+        return jsonify([status.as_dict() for status in statuses.read()])
+
+    @app.post("/api/reconnect")
+    def reconnect() -> Response:
+        """Called by `connect`."""
+        allow_again(database, parse(AboutProject, read_json()).project)
+        return jsonify(status="ok")
 
     @app.get("/api/diagnosis")
     def diagnosis() -> Response:

@@ -11,7 +11,7 @@ from ...model.errors import PyramidError
 from ..projects import schedule, versions, workers
 from ..projects.events import lock_project
 from ..projects.schema import LabelSchema
-from ..projects.status import project_status
+from ..projects.status import Statuses
 from ..projects.tasks import NO_TASK
 from ..queues import Wake
 from ..settings import Settings
@@ -22,7 +22,9 @@ from .suggestions import Suggester
 _TRIAL_CHARACTERS = 5_000
 
 
-def add_page(app: Flask, settings: Settings, database: Database, suggester: Suggester, wake: Wake) -> None:
+def add_page(
+    app: Flask, settings: Settings, database: Database, statuses: Statuses, suggester: Suggester, wake: Wake
+) -> None:
     app.jinja_env.filters |= {
         "percent": lambda share: "\N{EN DASH}" if share is None else f"{100 * share:.0f}%",
         "moment": lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M"),
@@ -32,10 +34,9 @@ def add_page(app: Flask, settings: Settings, database: Database, suggester: Sugg
     def render(**values: object) -> bytes:
         with database.read() as session:
             projects, trouble = queries.all_projects(session), workers.trouble(session)
-            statuses = [project_status(session, each) for each in projects]
             can_go_back = {each.key for each in projects if versions.earlier(session, each)}
         studio = (settings.label_studio_public_url or settings.label_studio_url or "").rstrip("/")
-        values |= {"statuses": statuses, "trouble": trouble, "can_go_back": can_go_back, "studio": studio}
+        values |= {"statuses": statuses.read(), "trouble": trouble, "can_go_back": can_go_back, "studio": studio}
         return render_template("page.html", **values).encode(errors="replace")
 
     @app.get("/")
@@ -69,7 +70,7 @@ def add_page(app: Flask, settings: Settings, database: Database, suggester: Sugg
         with database.read() as session:
             project = queries.find_project(session, key)
         schema = LabelSchema.of(project)
-        _, recommender = suggester.recommenders.get(project, schema)
+        recommender = suggester.recommenders.get(project, schema).recommender
         settings.cache.claim(project.key, NO_TASK, text)
         (spans,) = recommender.suggest([text])
         spans = [span for span in spans if span.label in schema.labels]

@@ -51,6 +51,7 @@ def run(app: Any, listener: socket.socket, stopping: threading.Event) -> None:
         threads=THREADS,
         connection_limit=10 * THREADS,
         ident="pyramid-ner",
+        asyncore_use_poll=True,  # `select` fails past 1,024 descriptors
         max_request_body_size=2 * BODY_BYTES,
     )
     threading.Thread(target=server.run, name="waitress", daemon=True).start()

@@ -11,7 +11,7 @@ import torch
 from pyramid_ner.cli.console import tell
 
 from ..results import markdown
-from . import memory, reading, scaling, serving, training
+from . import growth, memory, reading, scaling, serving, training
 from .rows import Bench, Row
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -22,8 +22,11 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "decoders": reading.decoders,
     "scaling": scaling.tenfold,
     "serving": serving.one_task,
+    "annotating": growth.annotating,
+    "ordering": serving.ordering,
     "first-day": serving.first_day,
     "web-memory": memory.web,
+    "many-labels": memory.many_labels,
     "worker-memory": memory.worker,
 }
 

@@ -12,8 +12,10 @@ from pathlib import Path
 from statistics import quantiles
 
 from demo import servers
+from pyramid_ner.backend.labelstudio import stream
 from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.backend.labelstudio.connect import connect
+from pyramid_ner.backend.labelstudio.results import Suggestion
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store.database import open_database
 from pyramid_ner.backend.store.tables import JobRow, ProjectRow
@@ -28,6 +30,7 @@ from .rows import Bench, Row, duration, ratio, row, timed
 _SMALL, _LARGE, _LARGE_WORDS = 100, 1500, 2000  # annotated tasks, of twice as many
 _LONGEST = 1700  # characters, so that an abstract fits the flat tagger's 512 word pieces
 _REPEATS, _CALLS, _WORDS = 3, 40, 180
+_POOLS = 200, 20_000
 _LATER_ROUNDS, _SMALL_CACHE_GB = 2, 0.05
 
 
@@ -42,7 +45,9 @@ class Site:
         fields = {"title": "Benchmark", "label_config": config_of(self.bench.labels)}
         project: int = self.api.request("POST", "/api/projects/", json=fields)["id"]
         entries = [Entry.labelled(Place(self.folder), each.text, each.spans, {}) for each in annotated]
-        for tasks in batches([*to_tasks(entries), *({"text": each.text} for each in open_)], lambda _: 1, 100):
+        for tasks in batches(
+            [*to_tasks(entries), *({"text": each.text} for each in open_)], lambda task: len(str(task)), 1_000_000
+        ):
             self.api.request("POST", f"/api/projects/{project}/import", json=tasks)
         return project
 
@@ -122,6 +127,22 @@ def _slowest(calls: Iterator[Callable[[], None]], wanted: Callable[[], bool]) ->
         if len(times) == _CALLS:
             return quantiles(times, n=20, method="inclusive")[-1]
     raise RuntimeError("the workers were not kept busy")
+
+
+def ordering(bench: Bench) -> Iterator[Row]:
+    """Writing a whole new queue into Label Studio."""
+    with _site(bench) as site:
+        times = []
+        for size in _POOLS:
+            project = site.create([], [Document(f"Text {number}.") for number in range(size)])
+            tasks = [(task, Suggestion([])) for task in islice(stream.open_tasks(site.api, project), 3 * 50)]
+            times.append(
+                [
+                    timed(partial(stream.put_first, site.api, project, "ours", tasks[n::3], lambda: None))
+                    for n in range(3)
+                ]
+            )
+    yield ratio(f"Put 50 of {_POOLS[1]:,} tasks first", times[1], f"of {_POOLS[0]}", times[0], None)
 
 
 def first_day(bench: Bench) -> Iterator[Row]:

@@ -75,9 +75,9 @@ def from_json(records: Records, report: Report) -> Iterator[Task]:
     for place, record in records:
         task = place.parse(_Task, record)
         annotations = task.annotations or []
-        submitted = [each for each in annotations if not each.was_cancelled]
+        submitted = [each for each in annotations if not each.discarded]
         if checked := sorted((each for each in submitted if not each.unchecked), key=lambda each: each.age):
-            votes = [_Vote(each.completed_by, not each.untouched, each.ground_truth, each.result) for each in checked]
+            votes = [_Vote(each.completed_by, each.by_a_person, each.ground_truth, each.result) for each in checked]
             voters = deciding(one_each(votes))
             for _ in annotations[len(voters) :]:
                 report.count_label(place, "annotation", "left out: another of the same task counts")
@@ -85,7 +85,8 @@ def from_json(records: Records, report: Report) -> Iterator[Task]:
                 report.count_label(place, "task", "with several annotations, merged by a vote for each span")
             yield Task(place, task.id, task.data, [each.result for each in voters], None)
         else:
-            reason = "an unchecked copy of a prediction" if submitted else "skipped" if annotations else "not annotated"
+            discarded = "skipped" if all(each.was_cancelled for each in annotations) else "rejected by a reviewer"
+            reason = "an unchecked copy of a prediction" if submitted else discarded if annotations else "not annotated"
             yield Task(place, task.id, task.data, [], reason)
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -18,6 +19,7 @@ from .word_vectors import WordVectors
 
 Kind = Callable[[str, torch.device], Encoder]
 
+_AS_PUBLISHED: Kind = partial(Transformer, check_case=False)  # as the first release loaded every transformer
 _loaded: dict[tuple[Kind, str, torch.device], Encoder] = {}
 _loading = threading.Lock()
 
@@ -25,7 +27,8 @@ _loading = threading.Lock()
 class Encoders:
     """The encoders that a preset names. Their vectors are joined, word vectors first."""
 
-    def __init__(self, preset: Preset, device: torch.device) -> None:
+    def __init__(self, preset: Preset, device: torch.device, known: Sequence[str] = ()) -> None:
+        """`known` are the hashes of those that a model was trained with."""
         self.device = device
         named: list[tuple[Kind, list[str]]] = [
             (WordVectors, [preset.word_vectors] if preset.word_vectors else []),
@@ -33,6 +36,9 @@ class Encoders:
             (FlairModel, preset.flair),
         ]
         self.parts = {name: shared_encoder(kind, name, device) for kind, names in named for name in names}
+        for name, part in self.parts.items():
+            if known and isinstance(part, Transformer) and part.recased and part.hash not in known:
+                self.parts[name] = shared_encoder(_AS_PUBLISHED, name, device)
         self.word_width = self.parts[preset.word_vectors].width if preset.word_vectors else 0
         self.model_width = sum(part.width for part in self.parts.values()) - self.word_width
 

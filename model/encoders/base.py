@@ -14,11 +14,13 @@ from torch import Tensor
 from ..batches import batches
 from ..cache import Cache, digest
 from ..devices import InferenceThread
+from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Token
 
 _BATCH_CHARACTERS = 4096
 _STORED = np.dtype("<f2")
+_LARGEST = float(np.finfo(_STORED).max)
 _LONE_SURROGATE = regex.compile(r"\p{Cs}")
 
 
@@ -51,7 +53,7 @@ class Encoder(ABC):
 
     def __init__(self, name: str, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object) -> None:
         """`weights` and `settings` are all that decides the output, apart from the precision of the arithmetic."""
-        self.width, self._thread = width, InferenceThread()
+        self._name, self.width, self._thread = name, width, InferenceThread()
         # Sorted, because a library's next release may name or order the same weights differently.
         self.hash = digest(ascii((sorted(map(_hash, weights)), settings)))
         self.fingerprint = _hash(embeddings[::97])[:16]  # all that the first release's model folders know it by
@@ -71,7 +73,9 @@ class Encoder(ABC):
         for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
             progress("encoding", len(vectors), len(distinct))
             for passage, encoded in zip(batch, self._thread.run(self._run, batch), strict=True):
-                vectors[passage] = encoded.cpu().half()
+                vectors[passage] = encoded.cpu().clamp(-_LARGEST, _LARGEST).half()
+                if not encoded.isfinite().all():
+                    raise PyramidError(f"the encoder {self._name} gives numbers that are not finite: it may be damaged")
                 if cache:
                     content = vectors[passage].numpy().astype(_STORED).tobytes()
                     cache.put(passage.source, self._cache_key + passage.text, content)

@@ -1,7 +1,8 @@
 """Hugging Face models: the mean of the last four layers and of a token's word pieces, as in both papers."""
 
+import re
 from collections.abc import Sequence
-from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import torch
 from huggingface_hub import snapshot_download
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
 from ..devices import mixed_precision
 from ..errors import PyramidError
@@ -18,34 +20,44 @@ from .base import Encoder, Passage
 _MAX_PIECES = 512
 _BATCH_PIECES = 1024  # with padding
 _LAST_LAYERS = 4
+_UNUSED = re.compile(r"pooler|^decoder\.|^mask_emb$")  # weights that never reach our output, and may be missing
+_CASED_SHARE = 0.05  # of a vocabulary's words have a capital, at the least, if it keeps case
 _PROBE = "Zoë's IL-2 gene, 50mg."  # its word pieces show whether a tokenizer keeps case, accents and spaces
 
 
 class Transformer(Encoder):
-    def __init__(self, name: str, device: torch.device) -> None:
-        self._tokenizer, self._model, missing = _load(name)
-        self._device, config = device, self._model.config
-        positions = getattr(config, "max_position_embeddings", _MAX_PIECES) - 2  # RoBERTa reserves two
-        self._max_pieces = min(_MAX_PIECES, self._tokenizer.model_max_length, positions)
-        # What a checkpoint lacks is made at random at each load. That is mostly the pooler, which is not used.
-        weights = (each for key, each in self._model.named_parameters() if key not in missing and "pooler" not in key)
+    """Of a model with a decoder, such as T5 or BART, only the encoder is run."""
+
+    def __init__(self, name: str, device: torch.device, check_case: bool = True) -> None:
+        self._tokenizer, self._whole, self.recased = _load(name, check_case)
+        self._device, config = device, self._whole.config
+        self._model = self._whole.get_encoder() if config.is_encoder_decoder else self._whole
+        positions = (
+            getattr(config, "max_position_embeddings", 0) - 2
+        )  # RoBERTa reserves two; T5 and XLNet have no limit
+        self._max_pieces = min(
+            _MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else _MAX_PIECES
+        )
+        weights = (each for key, each in self._model.named_parameters() if not _UNUSED.search(key))
         tokenizer = sorted(self._tokenizer.get_vocab().items()), self._tokenizer(_PROBE)["input_ids"]
         settings = tokenizer, self._max_pieces, _LAST_LAYERS
         self.precision = "float16" if device.type == "cuda" else "float32"
-        super().__init__(name, config.hidden_size, self._model.get_input_embeddings().weight, weights, settings)
+        super().__init__(name, config.hidden_size, self._whole.get_input_embeddings().weight, weights, settings)
         self._model.eval().requires_grad_(False).to(device)
 
     def save(self, path: Path) -> None:
         self._tokenizer.save_pretrained(path)
-        self._model.save_pretrained(path)
+        self._whole.save_pretrained(path)
 
     @torch.no_grad()
     def _run(self, passages: Sequence[Passage]) -> list[Tensor]:
         """Average the last layers, then the word pieces that overlap each token. A token with none gets zeros."""
+        # A passage with too many word pieces overflows into further rows.
+        overflow = {"truncation": True, "max_length": self._max_pieces, "return_overflowing_tokens": True}
+        pieces = self._tokenizer([passage.text for passage in passages], return_offsets_mapping=True, **overflow)
         with mixed_precision(self._device):
-            # A passage with too many word pieces overflows into further rows.
-            overflow = {"truncation": True, "max_length": self._max_pieces, "return_overflowing_tokens": True}
-            pieces = self._tokenizer([passage.text for passage in passages], return_offsets_mapping=True, **overflow)
+            states = self._states(pieces["input_ids"])
+        if not all(each.isfinite().all() for each in states):  # half precision has overflowed, as it does in T5
             states = self._states(pieces["input_ids"])
         rows_of: list[list[int]] = [[] for _ in passages]
         for row, index in enumerate(pieces["overflow_to_sample_mapping"]):
@@ -76,17 +88,49 @@ class Transformer(Encoder):
         return states
 
 
-def _load(name: str) -> tuple[Any, Any, list[str]]:
-    """Load from a folder or an earlier download if possible, so that only the first use needs the network."""
-    with suppress(Exception):  # a folder, or not downloaded yet, or only in part
-        return _from_pretrained(snapshot_download(name, local_files_only=True))
-    return _from_pretrained(name)
+def _load(name: str, check_case: bool) -> tuple[Any, Any, bool]:
+    """The tokenizer, the model, and whether the tokenizer's handling of letter case was put right.
+
+    It loads from a folder or an earlier download if possible, so that only the first use needs the network.
+    """
+    try:
+        return _from_pretrained(snapshot_download(name, local_files_only=True), check_case)
+    except PyramidError:
+        raise
+    except Exception:  # a folder, or not downloaded yet, or only in part
+        return _from_pretrained(name, check_case)
 
 
-def _from_pretrained(source: str) -> tuple[Any, Any, list[str]]:
-    tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+def _from_pretrained(source: str, check_case: bool) -> tuple[Any, Any, bool]:
+    config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    if hasattr(config, "reference_compile"):  # ModernBERT would compile itself, which needs a C compiler
+        config.reference_compile = False
+    tokenizer = _tokenizer(source)
+    recased = check_case and _has_wrong_case(tokenizer) and "do_lower_case" not in get_tokenizer_config(source)
+    if recased:
+        tokenizer = _tokenizer(source, do_lower_case=False)
+    options = {"dtype": torch.float32, "weights_only": True, "trust_remote_code": False, "output_loading_info": True}
+    model, loading = AutoModel.from_pretrained(source, config=config, **options)
+    if missing := sorted(key for key in loading["missing_keys"] if not _UNUSED.search(key)):
+        raise PyramidError(f"its checkpoint lacks {len(missing)} weights, such as {missing[0]}, which would be random")
+    return tokenizer, model, recased
+
+
+def _tokenizer(source: str, **settings: bool) -> Any:
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False, **settings)
+    except (ImportError, ValueError) as error:
+        if "sentencepiece" not in str(error).lower() or find_spec("sentencepiece"):
+            raise
+        raise PyramidError("its tokenizer needs two more packages: pip install sentencepiece protobuf") from None
     if not tokenizer.is_fast:
         raise PyramidError("its tokenizer gives no character offsets")
-    options = {"dtype": torch.float32, "weights_only": True, "trust_remote_code": False, "output_loading_info": True}
-    model, loading = AutoModel.from_pretrained(source, **options)
-    return tokenizer, model, loading["missing_keys"]
+    return tokenizer
+
+
+def _has_wrong_case(tokenizer: Any) -> bool:
+    """A BERT tokenizer without settings lower-cases, even if its vocabulary has capitals, as BioBERT's does."""
+    if not getattr(tokenizer, "do_lower_case", False):
+        return False
+    words = [piece for piece in tokenizer.get_vocab() if piece.isascii() and piece.isalpha()]
+    return sum(not word.islower() for word in words) > _CASED_SHARE * len(words)

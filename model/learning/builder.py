@@ -1,6 +1,7 @@
 """Building a project's recommender. The web process, the workers and `simulate` all get theirs here."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from .. import constants
 from ..batches import take
@@ -10,29 +11,55 @@ from ..suggest.memory import PhraseMemory
 from ..suggest.phrase_list import PhraseList
 from ..suggest.recommender import Recommender
 from ..suggest.source import Source
+from ..text import tokenized
 from .documents import TrainingDocument
-from .noise import without_random
+from .noise import RandomCheck, Screening
 from .version import Version
 
 
-def build_recommender(
-    version: Version | None,
-    newest_first: Iterable[TrainingDocument],
-    phrases: Mapping[str, Sequence[str]] | None = None,
-    overrule: Callable[[DecisionRule], DecisionRule] = lambda tuned: tuned,
-    leave_out_random: bool = True,
-) -> Recommender:
-    """`phrases` is the operator's list, with labels by phrase. `overrule` applies the project's own thresholds."""
-    documents = remembered(newest_first)
-    if leave_out_random:
-        documents = without_random(documents)
-    last = range(len(documents))[-constants.CORRECTING_TEXTS :]
-    fresh = {index for index in last if not (version and version.lineage.has_learned(documents[index]))}
-    rule = overrule(version.rule if version else DecisionRule())
-    lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
-    model = CachedTagger(version.tagger, lowest_score) if version else None
-    other_sources: list[Source] = [PhraseList(phrases)] if phrases else []
-    return Recommender(model, other_sources, PhraseMemory(documents, fresh), rule)
+class RecommenderBuilder:
+    """Keeps what it has worked out, so that after an annotation only that one document has to be read."""
+
+    def __init__(self, phrases: Mapping[str, Sequence[str]] | None = None) -> None:
+        """`phrases` is the operator's list, with labels by phrase."""
+        self._other_sources: list[Source] = [PhraseList(phrases)] if phrases else []
+        self._memory: PhraseMemory | None = None
+        self._check, self._checked = RandomCheck(), set[tuple[str, str]]()
+
+    def build(
+        self,
+        version: Version | None,
+        newest_first: Iterable[TrainingDocument],
+        screening: Screening | None,
+        rename: Callable[[str], str | None] = str,
+        overrule: Callable[[DecisionRule], DecisionRule] = lambda tuned: tuned,
+    ) -> Recommender:
+        """With a `screening`, random labels are left out. `rename` and `overrule` apply the project's own settings."""
+        documents = remembered(newest_first)
+        _held = [] if self._memory else [*map(tokenized, documents)]  # so that a first build tokenizes each only once
+        if screening:
+            documents = self._without_random(documents, screening)
+        last = range(len(documents))[-constants.CORRECTING_TEXTS :]
+        fresh = {index for index in last if not (version and version.lineage.has_learned(documents[index]))}
+        self._memory = PhraseMemory(documents, fresh, self._memory)
+        rule = overrule(version.rule if version else DecisionRule())
+        lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
+        model = CachedTagger(version.tagger.renamed(rename), lowest_score) if version else None
+        return Recommender(model, self._other_sources, self._memory, rule, rename)
+
+    def _without_random(self, documents: list[TrainingDocument], screening: Screening) -> list[TrainingDocument]:
+        """The last training has judged most of them. Those that have come since are judged here."""
+        if len(self._checked) > 3 * len(documents):  # most of what it knows has left the memory
+            self._check, self._checked = RandomCheck(), set()
+        new = [each for each in documents if (each.key, each.digest) not in self._checked]
+        self._check.feed(new)
+        self._checked.update((each.key, each.digest) for each in new)
+        suspect = {(each.key, each.digest) for each in self._check.left_out()}
+
+        def is_random(each: TrainingDocument) -> bool:
+            return each.key in screening.left_out if screening.covers(each) else (each.key, each.digest) in suspect
+
+        return [*filterfalse(is_random, documents)] if suspect or screening.left_out else documents
 
 
 def remembered(newest_first: Iterable[TrainingDocument]) -> list[TrainingDocument]:

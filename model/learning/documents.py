@@ -17,6 +17,7 @@ class TrainingDocument(Document):
     key: str  # stays the same when the annotations change
     annotator: int | None = None  # the last one
     ground_truth: bool = False
+    annotated_at: float = 0
 
     @cached_property
     def digest(self) -> str:

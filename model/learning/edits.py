@@ -1,8 +1,9 @@
 """The work of turning a suggestion into an annotation."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, astuple, dataclass
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from operator import add, attrgetter
 
 from ..text import Span
 
@@ -18,7 +19,7 @@ class Edits:
     added: int = 0
 
     def __add__(self, other: "Edits") -> "Edits":
-        return Edits(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+        return Edits(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def edits(self) -> int:
@@ -34,29 +35,35 @@ class Edits:
         return 1 - self.edits / self.spans if self.spans else None
 
     def as_dict(self) -> dict[str, float | None]:
-        return asdict(self) | {"edits": self.edits, "spans": self.spans, "saved": self.saved}
-
-
-_PAIRINGS: list[tuple[Edits, Callable[[Span, Span], bool]]] = [
-    (Edits(relabelled=1), lambda old, new: (old.start, old.end) == (new.start, new.end)),
-    (Edits(moved=1), lambda old, new: old.label == new.label and old.start < new.end and new.start < old.end),
-]
+        return vars(self) | {"edits": self.edits, "spans": self.spans, "saved": self.saved}
 
 
 def count_edits(suggested: Iterable[Span], submitted: Iterable[Span]) -> dict[str, Edits]:
     """By label. A relabelled span counts for the label that it ended with."""
     before, after = set(suggested), set(submitted)
-    labels: dict[str, Edits] = defaultdict(Edits)
+    fates: dict[str, Counter[str]] = defaultdict(Counter)
     for span in before & after:
-        labels[span.label] += Edits(accepted=1)
+        fates[span.label]["accepted"] += 1
     gone, come = sorted(before - after), sorted(after - before)
-    for kind, matches in _PAIRINGS:
-        for new in list(come):
-            if old := next((old for old in gone if matches(old, new)), None):
-                gone.remove(old)
-                come.remove(new)
-                labels[new.label] += kind
-    for spans, kind in ((gone, Edits(deleted=1)), (come, Edits(added=1))):
+    for fate, group in (("relabelled", attrgetter("start", "end")), ("moved", attrgetter("label"))):
+        pairs = dict(_pairs(gone, come, group))
+        for span in pairs.values():
+            fates[span.label][fate] += 1
+        gone, come = [span for span in gone if span not in pairs], sorted(set(come) - set(pairs.values()))
+    for fate, spans in (("deleted", gone), ("added", come)):
         for span in spans:
-            labels[span.label] += kind
-    return dict(labels)
+            fates[span.label][fate] += 1
+    return {label: Edits(**counts) for label, counts in fates.items()}
+
+
+def _pairs(gone: list[Span], come: list[Span], group: Callable[[Span], object]) -> Iterator[tuple[Span, Span]]:
+    """Each new span with the first old one of its group that it overlaps or coincides with. Both lists are sorted."""
+    waiting: dict[object, deque[Span]] = defaultdict(deque)
+    for old in gone:
+        waiting[group(old)].append(old)
+    for new in come:
+        olds = waiting[group(new)]
+        while olds and olds[0].end <= new.start and olds[0].start != new.start:  # no later one can reach it either
+            olds.popleft()
+        if olds and (olds[0].start < new.end or olds[0].start == new.start):
+            yield olds.popleft(), new

@@ -7,7 +7,9 @@ than before. A suspect run is cleared if it follows a rule or agrees with itself
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from pydantic import BaseModel
 
 from .. import constants
 from ..text import Phrase, PhraseSet, tokenized
@@ -47,7 +49,7 @@ class _Habits:
         for document in documents:
             text = tokenized(document)
             for where in text.marks:
-                self._phrases.add(text, where)
+                self._phrases.add(text.at(where))
             for where in self._phrases.find(text):
                 if where in text.marks or not text.parent(where):
                     self._labels[text.at(where)].update(text.marks.get(where) or [None])
@@ -106,6 +108,43 @@ def _agrees_with_itself(documents: list[TrainingDocument]) -> bool:
     return len(kept) >= constants.PHRASES_TO_TELL and sum(kept) >= constants.SELF_AGREEMENT * len(kept)
 
 
+class RandomCheck:
+    """The test, fed one document after another."""
+
+    def __init__(self) -> None:
+        self._habits, self._runs = _Habits(), defaultdict[int | None, _Run](_Run)
+        self._left_out: list[TrainingDocument] = []
+
+    def feed(self, documents: Iterable[TrainingDocument]) -> None:
+        for document in documents:
+            if document.ground_truth:
+                self._habits.learn([document])
+                continue
+            (run := self._runs[document.annotator]).add(document, self._habits.check(document))
+            if run.is_over:
+                del self._runs[document.annotator]
+                self._left_out += run.documents[: (count := run.random_part())]
+                self._habits.learn(run.documents[count:])
+
+    def left_out(self) -> list[TrainingDocument]:
+        return [*self._left_out, *(each for run in self._runs.values() for each in run.documents[: run.random_part()])]
+
+
+class Screening(BaseModel, frozen=True):
+    """The last training's verdict on what looks random. The phrase memory follows it, so that the two agree."""
+
+    until: float | None = None  # when the latest document that it covers was annotated
+    left_out: frozenset[str] = frozenset()  # keys
+
+    @classmethod
+    def of(cls, everything: Sequence[TrainingDocument], kept: Sequence[TrainingDocument]) -> Self:
+        until = max((each.annotated_at for each in everything), default=None)
+        return cls(until=until, left_out=frozenset(each.key for each in everything) - {each.key for each in kept})
+
+    def covers(self, document: TrainingDocument) -> bool:
+        return self.until is not None and document.annotated_at <= self.until
+
+
 def without_random(documents: Sequence[TrainingDocument], learned: Container[str] = ()) -> list[TrainingDocument]:
     """The documents, less those that look random. `learned` are the keys of those that the model has learned.
 
@@ -126,21 +165,5 @@ def without_random(documents: Sequence[TrainingDocument], learned: Container[str
 
 def _random_runs(documents: Sequence[TrainingDocument]) -> set[str]:
     _held = [tokenized(document) for document in documents]  # so that each is tokenized once
-    habits, left_out = _Habits(), set[str]()
-    runs: dict[int | None, _Run] = defaultdict(_Run)
-
-    def close(run: _Run) -> None:
-        count = run.random_part()
-        left_out.update(document.key for document in run.documents[:count])
-        habits.learn(run.documents[count:])
-
-    for document in documents:
-        if document.ground_truth:
-            habits.learn([document])
-            continue
-        runs[document.annotator].add(document, habits.check(document))
-        if runs[document.annotator].is_over:
-            close(runs.pop(document.annotator))
-    for run in runs.values():
-        close(run)
-    return left_out
+    (check := RandomCheck()).feed(documents)
+    return {document.key for document in check.left_out()}

@@ -12,9 +12,9 @@ from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
 from ..text import Document, Score, evaluate
 from ..training import NothingToLearnError
-from .builder import build_recommender
+from .builder import RecommenderBuilder
 from .documents import TrainingDocument, count_words
-from .noise import without_random
+from .noise import Screening, without_random
 from .ranking import measure_uncertainty, rank
 from .rounds import learn
 from .version import Version
@@ -30,14 +30,17 @@ class Project:
     seed: int = 0
     documents: list[TrainingDocument] = field(default_factory=list)
     version: Version | None = None
+    screening: Screening = field(default_factory=Screening)
 
     def submit(self, document: Document) -> None:
-        self.documents.append(TrainingDocument(**vars(document), key=str(len(self.documents))))
+        number = len(self.documents)
+        self.documents.append(TrainingDocument(**vars(document), key=str(number), annotated_at=number))
 
     def retrain(self) -> str:
         """Returns the decision on the candidate."""
         while True:
             documents = without_random(self.documents, self.version.lineage.learned if self.version else ())
+            self.screening = Screening.of(self.documents, documents)
             try:
                 round_ = learn(documents, self.preset, self.version, self.seed, self.device, self.cache)
             except NothingToLearnError:
@@ -48,7 +51,7 @@ class Project:
                 return round_.verdict.decision
 
     def recommender(self) -> Recommender:
-        return build_recommender(self.version, reversed(self.documents))
+        return RecommenderBuilder().build(self.version, reversed(self.documents), self.screening)
 
 
 @dataclass(frozen=True)

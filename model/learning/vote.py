@@ -1,12 +1,12 @@
 """How several annotations of one text become one, in the server and in exported files, and how far they agree."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, TypeVar
 
-from ..text import Document, Score, Span, evaluate, trimmed_spans
+from ..text import Document, Score, Span, trimmed_spans
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,11 @@ def one_each(votes: Sequence[V]) -> list[V]:
 
 
 def deciding(votes: Sequence[V]) -> Sequence[V]:
-    """The latest ground truth decides alone. Without one, all votes count."""
+    """The latest ground truth decides alone. Without one, all votes count.
+
+    An import that nobody has touched counts only where no person has worked, as Label Studio calls each a ground truth.
+    """
+    votes = [vote for vote in votes if vote.submitted] or votes
     return [vote for vote in votes if vote.ground_truth][-1:] or votes
 
 
@@ -50,12 +54,12 @@ def merge(annotations: Sequence[Document]) -> Document:
     return Document(annotations[-1].text, tuple(sorted(filter(wins, set().union(*marked)))), unknown)
 
 
-def agreement(texts: Iterable[Sequence[Document]]) -> dict[str, Score]:
-    """For each label, every pair of annotations of a text scored against each other. F1 is the agreement."""
+def agreement(annotations: Sequence[Document]) -> dict[str, Score]:
+    """For each label, every pair of a text's annotations scored against each other. F1 is the agreement."""
     labels: dict[str, Score] = defaultdict(Score)
-    for annotations in texts:
-        for one, other in combinations(annotations, 2):
-            for label, score in evaluate([one], [list(trimmed_spans(other))]).labels.items():
-                if label not in one.unknown | other.unknown:
-                    labels[label] += score
-    return dict(sorted(labels.items()))
+    marked = [(trimmed_spans(each), each.unknown) for each in annotations]
+    for (one, unknown), (other, also_unknown) in combinations(marked, 2):
+        first, second, both = (Counter(span.label for span in spans) for spans in (one, other, one & other))
+        for label in (first.keys() | second.keys()) - unknown - also_unknown:
+            labels[label] += Score(first[label], second[label], both[label])
+    return labels

@@ -98,11 +98,15 @@ def to_spans(
     begins = torch.tensor([bool(each.labels) and not each.inside for each in classes])
     beginning = probabilities * begins
     cells = (beginning.sum(-1) >= threshold) & ~past_the_end(length, depth)
-    table = probabilities.numpy()  # which gives single rows far faster
+    table = probabilities.numpy()  # which gives single numbers far faster
+
+    holding = defaultdict(list)
+    for index, each in enumerate(classes):
+        for label in each.labels:
+            holding[label, each.inside].append(index)
 
     def score(first: int, layer: int, label: str, inside: bool = False) -> float:
-        row = table[first, layer].tolist()
-        return sum(p for p, each in zip(row, classes, strict=True) if label in each.labels and each.inside == inside)
+        return sum(table.item(first, layer, index) for index in holding[label, inside])
 
     spans = []
     for (first, layer), likeliest in zip(cells.nonzero().tolist(), beginning[cells].argmax(-1).tolist(), strict=True):

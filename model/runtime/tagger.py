@@ -23,6 +23,7 @@ from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
 _CHARACTERS_IN_MEMORY = 100_000
+_FEW_CLASSES = 100  # with more, those two shrink in proportion, as each span has a number for each class
 _THREAD = InferenceThread()
 
 
@@ -44,9 +45,15 @@ class Tagger:
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "Tagger":
         """Open a model folder, on CUDA if there is one unless `device` says otherwise."""
+        return cls.load_moved(path, device, str)
+
+    @classmethod
+    def load_moved(cls, path: str | Path, device: str | None, locate: Callable[[str], str]) -> "Tagger":
+        """`locate` gives the present name of each encoder."""
         description, weights = read_folder(Path(path))
-        encoders = Encoders(description.preset, choose_device(device))
+        description = description.model_copy(update={"preset": description.preset.with_encoders(locate)})
         known = description.encoder_hashes or description.encoder_fingerprints
+        encoders = Encoders(description.preset, choose_device(device), known)
         for (name, part), then in zip(encoders.parts.items(), known, strict=False):
             if then not in (part.hash, part.fingerprint):
                 raise PyramidError(f"the encoder {name} has changed since {path} was trained: restore it or retrain")
@@ -86,16 +93,24 @@ class Tagger:
     def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[SpanProbabilities]:
         """Run the encoders and the network over the texts, a few at a time."""
         done = 0
-        for group in batches(texts, len, _CHARACTERS_IN_MEMORY):
-            progress("predicting", done, len(texts))
-            yield from self.classify(encode_texts(group, self.encoders, self.preset, self.cache))
-            done += len(group)
-        progress("predicting", done, len(texts))
 
-    def classify(self, texts: Sequence[EncodedText]) -> list[SpanProbabilities]:
+        def report(*_: object) -> None:  # also between the batches of one long text
+            progress("predicting", done, len(texts))
+
+        for group in batches(texts, len, self._affordable(_CHARACTERS_IN_MEMORY)):
+            yield from self.classify(encode_texts(group, self.encoders, self.preset, self.cache, report), report)
+            done += len(group)
+        report()
+
+    def classify(
+        self, texts: Sequence[EncodedText], between: Callable[[], None] = lambda: None
+    ) -> list[SpanProbabilities]:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
-        for batch in batches((window for text in texts for window in text.windows), len, _BATCH_TOKENS):
+        for batch in batches(
+            (window for text in texts for window in text.windows), len, self._affordable(_BATCH_TOKENS)
+        ):
+            between()
             cells += _THREAD.run(self._probabilities, batch)
         rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
         tables = (torch.cat([empty, *islice(rows, len(text.windows))]) for text in texts)
@@ -116,6 +131,9 @@ class Tagger:
         tagger = copy.copy(self)
         tagger.classes, tagger.description = new, self.description.model_copy(update={"tags": new})
         return tagger
+
+    def _affordable(self, amount: int) -> int:
+        return amount * _FEW_CLASSES // max(len(self.classes), _FEW_CLASSES)
 
     @torch.no_grad()
     def _probabilities(self, windows: Sequence[Window]) -> list[Tensor]:

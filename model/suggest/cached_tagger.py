@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from ..cache import digest
+from ..progress import Progress, silent
 from ..runtime.cells import SpanProbabilities
 from ..runtime.tagger import Tagger
 from ..text import Span
@@ -21,12 +22,13 @@ class CachedTagger:
     def __init__(self, tagger: Tagger, lowest_score: float) -> None:
         self.tagger, self._lowest_score = tagger, lowest_score
         self._cache = tagger.cache if tagger.description.weights_sha256 else None  # else the key tells no two apart
-        self._key = ascii((tagger.description, lowest_score))
+        self._key = digest(ascii((tagger.description, lowest_score)))
 
-    def find(self, texts: Sequence[str]) -> list[list[Span]]:
+    def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         stored = ((text, self._cache and self._cache.get(digest(text), self._key)) for text in texts)
         found = {text: _SPANS.validate_json(spans) for text, spans in stored if spans}
-        found |= {each.text: self.decode(each) for each in self.tagger.read([t for t in texts if t not in found])}
+        missing = [text for text in texts if text not in found]
+        found |= {each.text: self.decode(each) for each in self.tagger.read(missing, progress)}
         return [found[text] for text in texts]
 
     def decode(self, probabilities: SpanProbabilities) -> list[Span]:

@@ -41,14 +41,16 @@ def combine(text: str, found: Mapping[str, Sequence[Span]], memory: PhraseMemory
         scores = modelled.get(where, {})
         remembered = memory.recall(tokens, where, list(scores))
         evidence = proposed.get(where, {}) if remembered is None else remembered
+        # Without a model, one deletion is only a vote. But a change of label is followed at once.
+        overrules = MODEL in found or {True, False} <= {each.correction for each in evidence.values()}
         for label in sorted(scores.keys() | evidence.keys()):
             marked, seen, correction = evidence.get(label, Evidence(0, 0, None))
-            if MODEL not in found:
-                score = (constants.SCORE_WITHOUT_MODEL + marked) / (1 + seen)
-            else:
+            if MODEL in found:
                 score = (scores.get(label, 0) + rule.memory_weight * marked) / (1 + rule.memory_weight * seen)
-                if correction is not None and not tokens.is_crossed(where):
-                    score = max(score, constants.SCORE_OF_A_CORRECTION) if correction else 0
+            else:
+                score = (constants.SCORE_WITHOUT_MODEL + marked) / (1 + seen)
+            if overrules and correction is not None and not tokens.is_crossed(where):
+                score = max(score, constants.SCORE_OF_A_CORRECTION) if correction else 0
             if rule.passes(span := Span(*tokens.offsets(where), label, score)):
                 tokens.mark(where, label)
                 spans.append(span)

@@ -1,8 +1,7 @@
 """The phrase memory: what annotators did with a phrase each time they met it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from operator import mul
 from typing import NamedTuple
@@ -21,33 +20,67 @@ class Evidence(NamedTuple):
     correction: bool | None  # whether the latest text marked it; None if the model has learned that text
 
 
-@dataclass
-class _Sighting:
+class _Sighting(NamedTuple):
     """A phrase in one text and one context."""
 
-    document: int
-    times: int = 0
-    labels: Counter[str] = field(default_factory=Counter)
+    document: int  # its index
+    times: int
+    labels: tuple[str, ...]  # one for each mark
+
+
+class _Remembered:
+    """One document. What is worked out from it is kept, as it goes from each memory into the next."""
+
+    def __init__(self, document: Document) -> None:
+        self.document, self.text = document, tokenized(document)
+        self._met: dict[Phrase, dict[str, tuple[int, tuple[str, ...]]]] = {}
+
+    def met(self, phrase: Phrase) -> dict[str, tuple[int, tuple[str, ...]]]:
+        """For each context: how often the phrase occurs in it, and the labels that it got."""
+        if phrase not in self._met:
+            found: dict[str, tuple[int, tuple[str, ...]]] = {}
+            for where in self.text.find(phrase):
+                for context in _contexts(self.text, where):
+                    times, labels = found.get(context, (0, ()))
+                    found[context] = times + 1, (*labels, *self.text.marks.get(where, ()))
+            self._met[phrase] = found
+        return self._met[phrase]
 
 
 class PhraseMemory:
     """Counts a phrase that stands alone apart from the same one inside a longer span, where it is often unmarked."""
 
-    def __init__(self, documents: Sequence[Document] = (), fresh: Container[int] = ()) -> None:
-        """`documents` are oldest first. `fresh` are the indexes of those whose marks overrule the model."""
-        self._documents, self._fresh = documents, fresh
-        self._texts = [tokenized(document) for document in documents]
-        self.phrases = PhraseSet()
-        self._sightings: dict[Phrase, dict[str, list[_Sighting]]] = {}
-        for text in self._texts:
-            for where in text.marks:
-                self.phrases.add(text, where)
+    def __init__(
+        self, documents: Sequence[Document] = (), fresh: Container[int] = (), previous: "PhraseMemory | None" = None
+    ) -> None:
+        """`documents` are oldest first. `fresh` are the indexes of those whose marks overrule the model.
+
+        Only documents that a `previous` memory lacks are read. That one stays as it is, as threads may be using it.
+        """
+        gone = {id(each.document): each for each in previous._remembered} if previous else {}
+        self._remembered: list[_Remembered] = [gone.pop(id(d)) if id(d) in gone else _Remembered(d) for d in documents]
+        self._indexes: dict[_Remembered, int] = {each: index for index, each in enumerate(self._remembered)}
+        self._fresh = fresh
+        self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None)
+        self._by_word: dict[str, tuple[_Remembered, ...]] = previous._by_word.copy() if previous else {}
+        added = defaultdict(list)
+        for each in self._indexes.keys() - (previous._indexes.keys() if previous else set()):
+            for where in each.text.marks:
+                self.phrases.add(each.text.at(where))
+            for word in set(each.text.words):
+                added[word].append(each)
+        for word, having in added.items():
+            self._by_word[word] = (*self._by_word.get(word, ()), *having)
+        for each in gone.values():
+            for where in each.text.marks:
+                self.phrases.remove(each.text.at(where))
+        for word in {word for each in gone.values() for word in each.text.words}:
+            if left := tuple(filter(self._indexes.__contains__, self._by_word.pop(word))):
+                self._by_word[word] = left
 
     def recall(self, text: TokenizedText, where: Range, labels: Sequence[str]) -> dict[str, Evidence] | None:
         """The evidence for these labels and any others that it has had; None if nobody met the phrase like this."""
-        phrase = text.at(where)
-        by_context = self._sightings.get(phrase) or self._look_for(phrase)
-        contexts = _contexts(text, where)
+        by_context, contexts = self._sightings(text, where), _contexts(text, where)
         sightings = next((by_context[context] for context in contexts if context in by_context), [])
         if not sightings and contexts == [_ALONE]:
             sightings = [each for each in by_context.get(_INSIDE, []) if each.labels]
@@ -55,27 +88,22 @@ class PhraseMemory:
             return None
         evidence = {}
         for label in {*labels, *(label for each in sightings for label in each.labels)}:
-            if told := [each for each in sightings if label not in self._documents[each.document].unknown]:
-                shares = [each.labels[label] / each.times for each in told]
+            if told := [each for each in sightings if label not in self._remembered[each.document].document.unknown]:
+                shares = [each.labels.count(label) / each.times for each in told]
                 weights = [constants.MEMORY_DECAY**age for age in range(len(shares))]
                 correction = bool(shares[0]) if told[0].document in self._fresh and shares[0] in (0, 1) else None
                 evidence[label] = Evidence(sum(map(mul, shares, weights)), sum(weights), correction)
         return evidence
 
-    def _look_for(self, phrase: Phrase) -> dict[str, list[_Sighting]]:
-        """The phrase's sightings in each context, latest first."""
-        by_context: dict[str, list[_Sighting]] = defaultdict(list)
-        having = (index for index in reversed(range(len(self._texts))) if phrase in self._texts[index].phrase)
+    def _sightings(self, text: TokenizedText, where: Range) -> dict[str, list[_Sighting]]:
+        """The phrase's sightings in each context, latest first. Only texts with its rarest word are searched."""
+        phrase, by_context = text.at(where), defaultdict(list)
+        rarest = min((self._by_word.get(word, ()) for word in text.words[slice(*where)]), key=len)
+        indexes = sorted(map(self._indexes.__getitem__, rarest), reverse=True)
+        having = (index for index in indexes if phrase in self._remembered[index].text.phrase)
         for index in islice(having, constants.MEMORY_TEXTS_PER_PHRASE):
-            text = self._texts[index]
-            for where in text.find(phrase):
-                for context in _contexts(text, where):
-                    if not by_context[context] or by_context[context][-1].document != index:
-                        by_context[context].append(_Sighting(index))
-                    by_context[context][-1].times += 1
-                    by_context[context][-1].labels.update(text.marks.get(where, ()))
-        if by_context:  # so that what is kept is bounded by the documents
-            self._sightings[phrase] = by_context
+            for context, (times, labels) in self._remembered[index].met(phrase).items():
+                by_context[context].append(_Sighting(index, times, labels))
         return by_context
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..text import Phrase, PhraseSet, Span, TokenizedText
+from ..progress import Progress, silent
+from ..text import Phrase, PhraseSet, Span, TokenizedText, phrase_of, tokenize
 
 
 class PhraseList:
@@ -13,11 +14,11 @@ class PhraseList:
     def __init__(self, labels_by_phrase: Mapping[str, Sequence[str]]) -> None:
         self._phrases, self._labels = PhraseSet(), dict[Phrase, Sequence[str]]()
         for written, labels in labels_by_phrase.items():
-            if (text := TokenizedText(written)).words:
-                self._phrases.add(text, (0, len(text.words)))
-                self._labels[text.phrase] = labels
+            if words := [written[start:end] for start, end in tokenize(written)]:
+                self._phrases.add(phrase := phrase_of(words))
+                self._labels[phrase] = labels
 
-    def find(self, texts: Sequence[str]) -> list[list[Span]]:
+    def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         return [list(self._matches(TokenizedText(text))) for text in texts]
 
     def _matches(self, text: TokenizedText) -> Iterator[Span]:

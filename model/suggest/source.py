@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from ..progress import Progress, silent
 from ..text import Span
 
 MODEL = "model"  # the name of the source that is the project's own model
@@ -13,5 +14,5 @@ class Source(Protocol):
 
     name: str
 
-    def find(self, texts: Sequence[str]) -> list[list[Span]]:
-        """The spans of each text, with scores from 0 to 1. They may nest and cross."""
+    def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
+        """The spans of each text, with scores from 0 to 1. Slow work calls `progress`, which may end it."""

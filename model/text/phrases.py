@@ -3,7 +3,6 @@
 import sys
 from array import array
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from weakref import WeakValueDictionary
@@ -28,7 +27,7 @@ class TokenizedText:
         self.text, tokens = text, tokenize(text)
         self._starts, self._ends = (array("I", [token[edge] for token in tokens]) for edge in (0, 1))
         self.words = [sys.intern(text[start:end]) for start, end in tokens]
-        self.phrase: Phrase = GAP + "".join(word + GAP for word in self.words)
+        self.phrase = phrase_of(self.words)
         self._gaps = array("I", [0, *accumulate(len(word) + 1 for word in self.words)])
         self.marks: dict[Range, set[str]] = {}
         self._marks_at: list[tuple[Range, ...]] = [()] * len(tokens)
@@ -83,20 +82,30 @@ def tokenized(document: Document) -> TokenizedText:
     return _in_use.get(document) or _in_use.setdefault(document, TokenizedText(document.text, trimmed_spans(document)))
 
 
+def phrase_of(words: Iterable[str]) -> Phrase:
+    return GAP + "".join(word + GAP for word in words)
+
+
 class PhraseSet:
-    """Phrases that can all be looked for in one pass over a text."""
+    """Phrases that can all be looked for in one pass over a text. One that was added twice must be removed twice."""
 
-    def __init__(self) -> None:
-        self._phrases: set[Phrase] = set()
-        self._lengths: dict[str, set[int]] = defaultdict(set)  # by first token
+    def __init__(self, like: "PhraseSet | None" = None) -> None:
+        """A copy of `like` is cheap, and changing it leaves that one as it is."""
+        self._counts: dict[Phrase, int] = like._counts.copy() if like else {}
+        self._lengths: dict[str, tuple[int, ...]] = like._lengths.copy() if like else {}  # by first token
 
-    def add(self, text: TokenizedText, where: Range) -> None:
-        if where[1] - where[0] <= constants.PHRASE_TOKENS:
-            self._phrases.add(text.at(where))
-            self._lengths[text.words[where[0]]].add(where[1] - where[0])
+    def add(self, phrase: Phrase) -> None:
+        if (length := phrase.count(GAP) - 1) <= constants.PHRASE_TOKENS:
+            self._counts[phrase] = self._counts.get(phrase, 0) + 1
+            if length not in (lengths := self._lengths.get(first := phrase.split(GAP, 2)[1], ())):
+                self._lengths[first] = (*lengths, length)
+
+    def remove(self, phrase: Phrase) -> None:
+        if (count := self._counts.pop(phrase, 0)) > 1:
+            self._counts[phrase] = count - 1
 
     def find(self, text: TokenizedText) -> Iterator[Range]:
         for first, word in enumerate(text.words):
             for length in self._lengths.get(word, ()):
-                if first + length <= len(text.words) and text.at((first, first + length)) in self._phrases:
+                if first + length <= len(text.words) and text.at((first, first + length)) in self._counts:
                     yield first, first + length

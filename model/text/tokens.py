@@ -1,6 +1,5 @@
 """Raw text to tokens, and a long text to segments of them. Offsets are always those of the untouched text."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import regex
@@ -38,7 +37,7 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
 def trimmed_spans(document: Document) -> set[Span]:
     """The document's spans, trimmed, less those that were blank."""
     ranges = ((span, trim(document.text, span.start, span.end)) for span in document.spans)
-    return {replace(span, start=start, end=end) for span, (start, end) in ranges if start < end}
+    return {Span(start, end, span.label, span.score) for span, (start, end) in ranges if start < end}
 
 
 def tokenize(text: str) -> list[Token]:

@@ -62,7 +62,8 @@ def train(
         reasons = "there are no labelled spans to learn from", *describe_left_out(left_out)
         raise NothingToLearnError("; ".join(reasons))
 
-    encoders = Encoders(preset, choose_device(device))
+    known = [part.hash for part in start.tagger.encoders.parts.values()] if start else []
+    encoders = Encoders(preset, choose_device(device), known)
     encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
     classes = collect_classes(golds, start.tagger.classes if start else [OUTSIDE])
     by_document = [make_examples(gold, classes, text.windows) for gold, text in zip(golds, encoded, strict=False)]

@@ -1,5 +1,6 @@
 """What training minimises."""
 
+from collections import defaultdict
 from functools import lru_cache
 
 import torch
@@ -29,8 +30,14 @@ def loss(tagger: Tagger, batch: list[Example]) -> Tensor:
 def _right_classes(classes: tuple[SpanClass, ...], unknown: frozenset[str]) -> Tensor:
     """For each target, and lastly for `IGNORED`: the classes that add to it only labels which nobody looked for."""
 
-    def fits(target: SpanClass, each: SpanClass) -> bool:
-        wanted, given = set(target.labels), set(each.labels)
-        return wanted <= given <= wanted | unknown and (each.inside == target.inside or not wanted)
-
-    return torch.tensor([*([fits(target, each) for each in classes] for target in classes), [True] * len(classes)])
+    known = {each: frozenset(each.labels) - unknown for each in classes}
+    alike = defaultdict(list)
+    for index, each in enumerate(classes):
+        alike[known[each]].append((index, each))
+    right = torch.zeros(len(classes) + 1, len(classes), dtype=torch.bool)
+    right[-1] = True
+    for row, target in enumerate(classes):
+        for column, each in alike[known[target]]:
+            if set(target.labels) <= set(each.labels) and (each.inside == target.inside or not target.labels):
+                right[row, column] = True
+    return right

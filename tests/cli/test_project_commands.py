@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from demo.project import unmark
+from demo.project import CONFIG, unmark
 from pyramid_ner.model import PyramidError, Tagger
 from pyramid_ner.model.encoders import _loaded
+from pyramid_ner.model.text.spans import Document, Span
 from tests import corpus, messages
 from tests.commands import invoke, output
 from tests.messages import annotated, event, key, suggested
@@ -149,3 +150,37 @@ def test_simulate_gives_both_curves_a_table_and_a_plot(preset_file, tmp_path):
         assert first["words"] < second["words"] and first["spans"] < second["spans"] and second["f1"] > 0.6
     assert "Ranked order" in invoke(*flags, "--rounds", 1, "--plot", tmp_path / "plot.png").stdout
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_control_characters_do_not_reach_the_terminal(backend):
+    config = CONFIG.replace("Event", "E\x9b2J\u202e")
+    body = messages.annotated(1, Document("\x9b", (Span(0, 1, "E\x9b2J\u202e"),)), config=config)
+    backend.send(body | {"project": body["project"] | {"title": "\x1b]0;x\x07\n"}})
+    backend.set_options(config, **{"\x1b[2J": 1})
+    for command in (["status"], ["status", "--json"], ["export", "--project", 1]):
+        shown = invoke(*command, "--data-dir", backend.settings.data_dir).output
+        assert not set(shown) & set("\x1b\x07\x9b")
+    assert (
+        "\\x1b]0;x\\x07\\n" in invoke("status", "--data-dir", backend.settings.data_dir, env={"COLUMNS": "200"}).stdout
+    )
+
+
+def test_card_says_what_is_not_known_of_an_imported_model_and_its_heirs(trained, tagger, tmp_path):
+    def card(version):
+        invoke("export", *where, "--version", version, "--out", tmp_path / version)
+        return (tmp_path / version / "README.md").read_text()
+
+    where = "--project", 1, "--data-dir", trained.settings.data_dir
+    tagger.save(tmp_path / "given")
+    invoke("start-from", *where, "--model", tmp_path / "given")
+    trained.train()
+    assert "not known" not in card("v1")
+    assert "what it was trained on is not known" in (imported := card("v2")) and "spans in" not in imported
+    assert "continues an imported model, and what that was trained on is not known" in card("v3")
+
+
+def test_train_says_that_it_replaces_a_model(tagger, preset_file, tmp_path):
+    tagger.save(tmp_path / "model")
+    file = corpus.write_jsonl(tmp_path / "a.jsonl", corpus.documents()[:2])
+    done = invoke("train", file, "--out", tmp_path / "model", "--preset", preset_file)
+    assert "will be replaced" in done.stderr and done.stdout.startswith("Replaced")

@@ -1,10 +1,12 @@
 """What can be checked of `docker/` without an engine."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 from demo.servers import free_port
@@ -46,3 +48,30 @@ def test_health_check_tells_a_running_backend_from_none(backend):
 
     with backend.listening() as url:
         assert passes(url.rpartition(":")[2]) and not passes(free_port())
+
+
+def test_cpu_and_gpu_builds_have_names_of_their_own():
+    gpu = yaml.safe_load((ROOT / "docker/compose.gpu.yaml").read_text())["services"]
+    assert len({each[name]["image"] for each in (SERVICES, gpu) for name in ("backend", "worker")}) == 4
+
+
+def test_image_works_in_its_users_own_folder():
+    dockerfile = (ROOT / "docker/Dockerfile").read_text()
+    assert "useradd --create-home --uid 10001 pyramid" in dockerfile and "\nWORKDIR /home/pyramid\n" in dockerfile
+
+
+@pytest.mark.parametrize(
+    ("build", "asked"),
+    [(["cpu", ""], "--torch-backend cpu"), (["cpu", "MIRROR"], "--index-url MIRROR"), (["cuda"], None)],
+)
+def test_cpu_image_asks_for_the_small_torch_by_itself(tmp_path, build, asked):
+    """`python`, `pip` and `uv` are stand-ins, which only note their arguments."""
+    (tmp_path / "python").write_text(
+        '#!/bin/sh\necho "$@" >> "$NOTES"\n'
+        'case "$*" in "-m venv"*) install -D "$0" "$3/bin/pip";; *--target*) install -D "$0" "$4/bin/uv";; esac\n'
+    )
+    (tmp_path / "python").chmod(0o755)
+    variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "NOTES": str(tmp_path / "notes")}
+    output(ROOT, tmp_path / "venv", *build, program=[ROOT / "docker/install"], env=variables)
+    for_torch = [line for line in (tmp_path / "notes").read_text().splitlines() if line.endswith(" torch")]
+    assert [asked in line for line in for_torch] == [True] * bool(asked)

@@ -1,8 +1,8 @@
 """The order of a real Label Studio's stream."""
 
-import re
+import json
+from functools import partial
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -18,6 +18,8 @@ from pyramid_ner.model.runtime.tagger import Tagger
 from pyramid_ner.workers.jobs import rank
 from tests import corpus, messages
 from tests.browser import submit
+from tests.commands import invoke
+from tests.end_to_end.annotators import sign_up
 
 pytestmark = pytest.mark.label_studio
 
@@ -26,7 +28,7 @@ class Ranked:
     """A connected project with 25 annotated and 65 open tasks, and a first model."""
 
     def __init__(self, studio, backend, url):
-        self.studio, self.backend = studio, backend
+        self.studio, self.backend, self.url = studio, backend, url
         self.id = create_project(studio, "Ranked", corpus.many(90), labelled=25)
         self.key = studio.project(self.id).key
         self.first = next(stream.open_tasks(studio, self.id)).id
@@ -55,7 +57,9 @@ class Ranked:
 
 
 @pytest.fixture
-def ranked(make_backend, site, login, studio):
+def ranked(make_backend, site, login, studio, monkeypatch):
+    monkeypatch.setattr(constants, "QUEUE_TASKS", (15, 500))
+    monkeypatch.setattr(constants, "LOW_QUEUE_TASKS", 5)
     backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
     with backend.listening() as url:
         yield Ranked(studio, backend, url)
@@ -69,7 +73,7 @@ def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ran
         expect(page.locator(".lsf-htx-richtext")).to_have_text(task["data"]["text"])
         expect(page.locator(".htx-highlight").first).to_be_visible()
         (prediction,) = task["predictions"]
-        return task["id"], prediction["model_version"]
+        return task["id"], messages.version(prediction)
 
     first, before = ranked.queue, ranked.predictions()
     assert (len(first), ranked.messages) == (constants.QUEUE_TASKS[0], []) and first != sorted(first)
@@ -78,8 +82,8 @@ def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ran
     assert seen == [(task, "v1") for task in first[:4]]
 
     ranked.retrain()  # while the fourth is open
-    second = [task for task in ranked.queue if task != first[3]]
-    assert second[:10] != first[4:14]
+    second = ranked.queue
+    assert second[:10] != first[4:14] and first[3] not in second
     assert [served(lambda: submit(page)) for _ in range(3)] == [(task, "v2") for task in second[:3]]
 
     status, after = ranked.backend.status(ranked.key), ranked.predictions()
@@ -93,16 +97,10 @@ def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ran
 
 
 def test_five_annotators_at_once_get_the_five_top_tasks(ranked, site):
-    def sign_up(number):
-        client = httpx.Client(base_url=site.url, timeout=60)
-        token = re.search(r'csrfmiddlewaretoken" value="(\w+)', client.get("/user/signup/").text)[1]
-        account = {"email": f"annotator{number}@example.com", "password": "test-password", "csrfmiddlewaretoken": token}
-        assert client.post("/user/signup/", data=account | {"how_find_us": "Other"}).status_code == 302
-        return client
-
     # All hold a task at once, but ask in turn: on SQLite, Label Studio gives requests of one instant the same task.
-    tasks = [sign_up(number).get(f"/api/projects/{ranked.id}/next/").json() for number in range(5)]
-    assert [task["id"] for task in tasks] == ranked.queue[:5]
+    queue = ranked.queue
+    tasks = [sign_up(site).get(f"/api/projects/{ranked.id}/next/").json() for _ in range(5)]
+    assert ([task["id"] for task in tasks], ranked.queue) == (queue[:5], queue[5:])
     assert {task["predictions"][0]["model_version"] for task in tasks} == {"v1"}
 
 
@@ -122,7 +120,7 @@ def test_large_pool_takes_turns_and_a_deleted_task_spoils_nothing(ranked, studio
     for task in (had[0], lacked[0]):
         studio.request("DELETE", f"/api/tasks/{task.id}/")
     put_first(
-        studio, ranked.id, "pyramid-ner", [(task, Suggestion([])) for task in (had[0], *lacked[:2])], lambda: None
+        studio, ranked.id, "pyramid-ner", [(task, Suggestion([])) for task in (had[0], *lacked[:2])], lambda: None, had
     )
     assert studio.request("GET", f"/api/projects/{ranked.id}/next/")["id"] == lacked[1].id
 
@@ -169,3 +167,50 @@ def test_tasks_that_a_bulk_request_did_not_reach_stay_live_and_are_filled_in(ran
     filled = ranked.predictions()
     unserved = [filled[number] for number in unread if filled[number]["task"] != ids[0]]
     assert [(each["model_version"], bool(each["result"])) for each in unserved] == [("v1", True)] * 2
+
+
+def test_data_manager_shows_each_tasks_place_and_sorts_by_it(ranked, studio):
+    first = ranked.queue
+    ranked.retrain()
+    params = {"project": ranked.id, "query": json.dumps({"ordering": ["tasks:predictions_score"]}), "page_size": 100}
+    listed = [
+        task for task in studio.request("GET", "/api/tasks/", params=params)["tasks"] if task["predictions_score"]
+    ]
+    assert [(task["id"], task["predictions_score"]) for task in listed[:15]] == [
+        (task, place / 1000) for place, task in enumerate(ranked.queue, 1)
+    ]
+    assert {task["id"]: task["predictions_score"] for task in listed[15:]} == dict.fromkeys(
+        set(first) - set(ranked.queue), 1
+    )
+
+
+@pytest.mark.parametrize("state", ["with a model", "rolled back to none"])
+def test_team_that_takes_the_whole_queue_is_not_locked_out(make_backend, site, login, studio, monkeypatch, state):
+    monkeypatch.setattr(constants, "QUEUE_TASKS", (2, 2))
+    monkeypatch.setattr(constants, "LOW_QUEUE_TASKS", 2)
+    backend, team = (
+        make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token),
+        [sign_up(site) for _ in range(4)],
+    )
+    with backend.listening() as url:
+        ranked = Ranked(studio, backend, url)
+        if state == "rolled back to none":
+            invoke("rollback", "--project", ranked.key, "--to", "v0", "--data-dir", backend.settings.data_dir)
+        served = set()
+        for annotator in team:
+            served.add(annotator.get(f"/api/projects/{ranked.id}/next/").raise_for_status().json()["id"])
+            backend.work()
+    assert len(served) == 4 and len(ranked.queue) == 2 and served.isdisjoint(ranked.queue)
+
+
+def test_doctor_names_a_lock_out_and_disconnect_ends_it(make_backend, site, login, studio, monkeypatch):
+    monkeypatch.setattr(constants, "QUEUE_TASKS", (1, 1))
+    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
+    with backend.listening() as url:
+        ranked = Ranked(studio, backend, url)
+    first, second = (partial(sign_up(site).get, f"/api/projects/{ranked.id}/next/") for _ in range(2))
+    assert [first().status_code, second().status_code] == [200, 404]
+    where = "--url", site.url, "--token", login.token, "--project", ranked.id, "--backend-url", url
+    assert "is told that there are no more tasks, though 64 more are open" in invoke("doctor", *where).stdout
+    assert "Went back to Sequential sampling" in invoke("disconnect", *where).stdout
+    assert second().status_code == 200

@@ -1,9 +1,11 @@
 """`serve` with its real children."""
 
 import os
+import resource
 import signal
 import socket
-from contextlib import contextmanager
+import threading
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
@@ -12,7 +14,7 @@ import pytest
 
 from demo import servers
 from pyramid_ner.backend.settings import Settings
-from pyramid_ner.backend.web.server import bind
+from pyramid_ner.backend.web.server import bind, run
 from pyramid_ner.cli import tether
 from tests import corpus, messages
 from tests.commands import post, refusal, settled
@@ -38,7 +40,7 @@ def annotate(url, project=1):
 
 def suggestions(url, project=1):
     (prediction,) = post(url, "/predict", messages.predict(["We flew to Rome last week."], project))["results"]
-    return prediction["model_version"], messages.suggested(prediction)
+    return messages.version(prediction), messages.suggested(prediction)
 
 
 def all_ended(processes):
@@ -131,3 +133,17 @@ def test_busy_port_is_named(tmp_path):
 def test_other_address_is_allowed_with_credentials_or_the_flag(given):
     with bind(Settings(host="0.0.0.0", port=servers.free_port(), **given)) as listener:  # bound, never listening
         assert listener.getsockname()[0] == "0.0.0.0"
+
+
+def test_server_answers_with_more_than_1024_descriptors_open(backend):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
+    stopping, port = threading.Event(), servers.free_port()
+    with ExitStack() as held:
+        for _ in range(1030):
+            held.enter_context(socket.socket())
+        listener = held.enter_context(bind(Settings(port=port)))
+        listener.listen()
+        threading.Thread(target=run, args=(backend.http.application, listener, stopping)).start()
+        held.callback(stopping.set)
+        assert httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).json() == {"status": "UP"}

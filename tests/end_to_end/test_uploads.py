@@ -33,5 +33,5 @@ def test_uploaded_files_are_suggested_for_remembered_and_trained_on(make_backend
         backend.send({"action": "START_TRAINING", "project": studio.request("GET", f"/api/projects/{project}/")})
         backend.work()
     key = studio.project(project).key
-    assert [each.text for each in backend.lessons(key)] == ["Café\r\nin Rome."]
+    assert [each.text for each in backend.documents(key)] == ["Café\r\nin Rome."]
     assert backend.status(key)["model_version"] == "v1"

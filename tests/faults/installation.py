@@ -34,9 +34,13 @@ class Installation:
         return self
 
     def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
         for each in self.processes:
             each.kill()
             each.join()
+        self.database.engine.dispose()
 
     @property
     def workers(self):

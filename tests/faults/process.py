@@ -24,7 +24,7 @@ def run(arguments, variables, notes):
     log = os.open(Path(notes, "log"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     os.dup2(log, 1), os.dup2(log, 2)
     os.environ.update(variables)
-    constants.LEASE_SECONDS, constants.RETRY_SECONDS = LEASE_SECONDS, (0.3, 600)
+    constants.LEASE_SECONDS, constants.RETRY_SECONDS = LEASE_SECONDS, (0.3, 1)
     constants.QUIET_SECONDS, constants.LONGEST_WAIT_SECONDS, database._IDLE_WRITER_SECONDS = 0.2, 0.5, 2
     write, real_train = folder._write, train.run
 

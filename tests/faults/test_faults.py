@@ -6,15 +6,18 @@ FAULTS is how many for each database, and FAULT_SEED decides their order. By def
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+import psycopg
 import pytest
 import redis as redis_client
 
+from pyramid_ner.backend.store.database import open_database
 from tests import messages
 from tests.faults.installation import Installation
 from tests.faults.process import LEASE_SECONDS
@@ -74,6 +77,19 @@ class Faults:
             with suppress(AssertionError):  # with SQLite on that disk, no job can even begin
                 eventually(lambda: len(self.site.trainings()) > began + 4, 4)
 
+    def do_make_the_database_read_only(self):
+        with read_only(self.site, self.postgres):
+            eventually(lambda: "is read-only" in str(self.site.statuses()), 30)
+            assert ("Rome", "Place") in messages.suggested(self.site.predict(PROJECTS[0]))
+
+    def do_move_the_data_folder(self):
+        """With the encoder in it."""
+        self.site.stop()
+        old = self.site.settings.data_dir
+        new = old.rename(old.with_name(f"data-{self.rng.getrandbits(32)}"))
+        self.site.settings.data_dir, self.site.settings.preset = new, str(new / "presets/quick.toml")
+        self.site.database = open_database(self.site.settings)
+
     def do_corrupt_a_model_folder(self):
         key = messages.key(self.rng.choice(PROJECTS))
         folder = self.site.settings.models_dir(key) / self.site.statuses()[key]["model_version"]
@@ -100,7 +116,7 @@ class Faults:
         self.site.restart_the_dead()
         for project in PROJECTS:
             prediction = self.site.predict(project)
-            assert prediction["model_version"] != "v0" and ("Rome", "Place") in messages.suggested(prediction)
+            assert messages.version(prediction) != "v0" and ("Rome", "Place") in messages.suggested(prediction)
         self.wait_for_versions(time.time())
         self.team.assert_nothing_is_lost(self.site.database)
 
@@ -134,7 +150,7 @@ class Faults:
 def full_disk(site):
     """A small file system is really filled. Where none can be mounted, the processes may write no file instead."""
     filler = site.settings.data_dir / "filler"
-    if site.settings.data_dir.is_mount():
+    if site.settings.data_dir.parent.is_mount():
         with suppress(OSError), filler.open("wb", buffering=0) as file:
             while file.write(bytes(65536)):
                 pass
@@ -146,6 +162,29 @@ def full_disk(site):
             resource.prlimit(each.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
         if limit == 4096:
             yield
+
+
+@contextmanager
+def read_only(site, postgres):
+    """PostgreSQL becomes as a replica is. SQLite's file gets a format that may be read but not written."""
+
+    def switch(on):
+        if postgres:
+            with psycopg.connect(postgres.url(), autocommit=True) as connection:
+                connection.execute(f"ALTER SYSTEM SET default_transaction_read_only = {'on' if on else 'off'}")
+                connection.execute("SELECT pg_reload_conf()")
+            return
+        site.stop()
+        if on:
+            assert site.database.scrub()
+        with (site.settings.data_dir / "pyramid.sqlite3").open("r+b") as file:
+            file.seek(18)
+            file.write(bytes([3 if on else 2]))
+        site.restart_the_dead()
+
+    switch(True)
+    yield
+    switch(False)
 
 
 @pytest.fixture
@@ -160,13 +199,15 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.parametrize("database", ["postgres", *["sqlite"] * ("FAULTS" in os.environ)])
-def test_nothing_is_lost_and_work_goes_on(database, request, redis, small_disk, quick_preset, tmp_path):
+def test_nothing_is_lost_and_work_goes_on(database, request, redis, small_disk, preset_file, tmp_path):
     postgres = request.getfixturevalue("postgres") if database == "postgres" else None
     rng, team = random.Random(SEED), Team(SEED, PROJECTS)
     kinds = [name for name in dir(Faults) if name.startswith("do_") and (postgres or "postgres" not in name)]
     count = int(os.environ.get("FAULTS", len(kinds)))
     plan = [kind for _ in range(count) for kind in rng.sample(kinds, len(kinds))][:count]
-    settings = {"data_dir": small_disk, "preset": quick_preset, "redis_url": redis.url}
+    presets = shutil.copytree(preset_file.parent, small_disk / "data/presets")
+    (presets / "quick.toml").write_text(f'base = "{preset_file.name}"\nsteps = 25')
+    settings = {"data_dir": presets.parent, "preset": str(presets / "quick.toml"), "redis_url": redis.url}
     settings |= {"database_url": postgres and postgres.url(), "LABEL_STUDIO_API_KEY": "token"}
     with (
         team.api() as api,

@@ -1,17 +1,21 @@
 """Two web processes and three workers on five projects. LOAD_SECONDS makes it a load test, with the time limit."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import time
 from contextlib import closing
 
 import psycopg
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, Table, create_engine
 
 from tests import corpus, messages
 from tests.faults.installation import Installation
 from tests.faults.team import Team
-from tests.needs import eventually
+from tests.needs import ROOT, eventually
 
 PROJECTS = [1, 2, 3, 4, 5]
 WORKERS = [["--jobs", "train"], ["--jobs", "train,rank"], ["--jobs", "sync,fill"]]
@@ -28,9 +32,10 @@ def test_projects_train_in_parallel_and_every_process_agrees(postgres, redis, qu
         eventually(lambda: {each["state"] for each in site.statuses().values()} == {"idle"})
         team.assert_nothing_is_lost(site.database)
         for project in PROJECTS:
-            versions = {site.predict(project, url)["model_version"] for url in site.urls}
+            names = {site.predict(project, url)["model_version"] for url in site.urls}
+            versions = {name.partition("-")[0] for name in names}
             assert versions == {site.statuses(url)[messages.key(project)]["model_version"] for url in site.urls}
-            assert len(versions) == 1
+            assert len(names) == 1
 
         running, most = set(), 0
         for _, pid, project, what in site.trainings():
@@ -69,3 +74,23 @@ def test_sqlite_is_restored_from_a_backup(trained, make_backend, tmp_path):
     with closing(sqlite3.connect(next(paths))) as source, closing(sqlite3.connect(next(paths))) as copy:
         source.backup(copy)
     assert_restored(make_backend(data_dir=tmp_path / "new"), trained.stored())
+
+
+def test_format_1_is_migrated_on_postgres(postgres, make_backend, tmp_path):
+    """The release's rows are copied from its SQLite file into its own tables."""
+    shutil.copytree(ROOT / "tests/release/format-1/data", tmp_path / "data")
+    source = create_engine(f"sqlite:///{tmp_path}/data/pyramid.sqlite3")
+    target, config = create_engine(postgres.url().replace(":", "+psycopg:", 1)), Config()
+    config.set_main_option("script_location", str(ROOT / "backend/store/migrations"))
+    with source.connect() as old, target.begin() as new:
+        config.attributes["connection"] = new
+        command.upgrade(config, "1")
+        (tables := MetaData()).reflect(old)
+        for table in tables.sorted_tables:
+            if table.name != "alembic_version" and (rows := old.execute(table.select()).mappings().all()):
+                new.execute(Table(table.name, MetaData(), autoload_with=new).insert(), rows)
+        new.exec_driver_sql("UPDATE annotations SET edits = NULL WHERE edits::text = 'null'")  # as the release has it
+    on_postgres, on_sqlite = make_backend(database_url=postgres.url()), make_backend()
+    assert on_postgres.documents() == on_sqlite.documents() and len(on_sqlite.documents()) == 129
+    assert on_postgres.stored()[0].submissions[0].offered["text"]["Place"] == "Place"
+    assert on_postgres.status()["agreement"] == on_sqlite.status()["agreement"]

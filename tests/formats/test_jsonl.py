@@ -44,3 +44,10 @@ def test_any_text_and_other_keys_pass_through(tmp_path):
         "text": "\ud800 é",
         "spans": [{"start": 2, "end": 3, "label": "A", "score": 0.1235}],
     }
+
+
+def test_unknown_labels_are_not_taken_for_absent(save):
+    line = {"text": "Rome", "spans": [{"start": 0, "end": 4, "label": "A"}], "unknown_labels": ["A", "B"]}
+    assert read_documents([save("a.json", [line])])[0].unknown == {"B"}
+    with pytest.raises(PyramidError, match="item 1: unknown_labels"):
+        read_documents([save("b.json", [line | {"unknown_labels": 5}])])

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from pyramid_ner.model import PyramidError, Tagger
+from pyramid_ner.model import PyramidError, Tagger, devices
 from pyramid_ner.model.network import Pyramid
 from pyramid_ner.model.runtime.windows import encode_texts
 from pyramid_ner.model.training import train
@@ -97,3 +97,10 @@ def test_training_goes_on_when_gpu_memory_really_runs_out(preset):
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert torch.cuda.memory_stats()["num_ooms"] > failures
     assert tagger.network.classify.weight.isfinite().all()
+
+
+def test_auto_takes_the_cpu_and_says_why_if_cuda_is_there_but_does_not_work(monkeypatch, caplog):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "fault_of", lambda _: "no kernel image is available")
+    monkeypatch.setattr(devices, "_cuda_works", devices._cuda_works.__wrapped__)
+    assert devices.choose_device("auto").type == "cpu" and "no kernel image" in caplog.text

@@ -182,7 +182,7 @@ def test_stopped_worker_gives_its_job_back(trained, during_training):
     trained.send(event("START_TRAINING"))
     during_training(trained.runner.stopping.set)
     trained.runner.run(key(), "train")
-    assert (summary(trained), trained.due()) == (("queued", "v1"), [(key(), JobKind.TRAIN)])
+    assert (summary(trained), trained.due()) == (("queued", "v1"), [(key(), JobKind.RANK), (key(), JobKind.TRAIN)])
 
 
 @pytest.mark.slow

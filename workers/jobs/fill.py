@@ -8,7 +8,7 @@ from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import TaskReader, suggest
-from ...backend.settings import is_unread, version_name
+from ...backend.settings import is_unread
 from ...backend.store import delete_suggestions, suggestion_times
 from ...model import constants
 from ..context import JobContext
@@ -21,20 +21,21 @@ def run(job: JobContext) -> str | None:
     if job.settings.label_studio is None or not waiting:
         return None
     schema, reader = LabelSchema.of(project), TaskReader(job.settings)
-    number, recommender = job.recommenders.get(project, schema)
+    number, name, recommender = job.recommenders.get(project, schema)
     deadline, filled = time.monotonic() + constants.FILL_SECONDS, {}
     with job.label_studio() as (studio, remote):
         tasks = list(stream.open_tasks(studio, remote.id, ids=list(waiting)))
         empty = [(task, row) for task in tasks for row in task.predictions if is_unread(row.model_version)]
         for task, row in empty:
             job.check()
-            (filled[task.id],) = suggest(recommender, [reader.read(project.key, schema.config, task.id, task.data)])
-            stream.rewrite(studio, row, filled[task.id].as_prediction(version_name(number)))
+            texts = reader.read(project.key, schema.config, task.id, task.data)
+            (filled[task.id],) = suggest(recommender, [texts], progress=job.check)
+            stream.rewrite(studio, row, filled[task.id].as_prediction(name))
             if time.monotonic() > deadline:
                 break
     unstored = {task.id for task in tasks if waiting[task.id] > time.time() - constants.FILL_PATIENCE_SECONDS}
     with job.write() as (session, project):
-        suggested.record(session, project.key, number, filled, Origin.LIVE)
+        suggested.record(session, project.key, number, filled, Origin.BULK)
         delete_suggestions(session, project.key, waiting.keys() - unstored - {task.id for task, _ in empty})
         if suggestion_times(session, project.key, Origin.UNREAD, 1):
             jobs.make_due(session, project.key, JobKind.FILL, 0 if filled else constants.FILL_AFTER_SECONDS)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from ...backend.labelstudio import stream
 from ...backend.labelstudio.client import LabelStudio
 from ...backend.labelstudio.messages import RANKED_SAMPLING, OpenTask
-from ...backend.projects import suggested
+from ...backend.projects import schedule, suggested
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import TaskReader, TaskTexts, suggest
-from ...backend.store import ProjectRow
+from ...backend.store import ProjectRow, suggested_since
 from ...model import constants
 from ...model.batches import batches
 from ...model.learning.documents import count_words
@@ -38,37 +38,54 @@ class _Candidate(NamedTuple):
 
 
 def run(job: JobContext) -> str | None:
-    """Where our order is not in use, it only caches the spans of the tasks that come next."""
-    project = job.project()
-    if job.settings.label_studio is None or not project.version:
+    """Where our order is not in use, it only caches the spans of the tasks that come next.
+
+    Once tasks have been put first, Label Studio serves no others while any of those is open. So the queue is kept
+    filled even without a model or with `ranking` off, and then in the order of the tasks' ids.
+    """
+    project, began = job.project(), time.time()
+    if job.settings.label_studio is None or not (project.version or project.has_ranked):
         return None
     schema, (fewest, most) = LabelSchema.of(project), constants.QUEUE_TASKS
-    number, recommender = job.recommenders.get(project, schema)
-    if (model := recommender.model) is None:  # every folder is damaged
-        return None
-    read = partial(_read, job, schema, model)
+    number, _, recommender = job.recommenders.get(project, schema)
+    model, count = recommender.model, min(max(fewest, 2 * schema.options.retrain_every), most)
+    read, by_worth = partial(_read, job, schema, model), bool(model and schema.options.ranking)
     with job.label_studio() as (studio, remote):
-        if not (schema.options.ranking and remote.sampling == RANKED_SAMPLING):
+        if remote.sampling != RANKED_SAMPLING or not (by_worth or project.has_ranked):
             _store(job, model, read(islice(stream.open_tasks(studio, remote.id), fewest)))
             return None
         title = stream.our_title(studio, remote)
         if title is None:
             return "Our order of tasks is not in use, as the project shows other predictions: run `pyramid-ner connect`"
-        pool = list(read(stream.open_tasks(studio, remote.id, ids=project.queue)))
-        pool += (sample := list(read(_rotating(studio, project))))
-        count = min(max(fewest, 2 * schema.options.retrain_every), most)
-        top = [pool[index] for index in rank([each.uncertainty for each in pool], count)]
+        with job.write() as (session, locked):
+            locked.has_ranked = True
+            served = suggested_since(session, project.key, Origin.LIVE, began - constants.TAKEN_SECONDS)
+
+        def free(tasks: Iterable[OpenTask]) -> Iterator[OpenTask]:
+            return (task for task in tasks if not (task.id in served and stream.our_row(task, title)))
+
+        previous, sample = list(stream.open_tasks(studio, remote.id, ids=project.queue)), list[_Candidate]()
+        if by_worth:
+            pool = list(read(free(previous)))
+            pool += (sample := list(read(free(_rotating(studio, project)))))
+            top = [pool[index] for index in rank([each.uncertainty for each in pool], count)]
+        else:
+            top = pool = list(read(islice(free(stream.open_tasks(studio, remote.id)), count)))
         _store(job, model, top)
         made = suggest(recommender, [each.texts for each in top], [spans for each in top for spans in each.spans])
-        stream.put_first(studio, remote.id, title, list(zip((each.task for each in top), made, strict=True)), job.check)
+        placed = list(zip((each.task for each in top), made, strict=True))
+        stream.put_first(studio, remote.id, title, placed, job.check, [*previous, *(each.task for each in sample)])
     with job.write() as (session, project):
         project.queue, project.sample_from = [each.task.id for each in top], sample[-1].task.id if sample else 0
         suggested.record(session, project.key, number, dict(zip(project.queue, made, strict=True)), Origin.RANKING)
+        schedule.tasks_taken(session, project, suggested_since(session, project.key, Origin.LIVE, began))
     log.info("Project %s: put %d of %d tasks read first", project.key, len(top), len(pool))
     return None
 
 
-def _store(job: JobContext, model: CachedTagger, candidates: Iterable[_Candidate]) -> None:
+def _store(job: JobContext, model: CachedTagger | None, candidates: Iterable[_Candidate]) -> None:
+    if model is None:
+        return
     for each in candidates:
         for shown, spans in zip(each.texts.objects, each.spans, strict=True):
             model.store(shown.text, spans)
@@ -85,12 +102,17 @@ def _rotating(studio: LabelStudio, project: ProjectRow) -> Iterator[OpenTask]:
                 yield task
 
 
-def _read(job: JobContext, schema: LabelSchema, model: CachedTagger, tasks: Iterable[OpenTask]) -> Iterator[_Candidate]:
+def _read(
+    job: JobContext, schema: LabelSchema, model: CachedTagger | None, tasks: Iterable[OpenTask]
+) -> Iterator[_Candidate]:
     """Run the network over as many tasks as a sample has room and time for."""
     reader, deadline, words = TaskReader(job.settings), time.monotonic() + constants.SAMPLE_SECONDS, 0
     read = ((task, reader.read(job.lease.project, schema.config, task.id, task.data)) for task in tasks)
     for batch in batches(read, lambda each: 1 + each[1].size, _CHARACTERS_BETWEEN_CLOCK_CHECKS):
         batch = [(task, texts) for task, texts in batch if texts.size <= constants.RANKED_CHARACTERS]
+        if model is None:
+            yield from (_Candidate(task, texts, Uncertainty("", {}), []) for task, texts in batch)
+            continue
         outputs = model.tagger.read([each.text for _, texts in batch for each in texts.objects], job.check)
         for task, texts in batch:
             probabilities = list(islice(outputs, len(texts.objects)))

@@ -4,12 +4,13 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sqlalchemy.orm import Session
 
-from ...backend.labelstudio.client import LabelStudio
-from ...backend.labelstudio.config import Offer, on_offer, parse_config
+from ...backend.labelstudio.checks import webhook_trouble
+from ...backend.labelstudio.client import LabelStudio, LabelStudioError
+from ...backend.labelstudio.config import on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
 from ...backend.projects import annotations, events, jobs, schedule
@@ -18,7 +19,7 @@ from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, delete
 from ...model import constants
 from ...model.batches import batches
 from ...model.errors import first_line
-from ..context import JobContext, StoppedError
+from ..context import JobContext, JobFailedError, StoppedError
 
 log = logging.getLogger(__name__)
 
@@ -30,38 +31,52 @@ _OFF = (
 
 def run(job: JobContext) -> str | None:
     """Bring the store up to date, and plan the next sync. Returns what is in the way, if anything is."""
-    message = None
-    if job.settings.label_studio is None:
-        message = _OFF
-    else:
-        try:
+    message, failure = _OFF if job.settings.label_studio is None else None, None
+    try:
+        if not message:
             with job.label_studio() as (studio, remote):
                 _read(job, studio, remote)
                 message = _fetch_files(job, studio)
-        except (StoppedError, jobs.LeaseLostError):
-            raise
-        except Exception as error:  # whatever it is, training can go on with what is stored
-            message = f"Could not fetch annotations: {first_line(error)}"
-    with job.database.read() as session:
-        deleted = deleted_task_ids(session, job.lease.project)
-    if deleted:
-        job.settings.cache.release(job.lease.project, deleted.__contains__)
-        job.database.scrub()
+                with suppress(LabelStudioError):  # the token may lack the right to see webhooks
+                    message = "; ".join(filter(None, [message, webhook_trouble(studio, remote.id)])) or None
+    except (StoppedError, jobs.LeaseLostError):
+        raise
+    except Exception as error:
+        failure = f"Could not fetch annotations: {first_line(error)}"
+    _scrub(job)
+    if failure and job.lease.kind is JobKind.SYNC:
+        raise JobFailedError(failure)
     with job.write() as (session, project):
         row = session.get_one(JobRow, (project.key, JobKind.SYNC))
-        if message and message != row.message:
-            log.warning("Project %s: %s", project.key, message)
-        row.message = message
-        if job.settings.label_studio and row.due_at is None:
-            jobs.make_due(session, project.key, JobKind.SYNC, constants.SYNC_SECONDS)
+        if (failure or message) not in (None, row.message):
+            log.warning("Project %s: %s", project.key, failure or message)
+        if failure and not row.failures:  # before a training, which can go on with what is stored
+            jobs.back_off(row, failure)
+        elif not failure:
+            row.failures, row.message = 0, message
+            if job.settings.label_studio and row.due_at is None:
+                jobs.make_due(session, project.key, JobKind.SYNC, constants.SYNC_SECONDS)
     return message
+
+
+def _scrub(job: JobContext) -> None:
+    """Clear the tasks that were deleted since the last time out of the cache, and out of the database's log."""
+    with job.write() as (session, project):
+        began, deleted = time.time(), deleted_task_ids(session, project.key, project.scrubbed_at)
+    if deleted:
+        job.settings.cache.release(project.key, deleted.__contains__)
+        if job.database.scrub():
+            with job.write() as (_, project):
+                project.scrubbed_at = began
 
 
 def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
     """Fetch the tasks that have changed since the last sync, or all of them if a full sync is due."""
     key = job.lease.project
     with job.write() as (session, project):
-        events.describe(session, project, remote)
+        events.describe(session, project, remote, "sync")
+        labels = on_offer(project.label_config)
+        current, earlier = (annotations.store_offer(session, project, each) for each in (labels, project.synced_labels))
     started, last = time.time(), project.synced_at or 0
     since = last - constants.CLOCK_MARGIN_SECONDS if last else None
     if project.full_sync_due_at <= started:
@@ -69,12 +84,10 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
     if since and job.lease.kind == JobKind.TRAIN and not project.version and started < last + constants.SYNC_SECONDS:
         return  # or a fresh import would be fetched a second time, while people wait for the first model
 
-    labels = on_offer(project.label_config)
-
-    def offered(annotation: Annotation) -> Offer | None:
+    def offered(annotation: Annotation) -> str | None:
         """If the project changed after the annotation, the labels may have: the last sync's are the safe guess."""
         is_older = annotation.updated_at and annotation.updated_at.timestamp() < project.updated_at
-        return (is_older and project.synced_labels) or labels
+        return (is_older and earlier) or current
 
     seen: set[int] = set()
     for page in studio.tasks(remote.id, since):
@@ -86,8 +99,10 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
             gone = task_ids(session, key, before=started) - seen
         for ids in batches(gone, lambda _: 1, _ROWS_IN_A_TRANSACTION):
             with _bulk_write(job) as (session, locked):
-                if annotations.delete_tasks(session, key, ids):
+                if annotations.delete_tasks(session, locked, ids):
                     schedule.data_changed(session, locked)
+        with job.write() as (session, locked):
+            schedule.tasks_taken(session, locked, set(project.queue) - seen)
         job.settings.cache.release(key, lambda task: task not in seen)
 
     with job.write() as (session, locked):
@@ -115,7 +130,7 @@ def _fetch_files(job: JobContext, studio: LabelStudio) -> str | None:
         with _bulk_write(job) as (session, locked):
             if not (row := session.get_one(TaskRow, (project.key, task))).deleted:
                 row.files = {**(row.files or {}), url: text}
-                schedule.data_changed(session, locked, 1)
+                schedule.data_changed(session, locked, annotations.mark_changed(session, locked, [task]))
     return "; ".join(f"Could not fetch {count} tasks' files: {fault}" for fault, count in faults.items()) or None
 
 
@@ -129,8 +144,9 @@ def _store(job: JobContext, tasks: list[AnnotatedTask], offered: annotations.Off
     with _bulk_write(job) as (session, project):
         known = annotation_ids(session, project.key, [task.id for task in tasks], before=started)
         gone = known - {annotation.id for task in tasks for annotation in task.annotations}
-        changed = annotations.save(session, project.key, tasks, offered, existed_at=started)
-        deleted = annotations.delete_annotations(session, project.key, gone)
+        changed = annotations.save(session, project, tasks, offered, existed_at=started)
+        deleted = annotations.delete_annotations(session, project, gone)
+        schedule.tasks_taken(session, project, {task.id for task in tasks if task.annotations})
         if changed or deleted:
             schedule.data_changed(session, project, None if deleted else changed)
 

@@ -15,7 +15,7 @@ from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries
 from ...model.errors import PyramidError
 from ...model.learning.builder import remembered
 from ...model.learning.documents import TrainingDocument
-from ...model.learning.noise import without_random
+from ...model.learning.noise import Screening, without_random
 from ...model.learning.rounds import Round, learn
 from ...model.learning.version import Version
 from ...model.text import describe_left_out
@@ -45,6 +45,7 @@ def run(job: JobContext) -> str | None:
     documents = everything = [text.document for text in texts]
     if schema.options.leave_out_random:
         documents = without_random(everything, current.lineage.learned if current else ())
+        _record_screening(job, Screening.of(everything, documents))
     for document in documents:
         settings.cache.claim(key, task_of(document.key), document.text)
     # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
@@ -67,6 +68,12 @@ def run(job: JobContext) -> str | None:
     with job.write() as (session, _):
         session.get_one(VersionRow, (key, version.number)).suspected_errors = errors
     return None
+
+
+def _record_screening(job: JobContext, screening: Screening) -> None:
+    with job.write() as (_, project):
+        project.revision += Screening(**project.screening).left_out != screening.left_out
+        project.screening = screening.model_dump(mode="json")
 
 
 def _current(job: JobContext, project: ProjectRow, schema: LabelSchema) -> Version | None:

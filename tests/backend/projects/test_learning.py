@@ -31,7 +31,7 @@ def roll_back(backend, number=None):
 def test_first_annotation_helps_on_the_very_next_task_and_its_deletion_undoes_that(backend):
     backend.annotate([unmark("The {O Bank of {P Rome}} opened.")])
     (prediction,) = backend.predict(["Ask the Bank of Rome."])
-    assert (suggested(prediction), prediction["model_version"]) == ({("Bank of Rome", "Organisation"), *PLACE}, "v0")
+    assert (suggested(prediction), messages.version(prediction)) == ({("Bank of Rome", "Organisation"), *PLACE}, "v0")
     backend.send(event("TASKS_DELETED", tasks=[{"id": 1}]))
     assert shown(backend, "Ask the Bank of Rome.") == set()
 
@@ -135,8 +135,8 @@ def test_rollback_stays_until_released(trained, clock):
     roll_back(trained)
     trained.annotate([ROME], first=99)
     trained.train()
-    assert trained.post("/setup", messages.setup()) == {"model_version": "v1"}
-    assert (trained.predict([FLIGHT])[0]["model_version"], trained.status()["rolled_back"]) == ("v1", True)
+    assert messages.version(trained.post("/setup", messages.setup())) == "v1"
+    assert (messages.version(trained.predict([FLIGHT])[0]), trained.status()["rolled_back"]) == ("v1", True)
     with pytest.raises(PyramidError, match="no version v9: choose one of v2, v1, v0"):
         roll_back(trained, 9)
     with trained.database.write() as session:

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from demo.project import unmark
+from demo.project import CONFIG, unmark
 from tests import corpus, messages
-from tests.messages import key, region, suggested
+from tests.messages import key, suggested
 
 SENTENCE = "The Bank of Rome opened today."
 
@@ -47,8 +47,21 @@ def test_thresholds_and_hidden_labels_apply_at_once(trained):
     trained.set_options(threshold=0.001, thresholds={"Place": 0.9})
     doubtful = [each for each in trained.predict(["Bank Council of the Rome"])[0]["result"] if each["score"] < 0.5]
     assert {label for each in doubtful for label in each["value"]["labels"]} == {"Organisation"}
-    assert labels(hide_labels=["Plaice"]) == {"Organisation", "Place"}
-    assert any("'Plaice'" in message for message in trained.status()["messages"])
+
+
+@pytest.mark.parametrize(
+    "options", [{"hide_labels": ["Plaice"]}, {"thresholds": {"Plaice": 1}}, {"label_map": {"a": "Plaice"}}]
+)
+def test_label_that_the_config_lacks_is_refused_by_name_unless_it_was_removed_later(backend, options):
+    response = backend.http.post("/setup", json=messages.setup() | {"extra_params": options})
+    assert (
+        response.status_code == 400
+        and "'Plaice', which the labeling config lacks: did you mean 'Place'" in response.status
+    )
+    backend.set_options(CONFIG.replace("Place", "Plaice"), **options)
+    backend.set_options(**options)
+    backend.set_options(**options, retrain_every=2)
+    assert any("'Plaice'" in message for message in backend.status()["messages"])
 
 
 def test_operators_preset_is_chosen_by_name(trained, preset_file):
@@ -66,15 +79,6 @@ def test_retraining_waits_for_so_many_annotations(trained):
     assert trained.status()["state"] == "idle"
     trained.annotate(corpus.documents()[:1], first=102)
     assert trained.status()["state"] == "queued"
-
-
-def test_interactive_mode_suggests_the_other_occurrences_of_what_was_just_marked(trained):
-    body = messages.predict(["Oslo, Kiev and Kiev, Kiev2, Oslo or Kiev"])
-    body["params"]["context"] = {"result": [region(0, 4, "Place"), region(15, 19, "Event"), region(5, 10, "Event")]}
-    (prediction,) = trained.post("/predict", body)["results"]
-    assert [each["value"] for each in prediction["result"]] == [
-        {"start": 36, "end": 40, "text": "Kiev", "labels": ["Event"]}
-    ]
 
 
 def test_status_says_when_our_order_is_not_in_use(backend):

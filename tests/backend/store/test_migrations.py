@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pyramid_ner.backend.store.tables import OfferRow
 from pyramid_ner.model import PyramidError, Tagger
 from tests import corpus, messages
 
@@ -48,3 +49,11 @@ def test_database_of_a_newer_format_is_refused_and_left_untouched(folder, make_b
     with pytest.raises(PyramidError, match="format 99: upgrade"):
         make_backend()
     assert dump() == before
+
+
+def test_labels_on_offer_are_moved_out_of_the_annotations(folder, make_backend):
+    backend = make_backend()
+    with backend.database.read() as session:
+        (offer,) = session.query(OfferRow)
+    assert set(offer.labels["text"]) == {"Place", "Organisation", "Facility", "Event"}
+    assert [each.offered for task in backend.stored() for each in task.submissions] == [offer.labels] * 8

@@ -11,7 +11,7 @@ from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.model import Tagger, constants
 from tests import corpus, messages
-from tests.messages import key, suggested
+from tests.messages import key, suggested, version
 from tests.needs import program
 
 SENTENCE = "The Bank of Rome opened today."
@@ -95,8 +95,8 @@ def test_label_removed_from_the_config_is_not_suggested(trained):
 
 
 def test_each_version_is_loaded_once_and_served_without_a_restart(trained, make_backend, monkeypatch):
-    loads, load = [], Tagger.load
-    monkeypatch.setattr(Tagger, "load", lambda path, device: loads.append(path.name) or load(path, device))
+    loads, load = [], Tagger.load_moved
+    monkeypatch.setattr(Tagger, "load_moved", lambda path, *rest: loads.append(path.name) or load(path, *rest))
     assert {trained.predict([SENTENCE])[0]["model_version"] for _ in range(100)} == {"v1"}
     assert loads == ["v1"]
     trained.train()
@@ -116,7 +116,7 @@ def test_damaged_version_gives_way_to_the_one_before_until_a_new_one_is_trained(
     path = trained.settings.version_dir(key(), 2) / "weights.safetensors"
     path.write_bytes(path.read_bytes()[:-4] + b"junk")
     (prediction,) = trained.predict([SENTENCE])
-    assert (prediction["model_version"], suggested(prediction)) == ("v1", ENTITIES)
+    assert (version(prediction), suggested(prediction)) == ("v1", ENTITIES)
     trained.work()
     assert trained.predict([SENTENCE])[0]["model_version"] == "v3"
 
@@ -125,7 +125,7 @@ def test_text_that_a_worker_read_ahead_gets_the_same_answer_without_the_network(
     plain = trained.predict([SENTENCE])
     with trained.database.read() as session:
         project = session.get(ProjectRow, key())
-    model = Recommenders(trained.settings, trained.database).get(project, LabelSchema.of(project))[1].model
+    model = Recommenders(trained.settings, trained.database).get(project, LabelSchema.of(project)).recommender.model
     model.store(SENTENCE, model.find([SENTENCE])[0])
     runs, logits = [], Tagger.logits
     monkeypatch.setattr(Tagger, "logits", lambda *given: runs.append(1) or logits(*given))

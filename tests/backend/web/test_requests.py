@@ -69,8 +69,8 @@ def test_action_that_is_not_ours_is_accepted(backend):
 
 
 def test_setup_and_webhook_do_not_wait_for_a_model_that_is_loading(trained, monkeypatch):
-    loading, release, load = threading.Event(), threading.Event(), Tagger.load
-    monkeypatch.setattr(Tagger, "load", lambda *args: (loading.set(), release.wait(30), load(*args))[-1])
+    loading, release, load = threading.Event(), threading.Event(), Tagger.load_moved
+    monkeypatch.setattr(Tagger, "load_moved", lambda *args: (loading.set(), release.wait(30), load(*args))[-1])
     assert trained.post("/setup", messages.setup()) == {"model_version": "v1"}
     assert loading.wait(30)
     trained.annotate(corpus.documents()[:1], first=99)

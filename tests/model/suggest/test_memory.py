@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.model.learning.builder import build_recommender
+from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.version import Lineage, Version
 from pyramid_ner.model.suggest.combine import DecisionRule, combine
 from pyramid_ner.model.suggest.memory import PhraseMemory
@@ -12,7 +12,7 @@ from pyramid_ner.model.suggest.recommender import Recommender
 from pyramid_ner.model.suggest.source import MODEL
 from pyramid_ner.model.suggest.tuning import tune
 from pyramid_ner.model.text.spans import Document, Span
-from tests.corpus import for_training, phrases
+from tests.corpus import for_training, many, phrases, with_random_labels
 
 MARKED, UNMARKED = "We saw {P Rome}.", "We saw Rome."
 ROME = {("Rome", "Place")}
@@ -21,10 +21,12 @@ ROME = {("Rome", "Place")}
 def shown(lines, text, found=None, learned=False, known=None, **rule):
     """`found` are a model's spans, if there is to be one."""
     documents = for_training(unmark(line) if isinstance(line, str) else line for line in lines)
-    tagger = SimpleNamespace(cache=None, description=SimpleNamespace(weights_sha256=""))
+    tagger = SimpleNamespace(cache=None, description=SimpleNamespace(weights_sha256=""), renamed=lambda _: tagger)
     lineage = Lineage(learned={each.key: each.digest for each in documents if learned})
     version = None if found is None else Version(tagger, DecisionRule(**rule), lineage)
-    return phrases(text, build_recommender(version, reversed(documents), known).suggest([text], [found])[0])
+    return phrases(
+        text, RecommenderBuilder(known).build(version, reversed(documents), None).suggest([text], [found])[0]
+    )
 
 
 def test_one_annotation_is_enough_nested_phrases_included():
@@ -87,7 +89,7 @@ def test_any_source_adds_its_spans_and_annotators_overrule_it():
     class Capitals:
         name = "capitals"
 
-        def find(self, texts):
+        def find(self, texts, progress):
             return [[Span(*each.span(), "Place", 0.9) for each in re.finditer(r"[A-Z]\w+", text)] for text in texts]
 
     recommender = Recommender(None, [Capitals()], PhraseMemory([unmark(UNMARKED)]), DecisionRule())
@@ -106,3 +108,23 @@ def test_threshold_is_tuned_for_edits_for_each_label_with_enough_spans():
 def test_memory_is_kept_only_where_it_helps(line, weight):
     memory, found = PhraseMemory([unmark(MARKED)] * (1 if weight else 9)), [Span(0, 4, "Place", 0.25)]
     assert tune([unmark(line)] * 200, [found] * 200, memory, DecisionRule()).memory_weight == weight
+
+
+def test_relabelling_is_followed_at_once_also_before_the_first_model():
+    assert shown([MARKED] * 5 + ["We saw {E Rome}."], "Rome") == {("Rome", "Event")}
+
+
+def test_memory_that_is_carried_on_equals_a_new_one_and_leaves_the_old_one_as_it_was():
+    documents = many(40) + with_random_labels(many(40, 1)) + [unmark(each.text) for each in many(20, 2)]
+
+    def suggestions(memory):
+        found = Recommender(None, [], memory, DecisionRule(threshold=0.01)).suggest([e.text for e in documents[::7]])
+        return [[(span, span.score) for span in spans] for spans in found]
+
+    first = memory = PhraseMemory(documents[:30])
+    before = suggestions(first)
+    for start in range(0, 71, 10):
+        window = [each for index, each in enumerate(documents[start : start + 30]) if index != start % 7]
+        memory = PhraseMemory(window, previous=memory)
+        assert suggestions(memory) == suggestions(PhraseMemory(window))
+    assert suggestions(first) == before != suggestions(memory)

@@ -1,0 +1,57 @@
+"""Interactive mode: when an annotator marks or relabels some words, their other occurrences are suggested."""
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from ...model.text import Document, Range, Span, TokenizedText, trimmed_spans
+from ..labelstudio.messages import Predict
+from ..labelstudio.results import Region, Suggestion, by_region, regions
+from ..labelstudio.text_object import TextObject
+from ..projects.schema import LabelSchema
+from ..projects.tasks import TaskReader
+
+_TASKS_REMEMBERED = 1000
+
+
+class Interactive:
+    """Label Studio sends all regions with the label in question, and does not say which of them was touched.
+
+    That is any which differs from how we last saw it, or else from the editor's last draft.
+    """
+
+    def __init__(self, reader: TaskReader) -> None:
+        self._reader = reader
+        self._seen = lru_cache(_TASKS_REMEMBERED)(lambda project, task: dict[str, list[Region]]())
+
+    def repeat(self, message: Predict, schema: LabelSchema) -> Suggestion:
+        ((id_, data),) = message.asked
+        task, seen = self._reader.read(message.project, schema.config, id_, data), self._seen(message.project, id_)
+        drawn, drafted = by_region(message.drawn), by_region(message.drafted)
+        before = {region: regions(results) for region, results in drafted.items()} | seen
+
+        def is_touched(region: str) -> bool:
+            if region in before:
+                return before[region] != regions(drawn[region])
+            return not any(each.is_suggestion(drawn[region][0]) for each in task.objects)
+
+        # A draft may be saved just before the call. A region that was drawn is then still the last.
+        touched = [*filter(is_touched, drawn)] or [region for region in list(drawn)[-1:] if region not in seen]
+        seen.update({region: regions(results) for region, results in drawn.items()})
+        results = [result for region in touched for result in drawn[region]]
+        return task.suggestion(_occurrences(each, results, message.drawn) for each in task.objects)
+
+
+def _occurrences(shown: TextObject, touched: list[Any], drawn: list[Any]) -> list[Span]:
+    def ranges(results: list[Any]) -> list[tuple[Range, str]]:
+        inside = (
+            replace(s, start=max(s.start, 0), end=min(s.end, len(shown.text))) for s in shown.to_spans(results)[0]
+        )
+        spans = trimmed_spans(Document(shown.text, tuple(inside)))
+        return [(where, span.label) for span in spans if (where := text.range_of(span))]
+
+    text, found = TokenizedText(shown.text), set[tuple[Range, str]]()
+    for where, label in ranges(touched):
+        alike = text.find(text.at(where))
+        found.update((each, label) for each in alike if text.is_part_of_a_word(each) <= text.is_part_of_a_word(where))
+    return [Span(*text.offsets(where), label) for where, label in sorted(found - set(ranges(drawn)))]
