@@ -21,7 +21,8 @@ def disconnect(studio: LabelStudio, project_id: int, backend_url: str) -> Iterat
     ]
     if models and not ours:
         raise PyramidError(f"project {project_id} has only the model at {models[0]['url']}: pass that as --backend-url")
-    for model in ours:
+    # If the model was deleted by hand, its webhook still shows that the project was connected.
+    for model in ours or [{"description": "", "title": None}] * bool(webhooks(studio, project_id, url)):
         before = _DEFAULTS | _recorded(model["description"] or "")
         # The model goes last, as it holds the record: after a failure, the command can simply be run again.
         if project.sampling == RANKED_SAMPLING != before["sampling"]:

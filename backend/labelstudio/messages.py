@@ -74,8 +74,8 @@ class Annotation(Numbered):
 
     @property
     def by_a_person(self) -> bool:
-        """An import keeps any `lead_time` of its file, but is a ground truth that nobody has updated."""
-        imported = self.ground_truth and self.updated_by is None and "updated_by" in self.model_fields_set
+        """An import keeps any `lead_time` of its file, but has no `updated_by`. Old exports lack that key."""
+        imported = self.updated_by is None and "updated_by" in self.model_fields_set
         return not (self.untouched or imported)
 
     @property

@@ -28,7 +28,7 @@ class ErasedError(ConfigError):
 
 
 def refuse_if_erased(session: Session, key: str) -> None:
-    if session.get(ErasedRow, key):
+    if (erased := session.get(ErasedRow, key)) and not erased.may_return:
         raise ErasedError(f"{ERASED}: run `pyramid-ner connect` to fetch it again")
 
 
@@ -38,14 +38,16 @@ def lock_project(session: Session, key: str) -> ProjectRow:
         return project
     refuse_if_erased(session, key)
     with suppress(IntegrityError), session.begin_nested():  # another process may be registering it too
-        session.add(ProjectRow(key=key, registered_at=time.time()))
+        erased = session.get(ErasedRow, key)
+        past = {"was_erased": True, "revision": erased.revision + 1} if erased else {}
+        session.add(ProjectRow(key=key, registered_at=time.time(), **past))
         session.flush()
         session.add_all(JobRow(project=key, kind=kind) for kind in JobKind)
         jobs.make_due(session, key, JobKind.SYNC)
     return session.get_one(ProjectRow, key, with_for_update=True)
 
 
-def record_event(session: Session, event: Event) -> None:
+def record_event(session: Session, event: Event) -> ProjectRow:
     project = lock_project(session, event.project.key)
     describe(session, project, event.project, "update" if event.project_updated else "other")
     offer_id = annotations.store_offer(session, project, on_offer(event.project.label_config or project.label_config))
@@ -61,13 +63,15 @@ def record_event(session: Session, event: Event) -> None:
         schedule.order_is_stale(session, project)
     if event.start_training:
         schedule.train_now(session, project)
+    return project
 
 
 def record_setup(session: Session, key: str, xml: str, options: str) -> ProjectRow:
     """`/setup` brings the config of this moment, but not the time at which it was saved."""
     project = lock_project(session, key)
     project.config_is_undated |= xml != project.label_config
-    known, schema = parse_options(project.options).labels_named, schema_of(xml, options)
+    schema, is_back = schema_of(xml, options), project.was_erased and not project.options
+    known = (schema.options if is_back else parse_options(project.options)).labels_named
     for name in schema.options.labels_named:
         if name not in known and not schema.current_name(name):  # one that was known has only left the config since
             close = "".join(f": did you mean {each!r}?" for each in get_close_matches(name, schema.labels, 1))

@@ -29,7 +29,7 @@ def forget_project(settings: Settings, database: Database, key: str) -> list[int
         project = lock_project(session, key)
         numbers = [row.number for row in queries.kept_versions(session, key)[::-1]]
         session.delete(project)
-        session.merge(ErasedRow(key=key))
+        session.merge(ErasedRow(key=key, revision=project.revision, may_return=False))
     if settings.models_dir(key).exists():
         shutil.rmtree(settings.models_dir(key))
     settings.cache.release(key)
@@ -41,4 +41,4 @@ def allow_again(database: Database, key: str) -> None:
     """Let an erased project be registered and fetched anew."""
     with database.write() as session:
         if erased := session.get(ErasedRow, key):
-            session.delete(erased)
+            erased.may_return = True

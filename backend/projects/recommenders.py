@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from ...model.batches import batches
-from ...model.errors import PyramidError
+from ...model.errors import DamagedError, PyramidError
 from ...model.learning.builder import RecommenderBuilder, remembered
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.noise import Screening
@@ -21,6 +21,7 @@ from ...model.learning.version import Lineage, Version
 from ...model.runtime.tagger import Tagger
 from ...model.suggest.combine import DecisionRule
 from ...model.suggest.recommender import Recommender
+from ..labelstudio.options import parse_options
 from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, labelled_tasks, latest_ids
 from . import jobs, versions
@@ -81,8 +82,18 @@ class Recommenders:
                     project = session.get(ProjectRow, project.key)
                 if project is None:
                     return self.get(None, schema)
+                if schema.options != (options := parse_options(project.options)):
+                    schema = LabelSchema(schema.config, options)
                 held.ready, held.ready_basis = self._renewed(held, project, schema), _basis(project, schema)
             return held.ready
+
+    def holds(self, project: ProjectRow) -> bool:
+        return project.key in self._held
+
+    def stand_in(self, project: ProjectRow) -> int | None:
+        """The version that serves in place of one that cannot be loaded, as far as is known without waiting."""
+        held = self._held.get(project.key)
+        return held.number if held and held.version_basis == (project.registered_at, project.version) else None
 
     def keep_only(self, keys: set[str]) -> None:
         for key in self._held.keys() - keys:
@@ -115,7 +126,8 @@ class Recommenders:
                 log.error("Project %s: %s", project.key, fault)
                 with suppress(DBAPIError), self._database.write() as session:
                     lock_project(session, project.key)
-                    jobs.make_due(session, project.key, JobKind.TRAIN)
+                    if isinstance(error, DamagedError):  # else a worker that has the encoder would train for ever
+                        jobs.make_due(session, project.key, JobKind.TRAIN)
                     if number == project.version:
                         session.get_one(JobRow, (project.key, JobKind.TRAIN)).message = fault
         return 0, None

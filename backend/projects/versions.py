@@ -23,7 +23,7 @@ def suggestion_name(project: ProjectRow, number: int | None = None) -> str:
     """
     name = version_name(project.version if number is None else number)
     is_plain = project.revision == project.plain_revision and number in (None, project.version)
-    return name if is_plain else f"{name}-{project.revision}"
+    return name if is_plain and not project.was_erased else f"{name}-{project.revision}"
 
 
 def publish(

@@ -1,9 +1,11 @@
 """Opening and migrating the database, and its transactions."""
 
+import math
 import re
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
@@ -23,6 +25,8 @@ DATABASE_FILE = "pyramid.sqlite3"
 _SQLITE_WAIT_SECONDS = 30
 _IDLE_WRITER_SECONDS = 10
 _FULL_BYTES = 4 * 2**20  # with less than this free, not even a model can be saved
+_FULL = re.compile("database or disk is full|No space left on device")
+_FULL_SECONDS = 60  # for which a write that failed for want of space is reported
 _READ_ONLY = re.compile("readonly database|read-only transaction")
 _MIGRATION_LOCK = 0x70797261  # any number that no other program on the server uses
 
@@ -47,7 +51,8 @@ class Database:
             event.listen(self.engine, "begin", _begin_sqlite)
         elif self.engine.dialect.name == "postgresql":
             event.listen(self.engine, "begin", _begin_postgresql)
-        event.listen(self.engine, "handle_error", _reconnect_if_read_only)
+        event.listen(self.engine, "handle_error", self._note_failure)
+        self.full_at = -math.inf  # when a write last failed for want of space
         try:
             self._migrate()
         except DBAPIError as error:
@@ -78,6 +83,12 @@ class Database:
             except DBAPIError as error:
                 return bool(_READ_ONLY.search(str(error)))
         return False
+
+    def _note_failure(self, context: ExceptionContext) -> None:
+        if _FULL.search(str(context.original_exception)):
+            self.full_at = time.time()
+        elif _READ_ONLY.search(str(context.original_exception)):
+            context.is_disconnect = True  # a connection that was opened read-only stays so
 
     def _migrate(self) -> None:
         config = Config()
@@ -111,7 +122,9 @@ def open_database(settings: Settings, *, create: bool = True) -> Database:
 
 def storage_trouble(settings: Settings, database: Database) -> Iterator[str]:
     """Why nothing can be stored, with the cure."""
-    yield from _disk_trouble(settings)
+    yield from (full := list(_disk_trouble(settings)))
+    if not full and time.time() < database.full_at + _FULL_SECONDS:
+        yield f"The disk of the database {database.engine.url} is full, so no annotation is stored: free some space"
     if database.is_read_only():
         yield f"The database {database.engine.url} is read-only, so no annotation is stored: allow writing to it"
 
@@ -119,12 +132,6 @@ def storage_trouble(settings: Settings, database: Database) -> Iterator[str]:
 def _disk_trouble(settings: Settings) -> Iterator[str]:
     if settings.data_dir.exists() and shutil.disk_usage(settings.data_dir).free < _FULL_BYTES:
         yield f"The disk that holds {settings.data_dir} is full: free some space, or lower PYRAMID_CACHE_GB"
-
-
-def _reconnect_if_read_only(context: ExceptionContext) -> None:
-    """A connection that was opened read-only stays so, even once the database can be written again."""
-    if _READ_ONLY.search(str(context.original_exception)):
-        context.is_disconnect = True
 
 
 def _with_driver(url: URL) -> URL:

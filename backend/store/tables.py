@@ -23,6 +23,7 @@ class ProjectRow(Base):
     config_is_undated: Mapped[bool] = mapped_column(default=False)  # it came from `/setup`, which gives no time
     updated_at: Mapped[float] = mapped_column(default=0)
     registered_at: Mapped[float] = mapped_column(default=0)  # tells a project from itself before it was erased
+    was_erased: Mapped[bool] = mapped_column(default=False)
     options: Mapped[str] = mapped_column(default="")  # the extra params
     sampling: Mapped[str | None]
     phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # the operator's list
@@ -52,6 +53,8 @@ class ErasedRow(Base):
     __tablename__ = "erased_projects"
 
     key: Mapped[str] = mapped_column(primary_key=True)
+    revision: Mapped[int]  # its last, so that no suggestion gets a name again that Label Studio still has rows for
+    may_return: Mapped[bool]  # it has been connected anew
 
 
 class OfferRow(Base):

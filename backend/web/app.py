@@ -66,7 +66,7 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
                 project = events.record_setup(session, message.project, message.label_config, options)
             wake()
         suggester.prepare(project)
-        return jsonify(model_version=suggestion_name(project))
+        return jsonify(model_version=suggestion_name(project, suggester.recommenders.stand_in(project)))
 
     @app.post("/predict")
     def predict() -> Response:
@@ -93,10 +93,12 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
             return jsonify(status="ignored")
         try:
             with database.write() as session:
-                events.record_event(session, event)
+                project = events.record_event(session, event)
         except ErasedError:  # not refused, as Label Studio may turn off a webhook that fails
             return jsonify(status="ignored")
         wake()
+        if event.annotated and suggester.recommenders.holds(project):
+            suggester.prepare(project)  # while Label Studio looks for the annotator's next task
         return jsonify(status="ok")
 
     @app.route("/versions", methods=["GET", "POST"])

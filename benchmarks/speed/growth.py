@@ -58,6 +58,12 @@ def annotating(bench: Bench) -> Iterator[Row]:
         yield ratio(f"`/api/projects` at {_LARGE:,} tasks", later, "half as many", halfway, None)
         yield row(f"The same, the first time after {_LARGE // 2:,} tasks have come", duration(first))
 
+        asked, flat = abstracts[_CALLS + 1 :][:_CALLS], bench.flat_tagger()
+        new_version(large, asked)
+        flat_times = [timed(partial(flat, [each.text])) for each in asked]
+        times = [timed(partial(large.predict_task, next(tasks), each.text)) for each in asked]
+        yield ratio("`/predict` there, just after a new version", times, "flat_tagger", flat_times, 0.1)
+
         set_phrases(database, large.key, _phrases(bench))
         asked = abstracts[: _CALLS + 1]
         for studio in (small, large):
@@ -65,14 +71,6 @@ def annotating(bench: Bench) -> Iterator[Row]:
         theirs, ours = zip(*[(turn(small, each), turn(large, each)) for each in asked][1:], strict=True)
         work = f"Annotate, then predict: {_LARGE:,} annotated tasks and {_PHRASES:,} listed phrases"
         yield ratio(work, ours, f"{_SMALL} tasks", theirs, 2)
-
-        asked, flat = abstracts[_CALLS + 1 :][:_CALLS], bench.flat_tagger()
-        new_version(large, asked)
-        large.seconds.clear()
-        theirs = tuple(timed(partial(flat, [each.text])) for each in asked)
-        for each in asked:
-            turn(large, each)
-        yield ratio("`/predict` there, just after a new version", large.seconds["/predict"], "flat_tagger", theirs, 0.1)
 
         words = Document(
             " ".join(["a b c"] * _SPANS), tuple(Span(6 * n, 6 * n + 1, bench.labels[0]) for n in range(_SPANS))

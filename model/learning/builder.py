@@ -23,8 +23,8 @@ class RecommenderBuilder:
     def __init__(self, phrases: Mapping[str, Sequence[str]] | None = None) -> None:
         """`phrases` is the operator's list, with labels by phrase."""
         self._other_sources: list[Source] = [PhraseList(phrases)] if phrases else []
-        self._memory: PhraseMemory | None = None
-        self._check, self._checked = RandomCheck(), set[tuple[str, str]]()
+        self._memory = PhraseMemory()
+        self._check, self._checked = RandomCheck(), set[object]()
 
     def build(
         self,
@@ -36,7 +36,7 @@ class RecommenderBuilder:
     ) -> Recommender:
         """With a `screening`, random labels are left out. `rename` and `overrule` apply the project's own settings."""
         documents = remembered(newest_first)
-        _held = [] if self._memory else [*map(tokenized, documents)]  # so that a first build tokenizes each only once
+        _held = [tokenized(each) for each in documents if each not in self._memory]  # so that each is tokenized once
         if screening:
             documents = self._without_random(documents, screening)
         last = range(len(documents))[-constants.CORRECTING_TEXTS :]
@@ -51,15 +51,20 @@ class RecommenderBuilder:
         """The last training has judged most of them. Those that have come since are judged here."""
         if len(self._checked) > 3 * len(documents):  # most of what it knows has left the memory
             self._check, self._checked = RandomCheck(), set()
-        new = [each for each in documents if (each.key, each.digest) not in self._checked]
+        new = [each for each in documents if _form(each) not in self._checked]
         self._check.feed(new)
-        self._checked.update((each.key, each.digest) for each in new)
-        suspect = {(each.key, each.digest) for each in self._check.left_out()}
+        self._checked.update(map(_form, new))
+        suspect = {_form(each) for each in self._check.left_out()}
 
         def is_random(each: TrainingDocument) -> bool:
-            return each.key in screening.left_out if screening.covers(each) else (each.key, each.digest) in suspect
+            return each.key in screening.left_out if screening.covers(each) else _form(each) in suspect
 
         return [*filterfalse(is_random, documents)] if suspect or screening.left_out else documents
+
+
+def _form(document: TrainingDocument) -> object:
+    """All that the check for random labels goes by."""
+    return document.key, document.digest, document.annotator, document.ground_truth
 
 
 def remembered(newest_first: Iterable[TrainingDocument]) -> list[TrainingDocument]:

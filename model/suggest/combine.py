@@ -7,7 +7,7 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from .. import constants
-from ..text import Range, Span, TokenizedText, without_crossing
+from ..text import Document, Range, Span, TokenizedText, tokenized, without_crossing
 from .memory import Evidence, PhraseMemory
 from .source import MODEL
 
@@ -30,7 +30,7 @@ def combine(text: str, found: Mapping[str, Sequence[Span]], memory: PhraseMemory
     A span's score is the weighted mean of the model's score and of what annotators did with its phrase. A span from
     another source counts as a fresh mark by an annotator, until annotators have met that phrase themselves.
     """
-    tokens, spans = TokenizedText(text), []
+    tokens, spans = tokenized(Document(text)).unmarked(), []
     modelled = _model_scores(tokens, found.get(MODEL, ()))
     proposed: dict[Range, dict[str, Evidence]] = defaultdict(dict)
     for span in (span for name in found if name != MODEL for span in found[name]):

@@ -60,7 +60,7 @@ class PhraseMemory:
         gone = {id(each.document): each for each in previous._remembered} if previous else {}
         self._remembered: list[_Remembered] = [gone.pop(id(d)) if id(d) in gone else _Remembered(d) for d in documents]
         self._indexes: dict[_Remembered, int] = {each: index for index, each in enumerate(self._remembered)}
-        self._fresh = fresh
+        self._fresh, self._ids = fresh, set(map(id, documents))
         self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None)
         self._by_word: dict[str, tuple[_Remembered, ...]] = previous._by_word.copy() if previous else {}
         added = defaultdict(list)
@@ -77,6 +77,10 @@ class PhraseMemory:
         for word in {word for each in gone.values() for word in each.text.words}:
             if left := tuple(filter(self._indexes.__contains__, self._by_word.pop(word))):
                 self._by_word[word] = left
+
+    def __contains__(self, document: Document) -> bool:
+        """Whether it holds this very object."""
+        return id(document) in self._ids
 
     def recall(self, text: TokenizedText, where: Range, labels: Sequence[str]) -> dict[str, Evidence] | None:
         """The evidence for these labels and any others that it has had; None if nobody met the phrase like this."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..progress import Progress, silent
-from ..text import Phrase, PhraseSet, Span, TokenizedText, phrase_of, tokenize
+from ..text import Document, Phrase, PhraseSet, Span, TokenizedText, phrase_of, tokenize, tokenized
 
 
 class PhraseList:
@@ -19,7 +19,7 @@ class PhraseList:
                 self._labels[phrase] = labels
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
-        return [list(self._matches(TokenizedText(text))) for text in texts]
+        return [list(self._matches(tokenized(Document(text)))) for text in texts]
 
     def _matches(self, text: TokenizedText) -> Iterator[Span]:
         for where in self._phrases.find(text):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..progress import Progress, silent
-from ..text import Span
+from ..text import Document, Span, tokenized
 from .cached_tagger import CachedTagger
 from .combine import DecisionRule, combine
 from .memory import PhraseMemory
@@ -25,6 +25,7 @@ class Recommender:
         self, texts: Sequence[str], model_spans: Sequence[list[Span]] = (), progress: Progress = silent
     ) -> list[list[Span]]:
         """The spans to show in each text. A caller that has run the model already passes its spans."""
+        _held = [tokenized(Document(text)) for text in texts]  # so that the sources and `combine` share the tokens
         found = {source.name: [*map(self._renamed, source.find(texts, progress))] for source in self.other_sources}
         if self.model:
             found[self.model.name] = list(model_spans) or self.model.find(texts, progress)

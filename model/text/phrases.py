@@ -1,10 +1,12 @@
 """Finding whole-token phrases in a text, and whether they lie inside or across the spans marked there."""
 
+import copy
 import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import Self
 from weakref import WeakValueDictionary
 
 from .. import constants
@@ -34,6 +36,12 @@ class TokenizedText:
         for span in spans:
             if where := self.range_of(span):
                 self.mark(where, span.label)
+
+    def unmarked(self) -> Self:
+        """A copy that may be marked."""
+        text = copy.copy(self)
+        text.marks, text._marks_at = {}, [()] * len(self.words)
+        return text
 
     def mark(self, where: Range, label: str) -> None:
         if where not in self.marks:

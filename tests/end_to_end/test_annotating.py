@@ -155,3 +155,10 @@ def test_interactive_mode_repeats_the_span_whose_label_was_changed(studio, proje
     page.locator(".lsf-label", has_text="Place").click()
     regions("Place", "Rome").to_have_count(2)
     regions("Place", "Oslo").to_have_count(2)
+
+
+def test_disconnect_restores_the_sampling_after_the_model_was_deleted_by_hand(studio, project, where):
+    invoke("connect", *where)
+    studio.request("DELETE", f"/api/ml/{model_of(studio, project)['id']}")
+    invoke("disconnect", *where)
+    assert studio.project(project).sampling == "Sequential sampling"

@@ -8,6 +8,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from sqlalchemy.event import listen
 
 from demo.project import unmark
 from pyramid_ner.backend.projects import forgetting, sources
@@ -39,8 +40,14 @@ def test_erased_project_stays_erased_until_it_is_connected_anew(trained):
         assert answer.status_code == 400 and "erased from the backend: run `pyramid-ner connect`" in answer.status
     assert (trained.http.get("/api/projects").json, trained.due()) == ([], [])
     trained.post("/api/reconnect", {"project": key()})
+    trained.set_options(hide_labels=["Removed"])  # Label Studio has kept the extra params
     trained.annotate([unmark("Nothing.")] * 40)
     assert shown(trained) == ("v0", set())
+    trained.annotate([ROME], first=50)
+    trained.train()
+    assert trained.post("/setup", messages.setup())["model_version"].startswith(
+        "v1-"
+    )  # rows named v1 are the old one's
 
 
 def test_sync_that_fails_backs_off_and_is_counted(make_backend, monkeypatch, clock):
@@ -86,6 +93,14 @@ def test_full_disk_is_named_in_status_and_by_doctor(backend, monkeypatch):
     message = f"The disk that holds {backend.settings.data_dir} is full"
     assert message in backend.http.get("/api/diagnosis").json["findings"][0]
     assert message in invoke("status", "--data-dir", backend.settings.data_dir).stdout
+
+
+def test_database_that_runs_out_of_space_elsewhere_is_named(backend):
+    backend.annotate([ROME])
+    backend.database.engine.dispose()
+    listen(backend.database.engine, "connect", lambda connection, _: connection.execute("PRAGMA max_page_count = 1"))
+    assert backend.http.post("/webhook", json=messages.annotated(2, unmark("a " * 50_000))).status_code == 503
+    assert "is full, so no annotation is stored" in backend.status()["messages"][0]
 
 
 def test_read_only_database_is_named_and_work_goes_on_once_it_is_mended(backend, make_backend):
@@ -140,6 +155,7 @@ def test_version_whose_encoder_is_gone_gives_way_to_the_memory_and_comes_back(
     del _loaded[next(each for each in _loaded if each[1] == str(folder / "encoder"))]
     assert shown(backend) == ("v0", PLACE)
     assert "v1 cannot be loaded" in (message := backend.status()["messages"][0]) and "does not exist" in message
+    assert backend.post("/setup", messages.setup())["model_version"] == backend.predict(["a"])[0]["model_version"]
     (folder / "away").rename(folder / "encoder")
     clock(61)
     assert shown(backend) == ("v1", PLACE)

@@ -18,6 +18,7 @@ IMPORTED = {"ground_truth": True, "updated_by": None, "lead_time": None}
     [
         pytest.param(IMPORTED, [{"completed_by": 2}], AS_EVENT, id="an import loses to one person"),
         pytest.param(IMPORTED | {"lead_time": 9}, [{"completed_by": 2}], AS_EVENT, id="also with its file's lead time"),
+        pytest.param({"updated_by": None, "at": 9}, [{"completed_by": 2}], AS_EVENT, id="or from an export"),
         pytest.param(IMPORTED | {"updated_by": 7}, [{"completed_by": 2}] * 2, ROME, id="but not once it is confirmed"),
         pytest.param({}, [{"completed_by": 2, "last_action": "rejected"}], ROME, id="a rejected one is left out"),
         pytest.param({}, [{"completed_by": 2, "last_action": "accepted"}], AS_EVENT, id="an accepted one is not"),

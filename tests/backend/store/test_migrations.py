@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pyramid_ner.backend.store.tables import OfferRow
+from pyramid_ner.backend.store.tables import AnnotationRow, OfferRow
 from pyramid_ner.model import PyramidError, Tagger
 from tests import corpus, messages
 
@@ -57,3 +57,12 @@ def test_labels_on_offer_are_moved_out_of_the_annotations(folder, make_backend):
         (offer,) = session.query(OfferRow)
     assert set(offer.labels["text"]) == {"Place", "Organisation", "Facility", "Event"}
     assert [each.offered for task in backend.stored() for each in task.submissions] == [offer.labels] * 8
+
+
+def test_annotation_stored_by_a_process_of_the_first_release_after_the_migration_is_read(folder, make_backend):
+    backend = make_backend()
+    with backend.database.write() as session:
+        session.get(AnnotationRow, (messages.key(), 1)).offer_id = {
+            "text": {"Place": "Place", "Organisation": "Organisation"}
+        }
+    assert backend.documents()[0].unknown == {"Facility", "Event"}

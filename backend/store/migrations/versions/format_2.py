@@ -11,7 +11,12 @@ down_revision = "1"
 
 
 def upgrade() -> None:
-    op.create_table("erased_projects", Column("key", Text, primary_key=True))
+    op.create_table(
+        "erased_projects",
+        Column("key", Text, primary_key=True),
+        Column("revision", BigInteger, nullable=False),
+        Column("may_return", Boolean, nullable=False),
+    )
     offers = op.create_table(
         "offers",
         Column("project", Text, ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True),
@@ -20,6 +25,7 @@ def upgrade() -> None:
     )
     for new in (
         Column("registered_at", Double, nullable=False, server_default="0"),
+        Column("was_erased", Boolean, nullable=False, server_default=false()),
         Column("config_is_undated", Boolean, nullable=False, server_default=false()),
         Column("plain_revision", BigInteger, nullable=False, server_default="-1"),
         Column("phrases_revision", BigInteger, nullable=False, server_default="0"),
