@@ -1,5 +1,6 @@
 """An RQ worker that runs jobs in its own process, which keeps the encoder loaded and never forks."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -34,6 +35,7 @@ class Worker(SimpleWorker):
 
         self._reading: dict[str, Any] = {"connection": redis, "serializer": JSONSerializer, "job_class": OurJob}
         super().__init__([kind.queue for kind in kinds], worker_ttl=HEARTBEAT_SECONDS, **self._reading)
+        self.log.setLevel(logging.WARNING)  # the runner logs each job
 
     def work_until(self, stopping: threading.Event, sweep: Callable[[], None] = lambda: None) -> None:
         """Run jobs, and `sweep` after each job or idle second. Returns early if Redis has lost this worker.

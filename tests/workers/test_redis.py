@@ -116,13 +116,14 @@ def test_jobs_get_done_without_redis_and_the_worker_comes_back_with_it(server, b
         eventually(lambda: rq_info(server)[1] == ["idle"], 30)
 
 
-def test_two_workers_train_a_burst_once_and_register_again_after_a_flush(server, backend, redis):
+def test_two_workers_train_a_burst_once_and_register_again_after_a_flush(server, backend, redis, caplog):
     with working(backend), working(backend):
         backend.annotate(corpus.documents()[:10])
         eventually(lambda: (backend.status()["model_version"], backend.status()["state"]) == ("v1", "idle"))
         redis.flushall()
         eventually(lambda: rq_info(server)[1] == ["idle", "idle"], 30)
     assert len(backend.status()["versions"]) == 1
+    assert [each.message for each in caplog.records if each.name.startswith("rq")] == []
 
 
 def test_worker_sends_heartbeats_during_a_job_and_keeps_its_short_time_out(server, redis, monkeypatch):
