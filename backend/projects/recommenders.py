@@ -33,6 +33,7 @@ from .schema import LabelSchema
 log = logging.getLogger(__name__)
 
 _RELOAD_SECONDS = 60  # after which a version that could not be loaded is tried again
+_UNLOADABLE = "cannot be loaded, so an earlier version or the memory serves"
 
 
 class Ready(NamedTuple):
@@ -102,6 +103,10 @@ class Recommenders:
     def _renewed(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> Ready:
         if held.version_basis != (basis := (project.registered_at, project.version)) or time.time() > held.reload_at:
             held.number, held.version = self._usable_version(project)
+            if held.version_basis == basis and held.number == project.version:  # it loads again
+                with suppress(DBAPIError), self._database.write() as session:
+                    if _UNLOADABLE in ((job := session.get_one(JobRow, (project.key, JobKind.TRAIN))).message or ""):
+                        job.message = None
             held.version_basis = basis
             held.reload_at = math.inf if held.number == project.version else time.time() + _RELOAD_SECONDS
         with self._database.read() as session:
@@ -122,7 +127,7 @@ class Recommenders:
             try:
                 return number, load_version(self._settings, self._database, project.key, number)
             except PyramidError as error:
-                fault = f"{version_name(number)} cannot be loaded, so an earlier version or the memory serves: {error}"
+                fault = f"{version_name(number)} {_UNLOADABLE}: {error}"
                 log.error("Project %s: %s", project.key, fault)
                 with suppress(DBAPIError), self._database.write() as session:
                     lock_project(session, project.key)

@@ -62,7 +62,8 @@ def annotating(bench: Bench) -> Iterator[Row]:
         new_version(large, asked)
         flat_times = [timed(partial(flat, [each.text])) for each in asked]
         times = [timed(partial(large.predict_task, next(tasks), each.text)) for each in asked]
-        yield ratio("`/predict` there, just after a new version", times, "flat_tagger", flat_times, 0.1)
+        work = f"`/predict` at {_LARGE:,} annotated tasks, just after a new version"
+        yield ratio(work, times, "flat_tagger", flat_times, 0.1)
 
         set_phrases(database, large.key, _phrases(bench))
         asked = abstracts[: _CALLS + 1]

@@ -158,7 +158,7 @@ def test_version_whose_encoder_is_gone_gives_way_to_the_memory_and_comes_back(
     assert backend.post("/setup", messages.setup())["model_version"] == backend.predict(["a"])[0]["model_version"]
     (folder / "away").rename(folder / "encoder")
     clock(61)
-    assert shown(backend) == ("v1", PLACE)
+    assert shown(backend) == ("v1", PLACE) and "cannot be loaded" not in str(backend.status()["messages"])
 
 
 @pytest.fixture
