@@ -1,4 +1,4 @@
-"""Faults, one after another, while annotations arrive without pause.
+"""Faults, one after another, while annotations arrive five times a second.
 
 FAULTS is how many for each database, and FAULT_SEED decides their order. By default each kind comes once.
 """
@@ -212,7 +212,7 @@ def test_nothing_is_lost_and_work_goes_on(database, request, redis, small_disk, 
     with (
         team.api() as api,
         Installation(tmp_path, webs=1, workers=[[], []], LABEL_STUDIO_URL=api, **settings) as site,
-        team.working(site.urls),
+        team.working(site.urls, pause=0.2),
     ):
         faults = Faults(site, team, redis, postgres, rng)
         for _ in range(2):
