@@ -122,6 +122,7 @@ class Faults:
 
     def wait_for_versions(self, since, projects=PROJECTS):
         def all_trained():
+            time.sleep(0.3)  # asking more often would slow the trainings down
             statuses = self.site.statuses() or {}
             newest = [statuses.get(messages.key(project), {}).get("versions", [])[:1] for project in projects]
             return all(each and each[0]["created_at"] - each[0]["seconds"] > since for each in newest)
