@@ -1,8 +1,11 @@
 """Label Studio's API, with a token of either kind."""
 
 import json
+import os
+import ssl
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, Self
 
 import httpx
@@ -49,8 +52,9 @@ class LabelStudio:
         host = httpx.URL(self.url).host
         local = host in ("localhost", "::1") or host.startswith("127.")
         try:  # a transport of our own turns off the environment's proxies, and keeps its certificates
-            transport = httpx.HTTPTransport() if local else None
-            self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(60, connect=5), transport=transport)
+            verify = _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+            transport, timeout = httpx.HTTPTransport(verify) if local else None, httpx.Timeout(60, connect=5)
+            self._http = httpx.Client(base_url=self.url, timeout=timeout, transport=transport, verify=verify)
         except (ImportError, ValueError, OSError) as error:
             raise LabelStudioError(f"cannot use the environment's proxy or certificates: {first_line(error)}") from None
 
@@ -172,6 +176,12 @@ class LabelStudio:
         if not response.is_success:
             raise LabelStudioError(f"Label Studio answered {call} with {status}: {_complaint(body)}", status)
         return body
+
+
+@cache
+def _certificates(*_named_by: str | None) -> ssl.SSLContext:
+    """Loaded once, as that takes longer than most calls do."""
+    return httpx.create_ssl_context()
 
 
 def condition(column: str, operator: str, kind: str, value: object) -> dict[str, object]:
