@@ -15,7 +15,7 @@ from werkzeug.serving import make_server
 from pyramid_ner.backend.store.tables import AnnotationRow
 from tests import corpus, messages
 
-DOCUMENTS = corpus.documents()[:20]
+DOCUMENTS = corpus.documents()[:8]  # half of them name Rome, so that a project always has some that do
 
 
 class Team:
@@ -44,7 +44,7 @@ class Team:
                     None,
                 )
             number = self.rng.choice(list(live)) if len(live) >= self.most_tasks else now
-            live[number] = body = messages.annotated(number, DOCUMENTS[number % 20], at=now, project=project)
+            live[number] = body = messages.annotated(number, DOCUMENTS[number % 8], at=now, project=project)
             body["annotation"]["result"].append({"type": "note", "form": now})
             self.forms[project, number, now] = body["annotation"]["result"]
             return body, (project, number, now)

@@ -207,7 +207,7 @@ def test_nothing_is_lost_and_work_goes_on(database, request, redis, small_disk, 
     count = int(os.environ.get("FAULTS", len(kinds)))
     plan = [kind for _ in range(count) for kind in rng.sample(kinds, len(kinds))][:count]
     presets = shutil.copytree(preset_file.parent, small_disk / "data/presets")
-    (presets / "quick.toml").write_text(f'base = "{preset_file.name}"\nsteps = 25')
+    (presets / "quick.toml").write_text(f'base = "{preset_file.name}"\nsteps = 50')
     settings = {"data_dir": presets.parent, "preset": str(presets / "quick.toml"), "redis_url": redis.url}
     settings |= {"database_url": postgres and postgres.url(), "LABEL_STUDIO_API_KEY": "token"}
     with (
