@@ -123,6 +123,7 @@ def test_predict_after_an_annotation_reads_that_task_alone(trained, monkeypatch)
     assert set(read) == {"Only Bern", "Bern"}
 
 
+@pytest.mark.slow
 def test_memory_follows_the_trainers_verdict_on_what_looks_random(backend, monkeypatch):
     """The memory's own window holds too little careful work to tell."""
     monkeypatch.setattr(constants, "MEMORY_CHARACTERS", 1500)

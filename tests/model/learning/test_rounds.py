@@ -28,6 +28,7 @@ def first(preset):
     return steps_of(DOCUMENTS[:180], preset, None)
 
 
+@pytest.mark.slow
 def test_held_out_texts_are_scored_and_never_trained_on(first):
     round_, _ = first
     held_out = {each.key for each in DOCUMENTS[:180] if is_held_out(each.text)}
@@ -35,6 +36,7 @@ def test_held_out_texts_are_scored_and_never_trained_on(first):
     assert round_.scores.overall.f1 > 0.9
 
 
+@pytest.mark.slow
 def test_few_more_annotations_continue_the_model_in_a_fraction_of_the_steps_and_can_add_a_label(first, preset):
     new = corpus.for_training([unmark(f"We flew to the {{E {place} Marathon}}.") for place in corpus.PLACES], 2)
     round_, steps = steps_of(DOCUMENTS[:180] + new, preset, first[0].version)

@@ -22,6 +22,7 @@ LONG = Document("so it was a b c d e f g then", (Span(10, 23, "A"),))
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
+@pytest.mark.slow
 def test_decoder_learns_nested_crossing_and_long_spans_and_saves_them(preset, decoder, tmp_path):
     preset = preset.model_copy(update={"decoder": decoder, "character_width": 8, "threshold": "argmax"})
     train([CROSSING, LONG], preset).tagger.save(tmp_path)
@@ -51,6 +52,7 @@ def test_depth_one_is_a_flat_tagger(preset, decoder):
     assert sum(trained.left_out.values()) == 1  # the nested one
 
 
+@pytest.mark.slow
 def test_characters_alone_are_enough(preset):
     tagger = train([CROSSING], preset.model_copy(update={"encoders": [], "character_width": 16})).tagger
     assert tagger.predict([CROSSING.text]) == [list(CROSSING.spans)]
