@@ -50,7 +50,8 @@ def lock_project(session: Session, key: str) -> ProjectRow:
 def record_event(session: Session, event: Event) -> ProjectRow:
     project = lock_project(session, event.project.key)
     describe(session, project, event.project, "update" if event.project_updated else "other")
-    offer_id = annotations.store_offer(session, project, on_offer(event.project.label_config or project.label_config))
+    offered = on_offer(event.project.label_config or project.label_config) if event.annotated else None
+    offer_id = annotations.store_offer(session, project, offered)
     changed = annotations.save(session, project, event.annotated, lambda _: offer_id)
     changed += annotations.delete_annotations(session, project, event.deleted_annotations)
     changed += annotations.delete_tasks(session, project, event.deleted_tasks)

@@ -32,12 +32,9 @@ class Transformer(Encoder):
         self._tokenizer, self._whole, self.recased = _load(name, check_case)
         self._device, config = device, self._whole.config
         self._model = self._whole.get_encoder() if config.is_encoder_decoder else self._whole
-        positions = (
-            getattr(config, "max_position_embeddings", 0) - 2
-        )  # RoBERTa reserves two; T5 and XLNet have no limit
-        self._max_pieces = min(
-            _MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else _MAX_PIECES
-        )
+        positions = getattr(config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two
+        limit = positions if positions > 0 else _MAX_PIECES  # T5 and XLNet have none
+        self._max_pieces = min(_MAX_PIECES, self._tokenizer.model_max_length, limit)
         weights = (each for key, each in self._model.named_parameters() if not _UNUSED.search(key))
         tokenizer = sorted(self._tokenizer.get_vocab().items()), self._tokenizer(_PROBE)["input_ids"]
         settings = tokenizer, self._max_pieces, _LAST_LAYERS
