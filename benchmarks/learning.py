@@ -66,7 +66,10 @@ def mean_curve(runs: Sequence[Sequence[Point]]) -> list[Point]:
         return sum(getattr(point, name) for point in points) / len(points)
 
     return [
-        replace(points[0], **{name: mean(points, name) for name in vars(points[0]) if name != "decision"})
+        replace(
+            points[0],
+            **{name: mean(points, name) for name, value in vars(points[0]).items() if isinstance(value, int | float)},
+        )
         for points in zip(*runs, strict=False)
     ]
 
@@ -142,11 +145,12 @@ def noise(bench: Bench) -> Table:
     return {name: {when: f"{100 * f1:.1f}" for when, f1 in row.items()} for name, row in rows.items()}
 
 
-def main() -> None:
-    tables = {table.__name__: table for table in (order, edits, noise)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_table(description: str, *choices: Callable[[Bench], Table]) -> None:
+    """Print the table that the command line names."""
+    tables = {table.__name__: table for table in choices}
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("table", choices=tables)
-    parser.add_argument("corpora", type=Path, help="the folder that holds genia-raw, scierc and litbank")
+    parser.add_argument("corpora", type=Path, help="the folder of the corpora")
     parser.add_argument("--only", default="", help="run only the cells whose name has this in it")
     parser.add_argument("--cache", type=Path, default=Path(".encoding_cache"))
     parser.add_argument("--device", default="cpu")
@@ -157,4 +161,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_table(str(__doc__), order, edits, noise)

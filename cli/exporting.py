@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import undefer
 
+from ..backend.projects.curation import curation_of
 from ..backend.projects.schema import LabelSchema
 from ..backend.settings import Settings, version_name
 from ..backend.store import Database, ProjectRow, VersionRow, labelled_tasks
@@ -27,10 +28,11 @@ def write_annotations(database: Database, key: str, out: Path | None) -> None:
     records: list[Record] = []
     left_out: Counter[str] = Counter()
     with database.read() as session:
-        schema = LabelSchema.of(session.get_one(ProjectRow, key))
+        schema = LabelSchema.of(project := session.get_one(ProjectRow, key))
         texts = schema.read(labelled_tasks(session, key), left_out, longest=math.inf)
+    weights = curation_of(project).weights
     for text in sorted(texts, key=lambda text: text.task):
-        document = text.document
+        document = text.merged(weights)
         inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
         left_out["outside the text"] += len(document.spans) - len(inside)
         spans = trimmed_spans(replace(document, spans=tuple(inside)))
@@ -79,10 +81,11 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
     scores = ["It has not been scored on this project's texts."]
     if row.scores:
         scores = ["Exact match, on texts held out from its training:", ""]
-        scores += ["| Label | Precision | Recall | F1 | Spans |", "|---|---|---|---|---|"]
+        scores += ["| Label | Precision | Recall | F1 | 95% interval | Spans |", "|---|---|---|---|---|---|"]
         for name, each in (*row.scores["labels"].items(), ("All", row.scores)):
             figures = " | ".join(f"{each[key]:.3f}" for key in ("precision", "recall", "f1"))
-            scores.append(f"| {name} | {figures} | {each['gold']} |")
+            interval = " to ".join(f"{end:.3f}" for end in each.get("f1_interval", ()))
+            scores.append(f"| {name} | {figures} | {interval} | {each['gold']} |")
     table, day = "\n".join(scores), datetime.fromtimestamp(row.created_at, UTC).date()
     past = f"Its training covers {row.spans} spans in {row.documents} texts of the project, as they were on that day."
     if row.decision == "imported":

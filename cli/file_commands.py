@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..formats import files
-from ..formats.entries import Record, Report
+from ..formats.entries import Entry, Record, Report
 from ..formats.registry import FORMATS
 from ..model.errors import PyramidError
 from ..model.text import Document
@@ -33,10 +33,13 @@ def convert(
 
 def read_documents(paths: Sequence[Path]) -> list[Document]:
     """The labelled texts."""
-    report = Report()
+    return [entry.document for entry in read_labelled(paths, Report())]
+
+
+def read_labelled(paths: Sequence[Path], report: Report) -> list[Entry]:
     entries = files.only_labelled(files.read(paths, report), paths, report)
     _warn(report)
-    return [entry.document for entry in entries]
+    return entries
 
 
 def read_records(path: Path) -> list[Record]:

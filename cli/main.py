@@ -6,7 +6,15 @@ import sys
 import typer
 
 from ..model.errors import PyramidError
-from . import file_commands, model_commands, project_commands, server_commands, setup_commands, simulate_command
+from . import (
+    file_commands,
+    model_commands,
+    project_commands,
+    review_commands,
+    server_commands,
+    setup_commands,
+    simulate_command,
+)
 from .console import printable
 
 app = typer.Typer(
@@ -23,6 +31,8 @@ for command in (
     setup_commands.disconnect,
     setup_commands.doctor,
     project_commands.status,
+    review_commands.review,
+    review_commands.test_set,
     project_commands.rollback,
     project_commands.start_from,
     project_commands.export,

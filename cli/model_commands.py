@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -47,7 +47,8 @@ def train(
     trained.tagger.save(out)
     for warning in describe_left_out(trained.left_out):
         tell(f"warning: {warning}")
-    on_dev = "" if trained.dev_f1 is None else f" F1 on {dev}: {trained.dev_f1:.3f}."
+    figures = trained.on_dev.as_dict() if trained.on_dev else None
+    on_dev = f" F1 on {dev}: {figures['f1']:.3f} ({_interval(figures)})." if figures else ""
     saved = "Replaced" if replaces else "Saved"
     say(f"{saved} {out}, trained on {trained.spans} spans in {len(documents)} texts.{on_dev}")
 
@@ -61,15 +62,14 @@ def evaluate(
     """Score a model by exact match."""
     documents = read_documents([file])
     result = scores.evaluate(documents, _find_spans(folder, [document.text for document in documents], device))
+    figures = result.as_dict("labels", "lengths", "nesting")
     if as_json:
-        parts = {"labels": result.labels, "lengths": result.lengths, "nesting": result.nesting}
-        breakdowns = {key: {name: score.as_dict() for name, score in part.items()} for key, part in parts.items()}
-        print(json.dumps(result.overall.as_dict() | {"nested_recall": result.nested_recall} | breakdowns))
+        print(json.dumps(figures | {"nested_recall": result.nested_recall}))
         return
-    _print_scores("Label", [*result.labels.items(), ("(all)", result.overall)])
-    for heading, part in (("Length in words", result.lengths), ("Nesting", result.nesting)):
+    _print_scores("Label", [*figures["labels"].items(), ("(all)", figures)])
+    for heading, part in (("Length in words", "lengths"), ("Nesting", "nesting")):
         say()
-        _print_scores(heading, part.items())
+        _print_scores(heading, figures[part].items())
 
 
 def predict(
@@ -83,13 +83,19 @@ def predict(
     print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
 
 
-def _print_scores(heading: str, rows: Iterable[tuple[str, scores.Score]]) -> None:
+def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]]) -> None:
     """A figure with nothing to count is a dash."""
     cells = []
     for name, each in rows:
-        figures = (each.precision, each.predicted), (each.recall, each.gold), (each.f1, each.gold + each.predicted)
-        cells.append([name, *(f"{value:.3f}" if count else "-" for value, count in figures), each.gold, each.predicted])
-    print_table([heading, "Precision", "Recall", "F1", "Gold spans", "Predicted"], cells)
+        gold, predicted = each["gold"], each["predicted"]
+        counts = {"precision": predicted, "recall": gold, "f1": gold + predicted}
+        figures = [f"{each[key]:.3f}" if count else "-" for key, count in counts.items()]
+        cells.append([name, *figures, gold, predicted, _interval(each) if counts["f1"] else "-"])
+    print_table([heading, "Precision", "Recall", "F1", "Gold spans", "Predicted", "F1's 95% interval"], cells)
+
+
+def _interval(figures: dict[str, Any]) -> str:
+    return "{:.3f} to {:.3f}".format(*figures["f1_interval"])
 
 
 def _find_spans(folder: Path, texts: list[str], device: str | None) -> list[list[Span]]:

@@ -25,7 +25,7 @@ def status(
     data_dir: options.DataDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Show each project's state, the edits saved, agreement and suspected errors."""
+    """Show each project's state, its scores, its annotators and the edits saved."""
     from ..backend.projects import workers
     from ..backend.projects.status import Statuses
     from ..backend.store import open_database
@@ -54,7 +54,7 @@ def rollback(
 
     if release and to:
         raise PyramidError("give either --to or --release")
-    with _opened(project, data_dir) as (_, database, key), database.write() as session:
+    with opened(project, data_dir) as (_, database, key), database.write() as session:
         row = lock_project(session, key)
         if release:
             versions.release(session, row)
@@ -77,7 +77,7 @@ def start_from(
     if not (model or phrases):
         raise PyramidError("give --model, --phrases or both")
     known = read_phrases(phrases) if phrases else None
-    with _opened(project, data_dir) as (settings, database, key):
+    with opened(project, data_dir) as (settings, database, key):
         if known is not None:
             sources.set_phrases(database, key, known)
             say(f"Project {key} knows {len(known)} phrase{'s' * (len(known) != 1)}.")
@@ -99,7 +99,7 @@ def export(
 
     if version and not out:
         raise PyramidError("a version is a folder: name it with --out")
-    with _opened(project, data_dir) as (settings, database, key):
+    with opened(project, data_dir) as (settings, database, key):
         if version and out:
             wanted = None if version == "current" else _number(version)
             number = exporting.write_version(settings, database, key, wanted, out)
@@ -119,7 +119,7 @@ def forget(
 
     if bool(task) == everything:
         raise PyramidError("give either --task N or --all")
-    with _opened(project, data_dir) as (settings, database, key):
+    with opened(project, data_dir) as (settings, database, key):
         if task:
             names = ", ".join(map(version_name, forgetting.forget_tasks(settings, database, key, task)))
             say(f"Erased task {', '.join(map(str, task))}. Kept versions that were trained on it: {names or 'none'}.")
@@ -130,7 +130,7 @@ def forget(
 
 
 @contextmanager
-def _opened(project: str, data_dir: Path | None) -> Iterator[tuple[Settings, "Database", str]]:
+def opened(project: str, data_dir: Path | None) -> Iterator[tuple[Settings, "Database", str]]:
     from ..backend.store import open_database, queries
 
     settings = load_settings(data_dir=data_dir)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..backend.projects.status import ProjectStatus
+from ..model.review.advice import about_blind_tasks, about_outlook, edits_rows, percent
 from .console import print_table, say
+from .review_report import Table, annotators_table
 
 _COUNTS = ("accepted", "relabelled", "moved", "deleted", "added")
 _ROWS = 10
@@ -15,38 +17,56 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
         say("No project is connected yet: run `pyramid-ner connect`.")
         return
     overview = (
-        [each.project, each.title, each.annotations, each.model_version, each.state, _percent(each.work_saved["saved"])]
+        [each.project, each.title, each.annotations, each.model_version, each.state, percent(each.work_saved["saved"])]
         for each in statuses
     )
     print_table(["Project", "Title", "Annotations", "Version", "State", "Edits saved"], overview)
     for line in filter(None, [trouble, *(f"{each.project}: {text}" for each in statuses for text in each.messages)]):
         say(line)
     for each in statuses:
+        outlook = each.review["message"], *about_outlook(each.review), *about_blind_tasks(each.review["blind"])
+        for line in filter(None, outlook * in_full):
+            say(f"{each.project}: {line}")
         for headers, rows in _details(each)[: None if in_full else 1]:
             if rows:
                 say("" if in_full else f"\n{each.project}:")
                 print_table(headers, rows)
 
 
-def _details(status: ProjectStatus) -> list[tuple[list[str], list[Any]]]:
+def _details(status: ProjectStatus) -> list[Table]:
+    """The first is also shown beside other projects."""
+    annotators = status.review["annotators"]
     errors = [
-        [f"task {at.task}", at.text, ", ".join(at.marked) or "nothing", at.suggested, at.annotator or "unknown"]
+        [f"task {at['task']}", at["text"], ", ".join(at["marked"]) or "nothing", at["suggested"], at["annotator"] or ""]
         for at in status.slips[:_ROWS]
     ]
     saved = [
-        [f"{group[:-1]} {name}", _percent(row["saved"]), *(row[count] for count in _COUNTS)]
-        for group in ("labels", "annotators", "versions")
-        for name, row in list(status.work_saved[group].items())[-_ROWS if group == "versions" else 0 :]
+        [name, percent(row["saved"]), *(row[count] for count in _COUNTS)]
+        for name, row in edits_rows(status.work_saved, annotators)
     ]
-    agreement = [[label, _percent(row["f1"]), row["spans"]] for label, row in status.agreement.items()]
-    versions = [[each.version, each.documents, each.decision, each.reason] for each in status.versions[:_ROWS]]
+    agreement = [[label, _f1(row), row["spans"]] for label, row in status.agreement.items()]
+    versions = [
+        [
+            each.version,
+            each.documents,
+            _f1(each.scores),
+            *[_f1(each.test_scores)] * bool(status.test_texts),
+            each.decision,
+            each.reason,
+        ]
+        for each in status.versions[:_ROWS]
+    ]
     return [
-        (["Suspected error", "Text", "Marked as", "The model says", "Annotator"], errors),
+        (["Finding", "Text", "Marked as", "The model says", "Annotator"], errors),
+        annotators_table(annotators),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),
         (["Label", "Agreement", "Spans compared"], agreement),
-        (["Version", "Texts", "Decision", "Reason"], versions),
+        (
+            ["Version", "Texts", "Held-out F1", *["Test set F1"] * bool(status.test_texts), "Decision", "Reason"],
+            versions,
+        ),
     ]
 
 
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.0%}"
+def _f1(scores: dict[str, Any] | None) -> str:
+    return percent(scores["f1"], scores.get("f1_interval")) if scores else percent(None)

@@ -71,7 +71,16 @@ def _print_curves(curves: Mapping[str, Sequence["Point"]]) -> None:
     from ..model.learning.simulation import cost_of
 
     rows = (
-        [order, at.tasks, at.words, at.spans, f"{at.model_f1:.3f}", f"{at.f1:.3f}", f"{at.saved:.0%}", at.decision]
+        [
+            order,
+            at.tasks,
+            at.words,
+            at.spans,
+            _f1(at.model_f1, at.model_f1_interval),
+            _f1(at.f1, at.f1_interval),
+            f"{at.saved:.0%}",
+            at.decision,
+        ]
         for order, curve in curves.items()
         for at in curve
     )
@@ -83,6 +92,10 @@ def _print_curves(curves: Mapping[str, Sequence["Point"]]) -> None:
         say(f"Ranked order reached random order's last model's F1, {goal.model_f1:.3f}, with {shares}.")
     else:
         say(f"Ranked order did not reach random order's last model's F1, {goal.model_f1:.3f}.")
+
+
+def _f1(value: float, interval: Sequence[float]) -> str:
+    return f"{value:.3f} ±{(interval[1] - interval[0]) / 2:.3f}"
 
 
 def draw_curves(curves: Mapping[str, Sequence["Point"]], path: Path) -> None:

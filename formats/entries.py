@@ -82,6 +82,7 @@ class Report:
     """Counts what is left out or doubtful, over all the files of a command."""
 
     wants_labels: bool = True
+    wants_each_annotation: bool = False  # as an entry of its own, with its `annotator`, instead of their vote
     advice: list[str] = field(default_factory=list)  # what a writer has to say about its output
     _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     _first: dict[tuple[str, str], Place] = field(default_factory=dict)

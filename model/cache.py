@@ -14,6 +14,9 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 
+NO_TASK = 0
+"""The owner of a text that came with no task id."""
+
 _CHECKSUM_BYTES = 4
 
 

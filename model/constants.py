@@ -28,6 +28,7 @@ STRETCH_CHARACTERS = 250  # the unit that is resampled, because a few long texts
 RESAMPLES = 1000  # enough to tell a share of 0.99
 SURE_OVERALL = 0.95  # the share of resamples in which a candidate must be worse, to be rejected
 SURE_OF_A_LABEL = 0.99  # the same for one label: higher, as every label is one more chance of a false alarm
+SURE_OF_A_DECLINE = 0.99  # the same against the best earlier version, which is the best partly by luck
 VERSIONS_KEPT, DAYS_KEPT = 5, 7  # for a rollback: the last versions that served, and the last one of each day
 
 # The phrase memory: model/suggest/memory.py
@@ -67,9 +68,53 @@ RANKED_CHARACTERS = 200_000  # the longest task that is ranked; a longer one wou
 SLIGHT_UNCERTAINTY = 0.005  # a span's chance of error up to which it is ignored; nearly all spans are below it
 NEAR_DUPLICATE = 0.7  # the share of their words that two texts have in common, from which one of them goes last
 
-# What a lead is shown: model/learning/review.py and backend/projects/reports.py
-SURE_OF_AN_ERROR = 0.8  # the model's score from which a span that an annotation lacks is a suspected error
-ERRORS_LISTED = 20  # the likeliest, for each version
+# The review's cost: model/review/cross_validation.py and backend/projects/schedule.py
+FOLDS = (
+    3  # each text is read by a model trained on the other two thirds; with the forecast, that is under five trainings
+)
+SPANS_TO_REVIEW = 20  # a model from fewer disputes everything
+REVIEWED_WORDS = 40_000  # in one turn; a larger project is reviewed in several
+REVIEW_GROWTH = 0.2  # the share of tasks that must have changed for a review to follow a training at once
+REVIEW_CHANGES = 20  # and the fewest such tasks
+REVIEW_SECONDS = 15 * 60  # after which fewer changes are reviewed too
+
+# Findings: model/review/disputes.py and findings.py
+LOWEST_RIVAL = 0.01  # the model's score from which a span may be what the annotator meant
+PREDICTED = 0.4  # the same, from which a span counts as found by the model, as in the default preset
+LOWEST_FINDING = 0.1  # the chance of an error from which it is listed
+LIKELY = 0.5  # the same, from which it counts as an error, and is mended in what is trained on
+FINDINGS_KEPT = 5000  # the likeliest
+LEAST_PRIOR = 0.005  # of each kind of error, however careful someone is
+OWN_SHARE = 0.25  # of a careful team's disagreements with the model are taken for the team's errors
+SLIPS_LISTED = 20  # in `/api/projects`
+TAB_TASKS = 200  # in the Data Manager's tab, each of which is a line of its filter
+
+# Who is named: model/review/comparing.py and habits.py
+TIMES_THE_ERRORS = 1.5  # that colleagues make
+SURE_TO_NAME = 3.0  # standard errors, as each review of each annotator is one more chance of a false alarm
+CHANCES_TO_COMPARE = 15  # spans on each side
+PERIODS = 6  # the most into which the work is cut, so that people are compared with colleagues of the same time
+SHARE_OF_SAME_TIME = 0.4  # of someone's work must have such colleagues, or else it is compared with all
+REPEATS_TO_TELL = 15  # phrases that someone met again, before they can be called consistent
+CONSISTENCY_MARGIN = 0.08  # by which a consistent person may fall short of the others; a careless one does by 0.3
+SHARE_OF_EDITS = 0.25  # of those that the suggestions need, up to which someone accepts them unread
+FASTEST_READING = 15  # words a second, which is over three times the usual pace
+TASKS_TO_TELL, SHARE_OF_HASTY = 20, 0.8  # without colleagues, so many tasks, and so many unchanged at such a pace
+MOST_TO_MEND = 0.5  # more errors for a span than colleagues make; beyond it, the work is left out instead
+WEIGHTS = 0.1, 0.9  # the bounds of a suspect annotator's weight in the vote, where the others have 1
+
+# What a lead is shown: model/review/habits.py and outlook.py, and backend/projects/reports.py
+TEST_SET_WORDS = 100_000  # the most, as each training scores it
+TRIAL_TASKS = 1000  # the latest held-out tasks, with and without suggestions
+TASKS_TO_CONTRAST = 5  # of each kind, before the two are compared
+LONGEST_TASK_SECONDS = 300  # and a second for each word; any more was a break
+TEXTS_TO_FORECAST = 50  # with fewer, the curve is too steep and too rough
+FADING = 0.72  # what each doubling of the annotations gains, against the one before
+FORECAST_ERROR = 0.007  # the standard error of F1 that comes from the luck of a training, on top of the sample's
+WORTH_GOING_ON = 0.02  # the gain in F1 from which twice the annotations are advised
+EXAMPLES_OF_A_LABEL = 30  # below which it is named as lacking them
+CONFUSIONS_SHOWN = 10  # between two labels, and as many between a label and none
+MODEL_ERRORS_SHOWN = 2  # for each of those
 AGREEMENT_TASKS = 300  # the latest tasks with several annotations; this bounds the time of a status
 
 # Catching up with Label Studio: workers/jobs/sync.py and fill.py

@@ -12,7 +12,8 @@ from flask.testing import FlaskClient
 from werkzeug.serving import make_server
 
 from demo.project import CONFIG
-from pyramid_ner.backend.projects import jobs
+from pyramid_ner.backend.projects import jobs, workers
+from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store import labelled
@@ -31,6 +32,8 @@ os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests s
 for name in list(os.environ):
     if name.startswith(("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")):
         del os.environ[name]
+os.environ["PYRAMID_JOBS"] = "sync,train,rank,fill"  # a review takes six trainings, so only its own tests ask for it
+ALL_JOBS = ",".join(JobKind)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -116,11 +119,13 @@ class Backend:
 
     def due(self):
         with self.database.read() as session:
-            return jobs.due(session)
+            return jobs.due(session, self.runner.kinds)
 
     def work(self):
         while due := self.due():
             self.runner.run(*due[0])
+        with self.database.write() as session:
+            workers.report(session, "in the test", self.settings.jobs)
 
     def train(self, **options):
         self.send(messages.event("START_TRAINING", **options))

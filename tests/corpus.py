@@ -5,6 +5,7 @@ import json
 import random
 from dataclasses import replace
 
+from benchmarks.spoiling import spoil
 from demo.project import unmark
 from pyramid_ner.model.learning.documents import TrainingDocument
 
@@ -55,6 +56,13 @@ def for_training(documents, annotator=1):
         TrainingDocument(**vars(each), key=f"{annotator}/{number}", annotator=annotator)
         for number, each in enumerate(documents)
     ]
+
+
+def team(count, seed=0):
+    """Texts for annotators 1, 2 and 3, of whom 3 does half and spoils 40% of the spans: (annotator, right, given)."""
+    rng, labels = random.Random(seed), ["Place", "Organisation", "Facility"]
+    work = zip(itertools.cycle([1, 3, 2, 3]), many(count, seed), strict=False)
+    return [(who, each, spoil(each, 0.4 * (who == 3), labels, rng)) for who, each in work]
 
 
 def with_random_labels(documents):

@@ -120,7 +120,7 @@ def test_no_body_gives_a_500(trained, case, junk):
     path, body, place = case
     sent = json.dumps(with_value(body, place, junk))
     assert trained.http.post(path, data=sent, content_type="application/json").status_code in (200, 400)
-    assert trained.http.get("/").status_code == 200
+    assert trained.http.get("/").status_code == trained.http.get("/?project=" + messages.key()).status_code == 200
 
 
 ATTRIBUTES = st.dictionaries(

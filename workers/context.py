@@ -1,7 +1,8 @@
 """What a running job has to work with."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -32,6 +33,7 @@ class JobContext:
     recommenders: Recommenders
     lease: jobs.Lease
     stopping: threading.Event
+    make_way: Callable[[], None]  # for a long job to call between batches: it runs any other job that is due
     lease_lost: threading.Event = field(default_factory=threading.Event)
     progress: dict[str, Any] = field(default_factory=dict)  # stored with each renewal of the lease
 
@@ -64,6 +66,15 @@ class JobContext:
         with self.database.write() as session:
             jobs.held(session, self.lease)
             yield session, session.get_one(ProjectRow, self.lease.project)
+
+    @contextmanager
+    def bulk_write(self) -> Iterator[tuple[Session, ProjectRow]]:
+        """A transaction followed by a pause as long, in which webhooks get the database."""
+        self.check()
+        began = time.monotonic()
+        with self.write() as transaction:
+            yield transaction
+        time.sleep(time.monotonic() - began)
 
     @contextmanager
     def label_studio(self) -> Iterator[tuple[LabelStudio, Project]]:

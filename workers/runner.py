@@ -5,6 +5,8 @@ import threading
 import time
 from importlib import import_module
 
+import torch
+
 from ..backend.projects import jobs
 from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Recommenders
@@ -19,6 +21,7 @@ from .repeating import repeating
 log = logging.getLogger(__name__)
 
 _SHRINK_EVERY_SECONDS = 60
+_LOOK_EVERY_SECONDS = 0.5
 
 
 class Runner:
@@ -27,7 +30,8 @@ class Runner:
         self.kinds = [JobKind(name) for name in settings.jobs.split(",")]
         self._jobs = {kind: import_module(f".jobs.{kind}", __package__) for kind in self.kinds}
         self._recommenders = Recommenders(settings, database)
-        self._shrink_at = 0.0
+        self._shrink_at = self._look_at = 0.0
+        self._threads = torch.get_num_threads()
         self.fatal: str | None = None  # why the process has to end
 
     def run(self, project: str, kind: str) -> None:
@@ -38,7 +42,7 @@ class Runner:
             lease = jobs.claim(session, project, JobKind(kind))
         if lease is None:
             return
-        job = JobContext(self.settings, self.database, self._recommenders, lease, self.stopping)
+        job = JobContext(self.settings, self.database, self._recommenders, lease, self.stopping, self._make_way)
         try:
             with repeating("renew a lease", constants.LEASE_SECONDS / 30, job.renew):  # which also stores the progress
                 self._work(job)
@@ -48,6 +52,21 @@ class Runner:
         if time.monotonic() >= self._shrink_at:
             self.settings.cache.shrink(int(self.settings.cache_gb * 1e9))
             self._shrink_at = time.monotonic() + _SHRINK_EVERY_SECONDS
+
+    def _make_way(self) -> None:
+        """Run a job that is due, inside a review. Between two such jobs the review gets a moment, so it does end."""
+        if time.monotonic() < self._look_at:
+            return
+        with self.database.read() as session:
+            due = jobs.due(session, [kind for kind in self.kinds if kind is not JobKind.REVIEW])
+        if due:
+            threads = torch.get_num_threads()  # a training may be using fewer than the worker has
+            torch.set_num_threads(self._threads)
+            try:
+                self.run(*due[0])
+            finally:
+                torch.set_num_threads(threads)
+        self._look_at = time.monotonic() + _LOOK_EVERY_SECONDS
 
     def _work(self, job: JobContext) -> None:
         lease, began = job.lease, time.monotonic()

@@ -11,7 +11,7 @@ from typing import Any, Self
 import httpx
 
 from ...model.errors import PyramidError, first_line
-from .messages import AnnotatedTask, Annotation, Prediction, Project, T, TaskPage, parse
+from .messages import AnnotatedTask, Annotation, Prediction, Project, T, TaskPage, User, parse
 
 _PAGE_SIZE = 500
 _FIRST_PAGE_SIZE = 100
@@ -75,6 +75,11 @@ class LabelStudio:
             if error.status == 404:
                 raise LabelStudioError(f"Label Studio at {self.url} has no project {project_id}", 404) from None
             raise
+
+    def user_names(self) -> dict[int, str]:
+        answer = self.request("GET", "/api/users/")
+        users = (parse(User, each) for each in (answer.get("results", ()) if isinstance(answer, dict) else answer))
+        return {user.id: user.name for user in users}
 
     def tasks(self, project_id: int, changed_since: float | None = None) -> Iterator[list[AnnotatedTask]]:
         """Pages of tasks with all of their annotations."""

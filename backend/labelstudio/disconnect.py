@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...model.errors import PyramidError
+from . import review_tab
 from .client import LabelStudio, check_address
 from .connect import RECORD, TITLE, same_address, webhooks
 from .messages import RANKED_SAMPLING
@@ -37,6 +38,8 @@ def disconnect(studio: LabelStudio, project_id: int, backend_url: str) -> Iterat
         for hook in webhooks(studio, project_id, address):
             studio.request("DELETE", f"/api/webhooks/{hook['id']}/")
             yield f"Deleted the webhook to {hook['url']}"
+    if review_tab.remove(studio, project_id):
+        yield f"Deleted the tab {review_tab.TITLE!r}"
     for model in ours:
         studio.request("DELETE", f"/api/ml/{model['id']}")
         yield f"Deleted the model {model['title']!r} at {model['url']}"

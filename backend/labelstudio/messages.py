@@ -1,6 +1,7 @@
 """The JSON that Label Studio sends. Only the fields named here are kept, so its tokens go no further."""
 
 import json
+import math
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -55,6 +56,16 @@ class Project(Numbered):
         return f"{self.id}.{int(self.created_at.timestamp())}"
 
 
+class User(Numbered):
+    first_name: Storable | None = None
+    last_name: Storable | None = None
+    email: Storable | None = None
+
+    @property
+    def name(self) -> str:
+        return " ".join(filter(None, [self.first_name, self.last_name])) or self.email or ""
+
+
 class Annotation(Numbered):
     task: Id | None = None
     result: Annotated[list[Any], BeforeValidator(lambda result: result or [])] = []
@@ -71,6 +82,10 @@ class Annotation(Numbered):
     def discarded(self) -> bool:
         """Whether the task was skipped, or a reviewer rejected the annotation."""
         return self.was_cancelled or self.last_action == "rejected"
+
+    @property
+    def seconds(self) -> float | None:
+        return self.lead_time if self.lead_time and 0 < self.lead_time < math.inf else None
 
     @property
     def by_a_person(self) -> bool:

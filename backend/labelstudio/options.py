@@ -12,6 +12,9 @@ from .config import ConfigError
 
 Threshold = Annotated[float, Field(gt=0, le=1)]
 
+# A key that the first release ignored must not be refused now, unless it is all but one of these.
+_LATER_KEYS, _VERY_CLOSE = {"review_annotations", "review_tab", "weigh_annotators", "blind_share"}, 0.88
+
 
 class Options(BaseModel):
     """A key that is like none of these may be left over from another backend, so it is only remarked on."""
@@ -27,6 +30,10 @@ class Options(BaseModel):
     leave_out_random: bool = True
     retrain_every: int = Field(1, ge=1, le=1_000_000)
     ranking: bool = True
+    review_annotations: bool = True
+    review_tab: bool = True
+    weigh_annotators: bool = True
+    blind_share: float = Field(0, ge=0, le=1)
 
     def rename(self, label: str) -> str:
         """Follow the label map to its end."""
@@ -60,7 +67,8 @@ def parse_options(text: str) -> Options:
     if not isinstance(fields, dict | None):
         raise ConfigError('the extra params must be a JSON object, such as {"threshold": 0.6}')
     for key in (fields or {}).keys() - Options.model_fields.keys():
-        if close := difflib.get_close_matches(key.lower(), Options.model_fields, 1):
+        close = difflib.get_close_matches(key.lower(), Options.model_fields.keys() - _LATER_KEYS, 1)
+        if close := difflib.get_close_matches(key.lower(), _LATER_KEYS, 1, _VERY_CLOSE) or close:
             raise ConfigError(f"the extra params have the unknown key {key!r}: did you mean {close[0]!r}?")
     try:
         return Options.model_validate(fields or {})

@@ -16,11 +16,16 @@ class Suggestion(NamedTuple):
 
     result: list[dict[str, Any]]
     warning: str | None = None  # why a text of the task was not read
+    withheld: bool = False  # whether the task is served without it
+
+    @property
+    def shown(self) -> list[dict[str, Any]]:
+        return [] if self.withheld else self.result
 
     def as_prediction(self, model_version: str) -> dict[str, Any]:
-        score = round(fmean([region["score"] for region in self.result] or [0]), 4)
+        score = round(fmean([region["score"] for region in self.shown] or [0]), 4)
         warning = {"warning": self.warning} if self.warning else {}
-        return {"result": self.result, "score": score, "model_version": model_version, **warning}
+        return {"result": self.shown, "score": score, "model_version": model_version, **warning}
 
 
 def regions(results: Iterable[Any]) -> list[Region]:
@@ -31,6 +36,10 @@ def regions(results: Iterable[Any]) -> list[Region]:
             case {"to_name": str(text), "value": {"start": int(start), "end": int(end), "labels": list(names)}}:
                 found += [(text, start, end, name) for name in names if isinstance(name, str)]
     return found
+
+
+def began_from_a_prediction(results: Iterable[Any]) -> bool:
+    return any(isinstance(each, dict) and str(each.get("origin")).startswith("prediction") for each in results)
 
 
 def by_region(results: Iterable[Any]) -> dict[str, list[Any]]:

@@ -66,7 +66,7 @@ def put_first(
     """
     for place, (task, suggestion) in enumerate(tasks, 1):
         check()
-        fields = {"result": suggestion.result, "score": place / _PLACES, "model_version": title}
+        fields = {"result": suggestion.shown, "score": place / _PLACES, "model_version": title}
         if row := our_row(task, title):
             rewrite(studio, row, fields)
         else:

@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session, defer
 from ...model.cache import digest
 from ..labelstudio.config import Offer
 from ..labelstudio.messages import AnnotatedTask, Annotation
+from ..labelstudio.results import began_from_a_prediction
 from ..store import (
     AnnotationRow,
     CopiedRow,
@@ -108,14 +109,16 @@ def _update(
     overtakes = bool(before and updated_at > row.updated_at and has_later_annotation(session, row, row.updated_at))
     if row.result is None or updated_at > row.updated_at:
         row.offer_id = offered(annotation)
+    if seen and seen.withheld and began_from_a_prediction(annotation.result):  # an earlier one must have been shown
+        seen = None
     if row.result is None and seen and seen.origin != suggested.Origin.UNREAD:
-        row.suggested, row.suggested_by = seen.regions, seen.version
+        row.suggested, row.suggested_by, row.blind = seen.regions, seen.version, seen.withheld
     measured = row.result, row.skipped, row.submitted
     # Deleting a prediction removes `parent_prediction` from its copies, but they are still unchecked.
     row.unchecked = annotation.unchecked or bool(row.unchecked and annotation.untouched)
     row.task_id, row.result, row.annotator = task_id, annotation.result, annotation.completed_by
     row.skipped, row.ground_truth, row.updated_at = annotation.discarded, annotation.ground_truth, updated_at
-    row.submitted = annotation.by_a_person
+    row.submitted, row.seconds = annotation.by_a_person, annotation.seconds
     if measured != (row.result, row.skipped, row.submitted):
         suggested.measure(row)
     return overtakes or _learnable(row) != before

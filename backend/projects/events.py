@@ -19,8 +19,8 @@ from . import annotations, jobs, schedule
 from .job_kinds import JobKind
 from .schema import schema_of
 
-_AFFECT_LEARNING = {"label_map", "leave_out_annotators", "leave_out_random"}
-_AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels"}
+_AFFECT_LEARNING = {"label_map", "leave_out_annotators", "leave_out_random", "review_annotations", "weigh_annotators"}
+_AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels", "blind_share"}
 
 
 class ErasedError(ConfigError):
@@ -119,7 +119,9 @@ def _set_options(session: Session, project: ProjectRow, text: str) -> None:
     if changed & {*_AFFECT_LEARNING, "preset"}:
         schedule.retry_failed(session, project)
         schedule.retrain_soon(session, project)
-    if changed - {"preset"}:
+    if changed & {"review_annotations", "review_tab"}:
+        jobs.make_due(session, project.key, JobKind.SYNC)  # which keeps the tab
+    if changed - {"preset", "review_tab"}:
         schedule.order_is_stale(session, project)
 
 

@@ -11,6 +11,7 @@ class JobKind(StrEnum):
     TRAIN = "train", "learning"
     RANK = "rank", "predictions"
     FILL = "fill", "predictions"
+    REVIEW = "review", "review"
 
     lane: str
     queue: str  # the name of its RQ queue

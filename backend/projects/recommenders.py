@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
@@ -17,6 +18,7 @@ from ...model.errors import DamagedError, PyramidError
 from ...model.learning.builder import RecommenderBuilder, remembered
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.noise import Screening
+from ...model.learning.rounds import Serve
 from ...model.learning.version import Lineage, Version
 from ...model.runtime.tagger import Tagger
 from ...model.suggest.combine import DecisionRule
@@ -26,6 +28,7 @@ from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, labelled_tasks, latest_ids
 from . import jobs, versions
 from .changes import Changes
+from .curation import curation_of
 from .events import lock_project
 from .job_kinds import JobKind
 from .schema import LabelSchema
@@ -88,6 +91,12 @@ class Recommenders:
                 held.ready, held.ready_basis = self._renewed(held, project, schema), _basis(project, schema)
             return held.ready
 
+    def serving(self, project: ProjectRow, schema: LabelSchema) -> Serve:
+        """How any version would be served in this project."""
+        with (held := self._held.setdefault(project.key, _Held())).lock:
+            builder = self._builder(held, project).fork()
+        return partial(builder.build, rename=schema.current_name, overrule=schema.overrule)
+
     def holds(self, project: ProjectRow) -> bool:
         return project.key in self._held
 
@@ -110,14 +119,19 @@ class Recommenders:
             held.version_basis = basis
             held.reload_at = math.inf if held.number == project.version else time.time() + _RELOAD_SECONDS
         with self._database.read() as session:
-            documents, phrases = self._latest(session, held, project, schema), None
-            if held.builder_basis != (basis := (project.registered_at, project.phrases_revision)):
-                phrases = session.get_one(ProjectRow, project.key).phrases
-        if phrases is not None:
-            held.builder, held.builder_basis = RecommenderBuilder(phrases), basis
+            documents = self._latest(session, held, project, schema)
         screening = Screening(**project.screening) if schema.options.leave_out_random else None
-        built = held.builder.build(held.version, documents, screening, schema.current_name, schema.overrule)
+        built = self._builder(held, project).build(
+            held.version, documents, screening, schema.current_name, schema.overrule
+        )
         return Ready(held.number, versions.suggestion_name(project, held.number), built)
+
+    def _builder(self, held: _Held, project: ProjectRow) -> RecommenderBuilder:
+        if held.builder_basis != (basis := (project.registered_at, project.phrases_revision)):
+            with self._database.read() as session:
+                phrases = session.get_one(ProjectRow, project.key).phrases
+            held.builder, held.builder_basis = RecommenderBuilder(phrases), basis
+        return held.builder
 
     def _usable_version(self, project: ProjectRow) -> tuple[int, Version | None]:
         """The current version; or if its folder is damaged or its encoder gone, the latest earlier one that loads."""
@@ -141,16 +155,18 @@ class Recommenders:
         self, session: Session, held: _Held, project: ProjectRow, schema: LabelSchema
     ) -> list[TrainingDocument]:
         """The documents for the phrase memory, newest first. Only tasks that have changed or are not held are read."""
+        curation = curation_of(project)
 
         def newest_first(known: dict[int, list[TrainingDocument]]) -> Iterator[TrainingDocument]:
             for ids in batches(latest_ids(session, project.key), lambda _: 1, 50):
                 if missing := [task for task in ids if task not in known]:
                     for task in labelled_tasks(session, project.key, missing):
-                        known[task.id] = [text.document for text in schema.read([task], file=self._file)]
+                        texts = schema.read([task], file=self._file)
+                        known[task.id] = [t.merged(curation.weights) for t in texts if not curation.is_test(t.text)]
                 held.documents |= {id_: known.get(id_, []) for id_ in ids}
                 yield from (document for id_ in ids for document in held.documents[id_])
 
-        with held.changes.since_last(session, project, schema) as changed:
+        with held.changes.since_last(session, project, (schema, curation)) as changed:
             known, held.documents = {} if changed is None else held.documents, {}
             for id_ in changed or ():
                 known.pop(id_, None)

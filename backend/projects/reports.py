@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from ...model import constants
 from ...model.learning.edits import Edits
 from ...model.learning.vote import agreement
-from ...model.text import Score
+from ...model.text import Score, with_interval
 from ..settings import version_name
 from ..store import ProjectRow, labelled_ids, labelled_tasks, measured_edits
 from .changes import Changes
@@ -23,7 +23,7 @@ class Figures:
     """One project's running totals. An update reads only the tasks that have changed, so its cost does not grow."""
 
     def __init__(self) -> None:
-        self._changes = Changes()
+        self._changes, self._unread = Changes(), set[int]()
         self._start()
 
     def _start(self) -> None:
@@ -31,8 +31,10 @@ class Figures:
         self._totals: dict[str, dict[Any, list[int]]] = {group: defaultdict(lambda: [0] * 5) for group in _GROUPS}
         self._agreement: dict[int, dict[str, Score]] = {}  # by task
 
-    def update(self, session: Session, project: ProjectRow, schema: LabelSchema | None) -> None:
-        with self._changes.since_last(session, project, schema) as changed:
+    def update(self, session: Session, project: ProjectRow, schema: LabelSchema | None, unread: set[int]) -> None:
+        """`unread` are the annotators who accept suggestions unread, and so prove nothing of them."""
+        with self._changes.since_last(session, project, (schema, unread)) as changed:
+            self._unread = unread
             if changed is None:
                 self._start()
             elif not changed:
@@ -60,22 +62,30 @@ class Figures:
                     name, edits = names[group](key), Edits(*counts)
                     named[name] = named[name] + edits if name in named else edits
         overall = sum(groups["labels"].values(), Edits())
-        return overall.as_dict() | {key: {n: each.as_dict() for n, each in row.items()} for key, row in groups.items()}
+        figures = {key: {name: each.as_dict() for name, each in row.items()} for key, row in groups.items()}
+        for name in figures["annotators"].keys() & map(str, self._unread):
+            figures["annotators"][name]["saved"] = None
+        return overall.as_dict() | figures
 
-    def agreement(self) -> dict[str, dict[str, float]]:
+    def agreement(self) -> dict[str, dict[str, Any]]:
         """Over the latest tasks that have several annotations."""
-        scores: dict[str, Score] = defaultdict(Score)
+        scores: dict[str, list[Score]] = defaultdict(list)
         for labels in self._agreement.values():
             for label, score in labels.items():
-                scores[label] += score
-        return {label: {"f1": each.f1, "spans": each.gold + each.predicted} for label, each in sorted(scores.items())}
+                scores[label].append(score)
+        figures = ((label, with_interval(tasks)) for label, tasks in sorted(scores.items()))
+        return {
+            label: {"f1": each["f1"], "f1_interval": each["f1_interval"], "spans": each["gold"] + each["predicted"]}
+            for label, each in figures
+        }
 
     def _count(self, row: list[Any], operation: Callable[[int, int], int]) -> None:
         version, annotator, labels = row
         whole = [*map(sum, zip(*labels.values(), strict=True))] or [0] * 5
         cells = [("versions", version or 0, whole), ("annotators", annotator or 0, whole)]
         for group, key, counts in cells + [("labels", label, counts) for label, counts in labels.items()]:
-            self._totals[group][key] = [*map(operation, self._totals[group][key], counts)]
+            if group == "annotators" or annotator not in self._unread:
+                self._totals[group][key] = [*map(operation, self._totals[group][key], counts)]
 
     def _compare(self, session: Session, key: str, schema: LabelSchema, changed: list[int] | None) -> None:
         """Which tasks count is looked up again only if one that has or had several annotations has changed."""

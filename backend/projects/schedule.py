@@ -1,15 +1,24 @@
-"""When a project's jobs are due: a retrain, a ranking, or a sync with Label Studio."""
+"""When a project's jobs are due: a retrain, a ranking, a review, or a sync with Label Studio."""
 
 import time
 from collections.abc import Container
+from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
 from ...model import constants
 from ..labelstudio.options import parse_options
-from ..store import JobRow, ProjectRow, count_trainable, queries
+from ..store import JobRow, ProjectRow, ReviewRow, changed_task_ids, count_trainable, queries
 from . import jobs
 from .job_kinds import JobKind
+
+
+class Request(StrEnum):
+    """How far the review has come that Start Training asked for."""
+
+    ASKED = "asked"  # it waits for the sync before the training
+    DUE = "due"
+    RUNNING = "running"
 
 
 def data_changed(session: Session, project: ProjectRow, annotated: int | None = None) -> None:
@@ -37,9 +46,25 @@ def retrain_soon(session: Session, project: ProjectRow, annotated: int | None = 
 
 
 def train_now(session: Session, project: ProjectRow) -> None:
-    """For Start Training: fetch the whole project and train, however few annotations it has."""
-    project.full_sync_due_at = time.time()
+    """For Start Training: fetch the whole project, train however few annotations it has, and review them."""
+    project.full_sync_due_at, project.review_request = time.time(), Request.ASKED
     jobs.retry_now(session, project.key, JobKind.TRAIN)
+
+
+def review_soon(session: Session, project: ProjectRow) -> None:
+    """For a training that begins. A review costs several trainings, so after a few changes it can wait."""
+    review = session.get(ReviewRow, project.key)
+    if not parse_options(project.options).review_annotations:
+        project.review_request = None
+    elif project.review_request == Request.ASKED:
+        project.review_request = Request.DUE
+        jobs.retry_now(session, project.key, JobKind.REVIEW)
+    elif review is None:
+        jobs.make_due(session, project.key, JobKind.REVIEW)
+    elif review.revision != project.revision:
+        many = max(constants.REVIEW_CHANGES, int(constants.REVIEW_GROWTH * count_trainable(session, project.key)))
+        is_urgent = len(changed_task_ids(session, project.key, review.revision, many)) == many
+        jobs.make_due(session, project.key, JobKind.REVIEW, 0 if is_urgent else constants.REVIEW_SECONDS)
 
 
 def texts_are_waiting(session: Session, project: ProjectRow) -> None:

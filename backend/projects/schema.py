@@ -1,13 +1,14 @@
 """How a project's stored annotations are read under today's labeling config and extra params."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import deciding, merge, one_each
+from ...model.review.annotations import AnnotatedText, Annotation
 from ...model.suggest.combine import DecisionRule
 from ...model.text import Document
 from ..labelstudio.config import Config, Label, parse_config
@@ -27,17 +28,34 @@ class LabelledText(NamedTuple):
     annotations: list[tuple[Submission, Document]]
 
     @property
+    def key(self) -> str:
+        return f"{self.task}/{self.tag}"
+
+    @property
     def document(self) -> TrainingDocument:
-        """The outcome of the vote."""
+        """The outcome of a vote among equals."""
+        return self.merged({})
+
+    def merged(self, weights: Mapping[Any, float]) -> TrainingDocument:
+        """The outcome of the vote. `weights` has those of the annotators who are suspect."""
         votes = deciding([vote for vote, _ in self.annotations])
-        merged, last = merge([document for vote, document in self.annotations if vote in votes]), votes[-1]
+        shares = [1 if vote.ground_truth and vote.submitted else weights.get(vote.annotator, 1) for vote in votes]
+        merged = merge([document for vote, document in self.annotations if vote in votes], shares)
+        last = [vote for vote, share in zip(votes, shares, strict=True) if share == max(shares)][-1]
         return TrainingDocument(
             **vars(merged),
-            key=f"{self.task}/{self.tag}",
+            key=self.key,
             annotator=last.annotator,
             ground_truth=last.ground_truth,
             annotated_at=self.annotations[-1][0].updated_at,
+            suspect=max(shares) < 1,
         )
+
+    def for_review(self, weights: Mapping[Any, float]) -> AnnotatedText:
+        """Without any import that a person's work has replaced."""
+        by_people = [pair for pair in self.annotations if pair[0].submitted] or self.annotations
+        annotations = [Annotation(a.id, a.annotator, text, a.ground_truth and a.submitted) for a, text in by_people]
+        return AnnotatedText(self.task, self.merged(weights), annotations)
 
 
 def task_of(key: str) -> int:

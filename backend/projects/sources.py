@@ -58,7 +58,7 @@ def import_model(settings: Settings, database: Database, key: str, folder: Path)
     with database.write() as session:  # saved under the lock, or a worker might prune it as a leftover
         project = lock_project(session, key)
         tagger.save(aside := settings.models_dir(key) / f"unpublished-{uuid.uuid4().hex}")
-        project.pinned = False
+        project.pinned, project.best_version = False, 0
         versions.publish(session, settings, project, version, aside, project.version)
         if documents:
             schedule.retrain_soon(session, project)

@@ -9,15 +9,16 @@ from typing import Any, Literal
 from sqlalchemy.orm import Session
 
 from ...model import constants
+from ...model.review.advice import about_annotators
 from ..labelstudio.config import ConfigError
 from ..labelstudio.messages import RANKED_SAMPLING
 from ..labelstudio.options import parse_options
 from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, count_trainable, queries, storage_trouble
+from . import review, workers
 from .job_kinds import JobKind
 from .reports import Figures
 from .schema import LabelSchema
-from .suspected_errors import ListedError, list_errors
 
 State = Literal["idle", "queued", "training", "failed"]
 
@@ -47,6 +48,7 @@ class VersionStatus:
     spans: int
     seconds: float
     scores: dict[str, Any] | None
+    test_scores: dict[str, Any] | None
     pruned: bool
 
 
@@ -54,11 +56,13 @@ class VersionStatus:
 class ProjectStatus(Summary):
     versions: list[VersionStatus]  # newest first
     work_saved: dict[str, Any]
-    agreement: dict[str, dict[str, float]]
-    slips: list[ListedError]  # the suspected errors
+    agreement: dict[str, dict[str, Any]]
+    review: dict[str, Any]
+    slips: list[dict[str, Any]]
+    test_texts: int
 
     def as_dict(self) -> dict[str, Any]:
-        return vars(self) | {"versions": [*map(vars, self.versions)], "slips": [*map(vars, self.slips)]}
+        return vars(self) | {"versions": [*map(vars, self.versions)]}
 
 
 class Statuses:
@@ -74,7 +78,8 @@ class Statuses:
         trouble = list(storage_trouble(self._settings, self._database))
         with self._turn, self._database.read() as session:
             projects = [queries.find_project(session, name)] if name else queries.all_projects(session)
-            self._figures = {each.key: self._figures.get(each.key) or Figures() for each in projects}
+            kept = self._figures if name else {}
+            self._figures = kept | {each.key: self._figures.get(each.key) or Figures() for each in projects}
             return [_status(session, each, self._figures[each.key], trouble) for each in projects]
 
 
@@ -83,28 +88,35 @@ def _status(session: Session, project: ProjectRow, figures: Figures, trouble: li
         schema = LabelSchema.of(project)
     except ConfigError:
         schema = None
-    figures.update(session, project, schema)
-    current, summary = session.get(VersionRow, (project.key, project.version)), _summary(session, project)
+    reviewed, summary = review.summary(session, project), _summary(session, project)
+    figures.update(session, project, schema, {a["id"] for a in reviewed["annotators"] if a["concern"] == "unread"})
     summary.messages[:0] = trouble
+    summary.messages.extend(about_annotators(reviewed["annotators"]))
     newest = queries.next_version_number(session, project.key) - 1
     spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
     listed = (VersionRow.number > newest - _VERSIONS_LISTED) | ~VersionRow.pruned | spread
     return ProjectStatus(
         **vars(summary),
-        versions=[
-            VersionStatus(version_name(row.number), *(getattr(row, each.name) for each in fields(VersionStatus)[1:]))
-            for row in queries.versions_of(session, project.key, listed)
-        ],
+        versions=[*map(version_status, queries.versions_of(session, project.key, listed))],
         work_saved=figures.work_saved(schema),
         agreement=figures.agreement(),
-        slips=list(list_errors(session, current, schema)) if current and schema else [],
+        review=reviewed,
+        slips=review.slips(session, project),
+        test_texts=len(project.curation.get("test_texts", ())),
     )
+
+
+def version_status(row: VersionRow) -> VersionStatus:
+    return VersionStatus(version_name(row.number), *(getattr(row, each.name) for each in fields(VersionStatus)[1:]))
 
 
 def _summary(session: Session, project: ProjectRow) -> Summary:
     jobs = {job.kind: job for job in queries.job_rows(session, JobRow.project == project.key)}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
-    state, version = _state(jobs), session.get(VersionRow, (project.key, project.version))
+    # Nobody waits for a review, unless they have asked for one.
+    awaited = project.review_request and not workers.nobody_reviews(session)
+    state = _state({kind: job for kind, job in jobs.items() if awaited or kind != JobKind.REVIEW})
+    version = session.get(VersionRow, (project.key, project.version))
     kinds = sorted(jobs, key=lambda kind: (kind != JobKind.TRAIN, kind != JobKind.SYNC, kind))  # the weightiest first
     messages = [*filter(None, (jobs[kind].message for kind in kinds)), *_remarks(project, version)]
     messages += [warning for newest in queries.versions_of(session, project.key, most=1) for warning in newest.warnings]

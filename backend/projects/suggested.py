@@ -27,6 +27,7 @@ def record(session: Session, project: str, version: int, by_task: Mapping[int, S
         row = rows.get(task) or SuggestionRow(project=project, id=task)
         if origin is not Origin.RANKING or row.origin not in (Origin.LIVE, Origin.BULK):
             row.version, row.regions, row.origin, row.made_at = version, regions(suggestion.result), origin, time.time()
+            row.withheld = suggestion.withheld
             session.add(row)
 
 

@@ -5,7 +5,9 @@ from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
+from ...model.learning.documents import is_blind
 from ...model.progress import Progress, silent
 from ...model.suggest.recommender import Recommender
 from ...model.text import Span
@@ -18,9 +20,6 @@ from ..labelstudio.text_object import TextObject
 from ..limits import TEXT_CHARACTERS
 from ..settings import Settings
 
-NO_TASK = 0
-"""The owner, in the cache, of a text that came with no task id."""
-
 _CHARACTERS_KEPT = 5_000_000
 
 
@@ -32,10 +31,11 @@ class TaskTexts(NamedTuple):
     def size(self) -> int:
         return sum(len(each.text) for each in self.objects)
 
-    def suggestion(self, found: Iterable[Sequence[Span]]) -> Suggestion:
+    def suggestion(self, found: Iterable[Sequence[Span]], blind_share: float = 0) -> Suggestion:
         """Takes one list of spans from `found` for each of the task's texts."""
         pairs = zip(self.objects, found, strict=False)
-        return Suggestion([region for each, spans in pairs for region in each.to_results(spans)], self.warning)
+        regions = [region for each, spans in pairs for region in each.to_results(spans)]
+        return Suggestion(regions, self.warning, any(is_blind(each.text, blind_share) for each in self.objects[:1]))
 
 
 class TaskReader:
@@ -80,8 +80,9 @@ class TaskReader:
 def suggest(
     recommender: Recommender,
     tasks: Sequence[TaskTexts],
+    blind_share: float,
     model_spans: Sequence[list[Span]] = (),
     progress: Progress = silent,
 ) -> list[Suggestion]:
     found = iter(recommender.suggest([each.text for task in tasks for each in task.objects], model_spans, progress))
-    return [task.suggestion(found) for task in tasks]
+    return [task.suggestion(found, blind_share) for task in tasks]

@@ -58,6 +58,7 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
         raise PyramidError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
     for row in rows:
         row.withdrawn = row.number != number and (row.withdrawn or number < row.number <= project.version)
+    project.best_version = 0  # the operator has said which is best
     project.pinned, project.plain_revision = True, project.plain_revision if number == project.version else -1
     _serve(session, project, number)
 
@@ -75,7 +76,7 @@ def prune(session: Session, project: ProjectRow) -> set[int]:
     days = {row.created_at // _DAY: row for row in reversed(served) if not row.withdrawn}
     imported = [row for row in served if row.decision == "imported"][:1]
     lasting = [*served[: constants.VERSIONS_KEPT], *list(days.values())[-constants.DAYS_KEPT :], *imported, *rows[:1]]
-    keep = {project.version, *(row.number for row in lasting)}
+    keep = {project.version, project.best_version, *(row.number for row in lasting)}
     for row in rows:
         if row.number not in keep:
             row.pruned, row.lineage, row.suspected_errors = True, {}, []

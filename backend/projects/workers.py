@@ -21,9 +21,14 @@ def alive(session: Session) -> list[WorkerRow]:
 
 
 def trouble(session: Session) -> str | None:
-    """A message that names the kinds of job which no living worker takes, if there are any."""
+    """A message that names the kinds of job which the loop needs and no living worker takes, if any."""
     taken = {kind for worker in alive(session) for kind in worker.jobs.split(",")}
-    if missing := [kind for kind in JobKind if kind not in taken]:
+    if missing := [kind for kind in JobKind if kind not in (*taken, JobKind.REVIEW)]:
         which = f"takes {', '.join(missing)} jobs" if taken else "is alive, so nothing is trained"
         return f"No worker {which}: start `pyramid-ner worker`, or `serve` with at least one, and read its log"
     return None
+
+
+def nobody_reviews(session: Session) -> bool:
+    """Whether workers are alive, but each was given a list of jobs without the review."""
+    return {JobKind.REVIEW in worker.jobs.split(",") for worker in alive(session)} == {False}

@@ -93,8 +93,15 @@ def labelled_tasks(session: Session, project: str, ids: list[int] | None = None)
 def measured_edits(session: Session, project: str, tasks: Collection[int] | None = None) -> Iterable[Any]:
     """For each annotation that began from a suggestion: its task, the version, the annotator, the edits by label."""
     query = select(AnnotationRow.task_id, AnnotationRow.suggested_by, AnnotationRow.annotator, AnnotationRow.edits)
-    query = query.where(*_trainable(project), AnnotationRow.edits.is_not(None))
+    query = query.where(*_trainable(project), AnnotationRow.edits.is_not(None), ~AnnotationRow.blind)
     return session.execute(query if tasks is None else query.where(AnnotationRow.task_id.in_(tasks)))
+
+
+def efforts_of(session: Session, project: str) -> Iterable[Any]:
+    """For each annotation by a person, oldest first: its id, task, annotator, seconds, edits, and if it was blind."""
+    columns = (getattr(AnnotationRow, name) for name in ("id", "task_id", "annotator", "seconds", "edits", "blind"))
+    query = select(*columns).where(*_trainable(project), AnnotationRow.submitted)
+    return session.execute(query.order_by(AnnotationRow.updated_at, AnnotationRow.id))
 
 
 def _trainable(project: str) -> tuple[ColumnElement[bool], ...]:

@@ -25,10 +25,12 @@ def find_project(session: Session, name: str) -> ProjectRow:
     return matches[0]
 
 
-def versions_of(session: Session, key: str, *where: ColumnElement[bool], most: int | None = None) -> list[VersionRow]:
+def versions_of(
+    session: Session, key: str, *where: ColumnElement[bool], most: int | None = None, skip: int = 0
+) -> list[VersionRow]:
     """Newest first."""
     query = select(VersionRow).where(VersionRow.project == key, *where)
-    return list(session.scalars(query.order_by(VersionRow.number.desc()).limit(most)))
+    return list(session.scalars(query.order_by(VersionRow.number.desc()).offset(skip).limit(most)))
 
 
 def kept_versions(session: Session, project: str) -> list[VersionRow]:

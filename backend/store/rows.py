@@ -36,10 +36,9 @@ def deleted_task_ids(session: Session, project: str, since: float) -> set[int]:
     return set(session.scalars(query))
 
 
-def changed_task_ids(session: Session, project: str, after_revision: int) -> list[int]:
-    return list(
-        session.scalars(select(TaskRow.id).where(TaskRow.project == project, TaskRow.revision > after_revision))
-    )
+def changed_task_ids(session: Session, project: str, after_revision: int, most: int | None = None) -> list[int]:
+    query = select(TaskRow.id).where(TaskRow.project == project, TaskRow.revision > after_revision)
+    return list(session.scalars(query.limit(most)))
 
 
 def suggested_since(session: Session, project: str, origin: str, since: float) -> set[int]:

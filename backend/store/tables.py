@@ -29,10 +29,15 @@ class ProjectRow(Base):
     phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # the operator's list
     version: Mapped[int] = mapped_column(default=0)  # the one that is served; 0 before any training
     pinned: Mapped[bool] = mapped_column(default=False)  # by a rollback
+    best_version: Mapped[int] = mapped_column(default=0)  # an earlier one that no later one has matched, or 0
     revision: Mapped[int] = mapped_column(default=0)  # grows with each change that may change suggestions
     plain_revision: Mapped[int] = mapped_column(default=0)  # the one at which suggestions bear the version's plain name
     phrases_revision: Mapped[int] = mapped_column(default=0)  # the one that last changed `phrases`
     screening: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Screening`
+    curation: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Curation`
+    test_set: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict, deferred=True)  # `tasks`, or `documents`
+    review_request: Mapped[str | None]  # see `Request`
+    review_tab: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # its `id`, and the `tasks` that it lists
     changes: Mapped[int] = mapped_column(default=0)  # annotations changed since the last training began
     queue: Mapped[list[int]] = mapped_column(JSON, default=list)  # the tasks put first that nobody has taken
     has_ranked: Mapped[bool] = mapped_column(default=False)  # whether any task was ever put first
@@ -117,6 +122,8 @@ class AnnotationRow(CopiedRow):
     suggested: Mapped[list[Any] | None] = mapped_column(JSON)  # the regions that it began from
     suggested_by: Mapped[int | None]
     edits: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # by label, the counts of `Edits`
+    blind: Mapped[bool] = mapped_column(default=False)  # what was suggested for it was not shown
+    seconds: Mapped[float | None]  # that it took
 
 
 class SuggestionRow(NumberedRow):
@@ -128,6 +135,7 @@ class SuggestionRow(NumberedRow):
     regions: Mapped[list[Any]] = mapped_column(JSON)
     origin: Mapped[str] = mapped_column("source")  # see `Origin`
     made_at: Mapped[float]
+    withheld: Mapped[bool] = mapped_column(default=False)  # Label Studio got an empty prediction instead
 
 
 class VersionRow(Base):
@@ -144,11 +152,46 @@ class VersionRow(Base):
     decision: Mapped[str]  # promoted, unjudged, rejected, held or imported
     reason: Mapped[str]
     scores: Mapped[Any] = mapped_column(JSON, nullable=True)  # on held-out texts
+    test_scores: Mapped[Any] = mapped_column(JSON, nullable=True)  # on the test set
     rule: Mapped[dict[str, Any]] = mapped_column("policy", JSON)  # a `DecisionRule`
     lineage: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
-    suspected_errors: Mapped[list[dict[str, Any]]] = mapped_column("slips", JSON, default=list)
+    suspected_errors: Mapped[list[dict[str, Any]]] = mapped_column("slips", JSON, default=list)  # format 1's
     withdrawn: Mapped[bool] = mapped_column(default=False)  # by a rollback to an earlier one
     pruned: Mapped[bool] = mapped_column(default=False)
+
+
+class ReviewRow(Base):
+    """A project's latest review. Like its readings and findings, it has offsets and labels but no text."""
+
+    __tablename__ = "reviews"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    made_at: Mapped[float]
+    revision: Mapped[int]  # the project's, when the tasks were read
+    summary: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class ReadingRow(Base):
+    """The spans that a model which never saw a text finds in it."""
+
+    __tablename__ = "readings"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)  # the training document's
+    fingerprint: Mapped[str]
+    spans: Mapped[list[Any]] = mapped_column(JSON)
+    mended: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # a `Mended`
+
+
+class FindingRow(Base):
+    __tablename__ = "findings"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    task_id: Mapped[int]
+    score: Mapped[float]
+    content: Mapped[dict[str, Any]] = mapped_column(JSON)
+    dismissed: Mapped[bool] = mapped_column(default=False)  # then it outlasts later reviews
 
 
 class JobRow(Base):

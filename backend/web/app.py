@@ -4,13 +4,14 @@ import threading
 
 from flask import Flask, Response, jsonify, request
 
+from ...model.errors import PyramidError
 from .. import limits
 from ..doctor.diagnosis import diagnose
 from ..labelstudio.config import parse_config
 from ..labelstudio.events import parse_event
 from ..labelstudio.messages import AboutProject, MessageError, Predict, Setup, parse
 from ..labelstudio.options import parse_options
-from ..projects import events
+from ..projects import events, review
 from ..projects.events import ErasedError, refuse_if_erased
 from ..projects.forgetting import allow_again
 from ..projects.schema import schema_of
@@ -113,6 +114,15 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
     @app.get("/api/projects")
     def list_projects() -> Response:
         return jsonify([status.as_dict() for status in statuses.read()])
+
+    @app.get("/api/projects/<name>/review")
+    def project_review(name: str) -> Response:
+        with database.read() as session:
+            try:
+                project = queries.find_project(session, name)
+            except PyramidError as error:
+                return refuse(404, str(error))
+            return jsonify(review.in_full(session, project))
 
     @app.post("/api/reconnect")
     def reconnect() -> Response:

@@ -1,5 +1,9 @@
-"""The status page and its forms. Its addresses are relative, so that it works behind a proxy at any path."""
+"""The list of projects, and each project's page with its forms.
 
+All are at `/`, and their addresses are relative, so that they work behind a proxy at any path.
+"""
+
+import math
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -7,12 +11,13 @@ from flask import Flask, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest
 
+from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
-from ..projects import schedule, versions, workers
+from ...model.review import advice
+from ..projects import review, schedule, versions, workers
 from ..projects.events import lock_project
 from ..projects.schema import LabelSchema
-from ..projects.status import Statuses
-from ..projects.tasks import NO_TASK
+from ..projects.status import Statuses, version_status
 from ..queues import Wake
 from ..settings import Settings
 from ..store import Database, queries
@@ -20,49 +25,77 @@ from . import drawing
 from .suggestions import Suggester
 
 _TRIAL_CHARACTERS = 5_000
+_ROWS = 25  # of findings, and of versions
 
 
 def add_page(
     app: Flask, settings: Settings, database: Database, statuses: Statuses, suggester: Suggester, wake: Wake
 ) -> None:
+    app.jinja_env.globals["advice"] = advice
     app.jinja_env.filters |= {
-        "percent": lambda share: "\N{EN DASH}" if share is None else f"{100 * share:.0f}%",
+        "percent": advice.percent,
+        "f1": lambda score: advice.percent(score["f1"], score.get("f1_interval")) if score else advice.percent(None),
         "moment": lambda seconds: datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M"),
         "curve": drawing.learning_curve,
     }
 
-    def render(**values: object) -> bytes:
+    def render(name: str | None, **values: object) -> bytes:
         with database.read() as session:
-            projects, trouble = queries.all_projects(session), workers.trouble(session)
-            can_go_back = {each.key for each in projects if versions.earlier(session, each)}
+            values["trouble"] = workers.trouble(session)
+            if name:
+                project = queries.find_project(session, name)
+                count = review.summary(session, project)["open_findings"]
+                pages = {"findings": _page("findings", count)}
+                pages["versions"] = _page("versions", queries.next_version_number(session, project.key) - 1)
+                rows = queries.versions_of(session, project.key, most=_ROWS, skip=_ROWS * (pages["versions"][0] - 1))
+                values |= {
+                    "review": review.in_full(session, project, _ROWS * (pages["findings"][0] - 1), _ROWS),
+                    "versions": [*map(version_status, rows)],
+                    "pages": pages,
+                    "go_back_to": next(iter(versions.earlier(session, project)), None),
+                    "tab": project.review_tab.get("id"),
+                }
         studio = (settings.label_studio_public_url or settings.label_studio_url or "").rstrip("/")
-        values |= {"statuses": statuses.read(), "trouble": trouble, "can_go_back": can_go_back, "studio": studio}
-        return render_template("page.html", **values).encode(errors="replace")
+        template, found = "project.html" if name else "projects.html", statuses.read(name or None)
+        return render_template(template, statuses=found, studio=studio, **values).encode(errors="replace")
+
+    def refused(name: str | None, error: PyramidError, status: int) -> ResponseReturnValue:
+        try:
+            return render(name, refusal=str(error)), status
+        except PyramidError:  # there is no such project
+            return render(None, refusal=str(error)), status
 
     @app.get("/")
     def page() -> ResponseReturnValue:
-        return render()
+        try:
+            return render(request.args.get("project"))
+        except PyramidError as error:
+            return refused(None, error, 404)
 
     @app.post("/")
     def act() -> ResponseReturnValue:
-        key, action = request.form.get("project", ""), request.form.get("action")
+        form = request.form
+        key, action = form.get("project", ""), "dismiss" if "finding" in form else form.get("action")
         try:
             if action == "try":
-                return render(trial=try_text(key, request.form.get("text", "").replace("\r\n", "\n")))
+                return render(key, trial=try_text(key, form.get("text", "").replace("\r\n", "\n")))
             with database.write() as session:
                 project = lock_project(session, queries.find_project(session, key).key)
                 if action == "train":
                     schedule.train_now(session, project)
-                elif action == "rollback":
-                    versions.roll_back(session, project, None)
+                elif action == "rollback":  # to a version that the page named, so that twice is the same as once
+                    versions.roll_back(session, project, form.get("to", type=int))
                 elif action == "release":
                     versions.release(session, project)
+                elif action == "dismiss":
+                    review.dismiss(session, project, form.get("finding", ""))
                 else:
-                    raise BadRequest("action must be try, train, rollback or release")
+                    raise BadRequest("action must be try, train, rollback, release or dismiss")
         except PyramidError as error:
-            return render(refusal=str(error)), 400
+            return refused(key, error, 400)
         wake()
-        return redirect(f"./#p{quote(project.key)}", 303)
+        place = f"&findings={request.args.get('findings', 1, int)}#findings" if action == "dismiss" else ""
+        return redirect(f"./?project={quote(project.key)}{place}", 303)
 
     def try_text(key: str, text: str) -> dict[str, object]:
         if len(text) > _TRIAL_CHARACTERS:
@@ -73,6 +106,11 @@ def add_page(
         recommender = suggester.recommenders.get(project, schema).recommender
         settings.cache.claim(project.key, NO_TASK, text)
         (spans,) = recommender.suggest([text])
-        spans = [span for span in spans if span.label in schema.labels]
-        pieces = drawing.underline(text, spans, list(schema.labels))
-        return {"project": project.key, "text": text, "spans": spans, "pieces": pieces}
+        bars = drawing.bars([span for span in spans if span.label in schema.labels], list(schema.labels))
+        return {"text": text, "bars": bars, "pieces": drawing.pieces(text, bars)}
+
+
+def _page(table: str, rows: int) -> tuple[int, int]:
+    """The page of a table that the address asks for, and how many there are."""
+    last = max(1, math.ceil(rows / _ROWS))
+    return min(max(request.args.get(table, 1, int), 1), last), last

@@ -75,7 +75,7 @@ class Suggester:
             tasks = (self.reader.read(key, schema.config, *task) for task in rest)
             with suppress(_OutOfTimeError):
                 for part in batches(tasks, lambda task: task.size, _CHARACTERS_IN_A_BATCH):
-                    made.extend(suggest(ready.recommender, part, progress=check_clock))
+                    made.extend(suggest(ready.recommender, part, schema.options.blind_share, progress=check_clock))
             return ready
 
         try:

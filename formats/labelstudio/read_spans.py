@@ -44,7 +44,7 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
     for task, fields, regions in tasks:
         grouped = _by_field(task, fields, regions, fitting, lone)
         others = {} if task.id is None else {"id": task.id}
-        others |= {key: value for key, value in task.data.items() if key not in (*grouped, "spans")}
+        others |= {key: value for key, value in task.data.items() if key not in (*grouped, "spans")} | task.about
         for name, on_field in grouped.items():
             is_path = _is_path(fields[name], on_field)
             only_paths &= is_path

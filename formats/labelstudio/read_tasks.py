@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -30,7 +30,13 @@ class _Annotation(messages.Annotation):
 
 @dataclass(frozen=True)
 class _Vote(Vote):
-    result: list[Any]
+    annotation: _Annotation
+
+    @property
+    def about(self) -> Record:
+        """As JSON Lines would have it."""
+        about = {"annotator": self.annotator, "annotation_id": self.annotation.id, "lead_time": self.annotation.seconds}
+        return about | {"ground_truth": self.ground_truth and self.submitted}
 
 
 class _Task(BaseModel):
@@ -46,6 +52,7 @@ class Task:
     data: Record
     results: list[list[Any]]  # of each annotation that counts, oldest first
     unlabelled: str | None  # why no annotation counts
+    about: Record = field(default_factory=dict)  # its annotation, if each is read apart
 
 
 def is_storage(file: InputFile) -> bool:
@@ -77,13 +84,17 @@ def from_json(records: Records, report: Report) -> Iterator[Task]:
         annotations = task.annotations or []
         submitted = [each for each in annotations if not each.discarded]
         if checked := sorted((each for each in submitted if not each.unchecked), key=lambda each: each.age):
-            votes = [_Vote(each.completed_by, each.by_a_person, each.ground_truth, each.result) for each in checked]
+            votes = [_Vote(each.completed_by, each.by_a_person, each.ground_truth, each) for each in checked]
+            if report.wants_each_annotation:
+                for vote in one_each([each for each in votes if each.submitted] or votes):
+                    yield Task(place, task.id, task.data, [vote.annotation.result], None, vote.about)
+                continue
             voters = deciding(one_each(votes))
             for _ in annotations[len(voters) :]:
                 report.count_label(place, "annotation", "left out: another of the same task counts")
             if voters[1:]:
                 report.count_label(place, "task", "with several annotations, merged by a vote for each span")
-            yield Task(place, task.id, task.data, [each.result for each in voters], None)
+            yield Task(place, task.id, task.data, [each.annotation.result for each in voters], None)
         else:
             discarded = "skipped" if all(each.was_cancelled for each in annotations) else "rejected by a reviewer"
             reason = "an unchecked copy of a prediction" if submitted else discarded if annotations else "not annotated"
@@ -121,7 +132,8 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
             if results or row.get("annotation_id", "unknown") not in (None, ""):
                 # Spreadsheets rewrite times, so they are read only where they decide something.
                 updated_at = (row.get("updated_at") or None) if len(rows) > 1 else None
-                by = {"completed_by": row.get("annotator"), "lead_time": 0 if row.get("lead_time") else None}
+                by = {"completed_by": row.get("annotator"), "lead_time": _seconds(row.get("lead_time"))}
+                by |= {"id": row.get("annotation_id")} if report.wants_each_annotation else {}
                 annotations.insert(0, {"result": results, "updated_at": updated_at, **by})  # rows come newest first
                 if row.get("lead_time", "unknown") in (None, ""):
                     remark = "kept though imported or copied from predictions: only the JSON export tells which"
@@ -129,3 +141,11 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
         place, row, data = rows[0]
         tasks.append((place, {"id": row.get("id"), "data": data, "annotations": annotations}))
     return from_json(tasks, report)
+
+
+def _seconds(cell: Any) -> float | None:
+    """Zero if a spreadsheet has made it into something else, as it still shows that a person worked."""
+    try:
+        return float(str(cell).replace(",", ".")) if cell else None
+    except ValueError:
+        return 0

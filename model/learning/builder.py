@@ -26,11 +26,17 @@ class RecommenderBuilder:
         self._memory = PhraseMemory()
         self._check, self._checked = RandomCheck(), set[object]()
 
+    def fork(self) -> "RecommenderBuilder":
+        """A builder with the same sources and a memory of its own."""
+        other = RecommenderBuilder()
+        other._other_sources = self._other_sources
+        return other
+
     def build(
         self,
         version: Version | None,
         newest_first: Iterable[TrainingDocument],
-        screening: Screening | None,
+        screening: Screening | None = None,
         rename: Callable[[str], str | None] = str,
         overrule: Callable[[DecisionRule], DecisionRule] = lambda tuned: tuned,
     ) -> Recommender:
@@ -68,5 +74,6 @@ def _form(document: TrainingDocument) -> object:
 
 
 def remembered(newest_first: Iterable[TrainingDocument]) -> list[TrainingDocument]:
-    """The latest documents that fit the phrase memory, oldest first."""
-    return take(newest_first, lambda document: len(document.text), constants.MEMORY_CHARACTERS)[::-1]
+    """The latest documents that fit the phrase memory, oldest first. Suspect ones are left out."""
+    trusted = (document for document in newest_first if not document.suspect)
+    return take(trusted, lambda document: len(document.text), constants.MEMORY_CHARACTERS)[::-1]

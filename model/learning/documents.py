@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from .. import constants
 from ..batches import take
-from ..text import Document
+from ..text import Document, Span
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,11 @@ class TrainingDocument(Document):
     annotator: int | None = None  # the last one
     ground_truth: bool = False
     annotated_at: float = 0
+    suspect: bool = False  # all who labelled it were found suspect by the review
+
+    @property
+    def task(self) -> str:
+        return self.key.partition("/")[0]
 
     @cached_property
     def digest(self) -> str:
@@ -28,6 +34,13 @@ class TrainingDocument(Document):
     @cached_property
     def words(self) -> int:
         return count_words(self.text)
+
+
+class Mended(NamedTuple):
+    """A suspect document's spans, with the review's likely findings put right."""
+
+    digest: str  # of the document as it was reviewed
+    spans: tuple[Span, ...]
 
 
 def first_words(documents: Iterable[TrainingDocument], words: int) -> list[TrainingDocument]:
@@ -43,6 +56,16 @@ def count_words(text: str) -> int:
 def text_hash(text: str) -> float:
     """A number from 0 to 1 that looks random, and depends on nothing but the text's words."""
     return int.from_bytes(hashlib.sha256(" ".join(text.split()).encode(errors="replace")).digest()[:6]) / 2**48
+
+
+def text_id(text: str) -> str:
+    """The same for texts that have the same words."""
+    return f"{int(text_hash(text) * 2**48):x}"
+
+
+def is_blind(text: str, share: float) -> bool:
+    """Whether a text is among that share of the held-out ones which are served without suggestions."""
+    return bool(share) and text_hash(text) < share * constants.HELD_OUT_SHARE
 
 
 def is_held_out(text: str) -> bool:

@@ -2,28 +2,51 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .. import constants, training
 from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..suggest.memory import PhraseMemory
+from ..suggest.recommender import Recommender
 from ..suggest.tuning import tune, untuned
-from ..text import Evaluation, evaluate
-from .builder import remembered
-from .documents import TrainingDocument, first_words, is_held_out, text_hash
-from .promotion import Verdict, judge
+from ..text import Span
+from .builder import RecommenderBuilder
+from .documents import TrainingDocument, first_words, is_held_out, text_hash, text_id
+from .promotion import Verdict, against_best, judge
+from .scoring import Output, Scores
 from .version import Lineage, Version
+
+Serve = Callable[[Version, Sequence[TrainingDocument]], Recommender]
+"""Gives a version's recommender, whose memory is of these documents, newest first."""
+
+
+@dataclass(frozen=True)
+class Yardsticks:
+    """What a candidate is measured by, besides the current version and the held-out texts."""
+
+    best: Version | None = None  # the best earlier version, unless that is the current one
+    test_set: Sequence[TrainingDocument] = ()  # only scored: it decides nothing
+    serve: Serve | None = None
 
 
 class Round(NamedTuple):
     version: Version
     verdict: Verdict
-    scores: Evaluation | None  # of the model alone, on held-out documents
+    is_best: bool
+    scores: Scores | None  # on held-out documents
+    test_scores: Scores | None
     left_out: Counter[str]  # spans that the model cannot represent, by reason
     waiting: int  # documents left for later rounds
+
+
+class _Choice(NamedTuple):
+    documents: list[TrainingDocument]
+    start: training.WarmStart | None
+    lineage: Lineage
+    words: int  # that the project could be trained on now
 
 
 def learn(
@@ -34,48 +57,81 @@ def learn(
     device: str | None = None,
     cache: Cache | None = None,
     progress: Progress = silent,
+    yardsticks: Yardsticks | None = None,
 ) -> Round:
     """Train a candidate to follow `current`: from scratch, or by a warm start with replay of older documents."""
-    held_out = [each for each in documents if is_held_out(each.text)]
+    yardsticks, before = yardsticks or Yardsticks(), current.lineage if current else Lineage()
+    barred = {text_id(each.text) for each in yardsticks.test_set}
+    in_test_set = {each.key: id_ for each in (documents if barred else ()) if (id_ := text_id(each.text)) in barred}
+    held_out, trainable = _split([each for each in documents if each.key not in in_test_set])
+    knows_test_set = before.first_words is not None and not before.learned.keys().isdisjoint(in_test_set)
+    chosen, start, lineage, words = _choose(trainable, preset, current, restart=knows_test_set)
+    trained = training.train(chosen, preset, start=start, seed=seed, device=device, cache=cache, progress=progress)
+
+    tagger, (fewest, most) = trained.tagger, constants.JUDGED_WORDS
+    unseen = sorted((each for each in held_out if each.key not in before.learned), key=lambda e: text_hash(e.text))
+    judged = first_words(unseen, min(max(fewest, words // 6), most))
+    texts, serve = [each.text for each in judged], yardsticks.serve or RecommenderBuilder().build
+    read = list(tagger.read(texts, progress))
+    version = Version(tagger, untuned(tagger), lineage)
+    found = [tagger.candidates(each, constants.LOWEST_SCORE) for each in read]
+    version = replace(version, rule=tune(judged, found, serve(version, trainable).memory, version.rule))
+    recommender = serve(version, trainable)
+    output = Output.decoded(recommender, read, progress)
+
+    def suggestions(earlier: Version) -> list[list[Span]]:
+        return serve(earlier, trainable).suggest(texts, progress=progress)
+
+    if current is None:
+        verdict, is_best = Verdict("unjudged", "there is no earlier model to compare it with"), True
+    elif knows_test_set:
+        verdict, is_best = Verdict("unjudged", "the version before it had learned texts of the test set"), True
+    else:
+        verdict, is_best = judge(judged, of_current := suggestions(current), output.served), False
+        if verdict.decision != "rejected":
+            best = yardsticks.best
+            # One that has learned what is now deleted, left out or held out is no fair rival.
+            if best is None or not best.lineage.learned.keys() <= {each.key for each in trainable}:
+                best = current
+            later = [each.annotated_at > best.lineage.until for each in judged]
+            of_best = of_current if best is current else suggestions(best)
+            decline, is_best = against_best(judged, later, of_best, output.served)
+            verdict = decline or verdict
+
+    seen = {id_ for key, id_ in in_test_set.items() if key in lineage.learned}  # by a model that was imported
+    test_set = [each for each in yardsticks.test_set if text_id(each.text) not in seen]
+    on_test_set = Output.of(recommender, [each.text for each in test_set], progress)
+    scores = (Scores.of(*pair) if _spans(pair[0]) else None for pair in ((judged, output), (test_set, on_test_set)))
+    waiting = sum(not lineage.has_learned(each) for each in trainable)
+    return Round(version, verdict, is_best, next(scores), next(scores), trained.left_out, waiting)
+
+
+def _split(documents: list[TrainingDocument]) -> tuple[list[TrainingDocument], list[TrainingDocument]]:
+    """The held-out documents, less any suspect ones; and those to train on, newest first."""
+    held_out = [each for each in documents if is_held_out(each.text) and not each.suspect]
     trainable = [each for each in documents if not is_held_out(each.text)]
     if _spans(held_out) < constants.SPANS_TO_HOLD_OUT or not _spans(trainable):
-        held_out, trainable = [], list(documents)
-    trainable.reverse()  # the newest first
+        return [], documents[::-1]
+    return held_out, trainable[::-1]
+
+
+def _choose(trainable: list[TrainingDocument], preset: Preset, current: Version | None, restart: bool) -> _Choice:
+    """What one round has room for."""
     before = current.lineage if current else Lineage()
     old = [each for each in trainable if before.has_learned(each)]
     unlearned = [each for each in trainable if not before.has_learned(each)]
     new = first_words(unlearned, constants.NEW_WORDS)
     if not _spans(old + new):
         new = first_words((each for each in unlearned if each.spans), constants.NEW_WORDS) or new
-    taken = _digests(new)
+    taken, until = _digests(new), max((each.annotated_at for each in trainable), default=0)
     changed = [each for each in unlearned if each.key in before.learned and each.key not in taken]
-    words, start = _words(new + changed + old), None
-
-    if current and _continues(current, preset, trainable, words):
-        start = training.WarmStart(current.tagger, len(new))
+    words = _words(new + changed + old)
+    if current and not restart and _continues(current, preset, trainable, words):
         replayed = first_words(random.Random(len(old)).sample(old, len(old)), constants.REPLAYED_WORDS)
-        lineage = Lineage(learned=before.learned | taken, first_words=before.first_words)
-    else:
-        replayed = first_words(changed + old, constants.FROM_SCRATCH_WORDS - _words(new))
-        lineage = Lineage(learned=_digests(new + replayed), first_words=_words(new + replayed))
-    chosen = new + replayed
-    trained = training.train(chosen, preset, start=start, seed=seed, device=device, cache=cache, progress=progress)
-
-    tagger, (fewest, most) = trained.tagger, constants.JUDGED_WORDS
-    unseen = sorted((each for each in held_out if each.key not in before.learned), key=lambda e: text_hash(e.text))
-    test = first_words(unseen, min(max(fewest, words // 6), most))
-    texts = [each.text for each in test]
-    probabilities = list(tagger.read(texts, progress))
-    found = [tagger.spans(each) for each in probabilities]
-    candidates = [tagger.candidates(each, constants.LOWEST_SCORE) for each in probabilities]
-    rule = tune(test, candidates, PhraseMemory(remembered(trainable)), untuned(tagger))
-    if current:
-        verdict = judge(test, current.tagger.predict(texts, progress=progress), found)
-    else:
-        verdict = Verdict("unjudged", "there is no earlier model to compare it with")
-    scores = evaluate(test, found) if _spans(test) else None
-    waiting = sum(not lineage.has_learned(each) for each in trainable)
-    return Round(Version(tagger, rule, lineage), verdict, scores, trained.left_out, waiting)
+        lineage = Lineage(learned=before.learned | taken, first_words=before.first_words, until=until)
+        return _Choice(new + replayed, training.WarmStart(current.tagger, len(new)), lineage, words)
+    chosen = new + first_words(changed + old, constants.FROM_SCRATCH_WORDS - _words(new))
+    return _Choice(chosen, None, Lineage(learned=_digests(chosen), first_words=_words(chosen), until=until), words)
 
 
 def _continues(current: Version, preset: Preset, trainable: list[TrainingDocument], words: int) -> bool:

@@ -10,13 +10,14 @@ from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
-from ..text import Document, Score, evaluate
+from ..text import Document
 from ..training import NothingToLearnError
 from .builder import RecommenderBuilder
 from .documents import TrainingDocument, count_words
 from .noise import Screening, without_random
 from .ranking import measure_uncertainty, rank
-from .rounds import learn
+from .rounds import Yardsticks, learn
+from .scoring import Output, Scores
 from .version import Version
 
 
@@ -30,22 +31,26 @@ class Project:
     seed: int = 0
     documents: list[TrainingDocument] = field(default_factory=list)
     version: Version | None = None
+    best: Version | None = None
     screening: Screening = field(default_factory=Screening)
 
-    def submit(self, document: Document) -> None:
+    def submit(self, document: Document, annotator: int | None = None) -> None:
         number = len(self.documents)
-        self.documents.append(TrainingDocument(**vars(document), key=str(number), annotated_at=number))
+        new = TrainingDocument(**vars(document), key=str(number), annotator=annotator, annotated_at=number)
+        self.documents.append(new)
 
     def retrain(self) -> str:
         """Returns the decision on the candidate."""
         while True:
             documents = without_random(self.documents, self.version.lineage.learned if self.version else ())
             self.screening = Screening.of(self.documents, documents)
+            by = Yardsticks(self.best)
             try:
-                round_ = learn(documents, self.preset, self.version, self.seed, self.device, self.cache)
+                round_ = learn(documents, self.preset, self.version, self.seed, self.device, self.cache, yardsticks=by)
             except NothingToLearnError:
                 return "not trained"
             if round_.verdict.decision != "rejected":
+                self.best = None if round_.is_best else self.best or self.version
                 self.version = round_.version
             if round_.verdict.decision == "rejected" or not round_.waiting:
                 return round_.verdict.decision
@@ -67,6 +72,8 @@ class Point:
     saved: float  # the share of edits
     model_f1: float  # of the model alone, at its preset's threshold
     decision: str
+    f1_interval: Sequence[float] = ()
+    model_f1_interval: Sequence[float] = ()
 
 
 def replay(
@@ -95,18 +102,11 @@ def replay(
             if words >= number * round_words:
                 break
         decision = project.retrain()
-        score, model_f1 = _score(project.recommender(), test)
-        scores = score.precision, score.recall, score.f1, score.saved, model_f1
-        yield Point(len(project.documents), words, spans, *scores, decision)
+        model, served = Scores.of(test, Output.of(project.recommender(), [document.text for document in test]))
+        score, intervals = served.overall, [each.as_dict()["f1_interval"] for each in (served, model)]
+        scores = score.precision, score.recall, score.f1, score.saved, model.overall.f1
+        yield Point(len(project.documents), words, spans, *scores, decision, *intervals)
     progress("ranked order" if ranked else "random order", rounds, rounds)
-
-
-def _score(recommender: Recommender, test: Sequence[Document]) -> tuple[Score, float]:
-    """The score of the suggestions and the F1 of the model alone, from one pass of the network."""
-    texts, model = [document.text for document in test], recommender.model
-    found = [(model.decode(each), model.tagger.spans(each)) for each in model.tagger.read(texts)] if model else []
-    score = evaluate(test, recommender.suggest(texts, [candidates for candidates, _ in found])).overall
-    return score, evaluate(test, [spans for _, spans in found]).overall.f1 if model else 0.0
 
 
 def _reordered(version: Version, waiting: list[Document], count: int) -> list[Document]:

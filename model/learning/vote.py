@@ -1,5 +1,6 @@
 """How several annotations of one text become one, in the server and in exported files, and how far they agree."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,16 +40,20 @@ def deciding(votes: Sequence[V]) -> Sequence[V]:
     return [vote for vote in votes if vote.ground_truth][-1:] or votes
 
 
-def merge(annotations: Sequence[Document]) -> Document:
-    """Keep each span that most of the annotators who knew its label have marked. The latest of them breaks a tie."""
+def merge(annotations: Sequence[Document], weights: Sequence[float] = ()) -> Document:
+    """Keep each span that has most of the weight of those who knew its label. The latest of them breaks a tie."""
     if len(annotations) == 1:
         return annotations[0]
     marked = [trimmed_spans(annotation) for annotation in annotations]
 
     def wins(span: Span) -> bool:
-        voters = zip(marked, annotations, strict=True)
-        votes = [span in spans for spans, each in voters if span in spans or span.label not in each.unknown]
-        return 2 * sum(votes) + votes[-1] > len(votes)
+        voters = zip(marked, annotations, weights or [1] * len(marked), strict=True)
+        votes = [
+            weight if span in spans else -weight
+            for spans, each, weight in voters
+            if span in spans or span.label not in each.unknown
+        ]
+        return (math.fsum(votes) or votes[-1]) > 0
 
     unknown = frozenset.intersection(*(annotation.unknown for annotation in annotations))
     return Document(annotations[-1].text, tuple(sorted(filter(wins, set().union(*marked)))), unknown)

@@ -8,7 +8,7 @@ first tokens and is *inside* each following cell that it covers.
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import torch
@@ -85,12 +85,17 @@ def collect_classes(golds: Iterable[GoldCells], first: Sequence[SpanClass] = (OU
 
 
 def to_spans(
-    probabilities: Tensor, classes: Sequence[SpanClass], tokens: Sequence[Token], threshold: float | Literal["argmax"]
+    probabilities: Tensor,
+    classes: Sequence[SpanClass],
+    tokens: Sequence[Token],
+    threshold: float | Literal["argmax"],
+    rivals: int = 1,
 ) -> list[Span]:
     """Read spans off a (tokens, depth, classes) table.
 
-    A cell offers the labels of its likeliest class that begins a span. Each label is scored by all the classes that
-    hold it, averaged over the span's cells. With "argmax", as in the papers, only a cell's likeliest class counts.
+    A cell offers the labels of its likeliest class that begins a span, or of so many `rivals`. Each label is scored by
+    all the classes that hold it, averaged over the span's cells. With "argmax", as in the papers, only a cell's
+    likeliest class counts.
     """
     if threshold == "argmax":
         probabilities, threshold = probabilities * (probabilities == probabilities.amax(-1, keepdim=True)), 1e-9
@@ -109,8 +114,9 @@ def to_spans(
         return sum(table.item(first, layer, index) for index in holding[label, inside])
 
     spans = []
-    for (first, layer), likeliest in zip(cells.nonzero().tolist(), beginning[cells].argmax(-1).tolist(), strict=True):
-        for label in classes[likeliest].labels:
+    best = beginning[cells].topk(min(rivals, len(classes))).indices
+    for (first, layer), likeliest in zip(cells.nonzero().tolist(), best.tolist(), strict=True):
+        for label in {label for index in likeliest for label in classes[index].labels}:
             scores = [score(first, layer, label)]
             if scores[0] < threshold:
                 continue
@@ -127,3 +133,17 @@ def to_spans(
 def past_the_end(length: int, depth: int) -> Tensor:
     """Which cells hold no span, in a text of `length` tokens."""
     return torch.arange(length)[:, None] + torch.arange(depth) >= length
+
+
+def scored(spans: Iterable[Span], probabilities: SpanProbabilities, classes: Sequence[SpanClass]) -> list[Span]:
+    """These spans with the scores of their first cells, however low. Any that the model cannot give are left out."""
+    firsts = {token.start: index for index, token in enumerate(probabilities.tokens)}
+    lasts = {token.end: index for index, token in enumerate(probabilities.tokens)}
+    found = []
+    for span in spans:
+        holding = [index for index, each in enumerate(classes) if span.label in each.labels and not each.inside]
+        if holding and span.start in firsts and span.end in lasts:
+            first = firsts[span.start]
+            layer = min(lasts[span.end] - first, probabilities.cells.shape[1] - 1)
+            found.append(replace(span, score=min(1.0, float(probabilities.cells[first, layer, holding].sum()))))
+    return found

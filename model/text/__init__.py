@@ -1,6 +1,6 @@
 """Plain values: spans, documents, tokens, phrases and scores. Nothing here imports torch."""
 
 from .phrases import Phrase, PhraseSet, Range, TokenizedText, phrase_of, tokenized
-from .scores import Evaluation, Score, evaluate
+from .scores import Evaluation, Score, evaluate, with_interval
 from .spans import Document, Span, crossing, describe_left_out, without_crossing
 from .tokens import Token, segment, tokenize, trim, trimmed_spans

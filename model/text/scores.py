@@ -1,9 +1,11 @@
 """Exact-match scores: a span is right only if its offsets and its label are."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
+from .intervals import share_interval
 from .spans import Document, Span, nested
 from .tokens import trimmed_spans
 
@@ -40,6 +42,12 @@ class Score:
         return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted", "correct")}
 
 
+def with_interval(tasks: Collection[Score]) -> dict[str, Any]:
+    """The figures of the tasks' scores together, and the F1's 95% interval."""
+    interval = share_interval((2 * each.correct, each.gold + each.predicted) for each in tasks)
+    return sum(tasks, Score()).as_dict() | {"f1_interval": list(interval)}
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """Each of the three breakdowns adds up to `overall`."""
@@ -48,6 +56,16 @@ class Evaluation:
     labels: dict[str, Score]
     lengths: dict[str, Score]  # by white-space-separated words: "1" to "4", "5-8" and "9+", empty ones too
     nesting: dict[str, Score]  # "nested", for a span that contains another or lies inside one, and "flat"
+    by_task: dict[tuple[str, str], dict[Hashable, Score]] = field(compare=False, repr=False)  # by breakdown and name
+
+    def as_dict(self, *breakdowns: str) -> dict[str, Any]:
+        """The overall figures and those of the breakdowns named, each F1 with its interval."""
+
+        def figures(breakdown: str, name: str) -> dict[str, Any]:
+            return with_interval(self.by_task[breakdown, name].values())
+
+        parts = {key: {name: figures(key, name) for name in getattr(self, key)} for key in breakdowns}
+        return figures("overall", "") | parts
 
     @property
     def nested_recall(self) -> float | None:
@@ -55,19 +73,30 @@ class Evaluation:
         return self.nesting["nested"].recall if self.nesting["nested"].gold else None
 
 
-def evaluate(documents: Sequence[Document], predictions: Sequence[Sequence[Span]]) -> Evaluation:
-    """Compare with the gold spans, trimmed of white space. Those that the model cannot represent count as missed."""
-    labels: dict[str, Score] = defaultdict(Score)
-    lengths = dict.fromkeys(reversed(_LENGTHS), Score())
-    nesting = dict.fromkeys(("nested", "flat"), Score())
-    for document, spans in zip(documents, predictions, strict=True):
+def evaluate(
+    documents: Sequence[Document], predictions: Sequence[Sequence[Span]], tasks: Sequence[Hashable] = ()
+) -> Evaluation:
+    """Compare with the gold spans, trimmed of white space. Those that the model cannot represent count as missed.
+
+    `tasks` names each document's task, where one may have several.
+    """
+    by_task: dict[tuple[str, str], dict[Hashable, Score]] = defaultdict(lambda: defaultdict(Score))
+    for task, document, spans in zip(tasks or range(len(documents)), documents, predictions, strict=True):
         gold, found = trimmed_spans(document), {span for span in spans if span.label not in document.unknown}
         # A gold span is judged among the gold spans, found or not; a wrong one among the predictions.
         nested_spans = nested(gold) | (nested(found) - gold)
         for span in gold | found:
             score = Score(int(span in gold), int(span in found), int(span in gold and span in found))
             words = len(document.text[span.start : span.end].split())
-            labels[span.label] += score
-            lengths[next(name for name, fewest in _LENGTHS.items() if words >= fewest)] += score
-            nesting["nested" if span in nested_spans else "flat"] += score
-    return Evaluation(sum(labels.values(), Score()), dict(sorted(labels.items())), lengths, nesting)
+            length = next(name for name, fewest in _LENGTHS.items() if words >= fewest)
+            nesting = "nested" if span in nested_spans else "flat"
+            for key in (("overall", ""), ("labels", span.label), ("lengths", length), ("nesting", nesting)):
+                by_task[key][task] += score
+
+    def total(breakdown: str, name: str) -> Score:
+        return sum(by_task[breakdown, name].values(), Score())
+
+    labels = sorted(name for breakdown, name in by_task if breakdown == "labels")
+    breakdowns = {"labels": labels, "lengths": [*reversed(_LENGTHS)], "nesting": ["nested", "flat"]}
+    parts = {key: {name: total(key, name) for name in names} for key, names in breakdowns.items()}
+    return Evaluation(total("overall", ""), **parts, by_task=dict(by_task))

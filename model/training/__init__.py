@@ -18,7 +18,7 @@ from ..runtime.cells import OUTSIDE, collect_classes, to_cells
 from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
-from ..text import Document, crossing, describe_left_out, evaluate, tokenize, trimmed_spans
+from ..text import Document, Evaluation, crossing, describe_left_out, evaluate, tokenize, trimmed_spans
 from .examples import IGNORED, Example, make_examples
 from .recipe import Plan, in_batches, plan_from_scratch, plan_warm_start
 from .run import Run
@@ -39,7 +39,7 @@ class Trained(NamedTuple):
     tagger: Tagger
     spans: int
     left_out: Counter[str]  # gold spans that the model cannot represent, by reason
-    dev_f1: float | None
+    on_dev: Evaluation | None
 
 
 def train(
@@ -87,13 +87,13 @@ def train(
     else:
         plan = plan_from_scratch(examples, preset, rng)
 
-    def dev_f1() -> float:
-        return evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))]).overall.f1
+    def on_dev() -> Evaluation:
+        return evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))])
 
     run = make_run(tagger, plan)
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
-        run.finish(dev_f1 if dev else None, progress)
-    return Trained(tagger, sum(gold.kept for gold in golds), left_out, max(run.scores, default=None))
+        run.finish((lambda: on_dev().overall.f1) if dev else None, progress)
+    return Trained(tagger, sum(gold.kept for gold in golds), left_out, on_dev() if dev else None)
 
 
 @torch.no_grad()

@@ -29,7 +29,7 @@ def run(job: JobContext) -> str | None:
         for task, row in empty:
             job.check()
             texts = reader.read(project.key, schema.config, task.id, task.data)
-            (filled[task.id],) = suggest(recommender, [texts], progress=job.check)
+            (filled[task.id],) = suggest(recommender, [texts], schema.options.blind_share, progress=job.check)
             stream.rewrite(studio, row, filled[task.id].as_prediction(name))
             if time.monotonic() > deadline:
                 break

@@ -72,7 +72,8 @@ def run(job: JobContext) -> str | None:
         else:
             top = pool = list(read(islice(free(stream.open_tasks(studio, remote.id)), count)))
         _store(job, model, top)
-        made = suggest(recommender, [each.texts for each in top], [spans for each in top for spans in each.spans])
+        found = [spans for each in top for spans in each.spans]
+        made = suggest(recommender, [each.texts for each in top], schema.options.blind_share, found)
         placed = list(zip((each.task for each in top), made, strict=True))
         stream.put_first(studio, remote.id, title, placed, job.check, [*previous, *(each.task for each in sample)])
     with job.write() as (session, project):

@@ -3,21 +3,20 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
-from sqlalchemy.orm import Session
-
+from ...backend.labelstudio import review_tab
 from ...backend.labelstudio.checks import webhook_trouble
 from ...backend.labelstudio.client import LabelStudio, LabelStudioError
 from ...backend.labelstudio.config import on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
-from ...backend.projects import annotations, events, jobs, schedule
+from ...backend.projects import annotations, events, jobs, review, schedule
 from ...backend.projects.job_kinds import JobKind
 from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, deleted_task_ids, labelled_tasks, task_ids
 from ...model import constants
 from ...model.batches import batches
+from ...model.cache import NO_TASK
 from ...model.errors import first_line
 from ..context import JobContext, JobFailedError, StoppedError
 
@@ -36,9 +35,10 @@ def run(job: JobContext) -> str | None:
         if not message:
             with job.label_studio() as (studio, remote):
                 _read(job, studio, remote)
-                message = _fetch_files(job, studio)
+                troubles = [_fetch_files(job, studio), _keep_tab(job, studio)]
                 with suppress(LabelStudioError):  # the token may lack the right to see webhooks
-                    message = "; ".join(filter(None, [message, webhook_trouble(studio, remote.id)])) or None
+                    troubles.append(webhook_trouble(studio, remote.id))
+                message = "; ".join(filter(None, troubles)) or None
     except (StoppedError, jobs.LeaseLostError):
         raise
     except Exception as error:
@@ -98,12 +98,13 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
         with job.database.read() as session:
             gone = task_ids(session, key, before=started) - seen
         for ids in batches(gone, lambda _: 1, _ROWS_IN_A_TRANSACTION):
-            with _bulk_write(job) as (session, locked):
+            with job.bulk_write() as (session, locked):
                 if annotations.delete_tasks(session, locked, ids):
                     schedule.data_changed(session, locked)
         with job.write() as (session, locked):
             schedule.tasks_taken(session, locked, set(project.queue) - seen)
-        job.settings.cache.release(key, lambda task: task not in seen)
+        has_test_set = bool(project.curation.get("test_texts"))
+        job.settings.cache.release(key, lambda task: task not in seen and not (task == NO_TASK and has_test_set))
 
     with job.write() as (session, locked):
         locked.synced_at, locked.synced_labels = started, labels
@@ -127,11 +128,27 @@ def _fetch_files(job: JobContext, studio: LabelStudio) -> str | None:
         except UnreadableFileError as error:
             faults[str(error)] += 1
             continue
-        with _bulk_write(job) as (session, locked):
+        with job.bulk_write() as (session, locked):
             if not (row := session.get_one(TaskRow, (project.key, task))).deleted:
                 row.files = {**(row.files or {}), url: text}
                 schedule.data_changed(session, locked, annotations.mark_changed(session, locked, [task]))
     return "; ".join(f"Could not fetch {count} tasks' files: {fault}" for fault, count in faults.items()) or None
+
+
+def _keep_tab(job: JobContext, studio: LabelStudio) -> str | None:
+    """Make the Data Manager's tab list the tasks that have findings. Returns why it could not, if so."""
+    with job.database.read() as session:
+        project = session.get_one(ProjectRow, job.lease.project)
+        tasks = review.tasks_for_the_tab(session, project)
+    if tasks == project.review_tab.get("tasks", []):
+        return None
+    try:
+        id_ = review_tab.show(studio, project.label_studio_id, project.review_tab.get("id"), tasks)
+    except LabelStudioError as error:
+        return f"Could not update the tab of tasks to review: {error}"
+    with job.write() as (_, project):
+        project.review_tab = {"id": id_, "tasks": tasks}
+    return None
 
 
 def _rows(task: AnnotatedTask) -> int:
@@ -141,7 +158,7 @@ def _rows(task: AnnotatedTask) -> int:
 
 def _store(job: JobContext, tasks: list[AnnotatedTask], offered: annotations.Offered, started: float) -> None:
     """An annotation that a task lacks was deleted, unless a webhook brought it after the reading began."""
-    with _bulk_write(job) as (session, project):
+    with job.bulk_write() as (session, project):
         known = annotation_ids(session, project.key, [task.id for task in tasks], before=started)
         gone = known - {annotation.id for task in tasks for annotation in task.annotations}
         changed = annotations.save(session, project, tasks, offered, existed_at=started)
@@ -149,13 +166,3 @@ def _store(job: JobContext, tasks: list[AnnotatedTask], offered: annotations.Off
         schedule.tasks_taken(session, project, {task.id for task in tasks if task.annotations})
         if changed or deleted:
             schedule.data_changed(session, project, None if deleted else changed)
-
-
-@contextmanager
-def _bulk_write(job: JobContext) -> Iterator[tuple[Session, ProjectRow]]:
-    """A transaction followed by a pause as long, in which webhooks get the database."""
-    job.check()
-    began = time.monotonic()
-    with job.write() as transaction:
-        yield transaction
-    time.sleep(time.monotonic() - began)

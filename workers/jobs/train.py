@@ -7,16 +7,16 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 from ...backend.projects import jobs, schedule, versions
+from ...backend.projects.curation import curation_of, fixed_test_set
 from ...backend.projects.recommenders import load_version
 from ...backend.projects.schema import LabelSchema, task_of
-from ...backend.projects.suspected_errors import find_errors
 from ...backend.settings import version_name
-from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries
+from ...backend.store import VersionRow, labelled_tasks, queries, reviews
 from ...model.errors import PyramidError
-from ...model.learning.builder import remembered
+from ...model.learning.curation import to_learn
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.noise import Screening, without_random
-from ...model.learning.rounds import Round, learn
+from ...model.learning.rounds import Round, Yardsticks, learn
 from ...model.learning.version import Version
 from ...model.text import describe_left_out
 from ...model.training import NothingToLearnError
@@ -33,26 +33,30 @@ def run(job: JobContext) -> str | None:
     with job.write() as (session, project):
         jobs.no_longer_due(session, job.lease)
         project.changes = 0
+        schedule.review_soon(session, project)
         seed = queries.next_version_number(session, key) - 1  # so that a candidate that was rejected is not made again
     if project.pinned:
         return None
     began, schema, left_out = time.monotonic(), LabelSchema.of(project), Counter[str]()
+    weights = curation_of(project).weights
     with job.database.read() as session:
-        texts = schema.read(labelled_tasks(session, key), left_out)
-        earlier = session.get(VersionRow, (key, project.version))
-        disputed = {error["task"] for error in earlier.suspected_errors} if earlier else set()
-    preset, current = settings.project_preset(schema.options.preset), _current(job, project, schema)
-    documents = everything = [text.document for text in texts]
+        merged = [text.merged(weights) for text in schema.read(labelled_tasks(session, key), left_out)]
+        test_set = fixed_test_set(session, key, schema, merged)
+        documents = everything = list(to_learn(merged, reviews.mended(session, key) if weights else {}))
+    preset, current = settings.project_preset(schema.options.preset), _load(job, project.version, schema)
+    yardsticks = Yardsticks(
+        _load(job, project.best_version, schema), test_set, job.recommenders.serving(project, schema)
+    )
     if schema.options.leave_out_random:
         documents = without_random(everything, current.lineage.learned if current else ())
         _record_screening(job, Screening.of(everything, documents))
-    for document in documents:
+    for document in (*documents, *test_set):
         settings.cache.claim(key, task_of(document.key), document.text)
     # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
     if current and (lost := set(current.tagger.labels) - schema.labels.keys()):
         documents = [replace(document, unknown=document.unknown | lost) for document in documents]
     try:
-        round_ = learn(documents, preset, current, seed, settings.device, settings.cache, job.report)
+        round_ = learn(documents, preset, current, seed, settings.device, settings.cache, job.report, yardsticks)
     except NothingToLearnError as error:
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
     warnings = [*_describe_random(everything, documents), *describe_left_out(left_out + round_.left_out)]
@@ -61,12 +65,6 @@ def run(job: JobContext) -> str | None:
     log.info("Project %s: %s from %d texts is %s: %s", key, name, version.documents, version.decision, version.reason)
     if version.decision in versions.NEVER_SERVED:
         return f"{name} was not promoted; {version.reason}"
-    recent = {task_of(document.key) for document in remembered(reversed(everything))}
-    examined = [text for text in texts if text.task in recent or text.task in disputed]
-    tagger = round_.version.tagger.renamed(schema.current_name)
-    errors = find_errors(examined, tagger.predict((each.text for each in examined), progress=job.check))
-    with job.write() as (session, _):
-        session.get_one(VersionRow, (key, version.number)).suspected_errors = errors
     return None
 
 
@@ -76,12 +74,12 @@ def _record_screening(job: JobContext, screening: Screening) -> None:
         project.screening = screening.model_dump(mode="json")
 
 
-def _current(job: JobContext, project: ProjectRow, schema: LabelSchema) -> Version | None:
-    """The version to beat and to continue, under today's labels. One that no longer loads is simply replaced."""
+def _load(job: JobContext, number: int, schema: LabelSchema) -> Version | None:
+    """A version to beat or to continue, under today's labels. One that no longer loads is simply replaced."""
     try:
-        version = load_version(job.settings, job.database, project.key, project.version) if project.version else None
+        version = load_version(job.settings, job.database, job.lease.project, number) if number else None
     except PyramidError as error:
-        log.warning("Project %s: %s", project.key, error)
+        log.warning("Project %s: %s", job.lease.project, error)
         return None
     return version and replace(version, tagger=version.tagger.renamed(lambda old: schema.current_name(old) or old))
 
@@ -102,7 +100,7 @@ def _publish(
     job: JobContext, current: int, round_: Round, documents: list[TrainingDocument], seconds: float, warnings: list[str]
 ) -> VersionRow:
     """Save the model under a temporary name; then rename and promote it in one transaction, which needs the lease."""
-    lineage, scores = round_.version.lineage, round_.scores
+    lineage = round_.version.lineage
     learned = [*filter(lineage.has_learned, documents)]
     version = VersionRow(
         created_at=time.time(),
@@ -113,7 +111,8 @@ def _publish(
         warnings=warnings,
         decision=round_.verdict.decision,
         reason=round_.verdict.reason,
-        scores=scores and scores.overall.as_dict() | {"labels": {n: s.as_dict() for n, s in scores.labels.items()}},
+        scores=round_.scores and round_.scores.as_dict(),
+        test_scores=round_.test_scores and round_.test_scores.as_dict(),
         rule=round_.version.rule.model_dump(),
         lineage=lineage.model_dump(),
     )
@@ -121,6 +120,8 @@ def _publish(
     round_.version.tagger.save(aside)
     with job.write() as (session, project):
         versions.publish(session, job.settings, project, version, aside, current)
+        if version.decision not in versions.NEVER_SERVED:
+            project.best_version = 0 if round_.is_best else project.best_version or current
         if round_.waiting:
             schedule.texts_are_waiting(session, project)
         kept = {version_name(number) for number in versions.prune(session, project)}

@@ -54,20 +54,6 @@ def test_team_is_merged_by_vote_unless_there_is_a_ground_truth_or_someone_is_lef
     assert backend.documents() == [PLAIN]
 
 
-@pytest.mark.slow
-def test_suspected_error_is_listed_until_it_is_corrected(backend):
-    documents = corpus.many(120)
-    wrong = replace(documents[50], spans=documents[50].spans[:-1])
-    backend.annotate([*documents[:50], wrong, *documents[51:]])
-    backend.train()
-    slip = backend.status()["slips"][0]
-    missed = documents[50].spans[-1]
-    assert (slip["task"], slip["marked"], slip["suggested"]) == (51, [], missed.label)
-    assert slip["text"] == wrong.text[missed.start : missed.end]
-    backend.annotate([documents[50]], first=51, at=9)
-    assert 51 not in [slip["task"] for slip in backend.status()["slips"]]
-
-
 def test_work_saved_is_measured_against_what_was_suggested(trained):
     text = "The Bank of Rome opened today."
     body = messages.predict([text, text, text])

@@ -1,8 +1,9 @@
 from dataclasses import replace
+from itertools import pairwise
 
 from demo.project import unmark
 from pyramid_ner.model.learning.documents import is_held_out
-from pyramid_ner.model.learning.promotion import judge
+from pyramid_ner.model.learning.promotion import against_best, compare, judge
 
 DOCUMENT = unmark("{P a} {P b} {P c} {O d}")
 GOLD = list(DOCUMENT.spans)
@@ -41,3 +42,24 @@ def test_one_miss_in_one_long_document_is_not_clearly_worse():
     gold = list(long.spans)
     assert judge([long], [gold], [gold[1:]]).decision == "promoted"
     assert judge([long], [gold], [gold[100:]]).decision == "rejected"
+
+
+def test_candidate_that_gives_up_f1_to_save_more_edits_is_not_worse():
+    wrong = [replace(span, label="Event") for span in PLACES]
+    eager, choosy = [GOLD + wrong] * 30, [GOLD[2:]] * 30  # F1 0.73 and 25% saved, against 0.67 and 50%
+    assert compare([DOCUMENT] * 30, eager, choosy)[None][2:] == (0,)
+
+
+def test_slow_decline_is_caught_against_the_best_version():
+    steps = [[[]] * missed + [GOLD] * (40 - missed) for missed in range(0, 12, 2)]
+    assert {judge([DOCUMENT] * 40, *pair).decision for pair in pairwise(steps)} == {"promoted"}
+    assert against_best([DOCUMENT] * 40, [False] * 40, steps[0], steps[1]) == (None, False)
+    assert against_best([DOCUMENT] * 40, [False] * 40, steps[1], steps[0]) == (None, True)
+    verdict, is_best = against_best([DOCUMENT] * 40, [False] * 40, steps[0], steps[-1])
+    assert (verdict.decision, is_best) == ("rejected", False) and "the best earlier version" in verdict.reason
+
+
+def test_candidate_that_follows_new_guidelines_is_no_decline():
+    now = replace(DOCUMENT, spans=tuple(replace(span, label="Event") for span in GOLD))
+    held_out, later = [DOCUMENT] * 30 + [now] * 10, [False] * 30 + [True] * 10
+    assert against_best(held_out, later, [GOLD] * 40, [now.spans] * 40) == (None, True)

@@ -33,14 +33,14 @@ def test_held_out_texts_are_scored_and_never_trained_on(first):
     round_, _ = first
     held_out = {each.key for each in DOCUMENTS[:180] if is_held_out(each.text)}
     assert held_out == {each.key for each in DOCUMENTS[:180]} - round_.version.lineage.learned.keys() != set()
-    assert round_.scores.overall.f1 > 0.9
+    assert round_.scores.model.overall.f1 > 0.9
 
 
 @pytest.mark.slow
 def test_few_more_annotations_continue_the_model_in_a_fraction_of_the_steps_and_can_add_a_label(first, preset):
     new = corpus.for_training([unmark(f"We flew to the {{E {place} Marathon}}.") for place in corpus.PLACES], 2)
     round_, steps = steps_of(DOCUMENTS[:180] + new, preset, first[0].version)
-    assert steps < first[1] / 5 and round_.scores.overall.f1 > 0.9
+    assert steps < first[1] / 5 and round_.scores.model.overall.f1 > 0.9
     text = new[0].text
     assert ("Paris Marathon", "Event") in corpus.phrases(text, round_.version.tagger.predict([text])[0])
 
@@ -62,7 +62,7 @@ def test_large_project_is_taken_in_over_several_rounds(preset, monkeypatch):
         round_ = learn(DOCUMENTS, preset, round_.version)
         waiting.append(round_.waiting)
     assert len(waiting) > 2 and waiting == sorted(set(waiting), reverse=True)
-    assert round_.scores.overall.f1 > 0.9
+    assert round_.scores.model.overall.f1 > 0.9
 
 
 @pytest.mark.slow
@@ -96,5 +96,5 @@ def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
     version, name = first[0].version, lambda label: label.upper()
     renamed = [replace(each, spans=tuple(replace(s, label=name(s.label)) for s in each.spans)) for each in DOCUMENTS]
     round_ = learn(renamed, preset, replace(version, tagger=version.tagger.renamed(name)))
-    assert round_.version.lineage.first_words == version.lineage.first_words and round_.scores.overall.f1 > 0.9
+    assert round_.version.lineage.first_words == version.lineage.first_words and round_.scores.model.overall.f1 > 0.9
     assert {"1/198", "1/199"} & round_.version.lineage.learned.keys()

@@ -153,7 +153,7 @@ def test_weights_that_did_best_on_dev_are_kept(preset):
     documents = corpus.documents()
     trained = train(documents[:6], preset, dev=documents[6:])
     predictions = trained.tagger.predict(document.text for document in documents[6:])
-    assert 0 < trained.dev_f1 == evaluate(documents[6:], predictions).overall.f1
+    assert 0 < trained.on_dev.overall.f1 == evaluate(documents[6:], predictions).overall.f1
 
 
 def test_training_without_a_usable_span_says_why(preset):

@@ -1,6 +1,8 @@
+import random
+
 import pytest
 
-from pyramid_ner.model.text.scores import Score, evaluate
+from pyramid_ner.model.text.scores import Score, evaluate, with_interval
 from pyramid_ner.model.text.spans import Document, Span, nested, without_crossing
 
 
@@ -49,3 +51,18 @@ def test_crossing_and_touching_spans_are_not_nested():
 def test_span_is_dropped_only_for_crossing_a_better_one_that_stays():
     spans = [Span(0, 4, "A", 0.9), Span(0, 2, "A", 0.5), Span(3, 7, "A", 0.8), Span(6, 9, "A", 0.7)]
     assert without_crossing(spans) == [spans[0], spans[1], spans[3]]
+
+
+def test_interval_holds_the_true_f1_though_errors_cluster_in_tasks():
+    rng, held = random.Random(0), 0
+    for _ in range(300):
+        tasks = [Score(6, 6, 6 if rng.random() < 0.7 else 0) for _ in range(20)]
+        low, high = with_interval(tasks)["f1_interval"]
+        held += low <= 0.7 <= high
+    assert 0.92 <= held / 300 < 1
+
+
+def test_interval_narrows_with_tasks_and_not_with_the_texts_of_one_task():
+    documents, found = [Document("a", (Span(0, 1, "X"),))] * 100, [[Span(0, 1, "X")]] * 100
+    assert evaluate(documents, found).as_dict()["f1_interval"] == [pytest.approx(0.965, abs=0.01), 1]
+    assert evaluate(documents, found, [7] * 100).as_dict("labels")["labels"]["X"]["f1_interval"] == [0, 1]

@@ -96,5 +96,5 @@ def test_run_that_was_cut_off_ends_with_the_same_model(preset, change, tmp_path)
     finished = run(checkpoint)
     assert steps == []
     for each in (resumed, finished):
-        assert each.dev_f1 == unbroken.dev_f1 and torch.equal(weights(each), weights(unbroken))
+        assert each.on_dev == unbroken.on_dev and torch.equal(weights(each), weights(unbroken))
         assert not each.tagger.network.training

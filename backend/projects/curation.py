@@ -1,0 +1,77 @@
+"""A project's test set and its annotators' weights: what is set aside, and what counts for less."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy.orm import Session
+
+from ...model import constants
+from ...model.cache import NO_TASK
+from ...model.errors import PyramidError
+from ...model.learning.curation import Curation
+from ...model.learning.documents import TrainingDocument, count_words
+from ...model.text import Document, Span
+from ..labelstudio.options import parse_options
+from ..store import ProjectRow, labelled_tasks
+from . import schedule
+from .schema import LabelSchema, task_of
+
+
+def curation_of(project: ProjectRow) -> Curation:
+    """As far as the project's settings let it apply."""
+    options, stored = parse_options(project.options), Curation(**project.curation)
+    return stored if options.review_annotations and options.weigh_annotators else stored.with_weights({})
+
+
+def change(session: Session, project: ProjectRow, new: Curation) -> None:
+    before, project.curation = curation_of(project), new.model_dump(mode="json")
+    if curation_of(project) != before:
+        schedule.data_changed(session, project)
+
+
+def fix_from_documents(session: Session, project: ProjectRow, documents: Sequence[Document]) -> None:
+    """Make these the test set. With none, the project has no test set."""
+    schema = LabelSchema.of(project)
+    for label in sorted({span.label for document in documents for span in document.spans}):
+        if not schema.current_name(label):
+            raise PyramidError(f"the project has no label {label!r}: use {', '.join(schema.labels)}")
+    rows = [[each.text, [[s.start, s.end, s.label] for s in each.spans], sorted(each.unknown)] for each in documents]
+    _fix(session, project, {"documents": rows, "labels": list(schema.labels)} if rows else {}, documents)
+
+
+def fix_from_ground_truth(session: Session, project: ProjectRow) -> int:
+    """Make the tasks that a person has marked as ground truth so far the test set. Returns how many there are."""
+    tasks = labelled_tasks(session, project.key)
+    marked = [task for task in tasks if any(each.ground_truth and each.submitted for each in task.submissions)]
+    if not marked:
+        cure = "star an annotation in the editor, and if it was imported, press Update"
+        raise PyramidError(f"nobody has marked an annotation of project {project.key} as ground truth: {cure}")
+    documents = [text.document for text in LabelSchema.of(project).read(marked)]
+    _fix(session, project, {"tasks": [task.id for task in marked]}, documents)
+    return len(marked)
+
+
+def _fix(session: Session, project: ProjectRow, stored: dict[str, object], documents: Sequence[Document]) -> None:
+    if (words := sum(count_words(each.text) for each in documents)) > constants.TEST_SET_WORDS:
+        raise PyramidError(f"a test set may have {constants.TEST_SET_WORDS:,} words, and this one has {words:,}")
+    project.test_set = stored
+    change(session, project, Curation(**project.curation).with_test_set(each.text for each in documents))
+    schedule.retrain_soon(session, project)
+
+
+def fixed_test_set(
+    session: Session, key: str, schema: LabelSchema, own: Sequence[TrainingDocument]
+) -> list[TrainingDocument]:
+    """Under today's labels. `own` are the project's documents, so that its tasks follow their corrections."""
+    stored = session.get_one(ProjectRow, key).test_set
+    tasks, rename = set(stored.get("tasks", ())), schema.current_name
+    later = schema.labels.keys() - map(rename, stored.get("labels", ()))
+    return [each for each in own if task_of(each.key) in tasks] + [
+        TrainingDocument(
+            text,
+            tuple(replace(Span(*each), label=label) for each in spans if (label := rename(each[2]))),
+            frozenset(later.union(filter(None, map(rename, unknown)))),
+            key=f"{NO_TASK}/{number}",
+        )
+        for number, (text, spans, unknown) in enumerate(stored.get("documents", ()))
+    ]

@@ -1,0 +1,129 @@
+"""A project's stored review as a lead is shown it, and dismissing its findings."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from ...model import constants
+from ...model.errors import PyramidError
+from ...model.review.findings import Finding, in_context
+from ..labelstudio.config import ConfigError
+from ..labelstudio.options import parse_options
+from ..store import FindingRow, JobRow, ProjectRow, ReviewRow, VersionRow, changed_task_ids, labelled_tasks, reviews
+from . import jobs, workers
+from .curation import curation_of
+from .job_kinds import JobKind
+from .schema import LabelSchema
+
+_NONE: dict[str, Any] = {"annotators": [], "forecast": None, "lacking_examples": {}, "blind": None, "confusion": []}
+
+
+def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
+    """All but the findings themselves and the confusion."""
+    row, weights = _row(session, project), curation_of(project).weights
+    stored = {key: value for key, value in (row.summary if row else _NONE).items() if key != "confusion"}
+    return stored | {
+        "annotators": [each | {"weight": weights.get(each["id"], 1)} for each in stored["annotators"]],
+        "open_findings": reviews.count_findings(session, project.key) if row else 0,
+        "reviewed_at": row and row.made_at,
+        "message": _message(session, project, row),
+    }
+
+
+def in_full(session: Session, project: ProjectRow, skip: int = 0, most: int | None = None) -> dict[str, Any]:
+    row = _row(session, project)
+    confusion = row.summary["confusion"] if row else []
+    changed = set(changed_task_ids(session, project.key, row.revision)) if row else set()
+    examples = [each for pair in confusion for each in pair["examples"] if each["task"] not in changed]
+    findings = reviews.standing_findings(session, project.key, skip, most) if row else []
+    texts = _texts(session, project, [*examples, *findings])
+    return summary(session, project) | {
+        "findings": list(_in_context(findings, texts)),
+        "confusion": [
+            pair | {"examples": list(_in_context(filter(examples.__contains__, pair["examples"]), texts))}
+            for pair in confusion
+        ],
+    }
+
+
+def slips(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
+    """The likeliest findings that propose a span, with the keys that `/api/projects` has for them."""
+    if _row(session, project):
+        likeliest = reviews.standing_findings(session, project.key, most=5 * constants.SLIPS_LISTED)
+        found = [
+            {name: each[name] for name in ("task", "key", "annotation", "annotator", "score")}
+            | each["proposed"]
+            | {"marked": [each["label"]] if each["label"] not in (None, each["proposed"]["label"]) else []}
+            for each in likeliest
+            if each["proposed"]
+        ][: constants.SLIPS_LISTED]
+    else:
+        found = _from_a_version(session, project)
+    return [
+        {name: each[name] for name in ("task", "annotation", "annotator", "text", "marked", "score")}
+        | {"suggested": each["label"]}
+        for each in _in_context(found, _texts(session, project, found))
+    ]
+
+
+def _from_a_version(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
+    """Format 1 stored them with each version. They are listed until the first review, or until they are corrected."""
+    version = session.get(VersionRow, (project.key, project.version))
+    stored = version.suspected_errors if version else []
+    tasks = labelled_tasks(session, project.key, sorted({each["task"] for each in stored}))
+    authors = {(each.id, each.updated_at): each.annotator for task in tasks for each in task.submissions}
+    return [
+        each | {"key": f"{each['task']}/{each['tag']}", "annotator": authors[form]}
+        for each in stored
+        if (form := (each["annotation"], each["updated_at"])) in authors
+    ]
+
+
+def dismiss(session: Session, project: ProjectRow, id_: str) -> None:
+    """Say that the annotation is right here. No later review lists that place again, or counts it as an error."""
+    row = session.get(FindingRow, (project.key, id_)) if id_.isalnum() else None
+    if row is None:
+        raise PyramidError(f"project {project.key} has no finding {id_!r}: a later review may have dropped it")
+    row.dismissed = True
+    jobs.make_due(session, project.key, JobKind.SYNC)  # which keeps the tab
+    jobs.make_due(session, project.key, JobKind.REVIEW, constants.REVIEW_SECONDS)
+
+
+def tasks_for_the_tab(session: Session, project: ProjectRow) -> list[int]:
+    wanted = _row(session, project) and parse_options(project.options).review_tab
+    return reviews.flagged_tasks(session, project.key, constants.TAB_TASKS) if wanted else []
+
+
+def _row(session: Session, project: ProjectRow) -> ReviewRow | None:
+    return session.get(ReviewRow, project.key) if parse_options(project.options).review_annotations else None
+
+
+def _message(session: Session, project: ProjectRow, row: ReviewRow | None) -> str | None:
+    """Why the review is not up to date, if it is not."""
+    job = session.get(JobRow, (project.key, JobKind.REVIEW))
+    if not parse_options(project.options).review_annotations:
+        return 'The review is turned off by "review_annotations": false'
+    if job and job.lease_until > time.time():
+        return "A review is under way"
+    if workers.nobody_reviews(session):
+        return "No worker takes review jobs: add review to a worker's --jobs"
+    if row is None:
+        return f"There is no review yet. The first follows a training, once there are {constants.SPANS_TO_REVIEW} spans"
+    if changed_task_ids(session, project.key, row.revision, most=1):
+        return "Tasks have changed since the review: Start Training brings it up to date"
+    return None
+
+
+def _texts(session: Session, project: ProjectRow, places: Iterable[Finding]) -> dict[str, str]:
+    try:
+        schema = LabelSchema.of(project)
+    except ConfigError:
+        return {}
+    tasks = labelled_tasks(session, project.key, sorted({each["task"] for each in places}))
+    return {text.key: text.text for text in schema.read(tasks)}
+
+
+def _in_context(places: Iterable[Finding], texts: dict[str, str]) -> Iterator[Finding]:
+    return (in_context(each, texts[each["key"]]) for each in places if each["key"] in texts)

@@ -1,0 +1,54 @@
+"""A review as tables."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..model.review.advice import about_annotators, about_blind_tasks, about_finding, about_outlook, percent
+from .console import print_table, say
+
+_FINDINGS = 50
+
+Table = tuple[list[str], list[list[Any]]]
+
+
+def print_review(review: dict[str, Any]) -> None:
+    sentences = *about_annotators(review["annotators"]), *about_outlook(review), *about_blind_tasks(review["blind"])
+    for sentence in filter(None, [review.get("message"), *sentences]):
+        say(f"{sentence}.")
+    if not review["annotators"]:
+        return
+    names = {each["id"]: each["name"] for each in review["annotators"]}
+    findings = [
+        [
+            each["task"],
+            f"{each['before']}[{each['text']}]{each['after']}".replace("\n", " "),
+            about_finding(each),
+            names.get(each["annotator"], each["annotator"]),
+            percent(each["score"]),
+            *[each["id"]] * ("reviewed_at" in review),
+        ]
+        for each in review["findings"][:_FINDINGS]
+    ]
+    headers = ["Task", "Text", "Finding", "Annotator", "Chance", *["Id"] * ("reviewed_at" in review)]
+    for table in (annotators_table(review["annotators"]), (headers, findings)):
+        if table[1]:
+            say()
+            print_table(*table)
+    if (more := review["open_findings"] - len(findings)) or not findings:
+        say(f"--json has {more} more findings." if more else "\nNo annotation looks wrong.")
+
+
+def annotators_table(annotators: Iterable[dict[str, Any]]) -> Table:
+    rows = [
+        [
+            each["name"]
+            + f" (id {each['id']})" * (str(each["id"]) not in each["name"].split() and each["id"] is not None),
+            each["tasks"],
+            percent(each["error_rate"], each["error_interval"]),
+            ", ".join(f"{count} {kind.replace('_', ' ')}" for kind, count in each["errors"].items()),
+            *(percent(f1["f1"], f1["f1_interval"]) if f1 else "-" for f1 in (each["agreement"], each["ground_truth"])),
+            f"{each['seconds']:.0f} s" if each["seconds"] else "-",
+        ]
+        for each in annotators
+    ]
+    return ["Annotator", "Tasks", "Error rate", "Likely errors", "With others", "With ground truth", "A task"], rows

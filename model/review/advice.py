@@ -1,0 +1,83 @@
+"""A review's figures as sentences, for the terminal and the status page."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .. import constants
+from .findings import Finding
+
+_LABELS_NAMED = _VERSIONS_NAMED = 10
+
+
+def percent(share: float | None, interval: Sequence[float] | None = None) -> str:
+    within = f" ({100 * interval[0]:.0f} to {100 * interval[1]:.0f})" if interval else ""
+    return "\N{EN DASH}" if share is None else f"{share:.0%}{within}"
+
+
+def edits_rows(work_saved: dict[str, Any], annotators: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The edits of each label, each annotator and the last versions, under a heading."""
+    people = {
+        str(each["id"]): each["name"] + " (accepts unread)" * (each["concern"] == "unread") for each in annotators
+    }
+    yield from ((f"Label {name}", row) for name, row in work_saved["labels"].items())
+    yield from ((people.get(name, f"Annotator {name}"), row) for name, row in work_saved["annotators"].items())
+    yield from ((f"Version {name}", row) for name, row in list(work_saved["versions"].items())[-_VERSIONS_NAMED:])
+
+
+def about_annotators(annotators: list[dict[str, Any]]) -> Iterator[str]:
+    """One sentence for each who is named."""
+    others = [each for each in annotators if not each["concern"]]
+    usual = sum(each["error_rate"] * each["spans"] for each in others) / (sum(each["spans"] for each in others) or 1)
+    for each in annotators:
+        rates = f"{each['error_rate']:.0%} against the others' {usual:.0%}"
+        faults = {
+            "errors": f"has an error rate of {rates}",
+            "own_rules": f"labels steadily, but otherwise than the others ({rates}), and may follow other guidelines",
+            "unread": "seems to accept suggestions without reading them",
+        }
+        if each["concern"]:
+            counts_less = "; that work counts for less" * (each["weight"] < 1)
+            yield f"{each['name']} {faults[each['concern']]}{counts_less}"
+
+
+def about_finding(finding: Finding) -> str:
+    """`finding` is in its context."""
+    label, proposed = finding["label"], finding["proposed"]
+    if proposed is None:
+        return f"{label}, but perhaps no entity"
+    if label is None:
+        return f"Not marked, but perhaps {proposed['label']}"
+    if proposed["label"] == label:
+        return f"{label}, but perhaps “{proposed['text']}”"
+    times = finding["elsewhere"].get(proposed["label"])
+    return f"{label}, but " + (
+        f"{proposed['label']} {_times(times)} elsewhere" if times else f"perhaps {proposed['label']}"
+    )
+
+
+def about_outlook(review: dict[str, Any]) -> Iterator[str]:
+    if forecast := review["forecast"]:
+        gain, low, high = (f"{100 * each:.1f}" for each in (forecast["gain"], *forecast["interval"]))
+        advice = "Going on pays" if forecast["gain"] >= constants.WORTH_GOING_ON else "More of the same gains little"
+        yield f"{advice}: twice the annotations would add about {gain} points of F1 ({low} to {high})"
+    if lacking := [f"{label} ({count})" for label, count in review["lacking_examples"].items()]:
+        more = f", and {len(lacking) - _LABELS_NAMED} more" * (len(lacking) > _LABELS_NAMED)
+        names = ", ".join(lacking[:_LABELS_NAMED])
+        yield f"Labels with fewer than {constants.EXAMPLES_OF_A_LABEL} examples: {names}{more}"
+
+
+def about_blind_tasks(blind: dict[str, Any] | None) -> Iterator[str]:
+    if blind is None:
+        return
+    f1 = percent(blind["score"]["f1"], blind["score"]["f1_interval"])
+    yield f"On {blind['tasks']} tasks for which they were withheld, the suggestions had an F1 of {f1}"
+    if sway := blind["sway"]:
+        value, low, high = (f"{100 * each:+.0f}" for each in (sway["value"], *sway["interval"]))
+        yield f"Seeing the suggestions sways people: it moves that F1 by {value} points ({low} to {high})"
+    if speed := blind["speed_up"]:
+        value, low, high = (f"{each:.2f}" for each in (speed["value"], *speed["interval"]))
+        yield f"With suggestions, people work {value} times as fast ({low} to {high})"
+
+
+def _times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")

@@ -1,0 +1,90 @@
+"""Reading each text with a model that never saw it, as in confident learning (Northcutt, Jiang and Chuang, 2021)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from .. import constants, training
+from ..cache import Cache, digest
+from ..learning.documents import first_words, text_hash
+from ..presets import Preset
+from ..progress import Progress, silent
+from ..runtime.cells import scored, to_spans
+from ..text import trimmed_spans
+from .annotations import AnnotatedText, Reading
+
+_RIVALS = 4  # labels for one range
+_SMALLER = 4  # times less text for a second set of models, which gives the slope of the learning curve
+
+
+class Turn(NamedTuple):
+    """The readings of some texts, by key."""
+
+    readings: dict[str, Reading]
+    by_smaller_models: dict[str, Reading]
+    words: tuple[float, float]  # that each of the smaller models, and of the others, was trained on
+
+
+def fingerprint(text: AnnotatedText) -> str:
+    marks = {(span.start, span.end, span.label) for each in text.annotations for span in each.document.spans}
+    return digest(ascii((text.merged.text, sorted(marks))))[:12]
+
+
+def unread(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -> list[AnnotatedText]:
+    """Those that have no reading, or have changed since."""
+    return [each for each in texts if each.key not in readings or readings[each.key].fingerprint != fingerprint(each)]
+
+
+def next_turn(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -> list[AnnotatedText]:
+    """As many as one turn has room for: the unread ones, newest first, and then others for the models to learn from."""
+    waiting = {each.key for each in unread(texts, readings)}
+    ordered = sorted(texts, key=lambda each: each.key in waiting)[::-1] if waiting else []
+    turn = ordered[: len(first_words((each.merged for each in ordered), constants.REVIEWED_WORDS))]
+    teachers = (each for each in ordered[len(turn) :] if each.merged.spans)
+    while not is_enough(turn) and (another := next(teachers, None)):
+        turn.append(another)
+    return turn
+
+
+def is_enough(texts: Sequence[AnnotatedText]) -> bool:
+    spans = {each.merged.text: len(each.merged.spans) for each in texts if each.merged.spans}
+    return len(spans) >= constants.FOLDS and sum(spans.values()) >= constants.SPANS_TO_REVIEW
+
+
+def cross_validate(
+    texts: Sequence[AnnotatedText],
+    preset: Preset,
+    device: str | None = None,
+    cache: Cache | None = None,
+    progress: Progress = silent,
+    is_test: Callable[[str], bool] = lambda text: False,
+) -> Turn:
+    """Copies of a text share a fold. Texts of the test set are read, but not trained on."""
+    hashes = {each.key: text_hash(each.merged.text) for each in texts}
+    rich_first = sorted(texts, key=lambda each: (not each.merged.spans, hashes[each.key]))
+    place = {value: index for index, value in enumerate(dict.fromkeys(hashes[each.key] for each in rich_first))}
+    shuffled = sorted(texts, key=lambda each: hashes[each.key])
+    parts = (1, _SMALLER) if len(texts) >= constants.TEXTS_TO_FORECAST else (1,)
+    readings, words = {part: dict[str, Reading]() for part in (1, _SMALLER)}, {1: 0.0, _SMALLER: 0.0}
+    for fold in range(constants.FOLDS):
+        own = [each for each in shuffled if place[hashes[each.key]] % constants.FOLDS == fold]
+        keys = {each.key for each in own}
+        others = [each.merged for each in shuffled if each.key not in keys and not is_test(each.merged.text)]
+        for part in parts:
+            done, taught = fold * len(parts) + parts.index(part), others[fold % part :: part]
+
+            def report(*_: object, done: int = done) -> None:
+                progress("reviewing", done, constants.FOLDS * len(parts))
+
+            try:
+                tagger = training.train(taught, preset, seed=fold, device=device, cache=cache, progress=report).tagger
+            except training.NothingToLearnError:
+                readings[part] |= {each.key: Reading(fingerprint(each), []) for each in own}
+                continue
+            words[part] += sum(each.words for each in taught) / constants.FOLDS
+            for text, read in zip(own, tagger.read([each.merged.text for each in own], report), strict=True):
+                likely = to_spans(read.cells, tagger.classes, read.tokens, constants.LOWEST_RIVAL, _RIVALS)
+                marked = {span for each in text.annotations for span in trimmed_spans(each.document)}
+                spans = likely + scored(sorted(marked - set(likely)), read, tagger.classes)
+                readings[part][text.key] = Reading(fingerprint(text), spans)
+    progress("reviewing", constants.FOLDS * len(parts), constants.FOLDS * len(parts))
+    return Turn(readings[1], readings[_SMALLER], (words[_SMALLER], words[1]))

@@ -1,0 +1,131 @@
+"""Reviewing a project's annotations. It takes several trainings, so it makes way for every other job."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from sqlalchemy.orm import Session
+
+from ...backend.projects import curation, jobs, schedule
+from ...backend.projects.job_kinds import JobKind
+from ...backend.projects.schedule import Request
+from ...backend.projects.schema import LabelSchema
+from ...backend.store import ProjectRow, ReviewRow, efforts_of, labelled_tasks, reviews
+from ...model import constants
+from ...model.batches import batches
+from ...model.errors import PyramidError
+from ...model.learning.curation import Curation
+from ...model.learning.documents import is_held_out
+from ...model.learning.edits import Edits
+from ...model.review.annotations import AnnotatedText, Effort, Reading
+from ...model.review.assessment import Review, assess
+from ...model.review.cross_validation import cross_validate, is_enough, next_turn, unread
+from ...model.review.outlook import forecast
+from ..context import JobContext
+
+T = TypeVar("T")
+
+_ROWS_IN_A_TRANSACTION = 100
+
+
+def run(job: JobContext) -> None:
+    """One turn. If texts are still unread after it, the next is due at once."""
+    with job.write() as (_, project):
+        project.review_request = Request.RUNNING if project.review_request == Request.DUE else project.review_request
+    schema = LabelSchema.of(project)
+    is_finished = not schema.options.review_annotations or _turn(job, project, schema)
+    with job.write() as (session, project):
+        if not is_finished:
+            jobs.make_due(session, project.key, JobKind.REVIEW)
+        elif project.review_request == Request.RUNNING:
+            project.review_request = None
+
+
+def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
+    """Returns whether every text has been read."""
+    key, settings, curated = project.key, job.settings, curation.curation_of(project)
+    with job.database.read() as session:
+        texts = [text.for_review(curated.weights) for text in schema.read(labelled_tasks(session, key))]
+        efforts, dismissed = _efforts(session, key, texts), reviews.dismissed(session, key)
+        stored, earlier = reviews.readings(session, key), session.get(ReviewRow, key)
+    if not (is_enough(texts) or earlier):
+        return True
+
+    def progress(stage: str, done: int, total: int) -> None:
+        job.report(stage, done, total)
+        job.make_way()
+
+    readings, turn = dict(stored) if is_enough(texts) else {}, None
+    if is_enough(texts) and (chosen := next_turn(texts, readings)):
+        for text in chosen:
+            settings.cache.claim(key, text.task, text.merged.text)
+        preset = settings.project_preset(schema.options.preset)
+        turn = cross_validate(chosen, preset, settings.device, settings.cache, progress, curated.is_test)
+        readings |= turn.readings
+    waiting = {text.key for text in unread(texts, readings)}
+    readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
+    review = assess(texts, readings, efforts, dismissed, progress)
+    before = earlier.summary if earlier else {}
+    gain = forecast(review.trusted, turn, texts) if turn else before.get("forecast")
+    names = {each["id"]: each["name"] for each in before.get("annotators", ())} | _names(job)
+    _store_readings(job, turn.readings if turn else {}, stored.keys() - {text.key for text in texts})
+    _publish(job, project.revision, review, review.summary(names, gain, schema.labels))
+    return not (waiting and turn)
+
+
+def _efforts(session: Session, key: str, texts: Sequence[AnnotatedText]) -> list[Effort]:
+    words, held_out = Counter[int](), dict[int, bool]()
+    for text in texts:
+        words[text.task] += text.merged.words
+        held_out.setdefault(text.task, is_held_out(text.merged.text))
+    counted = {annotation.id for text in texts for annotation in text.annotations}
+    return [
+        Effort(annotator, words[task], seconds, edits if edits is None else _total(edits), held_out[task], blind)
+        for id_, task, annotator, seconds, edits, blind in efforts_of(session, key)
+        if id_ in counted
+    ]
+
+
+def _total(by_label: Mapping[str, Sequence[int]]) -> Edits:
+    return sum((Edits(*counts) for counts in by_label.values()), Edits())
+
+
+def _names(job: JobContext) -> dict[int, str]:
+    if job.settings.label_studio:
+        with suppress(PyramidError), job.label_studio() as (studio, _):  # the sync reports what is in the way
+            return studio.user_names()
+    return {}
+
+
+def _store_readings(job: JobContext, new: Mapping[str, Reading], gone: set[str]) -> None:
+    for part in _parts(new):
+        with job.bulk_write() as (session, project):
+            reviews.store_readings(session, project.key, part)
+    for keys in _parts(dict.fromkeys(gone)):
+        with job.bulk_write() as (session, project):
+            reviews.delete_readings(session, project.key, keys)
+
+
+def _publish(job: JobContext, revision: int, review: Review, summary: dict[str, Any]) -> None:
+    """`revision` is the project's from before its tasks were read."""
+    with job.database.read() as session:
+        before = reviews.mended(session, job.lease.project)
+    keys = (key for key in before.keys() | review.mended.keys() if before.get(key) != review.mended.get(key))
+    changes = {key: review.mended.get(key) for key in keys}
+    for part in _parts(changes):
+        with job.bulk_write() as (session, project):
+            reviews.store_mended(session, project.key, part)
+    with job.write() as (session, project):
+        reviews.replace_findings(session, project.key, review.findings[: constants.FINDINGS_KEPT])
+        session.merge(ReviewRow(project=project.key, made_at=time.time(), revision=revision, summary=summary))
+        curation.change(session, project, Curation(**project.curation).with_weights(review.weights))
+        if changes and curation.curation_of(project).weights:
+            schedule.retrain_soon(session, project)
+        if job.settings.label_studio:
+            jobs.make_due(session, project.key, JobKind.SYNC)  # which keeps the tab
+
+
+def _parts(rows: Mapping[str, T]) -> Iterator[dict[str, T]]:
+    return map(dict, batches(rows.items(), lambda _: 1, _ROWS_IN_A_TRANSACTION))
