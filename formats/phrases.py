@@ -1,22 +1,152 @@
-"""A list of known phrases: a phrase, a tab and a label on each line."""
+"""Glossaries and lists of regular expressions: tables as people save them, and spaCy's pattern files."""
 
+import csv
+import io
 import re
+import sys
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import regex
+
+from .entries import Place
 from .input_file import InputFile
+from .table import _LINES_FOR_A_HEADER, _names
+
+MAX_ENTRIES = 1_000_000
+
+_PHRASE_COLUMNS = ("phrase", "term", "text", "pattern", "name", "word", "keyword", "entity")  # the likeliest first
+_LABEL_COLUMNS = ("label", "type", "entity_type", "category", "class", "tag", "entity")
+_SEPARATORS = {"\t": "a tab", ";": "a semicolon", "|": "a bar", ",": "a comma"}  # the rarest inside a phrase first
+_TOO_MANY = "more than a million entries; keep those that may occur in the project's texts"
+_QUOTED = re.compile(r'"([^"]|"")*"')
+_QUOTED_LINE_BREAK = re.compile(r'"(?<![^\t\n]")(?:[^"\t\n]|"")*\n')
+
+Row = tuple[int, str, str]  # the line, a phrase or a pattern, and its label
+
+
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+    phrase: int
+    label: int
 
 
 def read_phrases(path: Path) -> dict[str, list[str]]:
+    """The labels of each phrase, as they are written."""
+    file = InputFile(path)
+    if file.is_json:
+        rows = _spacy_rows(file)
+    elif header := _header(file, _PHRASE_COLUMNS):
+        rows = _rows_under(header, file)
+    else:
+        rows = _pairs(file)
     phrases: dict[str, list[str]] = {}
-    for place, line in InputFile(path).lines:
-        fields = [_unquoted(field.strip()) for field in line.split("\t") if field.strip()]
-        if len(fields) == 2 and all(fields):
-            phrases.setdefault(fields[0], []).append(fields[1])
-        elif any(fields):
-            raise place.error("write a phrase, a tab and a label")
+    for count, (_, phrase, label) in enumerate(rows, 1):
+        if count > MAX_ENTRIES:
+            raise Place(path).error(_TOO_MANY)
+        if label not in (labels := phrases.get(phrase, [])):
+            phrases[phrase] = [*labels, sys.intern(label)]
     return phrases
 
 
-def _unquoted(field: str) -> str:
-    """Spreadsheets quote a cell that holds a comma or a quote."""
-    return field[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', field) else field
+def read_patterns(path: Path) -> list[tuple[str, str]]:
+    """Regular expressions, each with its label."""
+    file = InputFile(path)
+    if not (header := _header(file, ("pattern", "regex"))):
+        raise Place(path, 1).error("no header that names a `pattern` and a `label` column")
+    patterns = []
+    for line, pattern, label in _rows_under(header, file):
+        try:
+            regex.compile(pattern)
+        except (regex.error, ValueError, KeyError, RecursionError) as error:  # clashing flags raise the built-in ones
+            raise Place(path, line).error(f"`{pattern:.80}` is not a regular expression ({error})") from None
+        patterns.append((pattern, label))
+    return patterns
+
+
+def _header(file: InputFile, phrase_columns: tuple[str, ...]) -> _Header | None:
+    """Lines above it, such as a title, are passed over."""
+    for separator in _SEPARATORS:
+        rows = [_names(line.split(separator)) for line in _first_lines(file)]
+        for line, names in enumerate(rows, 1):
+            phrase = next((names.index(name) for name in phrase_columns if name in names), None)
+            label = next((names.index(name) for name in _LABEL_COLUMNS if name in names), None)
+            if phrase is None or label is None or phrase == label:
+                continue
+            # Below other phrases with the label "Type", "name" and "Type" are one more entry.
+            if not any(above[label : label + 1] == [names[label]] for above in rows[: line - 1]):
+                return _Header(line, separator, names, phrase, label)
+    return None
+
+
+def _rows_under(header: _Header, file: InputFile) -> Iterator[Row]:
+    width, titles = len(header.names), [header.names[header.phrase], header.names[header.label]]
+    for line, cells in _cells(file, header.separator, header.line):
+        if any(cells[width:]):
+            advice = f"put quotes around a cell that has {_SEPARATORS[header.separator]}"
+            raise Place(file.path, line).error(f"{len(cells)} cells under {width} columns; {advice}")
+        cells += [""] * (width - len(cells))
+        phrase, label = cells[header.phrase], cells[header.label]
+        if not phrase or not label:
+            column = header.names[header.label if phrase else header.phrase]
+            raise Place(file.path, line).error(f"the {column} is empty")
+        if _names([phrase, label]) != titles:  # files that were joined repeat the header
+            yield line, phrase, label
+
+
+def _pairs(file: InputFile) -> Iterator[Row]:
+    """The rows of a table without a header."""
+    lines = _first_lines(file)
+    separator = max(_SEPARATORS, key=lambda each: sum(each in line for line in lines))
+    for line, cells in _cells(file, separator):
+        if len(filled := [*filter(None, cells)]) != 2:
+            advice = f"write a phrase, {_SEPARATORS[separator]} and a label"
+            raise Place(file.path, line).error(f"{advice}, or name the columns `phrase` and `label` in a header")
+        yield line, filled[0], filled[1]
+
+
+def _first_lines(file: InputFile) -> list[str]:
+    return [line.rstrip("\n") for line in islice(io.StringIO(file.text[:100_000], newline=None), _LINES_FOR_A_HEADER)]
+
+
+def _cells(file: InputFile, separator: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, and its line. Between tabs, people also type quotes that are not CSV's."""
+    lines = (line.lstrip("\ufeff") for line in islice(io.StringIO(file.text, newline=None), skip, None))
+    typed = separator == "\t" and not _QUOTED_LINE_BREAK.search(file.text)
+    quoting = csv.QUOTE_NONE if typed else csv.QUOTE_MINIMAL
+    rows = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)
+    line = skip + 1
+    try:
+        for row in rows:
+            if any(cells := [_unquoted(cell.strip()) if typed else cell.strip() for cell in row]):
+                yield line, cells
+            line = skip + rows.line_num + 1
+    except csv.Error as error:
+        raise Place(file.path, line).error(f"not valid CSV ({error})") from None
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') and _QUOTED.fullmatch(cell) else cell
+
+
+def _spacy_rows(file: InputFile) -> Iterator[Row]:
+    if file.text.count('"label"') > MAX_ENTRIES:  # before the slow parsing
+        raise Place(file.path).error(_TOO_MANY)
+    for place, record in file.records:
+        pattern, label = record.get("pattern"), record.get("label")
+        if isinstance(pattern, list):
+            pattern = " ".join(_word(place, token) for token in pattern)
+        if not all(isinstance(each, str) and each.strip() for each in (pattern, label)):
+            raise place.error('write {"label": "a label", "pattern": "a phrase"}')
+        yield place.line, str(pattern).strip(), str(label).strip()
+
+
+def _word(place: Place, token: Any) -> str:
+    match [*token.items()] if isinstance(token, dict) else None:
+        case [(str(key), str(word))] if key.upper() in ("ORTH", "TEXT", "LOWER"):
+            return word
+    raise place.error("a token pattern may only list words, by ORTH, TEXT or LOWER; write the phrase as a string")
