@@ -1,0 +1,137 @@
+"""A Hugging Face token-classification model as a source of spans."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import torch
+from huggingface_hub import snapshot_download
+from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
+
+from ..devices import InferenceThread, choose_device
+from ..errors import PyramidError, first_line
+from ..progress import Progress, silent
+from ..text import Span, tokenize, trim
+
+_MAX_PIECES = 512
+_OUTSIDE = "O"
+_PREFIX = re.compile(r"^[BIESLU]-")  # of BIO, BIOES and BILOU
+
+
+class _Piece(NamedTuple):
+    start: int
+    end: int
+    word: int
+    tag: str
+    score: float
+
+
+class TokenClassifier:
+    """A word takes the tag of its first piece, as in `transformers.pipeline("ner", aggregation_strategy="first")`.
+
+    That pipeline cannot be stopped between windows, and unless the tokenizer is BERT's it joins punctuation to words.
+    """
+
+    name = "classifier"
+
+    def __init__(self, model: str, device: str | None = None) -> None:
+        self._device, self._inference = choose_device(device), InferenceThread()
+        try:
+            self._tokenizer, self._model = _load(model)
+        except Exception as error:  # the library and its hub raise many kinds
+            raise PyramidError(f"cannot load the model {model}: {first_line(error)}") from error
+        self._model.eval().to(self._device)
+        self._tags: dict[int, str] = self._model.config.id2label
+        self.labels = sorted({_PREFIX.sub("", tag) for tag in self._tags.values()} - {_OUTSIDE})
+        positions = getattr(self._model.config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two
+        self._window = min(_MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else _MAX_PIECES)
+        self._margin = self._window // 8  # pieces at a window's inner edges, which are only context
+        self._knows_words = bool(getattr(self._tokenizer.backend_tokenizer.model, "continuing_subword_prefix", None))
+
+    def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
+        found = []
+        for done, text in enumerate(texts):
+            pieces: list[_Piece] = []
+            windows = self._inference.run(self._windows, [text])
+            for index, window in enumerate(windows):
+                progress(self.name, done, len(texts))
+                [tagged] = self._inference.run(self._tag, [window])
+                pieces += tagged[self._margin if index else 0 : -self._margin if index + 1 < len(windows) else None]
+            found.append(_spans(self._words(text, pieces)))
+        return found
+
+    def _windows(self, texts: Sequence[str]) -> list[Any]:
+        overflow = {"max_length": self._window, "stride": 2 * self._margin, "return_overflowing_tokens": True}
+        # The tokenizer refuses a lone surrogate, which JSON allows.
+        encodable = [text.encode(errors="replace").decode() for text in texts]
+        return [window for window in self._tokenizer(encodable, truncation=True, **overflow).encodings if window.ids]
+
+    @torch.no_grad()
+    def _tag(self, windows: Sequence[Any]) -> list[list[_Piece]]:
+        [window] = windows
+        logits = self._model(input_ids=torch.tensor([window.ids], device=self._device)).logits[0]  # (pieces, tags)
+        scores, tags = (each.tolist() for each in logits.softmax(-1).max(-1))
+        pieces = zip(window.offsets, window.word_ids, tags, scores, strict=True)
+        return [[_Piece(*at, word, self._tags[tag], score) for at, word, tag, score in pieces if word is not None]]
+
+    def _words(self, text: str, pieces: list[_Piece]) -> list[_Piece]:
+        starts = {token.start for token in tokenize(text)}
+        words: list[_Piece] = []
+        for piece in pieces:
+            start, end = trim(text, piece.start, piece.end)
+            if start == end:
+                continue
+            if words and (
+                piece.word == words[-1].word if self._knows_words else start < words[-1].end or start not in starts
+            ):
+                words[-1] = words[-1]._replace(end=end)
+            else:
+                words.append(piece._replace(start=start, end=end))
+        return words
+
+
+def _spans(words: list[_Piece]) -> list[Span]:
+    return [
+        Span(run[0].start, run[-1].end, _PREFIX.sub("", run[0].tag), fmean(word.score for word in run))
+        for run in _runs(words)
+        if run[0].tag != _OUTSIDE
+    ]
+
+
+def _runs(words: list[_Piece]) -> Iterator[list[_Piece]]:
+    """The words of each entity, and of each gap between two."""
+    first = 0
+    for stop, word in enumerate(words, 1):
+        following = words[stop].tag if stop < len(words) else ""
+        is_cut = word.tag.startswith(("E-", "L-", "S-", "U-")) or following.startswith(("B-", "S-", "U-"))
+        if is_cut or _PREFIX.sub("", following) != _PREFIX.sub("", word.tag):
+            yield words[first:stop]
+            first = stop
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    """From a folder or an earlier download if possible, so that only the first use needs the network."""
+    if Path(name).is_absolute() and not Path(name).is_dir():
+        raise PyramidError("there is no such folder")
+    with suppress(Exception):  # a folder, or not downloaded yet, or only in part
+        return _from_pretrained(snapshot_download(name, local_files_only=True))
+    return _from_pretrained(name)
+
+
+def _from_pretrained(source: str) -> tuple[Any, Any]:
+    config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    if config.architectures and not any("TokenClassification" in each for each in config.architectures):
+        raise PyramidError(f"it is a {config.architectures[0]}, which has no token-classification head")
+    if hasattr(config, "reference_compile"):  # ModernBERT would compile itself, which needs a C compiler
+        config.reference_compile = False
+    options = {"dtype": torch.float32, "weights_only": True, "trust_remote_code": False, "output_loading_info": True}
+    model, loading = AutoModelForTokenClassification.from_pretrained(source, config=config, **options)
+    if missing := sorted(loading["missing_keys"]):
+        raise PyramidError(f"it lacks the weight {missing[0]}, so it has no trained token-classification head")
+    tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+    if not tokenizer.is_fast:
+        raise PyramidError("its tokenizer gives no character offsets")
+    return tokenizer, model
