@@ -1,0 +1,147 @@
+import json
+import logging
+import time
+import traceback
+
+import pytest
+from werkzeug import Response
+
+from benchmarks.stand_in_llm import stand_in
+from demo.project import unmark
+from pyramid_ner.model.errors import PyramidError
+from pyramid_ner.model.suggest import llm
+from pyramid_ner.model.suggest.llm import LanguageModel
+from pyramid_ner.model.text import Document
+
+KEY = "sk-secret"
+HINTS = {"Place": "a town or a country", "Organisation": ""}
+TEXT = " The Bank of Oslo left Oslo for Oslofjord. "
+OSLO = '{"text": "Oslo", "label": "Place"}'
+
+
+def connect(server, **options):
+    return LanguageModel("small", server.url, KEY, HINTS, **options)
+
+
+def found(answer, text=TEXT):
+    with stand_in(lambda _: answer) as server:
+        return [(text[span.start : span.end], span.label) for span in connect(server).find([text])[0]]
+
+
+def test_request_has_the_labels_hints_instructions_and_the_passage_verbatim():
+    with stand_in(lambda _: []) as server:
+        assert connect(server, instructions="Skip rivers.").find([TEXT, " "]) == [[], []]
+    [request] = server.requests
+    system, passage = request["messages"]
+    assert (request["model"], server.keys, passage) == ("small", [KEY], {"role": "user", "content": TEXT})
+    assert all(each in system["content"] for each in ("Place: a town or a country", "Organisation", "Skip rivers."))
+
+
+def test_span_counts_only_if_its_words_are_in_the_text_and_its_label_is_known():
+    answer = [("Bank of Oslo", "ORGANISATION"), ("Oslo", "place"), ("Rome", "Place"), ("Bank", "Shop"), ("", "Place")]
+    assert found(answer * 2) == [("Bank of Oslo", "Organisation"), ("Oslo", "Place"), ("Oslo", "Place")]
+    assert found([("北京", "Place")], "我在北京工作\ud83d") == [("北京", "Place")]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        f'Sure {{!}}\n```json\n{{"entities": [{OSLO}]}}\n```\nAnything else?',
+        f'{{"entities": [{OSLO}, {{"text": "Bank of Oslo", "label": "Organis',
+        f'{{"entities": [null, {{"text": 3, "label": []}}, {OSLO}]}}',
+        f'<think>{{"text": "Bank", "label": "Place"}}? No.</think>[{OSLO}]',
+    ],
+)
+def test_complete_entities_are_kept_from_an_untidy_answer(answer):
+    assert found(answer) == [("Oslo", "Place")] * 2
+
+
+@pytest.mark.parametrize("answer", ["", "No.", '{"a":' * 1500, Response("<html>"), Response('{"choices": [null]}')])
+def test_unreadable_answer_gives_no_spans(answer):
+    assert found(answer) == []
+
+
+def test_long_text_goes_in_passages_and_keeps_its_offsets():
+    text, calls = "We flew to Oslo. " * 200, []
+    with stand_in(lambda _: [("Oslo", "Place")]) as server:
+        [spans] = connect(server).find([text], lambda *report: calls.append(report))
+    passages = [request["messages"][-1]["content"] for request in server.requests]
+    assert "".join(passages) == text and len(passages) == len(calls) == 3
+    assert [span.start for span in spans] == list(range(11, len(text), 17))
+
+
+def test_most_similar_examples_come_last_and_never_the_passage_itself():
+    near, others = unmark("The {O Bank of {P Rome}} left."), [Document(f"The day {index}.") for index in range(9)]
+    examples = [*others, near, Document(TEXT), Document(TEXT + "x" * 9000), Document(TEXT * 2, (), frozenset(HINTS))]
+    with stand_in(lambda _: []) as server:
+        connect(server, examples=lambda: examples).find([TEXT])
+    turns = server.requests[0]["messages"][1:-1]
+    assert [turn["role"] for turn in turns] == ["user", "assistant"] * 4
+    assert turns[-2]["content"] == near.text and not any("Oslo" in turn["content"] for turn in turns)
+    assert json.loads(turns[-1]["content"])["entities"][1] == {"text": "Rome", "label": "Place"}
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_passing_fault_is_tried_once_more_and_both_calls_are_paid(status):
+    answers, spent = iter([status, [("Oslo", "Place")]]), []
+    with stand_in(lambda _: next(answers)) as server:
+        assert connect(server, spend=lambda: spent.append(1)).find(["Oslo"]) != [[]]
+    assert len(spent) == 2
+
+
+def test_spent_budget_sends_nothing():
+    def spend():
+        raise PyramidError("the budget is spent")
+
+    with stand_in(lambda _: []) as server, pytest.raises(PyramidError, match="budget"):
+        connect(server, spend=spend).find([TEXT])
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "cause", "calls"),
+    [
+        (401, {}, "refused the key", 1),
+        (429, {"Retry-After": "0"}, "rate limit", 2),
+        (429, {"Retry-After": "3600"}, "rate limit", 1),
+        (500, {"Retry-After": "0"}, "HTTP 500", 2),
+        (307, {"Location": "/v1/chat/completions"}, "not followed", 1),
+    ],
+)
+def test_refusal_is_named_without_the_key_or_any_text(caplog, status, headers, cause, calls):
+    caplog.set_level(logging.DEBUG)
+    with (
+        stand_in(lambda passage: Response(KEY + passage, status, headers)) as server,
+        pytest.raises(PyramidError, match=cause) as raised,
+    ):
+        connect(server).find([TEXT])
+    shown = caplog.text + "".join(traceback.format_exception(raised.value))
+    assert len(server.requests) == calls and KEY not in shown and "Oslo" not in shown
+
+
+def test_slow_or_stopped_server_is_named(monkeypatch):
+    monkeypatch.setattr(llm, "TIMEOUT_SECONDS", 0.1)
+    with stand_in(lambda _: time.sleep(0.4) or []) as server, pytest.raises(PyramidError, match=r"within 0\.1 s"):
+        connect(server).find([TEXT])
+    time.sleep(0.5)
+    with pytest.raises(PyramidError, match="cannot reach"):
+        connect(server).find([TEXT])
+
+
+def test_check_sends_no_task_text_and_wants_a_completion():
+    answers = iter([[], Response("<html>")])
+    with stand_in(lambda _: next(answers)) as server:
+        source = connect(server, examples=lambda: [Document(TEXT)])
+        source.check()
+        with pytest.raises(PyramidError, match="chat completion"):
+            source.check()
+    assert "Oslo" not in json.dumps(server.requests)
+
+
+@pytest.mark.parametrize(
+    ("url", "key", "cause"),
+    [("127.0.0.1/v1", None, "BASE_URL"), ("http://127.0.0.1:x/v1", "", "BASE_URL"), ("", "a\nb", "API_KEY")],
+)
+def test_mistyped_address_or_key_is_named(url, key, cause):
+    with pytest.raises(PyramidError, match=cause):
+        LanguageModel("small", url, key, HINTS)
