@@ -47,6 +47,28 @@ MEMORY_WEIGHTS_TRIED = 0.0, 0.35, 1.0  # of one remembered text against the mode
 SPANS_TO_TUNE = 200  # held-out spans; with fewer, one of the many settings tried would win by chance
 TUNING_MARGIN = 1.5  # standard errors by which a setting must beat the default
 
+# Other sources, by their record: model/suggest/record.py and weighing.py
+FIRST_PRECISION = 0.75  # that a source is trusted with at first; one that the operator chose is usually worth showing
+RECORD_PRIOR_SPANS = 4  # that a more general figure weighs as much as; so a bad source is silent within three tasks
+RECORD_TASKS = 300  # the latest that count
+RECORD_DECAY = 0.985  # a task's weight against the next newer one, as a growing model leaves a source less to add
+SURE_SOURCE = 0.8  # a source's own score, below which its spans have a record of their own
+DOUBT_OF_THE_MODEL = 1.0  # log-odds off at first, where it goes beyond the sources that taught it
+TASKS_TO_RETIRE = 40  # in which the model must have matched a slow source, before that is asked no more
+
+# Slow sources: backend/projects/answers.py and workers/jobs/ask.py
+LLM_WAIT_SECONDS = 3  # in `/predict`; a later answer is kept for the next time
+SOURCE_REST_SECONDS = 30  # after a failure, before a source is tried again
+LLM_BUDGET = 1000  # calls, unless the operator says otherwise
+ASKED_AHEAD = 20  # tasks, of those that are served next
+LLM_TEACHING_TASKS = 100  # the most that an LLM labels for the model to learn from
+
+# What a model is taught besides the annotations: model/learning/teaching.py
+BORROWED_WORDS, BORROWED_WEIGHT = 30_000, 0.5  # of examples from files and other projects, in one round
+GUESSED_WORDS, GUESSED_WEIGHT = 6000, 0.3  # of open tasks that sources have labelled, before any annotation
+UNMARKED_WEIGHT = 0.3  # times that, for what they left unmarked: a glossary lacks many entities
+SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is nothing to find
+
 # Annotations that look random: model/learning/noise.py. Careful work contradicts about 15% of the known phrases, and
 # random work about 70%. The first two numbers are the log-likelihood ratios that follow from those shares.
 CONTRADICTED, CONFIRMED = 1.5, -1.0  # added to an annotator's suspicion for each known phrase

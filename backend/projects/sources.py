@@ -1,80 +1,136 @@
-"""The sources of spans that an operator can give a project: a list of phrases, and a trained model."""
+"""A project's sources of spans: adding and removing them, and their record."""
 
-import tempfile
 import time
-import uuid
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections import Counter, defaultdict
+from typing import Any
 
+from sqlalchemy.orm import Session
+
+from ...model import constants
 from ...model.errors import PyramidError
-from ...model.learning.documents import is_held_out
-from ..settings import Settings
-from ..store import Database, ProjectRow, VersionRow, labelled_tasks
-from . import schedule, versions
-from .events import lock_project
+from ...model.suggest.catalogue import BORROWED, SLOW, Kind, Spec
+from ...model.suggest.record import Outcome, Record
+from ...model.suggest.source import MODEL
+from ...model.text.intervals import share_interval
+from ..labelstudio.config import ConfigError
+from ..store import ProjectRow, SourceRow
+from ..store.sources import delete_answers_of_source, latest_outcomes, sources_of
+from . import jobs, schedule
+from .curation import curation_of
+from .job_kinds import JobKind
 from .schema import LabelSchema
 
-if TYPE_CHECKING:
-    from ...model.runtime.tagger import Tagger
+PREDICTIONS = Spec(name=Kind.PREDICTIONS, kind=Kind.PREDICTIONS)
+"""Every project has this source. It has a row only once it has been removed, and that row is `retired`."""
 
 
-def set_phrases(database: Database, key: str, phrases: dict[str, list[str]]) -> None:
-    with database.write() as session:
-        project = lock_project(session, key)
-        schema = LabelSchema.of(project)
-        for label in sorted({label for labels in phrases.values() for label in labels}):
-            if not schema.current_name(label):
-                raise PyramidError(f"the project has no label {label!r}: use {', '.join(schema.labels)}")
-        if phrases != project.phrases:
-            project.phrases, project.revision = phrases, project.revision + 1
-            project.phrases_revision = project.revision
-            schedule.order_is_stale(session, project)
+def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) -> None:
+    """One of the same name is replaced, and starts with a clean record. An LLM that only gets a new budget does not."""
+    row, fields = session.get(SourceRow, (project.key, spec.name)), spec.model_dump(mode="json")
+    if row and spec.kind is not Kind.PREDICTIONS and (row.spec | {"budget": spec.budget}, row.content) == (fields, content):
+        if spec.kind not in SLOW:
+            return
+        row.spec, row.calls, row.retired, row.message = fields, 0, False, None
+    else:
+        if row:
+            _delete(session, row)
+        if spec.kind is not Kind.PREDICTIONS and content != {}:  # an empty list of phrases has always removed the list
+            session.add(SourceRow(project=project.key, name=spec.name, spec=fields, content=content, added_at=time.time()))
+    _changed(session, project)
 
 
-def import_model(settings: Settings, database: Database, key: str, folder: Path) -> tuple[int, list[str]]:
-    """Make a folder the next version. Returns its number, and those of its labels that the project lacks."""
-    from ...model.learning.version import Lineage
-    from ...model.runtime.tagger import Tagger
-    from ...model.suggest.tuning import untuned
-
-    tagger = Tagger.load(folder, "cpu")
-    with database.read() as session:
-        schema = LabelSchema.of(session.get_one(ProjectRow, key))
-        documents = [text.document for text in schema.read(labelled_tasks(session, key))]
-    # It may have been trained on this project's export, so what is held out so far cannot judge it.
-    maybe_seen = {document.key: "" for document in documents if is_held_out(document.text)}
-    unused = [label for label in tagger.labels if not schema.current_name(label)]
-    if unused == tagger.labels:
-        names = ", ".join(unused)
-        raise PyramidError(f"the project has none of the model's labels ({names}): add them, or a label_map")
-    _adopt_encoders(settings, tagger, folder)
-    version = VersionRow(
-        created_at=time.time(),
-        decision="imported",
-        reason="the operator gave it to the project",
-        rule=untuned(tagger).model_dump(),
-        lineage=Lineage(learned=maybe_seen).model_dump(),
-    )
-    with database.write() as session:  # saved under the lock, or a worker might prune it as a leftover
-        project = lock_project(session, key)
-        tagger.save(aside := settings.models_dir(key) / f"unpublished-{uuid.uuid4().hex}")
-        project.pinned, project.best_version = False, 0
-        versions.publish(session, settings, project, version, aside, project.version)
-        if documents:
-            schedule.retrain_soon(session, project)
-    return version.number, unused
+def remove(session: Session, project: ProjectRow, name: str) -> None:
+    row = session.get(SourceRow, (project.key, name))
+    if name == PREDICTIONS.name:
+        fields = PREDICTIONS.model_dump(mode="json")
+        session.merge(SourceRow(project=project.key, name=name, spec=fields, added_at=time.time(), retired=True))
+    elif row:
+        _delete(session, row)
+    else:
+        names = ", ".join(dict.fromkeys([*(each.name for each in sources_of(session, project.key)), PREDICTIONS.name]))
+        raise PyramidError(f"project {project.key} has no source {name!r}: choose one of {names}")
+    _changed(session, project)
 
 
-def _adopt_encoders(settings: Settings, tagger: "Tagger", folder: Path) -> None:
-    """Copy those that lie inside the model's folder into the data folder, so that the first may be deleted."""
-    places = {}
-    for name, part in tagger.encoders.parts.items():
-        if Path(name).is_relative_to(folder.resolve()):
-            places[name] = place = settings.data_dir / "encoders" / part.hash
-            if not place.exists():
-                place.parent.mkdir(exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=place.parent) as aside:
-                    part.save(Path(aside, "copy"))
-                    Path(aside, "copy").rename(place)
-    preset = tagger.preset.with_encoders(lambda name: str(places.get(name, name)))
-    tagger.description = tagger.description.model_copy(update={"preset": preset})
+def retire_matched(session: Session, project: ProjectRow, schema: LabelSchema) -> None:
+    """Stop asking the slow sources that the project's own model has caught up with."""
+    slow = [row for row in sources_of(session, project.key) if row.spec["kind"] in SLOW and not row.retired]
+    record = record_of(session, project, schema) if slow and project.version else Record()
+    for row in slow:
+        if record.is_matched(row.name):
+            row.retired = True
+            project.revision = project.sources_revision = project.revision + 1
+
+
+def record_of(session: Session, project: ProjectRow, schema: LabelSchema) -> Record:
+    return Record(_outcomes(session, project, schema))
+
+
+def describe(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
+    """Each source with its record, and the project's own model beside them."""
+    try:
+        tasks = _outcomes(session, project, LabelSchema.of(project))
+    except ConfigError:
+        tasks = []
+    counts = defaultdict[tuple[str, str | None], list[tuple[int, int]]](list)  # right and proposed, in each task
+    for task in tasks:
+        right, proposed = Counter[tuple[str, str | None]](), Counter[tuple[str, str | None]]()
+        for each in task:
+            for key in ((each.source, None), (each.source, each.label)):
+                right[key], proposed[key] = right[key] + each.right, proposed[key] + each.proposed
+        for key in proposed:
+            counts[key].append((right[key], proposed[key]))
+
+    def figures(name: str, label: str | None = None) -> dict[str, Any]:
+        right, proposed = (sum(each[side] for each in counts.get((name, label), ())) for side in (0, 1))
+        interval = list(share_interval(counts[name, label])) if proposed else None
+        return {"proposed": proposed, "right": right, "precision": right / proposed if proposed else None, "interval": interval}
+
+    rows = {row.name: row for row in sources_of(session, project.key)}
+    listed = [(Spec(**row.spec), row) for row in rows.values() if row.name != PREDICTIONS.name]
+    unlisted = [PREDICTIONS] * ((PREDICTIONS.name, None) in counts and PREDICTIONS.name not in rows)
+    described = [
+        {"name": spec.name, "kind": str(spec.kind), "model": spec.model or None, "size": spec.size or None}
+        | {"calls": row.calls if row and spec.kind is Kind.LLM else None, "budget": spec.budget or None}
+        | {"retired": bool(row and row.retired), "message": row and row.message}
+        for spec, row in (*listed, *((spec, None) for spec in unlisted))
+    ]
+    if described and (MODEL, None) in counts:
+        described.append(dict.fromkeys(described[0]) | {"name": MODEL, "kind": MODEL, "retired": False})
+    return [
+        each
+        | figures(each["name"])
+        | {"labels": {label: figures(name, label) for name, label in sorted(k for k in counts if k[1]) if name == each["name"] and label}}
+        for each in described
+    ]
+
+
+def _outcomes(session: Session, project: ProjectRow, schema: LabelSchema) -> list[list[Outcome]]:
+    """Newest first, under today's labels. Suspect work proves nothing, and nor does what a replaced source did."""
+    rows = latest_outcomes(session, project.key, constants.RECORD_TASKS)
+    since = {row.name: row.added_at for row in sources_of(session, project.key)} if rows else {}
+    suspect = curation_of(project).weights if rows else {}
+    return [
+        [
+            Outcome(source, label, *rest)
+            for source, written, *rest in outcomes
+            if stored_at >= since.get(source, 0) and (label := schema.current_name(written))
+        ]
+        for stored_at, annotator, outcomes in rows
+        if annotator not in suspect
+    ]
+
+
+def _delete(session: Session, row: SourceRow) -> None:
+    delete_answers_of_source(session, row.project, row.name)
+    session.delete(row)
+    session.flush()
+
+
+def _changed(session: Session, project: ProjectRow) -> None:
+    """The `ask` job has the sources label open tasks, and then calls for a training."""
+    project.revision = project.sources_revision = project.revision + 1
+    schedule.order_is_stale(session, project)
+    jobs.retry_now(session, project.key, JobKind.ASK)
+    if project.version or any(row.spec["kind"] in BORROWED for row in sources_of(session, project.key)):
+        schedule.teach(session, project)

@@ -1,6 +1,6 @@
 """Building a project's recommender. The web process, the workers and `simulate` all get theirs here."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import filterfalse
 
 from .. import constants
@@ -8,8 +8,8 @@ from ..batches import take
 from ..suggest.cached_tagger import CachedTagger
 from ..suggest.combine import DecisionRule
 from ..suggest.memory import PhraseMemory
-from ..suggest.phrase_list import PhraseList
 from ..suggest.recommender import Recommender
+from ..suggest.record import Record
 from ..suggest.source import Source
 from ..text import tokenized
 from .documents import TrainingDocument
@@ -20,17 +20,10 @@ from .version import Version
 class RecommenderBuilder:
     """Keeps what it has worked out, so that after an annotation only that one document has to be read."""
 
-    def __init__(self, phrases: Mapping[str, Sequence[str]] | None = None) -> None:
-        """`phrases` is the operator's list, with labels by phrase."""
-        self._other_sources: list[Source] = [PhraseList(phrases)] if phrases else []
+    def __init__(self, other_sources: Sequence[Source] = ()) -> None:
+        self.other_sources = other_sources
         self._memory = PhraseMemory()
         self._check, self._checked = RandomCheck(), set[object]()
-
-    def fork(self) -> "RecommenderBuilder":
-        """A builder with the same sources and a memory of its own."""
-        other = RecommenderBuilder()
-        other._other_sources = self._other_sources
-        return other
 
     def build(
         self,
@@ -39,6 +32,7 @@ class RecommenderBuilder:
         screening: Screening | None = None,
         rename: Callable[[str], str | None] = str,
         overrule: Callable[[DecisionRule], DecisionRule] = lambda tuned: tuned,
+        record: Record | None = None,
     ) -> Recommender:
         """With a `screening`, random labels are left out. `rename` and `overrule` apply the project's own settings."""
         documents = remembered(newest_first)
@@ -51,7 +45,8 @@ class RecommenderBuilder:
         rule = overrule(version.rule if version else DecisionRule())
         lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
         model = CachedTagger(version.tagger.renamed(rename), lowest_score) if version else None
-        return Recommender(model, self._other_sources, self._memory, rule, rename)
+        source_rule = overrule(DecisionRule(crossing=rule.crossing))
+        return Recommender(model, self.other_sources, self._memory, rule, rename, record or Record(), source_rule)
 
     def _without_random(self, documents: list[TrainingDocument], screening: Screening) -> list[TrainingDocument]:
         """The last training has judged most of them. Those that have come since are judged here."""

@@ -13,10 +13,12 @@ from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
 from ..suggest.tuning import tune, untuned
 from ..text import Span
+from ..training.examples import Weight
 from .builder import RecommenderBuilder
 from .documents import TrainingDocument, first_words, is_held_out, text_hash, text_id
 from .promotion import Verdict, against_best, judge
 from .scoring import Output, Scores
+from .teaching import Teaching
 from .version import Lineage, Version
 
 Serve = Callable[[Version, Sequence[TrainingDocument]], Recommender]
@@ -58,6 +60,7 @@ def learn(
     cache: Cache | None = None,
     progress: Progress = silent,
     yardsticks: Yardsticks | None = None,
+    teaching: Teaching | None = None,
 ) -> Round:
     """Train a candidate to follow `current`: from scratch, or by a warm start with replay of older documents."""
     yardsticks, before = yardsticks or Yardsticks(), current.lineage if current else Lineage()
@@ -65,8 +68,21 @@ def learn(
     in_test_set = {each.key: id_ for each in (documents if barred else ()) if (id_ := text_id(each.text)) in barred}
     held_out, trainable = _split([each for each in documents if each.key not in in_test_set])
     knows_test_set = before.first_words is not None and not before.learned.keys().isdisjoint(in_test_set)
-    chosen, start, lineage, words = _choose(trainable, preset, current, restart=knows_test_set)
-    trained = training.train(chosen, preset, start=start, seed=seed, device=device, cache=cache, progress=progress)
+    teaching = teaching or Teaching()
+    is_retaught = before.first_words is not None and before.taught_by != teaching.basis
+    chosen, start, lineage, words = _choose(trainable, preset, current, restart=knows_test_set or is_retaught)
+    own = barred | {text_id(each.text) for each in documents} if teaching.basis else barred
+    extras, lineage.taught_by = teaching.extras(constants.BORROWED_WORDS, own, seed), teaching.basis
+    trained = training.train(
+        [*chosen, *(each.document for each in extras)],
+        preset,
+        start=start,
+        weights=[*[Weight()] * len(chosen), *(each.weight for each in extras)],
+        seed=seed,
+        device=device,
+        cache=cache,
+        progress=progress,
+    )
 
     tagger, (fewest, most) = trained.tagger, constants.JUDGED_WORDS
     unseen = sorted((each for each in held_out if each.key not in before.learned), key=lambda e: text_hash(e.text))

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from .. import constants
 from ..batches import take
@@ -10,14 +11,17 @@ from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
-from ..text import Document
+from ..suggest.record import Outcome, Record, outcomes
+from ..suggest.source import Source
+from ..text import Document, Span, trimmed_spans
 from ..training import NothingToLearnError
 from .builder import RecommenderBuilder
-from .documents import TrainingDocument, count_words
+from .documents import TrainingDocument, count_words, is_held_out
 from .noise import Screening, without_random
 from .ranking import measure_uncertainty, rank
 from .rounds import Yardsticks, learn
 from .scoring import Output, Scores
+from .teaching import Teaching, guessed, words_to_guess
 from .version import Version
 
 
@@ -33,20 +37,33 @@ class Project:
     version: Version | None = None
     best: Version | None = None
     screening: Screening = field(default_factory=Screening)
+    sources: list[Source] = field(default_factory=list)
+    borrowed: Sequence[Document] = ()
+    open_texts: Sequence[str] = ()  # for the sources to label
+    outcomes: list[list[Outcome]] = field(default_factory=list)  # of each task, newest first
 
-    def submit(self, document: Document, annotator: int | None = None) -> None:
-        number = len(self.documents)
+    def submit(self, document: Document, annotator: int | None = None) -> list[Span]:
+        """Returns what was suggested for it, if the project has sources."""
+        number, shown = len(self.documents), list[Span]()
+        if self.sources:
+            ((shown, proposals),), gold = self.recommender().weigh([document.text]), trimmed_spans(document)
+            self.outcomes.insert(0, outcomes((name, s.label, context, s in gold) for s, name, context in proposals))
         new = TrainingDocument(**vars(document), key=str(number), annotator=annotator, annotated_at=number)
         self.documents.append(new)
+        return shown
 
     def retrain(self) -> str:
         """Returns the decision on the candidate."""
+        teaching = self._teaching()
+        if self.version:
+            self.sources = [s for s in self.sources if not (isinstance(s, Slow) and self._record().is_matched(s.name))]
         while True:
             documents = without_random(self.documents, self.version.lineage.learned if self.version else ())
             self.screening = Screening.of(self.documents, documents)
-            by = Yardsticks(self.best)
+            fast = [each for each in self.sources if not isinstance(each, Slow)]
+            by = Yardsticks(self.best, serve=partial(RecommenderBuilder(fast).build, record=self._record()))
             try:
-                round_ = learn(documents, self.preset, self.version, self.seed, self.device, self.cache, yardsticks=by)
+                round_ = learn(documents, self.preset, self.version, self.seed, self.device, self.cache, silent, by, teaching)
             except NothingToLearnError:
                 return "not trained"
             if round_.verdict.decision != "rejected":
@@ -56,7 +73,30 @@ class Project:
                 return round_.verdict.decision
 
     def recommender(self) -> Recommender:
-        return RecommenderBuilder().build(self.version, reversed(self.documents), self.screening)
+        builder = RecommenderBuilder(self.sources)
+        return builder.build(self.version, reversed(self.documents), self.screening, record=self._record())
+
+    def _record(self) -> Record:
+        return Record(self.outcomes[: constants.RECORD_TASKS])
+
+    def _teaching(self) -> Teaching:
+        done, words = {each.text for each in self.documents}, words_to_guess(sum(each.words for each in self.documents))
+        waiting = (text for text in self.open_texts if text not in done and not is_held_out(text))
+        texts = take(waiting, count_words, words) if self.sources and words else []
+        labelled = guessed(texts, self.recommender().suggest(texts)) if texts else []
+        return Teaching(self.borrowed, labelled, "sources" * bool(self.borrowed or self.outcomes or self.sources))
+
+
+class Slow:
+    """A source whose answers are kept, and which is dropped once the model is as good."""
+
+    def __init__(self, source: Source) -> None:
+        self.name, self._source, self._answers = source.name, source, dict[str, list[Span]]()
+
+    def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
+        missing = [text for text in dict.fromkeys(texts) if text not in self._answers]
+        self._answers |= zip(missing, self._source.find(missing, progress), strict=True)
+        return [self._answers[text] for text in texts]
 
 
 @dataclass(frozen=True)
@@ -90,6 +130,9 @@ def replay(
     waiting = random.Random(project.seed).sample(list(pool), len(pool))
     round_words = step * sum(count_words(document.text) for document in pool) / len(pool)
     words = spans = 0
+    project.open_texts = [document.text for document in waiting]
+    if project.sources or project.borrowed:
+        project.retrain()
     for number in range(1, rounds + 1):
         progress("ranked order" if ranked else "random order", number - 1, rounds)
         if not waiting:

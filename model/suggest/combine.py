@@ -1,7 +1,7 @@
-"""Combining the sources' spans with the phrase memory, into the spans that an annotator is shown."""
+"""Combining the model's spans with the phrase memory."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from pydantic import BaseModel
@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from .. import constants
 from ..text import Document, Range, Span, TokenizedText, tokenized, without_crossing
 from .memory import Evidence, PhraseMemory
-from .source import MODEL
+from .source import MEMORY, MODEL
 
 
 class DecisionRule(BaseModel, frozen=True):
@@ -24,34 +24,29 @@ class DecisionRule(BaseModel, frozen=True):
         return span.score >= self.thresholds.get(span.label, self.threshold)
 
 
-def combine(text: str, found: Mapping[str, Sequence[Span]], memory: PhraseMemory, rule: DecisionRule) -> list[Span]:
-    """`found` has each source's spans under that source's name.
+def combine(text: str, found: Sequence[Span] | None, memory: PhraseMemory, rule: DecisionRule) -> list[Span]:
+    """`found` are the model's spans, if there is a model.
 
-    A span's score is the weighted mean of the model's score and of what annotators did with its phrase. A span from
-    another source counts as a fresh mark by an annotator, until annotators have met that phrase themselves.
+    A span's score is the weighted mean of the model's score and of what annotators did with its phrase.
     """
     tokens, spans = tokenized(Document(text)).unmarked(), []
-    modelled = _model_scores(tokens, found.get(MODEL, ()))
-    proposed: dict[Range, dict[str, Evidence]] = defaultdict(dict)
-    for span in (span for name in found if name != MODEL for span in found[name]):
-        if where := tokens.range_of(span):
-            proposed[where][span.label] = Evidence(span.score, 1, True)
+    modelled = _model_scores(tokens, found or ())
     # Longest first, so that the memory knows what each phrase lies inside.
-    for where in sorted({*memory.phrases.find(tokens), *modelled, *proposed}, key=lambda at: (at[0] - at[1], at)):
+    for where in sorted({*memory.phrases.find(tokens), *modelled}, key=lambda at: (at[0] - at[1], at)):
         scores = modelled.get(where, {})
-        remembered = memory.recall(tokens, where, list(scores))
-        evidence = proposed.get(where, {}) if remembered is None else remembered
+        evidence = memory.recall(tokens, where, list(scores)) or {}
         # Without a model, one deletion is only a vote. But a change of label is followed at once.
-        overrules = MODEL in found or {True, False} <= {each.correction for each in evidence.values()}
+        overrules = found is not None or {True, False} <= {each.correction for each in evidence.values()}
         for label in sorted(scores.keys() | evidence.keys()):
             marked, seen, correction = evidence.get(label, Evidence(0, 0, None))
-            if MODEL in found:
+            if found is not None:
                 score = (scores.get(label, 0) + rule.memory_weight * marked) / (1 + rule.memory_weight * seen)
             else:
                 score = (constants.SCORE_WITHOUT_MODEL + marked) / (1 + seen)
             if overrules and correction is not None and not tokens.is_crossed(where):
                 score = max(score, constants.SCORE_OF_A_CORRECTION) if correction else 0
-            if rule.passes(span := Span(*tokens.offsets(where), label, score)):
+            sources = (MODEL,) * (label in scores) + (MEMORY,) * bool(marked)
+            if rule.passes(span := Span(*tokens.offsets(where), label, score, sources)):
                 tokens.mark(where, label)
                 spans.append(span)
     return sorted(spans if rule.crossing else without_crossing(spans))

@@ -1,36 +1,57 @@
 """What suggests spans to an annotator."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..progress import Progress, silent
 from ..text import Document, Span, tokenized
 from .cached_tagger import CachedTagger
 from .combine import DecisionRule, combine
 from .memory import PhraseMemory
-from .source import Source
+from .record import Record
+from .source import MODEL, Source
+from .weighing import Weighed, weigh
+
+Answers = Mapping[str, Sequence[Span]]
+"""For one text, the spans of sources that the caller has asked itself, by their names."""
 
 
 @dataclass(frozen=True)
 class Recommender:
-    """A project's sources of spans, its phrase memory, and the rule that turns their scores into suggestions."""
+    """A project's sources of spans, its phrase memory, and the rules that turn their scores into suggestions."""
 
     model: CachedTagger | None
     other_sources: Sequence[Source]
     memory: PhraseMemory
-    rule: DecisionRule
+    rule: DecisionRule  # for the model's scores
     rename: Callable[[str], str | None] = str  # gives a label of the other sources its current name, if it has one
+    record: Record = field(default_factory=Record)
+    source_rule: DecisionRule = field(default_factory=DecisionRule)  # for the other sources' precisions
 
     def suggest(
         self, texts: Sequence[str], model_spans: Sequence[list[Span]] = (), progress: Progress = silent
     ) -> list[list[Span]]:
-        """The spans to show in each text. A caller that has run the model already passes its spans."""
-        _held = [tokenized(Document(text)) for text in texts]  # so that the sources and `combine` share the tokens
-        found = {source.name: [*map(self._renamed, source.find(texts, progress))] for source in self.other_sources}
-        if self.model:
-            found[self.model.name] = list(model_spans) or self.model.find(texts, progress)
-        by_text = ({name: spans[index] for name, spans in found.items()} for index in range(len(texts)))
-        return [combine(text, spans, self.memory, self.rule) for text, spans in zip(texts, by_text, strict=True)]
+        """The spans to show in each text."""
+        return [each.spans for each in self.weigh(texts, model_spans, progress)]
 
-    def _renamed(self, spans: list[Span]) -> list[Span]:
+    def weigh(
+        self,
+        texts: Sequence[str],
+        model_spans: Sequence[list[Span]] = (),
+        progress: Progress = silent,
+        answers: Sequence[Answers] = (),
+    ) -> list[Weighed]:
+        """A caller that has run the model already passes its spans."""
+        _held = [tokenized(Document(text)) for text in texts]  # so that the sources and `combine` share the tokens
+        found = {source.name: source.find(texts, progress) for source in self.other_sources}
+        modelled = (list(model_spans) or self.model.find(texts, progress)) if self.model else [None] * len(texts)
+        weighed = []
+        for index, (text, spans) in enumerate(zip(texts, modelled, strict=True)):
+            own = combine(text, spans, self.memory, self.rule)
+            others = {name: each[index] for name, each in found.items()} | dict(answers[index] if answers else {})
+            by_source = {name: self._renamed(each) for name, each in others.items()} | {MODEL: own}
+            weighed.append(weigh(text, by_source, self.memory, self.record, self.source_rule) if others else Weighed(own, []))
+        return weighed
+
+    def _renamed(self, spans: Sequence[Span]) -> list[Span]:
         return [replace(span, label=label) for span in spans if (label := self.rename(span.label))]

@@ -1,4 +1,4 @@
-"""What a source of spans is. To add one, write its class in this folder and list it in `learning/builder.py`."""
+"""What a source of spans is. To add one, write its class in this folder and list it in `catalogue.py`."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,13 +6,15 @@ from typing import Protocol
 from ..progress import Progress, silent
 from ..text import Span
 
-MODEL = "model"  # the name of the source that is the project's own model
+MODEL = "model"  # the name of the source that is the project's own model, with its memory
+MEMORY = "memory"
 
 
 class Source(Protocol):
-    """Proposes spans. `combine.py` weighs them against each other and against what annotators have done."""
+    """Proposes spans. `weighing.py` weighs them against each other and against what annotators have done."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         """The spans of each text, with scores from 0 to 1. Slow work calls `progress`, which may end it."""

@@ -8,7 +8,6 @@ from ..runtime.tagger import Tagger
 from ..text import Document, Span, trimmed_spans
 from .combine import DecisionRule, combine
 from .memory import PhraseMemory
-from .source import MODEL
 
 
 def untuned(tagger: Tagger) -> DecisionRule:
@@ -30,7 +29,7 @@ def tune(
         return {
             (index, span): span in golds[index]
             for index, document in enumerate(documents)
-            for span in combine(document.text, {MODEL: found[index]}, memory, rule)
+            for span in combine(document.text, found[index], memory, rule)
             if span.label not in document.unknown
         }
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, order=True)
 class Span:
-    """A labelled range of a text, in code points, end exclusive. The score plays no part in comparisons."""
+    """A labelled range of a text, in code points, end exclusive. The score and sources play no part in comparisons."""
 
     start: int
     end: int
     label: str
     score: float = field(default=1.0, compare=False)
+    sources: tuple[str, ...] = field(default=(), compare=False, repr=False)  # that proposed it, if it is a suggestion
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ def describe_left_out(by_reason: Counter[str]) -> list[str]:
 
 def nested(spans: Iterable[Span]) -> set[Span]:
     """The spans that contain another span or lie inside one."""
-    return {span for first, second in _overlapping(spans) if second.end <= first.end for span in (first, second)}
+    return {span for first, second in overlapping(spans) if second.end <= first.end for span in (first, second)}
 
 
 def crossing(spans: Iterable[Span]) -> list[tuple[Span, Span]]:
     """The pairs of spans that overlap without one containing the other."""
-    return [(first, second) for first, second in _overlapping(spans) if second.end > first.end]
+    return [(first, second) for first, second in overlapping(spans) if second.end > first.end]
 
 
 def without_crossing(spans: list[Span]) -> list[Span]:
@@ -48,7 +49,7 @@ def without_crossing(spans: list[Span]) -> list[Span]:
     return [span for span in spans if span not in dropped]
 
 
-def _overlapping(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
+def overlapping(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
     """Each overlapping pair, the one that starts first (or else is longer) first."""
     open_spans: list[Span] = []
     for span in sorted(set(spans), key=lambda span: (span.start, -span.end)):

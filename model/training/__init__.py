@@ -19,7 +19,7 @@ from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
 from ..text import Document, Evaluation, crossing, describe_left_out, evaluate, tokenize, trimmed_spans
-from .examples import IGNORED, Example, make_examples
+from .examples import IGNORED, Example, Weight, make_examples
 from .recipe import Plan, in_batches, plan_from_scratch, plan_warm_start
 from .run import Run
 
@@ -47,6 +47,7 @@ def train(
     preset: Preset,
     *,
     start: WarmStart | None = None,
+    weights: Sequence[Weight] = (),
     dev: Sequence[Document] = (),
     seed: int = 0,
     device: str | None = None,
@@ -66,7 +67,7 @@ def train(
     encoders = Encoders(preset, choose_device(device), known)
     encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
     classes = collect_classes(golds, start.tagger.classes if start else [OUTSIDE])
-    by_document = [make_examples(gold, classes, text.windows) for gold, text in zip(golds, encoded, strict=False)]
+    by_document = [make_examples(gold, classes, text.windows, weight) for gold, text, weight in zip(golds, encoded, weights or [Weight()] * len(golds), strict=False)]
     examples = list(chain.from_iterable(by_document))
 
     torch.manual_seed(seed)

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,11 +34,19 @@ class Mark(NamedTuple):
         return self.start < other.stop and other.start < self.stop
 
 
+class Weight(NamedTuple):
+    """How much a text counts in the loss; and that times how much its unmarked cells do."""
+
+    whole: float = 1
+    unmarked: float = 1
+
+
 @dataclass(frozen=True)
 class Example:
     window: Window
     marks: list[Mark]
     unknown: frozenset[str] = frozenset()  # labels that may be missing from the marks
+    weight: Weight = Weight()  # noqa: RUF009 (a tuple)
 
     def targets(self, depth: int) -> Tensor:
         """The class of each cell: (tokens of the segment, depth)."""
@@ -57,7 +65,7 @@ class Example:
         return torch.from_numpy(edges[self.window.own]).flatten(1)
 
 
-def make_examples(gold: GoldCells, classes: Sequence[SpanClass], windows: Iterable[Window]) -> list[Example]:
+def make_examples(gold: GoldCells, classes: Sequence[SpanClass], windows: Iterable[Window], weight: Weight | None = None) -> list[Example]:
     targets = dict.fromkeys(gold.unsure, IGNORED) | {cell: classes.index(each) for cell, each in gold.cells.items()}
     starting_at = defaultdict(list)
     for (first, layer), target in sorted(targets.items()):
@@ -66,7 +74,7 @@ def make_examples(gold: GoldCells, classes: Sequence[SpanClass], windows: Iterab
     for window in windows:
         shift = window.left_margin - window.segment.start
         marks = [mark.moved(shift) for first in window.segment for mark in starting_at[first]]
-        examples.append(Example(window, marks, gold.unknown))
+        examples.append(Example(window, marks, gold.unknown, weight or Weight()))
     return examples
 
 
@@ -90,7 +98,7 @@ class Swapper:
         for mark in reversed(free):  # from the right, so that those still to come stay where they are
             if self._rng.random() < self._share:
                 donor, entity = self._rng.choice(self._rng.choice(self._entities))
-                if donor.unknown <= example.unknown:
+                if donor.unknown <= example.unknown and donor.weight >= example.weight:
                     example = _swapped(example, mark, donor, entity)
         return example
 
@@ -112,4 +120,4 @@ def _swapped(example: Example, old: Mark, donor: Example, new: Mark) -> Example:
     marks += [mark.moved(old.start - new.start) for mark in donor.marks if new.contains(mark)]
     marks += [mark.moved(growth) for mark in example.marks if mark.start >= old.stop]
     segment = range(window.segment.start, window.segment.stop + growth)
-    return Example(Window(vectors, words, window.left_margin, segment), marks, example.unknown)
+    return replace(example, window=Window(vectors, words, window.left_margin, segment), marks=marks)

@@ -1,0 +1,132 @@
+"""Asking a project's slow sources, and keeping their answers so that no text is asked about twice."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy.exc import DBAPIError
+
+from ...model import constants
+from ...model.cache import NO_TASK, digest
+from ...model.errors import PyramidError
+from ...model.progress import Progress, silent
+from ...model.suggest.catalogue import Kind, Opened, Setting, Spec, open_source
+from ...model.text import Span
+from ..store import AnswerRow, Database, ProjectRow, SourceRow, TaskRow
+from ..store.sources import kept_answers
+
+log = logging.getLogger(__name__)
+
+_LLM_CALLS = ThreadPoolExecutor(4, "llm")
+_MOST_WAITING = 16  # calls of one source; beyond them a request asks nothing, so a bulk one cannot use up the budget
+
+
+class Question(NamedTuple):
+    task: int | None
+    text: str
+
+
+class SlowSource:
+    """One source of one project. It is opened when first needed, and rests after a failure. Threads may share it."""
+
+    def __init__(self, database: Database, row: SourceRow, setting: Setting) -> None:
+        self.spec, self._database, self._key, self._added_at = Spec(**row.spec), database, row.project, row.added_at
+        self._setting, self._message = replace(setting, spend=self._spend), row.message
+        self._opened: Opened | None = None
+        self._opening, self._resting_until = threading.Lock(), 0.0
+        self._waiting: dict[Question, Future[list[Span] | None]] = {}
+        self._late: set[Question] = set()
+
+    def kept(self, questions: Sequence[Question]) -> dict[Question, list[Span]]:
+        with self._database.read() as session:
+            stored = kept_answers(session, self._key, self.spec.name, {task or NO_TASK for task, _ in questions})
+        found = ((each, stored.get((each.task or NO_TASK, self._digest(each)))) for each in questions)
+        return {each: [Span(*span) for span in spans] for each, spans in found if spans is not None}
+
+    def answers(self, questions: Sequence[Question], until: float, progress: Progress = silent) -> dict[Question, list[Span]]:
+        """Those that can be had. An LLM is waited for only `until` that time of the monotonic clock.
+
+        A model on this machine is waited for as the project's own is, and `progress` may end that.
+        """
+        found = self.kept(questions)
+        missing = [each for each in dict.fromkeys(questions) if each not in found]
+        if self.spec.kind is not Kind.LLM:
+            return found | self.ask(missing, progress)
+        for question in missing if time.monotonic() < until else ():
+            with self._opening:
+                if question not in self._waiting and len(self._waiting) < _MOST_WAITING:
+                    self._waiting[question] = _LLM_CALLS.submit(self._ask_in_a_thread, question)
+        asked = {each: future for each in missing if (future := self._waiting.get(each))}
+        wait(asked.values(), max(0, until - time.monotonic()))
+        self._late |= {each for each, future in asked.items() if not future.done()}
+        came = ((each, future.result()) for each, future in asked.items() if future.done())
+        return found | self.kept(missing) | {each: spans for each, spans in came if spans is not None}
+
+    def ask(self, questions: Sequence[Question], progress: Progress = silent) -> dict[Question, list[Span]]:
+        """Ask now, and keep the answers. After a failure there are none, and `status` has the cause."""
+        if not questions or time.monotonic() < self._resting_until:
+            return {}
+        try:
+            found = dict(zip(questions, self.opened().find([text for _, text in questions], progress), strict=True))
+        except PyramidError as error:
+            self._resting_until = time.monotonic() + constants.SOURCE_REST_SECONDS
+            log.warning("Project %s: the source %s failed: %s", self._key, self.spec.name, error)
+            self._keep({}, str(error))
+            return {}
+        self._keep(found, None)
+        return found
+
+    def opened(self) -> Opened:
+        with self._opening:
+            self._opened = self._opened or open_source(self.spec, None, self._setting)
+            return self._opened
+
+    def _ask_in_a_thread(self, question: Question) -> list[Span] | None:
+        try:
+            return self.ask([question]).get(question)
+        except DBAPIError:  # the call could not be counted, so it was not made
+            return None
+        finally:
+            with self._opening:
+                del self._waiting[question]
+
+    def _keep(self, found: dict[Question, list[Span]], message: str | None) -> None:
+        """Nothing is kept of a task or a source that has been deleted meanwhile."""
+        with suppress(DBAPIError), self._database.write() as session:
+            project = session.get(ProjectRow, self._key, with_for_update=True)
+            row = session.get(SourceRow, (self._key, self.spec.name))
+            if not (project and row and row.added_at == self._added_at):
+                return
+            row.message = message
+            for question, spans in found.items():
+                if not ((task := session.get(TaskRow, (self._key, question.task or NO_TASK))) and task.deleted):
+                    fields = [[each.start, each.end, each.label, round(each.score, 4)] for each in spans]
+                    names = {"project": self._key, "task_id": question.task or NO_TASK, "source": self.spec.name}
+                    session.merge(AnswerRow(**names, question=self._digest(question), spans=fields))
+            if not self._late.isdisjoint(found):  # so that Label Studio asks again about a task that went without
+                self._late -= found.keys()
+                project.revision += 1
+
+    def _spend(self) -> None:
+        """Each call is counted before it is made, in the database, so that all processes share one budget."""
+        with self._database.write() as session:
+            session.get(ProjectRow, self._key, with_for_update=True)
+            row = session.get(SourceRow, (self._key, self.spec.name))
+            if row is None or row.added_at != self._added_at or row.retired:
+                raise PyramidError("it is no longer in use")
+            if row.calls >= row.spec["budget"]:
+                raise PyramidError(f"its budget of {row.calls:,} calls is spent: run `start-from --llm` again for more")
+            row.calls += 1
+
+    def _digest(self, question: Question) -> str:
+        """A source that is told the labels has to be asked again when they change."""
+        return digest(ascii((question.text, self.spec.kind is not Kind.CLASSIFIER and sorted(self._setting.hints))))
+
+
+Ask = Callable[[SlowSource, Sequence[Question]], dict[Question, list[Span]]]
+"""How a caller gets a slow source's answers: `SlowSource.kept`, or by waiting for them."""

@@ -1,0 +1,80 @@
+"""The sources of spans that an operator can give a project: a list of phrases, and a trained model."""
+
+import tempfile
+import time
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...model.errors import PyramidError
+from ...model.learning.documents import is_held_out
+from ..settings import Settings
+from ..store import Database, ProjectRow, VersionRow, labelled_tasks
+from . import schedule, versions
+from .events import lock_project
+from .schema import LabelSchema
+
+if TYPE_CHECKING:
+    from ...model.runtime.tagger import Tagger
+
+
+def set_phrases(database: Database, key: str, phrases: dict[str, list[str]]) -> None:
+    with database.write() as session:
+        project = lock_project(session, key)
+        schema = LabelSchema.of(project)
+        for label in sorted({label for labels in phrases.values() for label in labels}):
+            if not schema.current_name(label):
+                raise PyramidError(f"the project has no label {label!r}: use {', '.join(schema.labels)}")
+        if phrases != project.phrases:
+            project.phrases, project.revision = phrases, project.revision + 1
+            project.phrases_revision = project.revision
+            schedule.order_is_stale(session, project)
+
+
+def import_model(settings: Settings, database: Database, key: str, folder: Path) -> tuple[int, list[str]]:
+    """Make a folder the next version. Returns its number, and those of its labels that the project lacks."""
+    from ...model.learning.version import Lineage
+    from ...model.runtime.tagger import Tagger
+    from ...model.suggest.tuning import untuned
+
+    tagger = Tagger.load(folder, "cpu")
+    with database.read() as session:
+        schema = LabelSchema.of(session.get_one(ProjectRow, key))
+        documents = [text.document for text in schema.read(labelled_tasks(session, key))]
+    # It may have been trained on this project's export, so what is held out so far cannot judge it.
+    maybe_seen = {document.key: "" for document in documents if is_held_out(document.text)}
+    unused = [label for label in tagger.labels if not schema.current_name(label)]
+    if unused == tagger.labels:
+        names = ", ".join(unused)
+        raise PyramidError(f"the project has none of the model's labels ({names}): add them, or a label_map")
+    _adopt_encoders(settings, tagger, folder)
+    version = VersionRow(
+        created_at=time.time(),
+        decision="imported",
+        reason="the operator gave it to the project",
+        rule=untuned(tagger).model_dump(),
+        lineage=Lineage(learned=maybe_seen).model_dump(),
+    )
+    with database.write() as session:  # saved under the lock, or a worker might prune it as a leftover
+        project = lock_project(session, key)
+        tagger.save(aside := settings.models_dir(key) / f"unpublished-{uuid.uuid4().hex}")
+        project.pinned, project.best_version = False, 0
+        versions.publish(session, settings, project, version, aside, project.version)
+        if documents:
+            schedule.retrain_soon(session, project)
+    return version.number, unused
+
+
+def _adopt_encoders(settings: Settings, tagger: "Tagger", folder: Path) -> None:
+    """Copy those that lie inside the model's folder into the data folder, so that the first may be deleted."""
+    places = {}
+    for name, part in tagger.encoders.parts.items():
+        if Path(name).is_relative_to(folder.resolve()):
+            places[name] = place = settings.data_dir / "encoders" / part.hash
+            if not place.exists():
+                place.parent.mkdir(exist_ok=True)
+                with tempfile.TemporaryDirectory(dir=place.parent) as aside:
+                    part.save(Path(aside, "copy"))
+                    Path(aside, "copy").rename(place)
+    preset = tagger.preset.with_encoders(lambda name: str(places.get(name, name)))
+    tagger.description = tagger.description.model_copy(update={"preset": preset})

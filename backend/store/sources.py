@@ -1,0 +1,58 @@
+"""Queries of a project's sources, their kept answers, and what became of their proposals."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy.orm import Session
+
+from ...model.batches import batches
+from .tables import AnnotationRow, AnswerRow, SourceRow
+
+_IDS_IN_A_QUERY = 500
+
+
+def sources_of(session: Session, project: str) -> list[SourceRow]:
+    """In the order in which they were added."""
+    query = select(SourceRow).where(SourceRow.project == project)
+    return list(session.scalars(query.order_by(SourceRow.added_at, SourceRow.name)))
+
+
+def all_sources(session: Session) -> list[SourceRow]:
+    return list(session.scalars(select(SourceRow)))
+
+
+def kept_answers(session: Session, project: str, source: str, tasks: Collection[int]) -> dict[tuple[int, str], Any]:
+    """The spans by task and question."""
+    query = select(AnswerRow).where(AnswerRow.project == project, AnswerRow.source == source)
+    rows = (row for part in _parts(tasks) for row in session.scalars(query.where(AnswerRow.task_id.in_(part))))
+    return {(row.task_id, row.question): row.spans for row in rows}
+
+
+def delete_answers_of_tasks(session: Session, project: str, tasks: Collection[int]) -> None:
+    for part in _parts(tasks):
+        _delete_answers(session, project, AnswerRow.task_id.in_(part))
+
+
+def delete_answers_of_source(session: Session, project: str, source: str) -> None:
+    _delete_answers(session, project, AnswerRow.source == source)
+
+
+def answered_tasks(session: Session, project: str) -> set[int]:
+    return set(session.scalars(select(AnswerRow.task_id).where(AnswerRow.project == project).distinct()))
+
+
+def latest_outcomes(session: Session, project: str, most: int) -> Iterable[Any]:
+    """Of so many of the latest annotations, newest first: when it was stored, its annotator, and its outcomes."""
+    query = select(AnnotationRow.stored_at, AnnotationRow.annotator, AnnotationRow.outcomes)
+    query = query.where(AnnotationRow.project == project, ~AnnotationRow.deleted)
+    rows = session.execute(query.order_by(AnnotationRow.updated_at.desc(), AnnotationRow.id.desc()).limit(most))
+    return [row for row in rows if row.outcomes]
+
+
+def _delete_answers(session: Session, project: str, which: ColumnElement[bool]) -> None:
+    session.execute(delete(AnswerRow).where(AnswerRow.project == project, which))
+
+
+def _parts(ids: Collection[int]) -> Iterable[list[int]]:
+    return batches(sorted(ids), lambda _: 1, _IDS_IN_A_QUERY)

@@ -1,0 +1,112 @@
+"""`start-from` and `sources`: what a project suggests from, besides its own annotations."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..model import constants
+from ..model.errors import PyramidError
+from ..model.suggest.catalogue import Kind, Spec
+from . import options, source_options
+from .console import print_table, say, tell
+from .project_commands import Project, opened
+from .source_options import Labels, SourceFlags
+
+
+def start_from(
+    project: Project,
+    model: Annotated[str | None, Option(help="A model folder of ours, a Hugging Face token classifier or GLiNER.")] = None,
+    phrases: source_options.Phrases = None,
+    patterns: source_options.Patterns = None,
+    examples: source_options.Examples = None,
+    from_project: Annotated[str | None, Option(help="Another project, to train on beside the annotations.")] = None,
+    llm: source_options.Llm = None,
+    budget: Annotated[int, Option(min=1, max=10**9, help="The most calls to the LLM.")] = constants.LLM_BUDGET,
+    predictions: Annotated[bool, Option("--predictions", help="Use imported predictions again.")] = False,
+    ignore_case: source_options.IgnoreCase = False,
+    pairs: source_options.Map = None,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Give a project a glossary, patterns, a model, an LLM or labelled texts, to suggest from at once."""
+    from ..backend.projects import borrowing, sources
+    from ..backend.projects.events import lock_project
+    from ..backend.projects.imported_model import import_model
+    from ..backend.projects.schema import LabelSchema
+    from ..backend.settings import version_name
+    from ..backend.store import ProjectRow, queries
+
+    if not (model or phrases or patterns or examples or from_project or llm or predictions):
+        raise PyramidError("give --model, --phrases, --patterns, --examples, --from-project, --llm or --predictions")
+    ours = Path(model) if model and _is_ours(Path(model)) else None
+    flags = SourceFlags(None if ours else model, phrases, patterns, examples, llm, ignore_case, budget)
+    with opened(project, data_dir) as (settings, database, key):
+        with database.read() as session:
+            labels = Labels.of(LabelSchema.of(session.get_one(ProjectRow, key)).ways, pairs)
+            new: list[tuple[Spec, object]] = [(sources.PREDICTIONS, None)] * predictions
+            if from_project:
+                if (other := queries.find_project(session, from_project)).key == key:
+                    raise PyramidError("a project cannot borrow from itself")
+                names = labels.shared(LabelSchema.of(other).labels, f"project {other.key}")
+                name, size = f"project-{other.label_studio_id}", len(borrowing.documents_of(session, other))
+                new.append((Spec(name=name, kind=Kind.PROJECT, model=other.key, labels=names, size=size), None))
+        new += flags.described(labels)
+        if ours:
+            number, unused = import_model(settings, database, key, ours, labels.name)
+            if unused:
+                tell(f"warning: the labeling config lacks the model's labels {', '.join(unused)}")
+            say(f"Project {key} has {model} as {version_name(number)}.")
+        with database.write() as session:
+            for spec, content in new:
+                sources.add(session, lock_project(session, key), spec, content)
+    for spec, _ in new:
+        say(f"Project {key} {_what_it_does(spec)}.")
+
+
+def _is_ours(folder: Path) -> bool:
+    """A folder that is no Hugging Face model is taken for ours, so that a damaged one is named as such."""
+    if folder.exists():
+        return not any((folder / name).exists() for name in ("config.json", "gliner_config.json"))
+    return folder.is_absolute() or len(folder.parts) > 2
+
+
+def _what_it_does(spec: Spec) -> str:
+    plural = "s" * (spec.size != 1)
+    return {
+        Kind.PHRASES: f"knows {spec.size} phrase{plural}",
+        Kind.PATTERNS: f"knows {spec.size} pattern{plural}",
+        Kind.EXAMPLES: f"also trains on the {spec.size} text{plural} of {spec.name}",
+        Kind.PROJECT: f"also trains on the annotations of project {spec.model}",
+        Kind.PREDICTIONS: "uses imported predictions",
+        Kind.LLM: f"will send its task texts, labels and instructions to {spec.address}, for {spec.model}, in up to "
+        f"{spec.budget:,} calls. `serve` and its workers need OPENAI_BASE_URL and OPENAI_API_KEY too",
+    }.get(spec.kind, f"suggests from {spec.name}")
+
+
+def sources(
+    project: Project,
+    remove: Annotated[str | None, Option(metavar="NAME", help="Stop using this source, and erase its answers.")] = None,
+    as_json: options.Json = False,
+    data_dir: options.DataDir = None,
+) -> None:
+    """Show a project's sources, each with how often annotators kept its spans."""
+    from ..backend.projects import sources as stored
+    from ..backend.projects.events import lock_project
+    from ..backend.store import ProjectRow
+    from .report import sources_table
+
+    with opened(project, data_dir) as (_, database, key):
+        if remove:
+            with database.write() as session:
+                stored.remove(session, lock_project(session, key), remove)
+            database.scrub()
+            tell(f"Removed {remove}.")
+        with database.read() as session:
+            described = stored.describe(session, session.get_one(ProjectRow, key))
+    if as_json:
+        print(json.dumps(described))
+    elif described:
+        print_table(*sources_table(described, by_label=True))
+    else:
+        say(f"Project {key} has no sources: see `pyramid-ner start-from --help`.")

@@ -1,0 +1,105 @@
+"""The kinds of source that an operator can give a project, and opening one from its description."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..errors import PyramidError
+from ..progress import Progress, silent
+from ..text import Document, Span
+from .source import Source
+
+
+class Kind(StrEnum):
+    PHRASES = "phrases"
+    PATTERNS = "patterns"
+    CLASSIFIER = "classifier"
+    GLINER = "gliner"
+    LLM = "llm"
+    PREDICTIONS = "predictions"  # which come with each task
+    EXAMPLES = "examples"  # which are trained on, and propose nothing
+    PROJECT = "project"  # the same
+
+
+FAST = Kind.PHRASES, Kind.PATTERNS
+SLOW = Kind.CLASSIFIER, Kind.GLINER, Kind.LLM
+BORROWED = Kind.EXAMPLES, Kind.PROJECT
+
+
+class Spec(BaseModel, frozen=True):
+    """A source, less its phrases, patterns or examples."""
+
+    name: str
+    kind: Kind
+    model: str = ""  # a name or a folder; or another project's key
+    labels: dict[str, str] = {}  # the project's name for each of its labels that is used; empty if they are the same
+    ignore_case: bool = False
+    size: int = 0  # of its phrases, patterns or examples
+    address: str = ""  # of an LLM
+    budget: int = 0  # of calls to it
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a source may need to know of the project."""
+
+    hints: Mapping[str, str]  # each label, with its description if it has one
+    device: str | None = None
+    instructions: str = ""
+    examples: Callable[[], Sequence[Document]] = tuple
+    spend: Callable[[], None] = lambda: None
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A source under the name and the labels of its description."""
+
+    name: str
+    source: Source
+    labels: Mapping[str, str]
+
+    def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
+        found, names = self.source.find(texts, progress), self.labels
+        if not names:
+            return found
+        return [[replace(each, label=names[each.label]) for each in spans if each.label in names] for spans in found]
+
+
+def open_source(spec: Spec, content: Any, setting: Setting) -> Opened:
+    return Opened(spec.name, _open(spec, content, setting), spec.labels)
+
+
+def _open(spec: Spec, content: Any, setting: Setting) -> Source:
+    """Each is imported only when it is used, as some take seconds."""
+    if spec.kind is Kind.PHRASES:
+        from .phrase_list import PhraseList
+
+        return PhraseList(content, spec.ignore_case)
+    if spec.kind is Kind.PATTERNS:
+        from .patterns import Patterns
+
+        return Patterns([(pattern, label) for pattern, label in content], spec.ignore_case)
+    if spec.kind is Kind.CLASSIFIER:
+        from .token_classifier import TokenClassifier
+
+        return TokenClassifier(spec.model, setting.device)
+    if spec.kind is Kind.GLINER:
+        from .zero_shot import ZeroShot
+
+        return ZeroShot(spec.model, setting.hints, setting.device)
+    from .llm import LanguageModel
+
+    key = _key_for(spec.address)
+    return LanguageModel(spec.model, spec.address, key, setting.hints, setting.instructions, setting.examples, setting.spend)
+
+
+def _key_for(address: str) -> str | None:
+    """Texts go only to the address that the operator agreed to, and a key only to the address that it was set with."""
+    ours = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/")
+    if ours not in ("", address):
+        raise PyramidError(f"OPENAI_BASE_URL is no longer {address}: run `start-from --llm` again to use the new one")
+    return (ours and os.environ.get("OPENAI_API_KEY")) or None
