@@ -29,7 +29,7 @@ class Settings(BaseSettings):
     preset: str = "default"
     device: str = "auto"
     workers: int = Field(1, ge=0)
-    jobs: str = Field(",".join(JobKind), pattern=rf"^({'|'.join(JobKind)})(,({'|'.join(JobKind)}))*$")
+    jobs: str = Field(",".join(JobKind), pattern=rf"^({'|'.join(JobKind)})(,({'|'.join(JobKind)}|no-review))*$")
     allowed_hosts: str = ""
     cache_gb: float = Field(5, ge=0, allow_inf_nan=False)
     database_url: SecretStr | None = None
@@ -53,6 +53,13 @@ class Settings(BaseSettings):
         if ":" in (self.basic_auth_user or ""):
             raise ValueError("BASIC_AUTH_USER cannot contain a colon")
         return self
+
+    @property
+    def job_kinds(self) -> list[JobKind]:
+        """Whoever trains also reviews unless told not to, as lists from before the review cannot name it."""
+        names = self.jobs.split(",")
+        names += [JobKind.REVIEW] * (JobKind.TRAIN in names and "no-review" not in names)
+        return [kind for kind in JobKind if kind in names]
 
     @property
     def credentials(self) -> tuple[str, str] | None:

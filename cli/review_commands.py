@@ -72,7 +72,7 @@ def _of_files(files: list[Path], preset: str | None, device: str | None, cache: 
         made, forecast = review_all(texts, recipe, efforts, settings.device, Cache(cache or Path(folder)), progress)
 
     def shown(place: dict[str, Any]) -> dict[str, Any]:
-        text = texts[place["task"]]
+        text = texts[int(place["key"])]
         return in_context(place, text.merged.text) | names[place.get("annotation", text.annotations[-1].id)]
 
     summary = made.summary({}, forecast)

@@ -2,50 +2,52 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Annotated, Any
-
-from pydantic import BaseModel, BeforeValidator, Field
+from typing import Any
 
 from ..model.learning.documents import TrainingDocument, count_words
 from ..model.learning.vote import merge
 from ..model.review.annotations import AnnotatedText, Annotation, Effort
 from .entries import Entry
-
-
-def _person(value: Any) -> Any:
-    """Label Studio writes an object or a number, which a table turns into text."""
-    value = value.get("email") or value.get("id") if isinstance(value, dict) else value
-    return value.strip() or None if isinstance(value, str) else value
-
-
-class _About(BaseModel):
-    id: Any = None
-    annotator: Annotated[str | int | None, BeforeValidator(_person)] = None
-    annotation_id: Any = None
-    lead_time: Annotated[float | None, BeforeValidator(lambda value: value or None)] = Field(None, allow_inf_nan=False)
-    ground_truth: Annotated[bool, BeforeValidator(lambda value: value or False)] = False
+from .labelstudio.read_tasks import seconds_in
 
 
 def for_review(entries: Sequence[Entry]) -> tuple[list[AnnotatedText], list[Effort], list[dict[str, Any]]]:
-    """Rows with the same text are annotations of one text. Each annotation's id is its index in the last list, which
-    has its `task` and `annotation` as the file names them.
+    """Rows with the same text are annotations of one text.
+
+    Each annotation's id is its index in the last list, which has its `task` and `annotation` as the file names them.
     """
+    rows = [{str(key).strip().lower(): value for key, value in entry.record.items()} for entry in entries]
     groups: list[list[Annotation]] = []
-    by_text, efforts, names = defaultdict[str, list[list[Annotation]]](list), [], []
-    for index, entry in enumerate(entries):
-        about = entry.place.parse(_About, {str(key).strip().lower(): value for key, value in entry.record.items()})
-        annotation = Annotation(index, about.annotator, entry.document, about.ground_truth)
+    by_text, efforts, names = defaultdict[str, list[list[Annotation]]](list), [], list[dict[str, Any]]()
+    for index, (entry, row, annotator) in enumerate(zip(entries, rows, _annotators(rows), strict=True)):
+        annotation = Annotation(index, annotator, entry.document, str(row.get("ground_truth")).lower() in ("true", "1"))
         copies = by_text[annotation.document.text]
-        if not copies or any(each.annotator == about.annotator for each in copies[-1]):
+        if not copies or any(each.annotator == annotator for each in copies[-1]):
             copies.append([])
             groups.append(copies[-1])
         copies[-1].append(annotation)
-        efforts.append(Effort(about.annotator, count_words(annotation.document.text), about.lead_time))
-        names.append({"task": index + 1 if about.id is None else about.id, "annotation": about.annotation_id})
-    return [_voted(task, group) for task, group in enumerate(groups)], efforts, names
+        efforts.append(Effort(annotator, count_words(annotation.document.text), seconds_in(row.get("lead_time"))))
+        names.append(
+            {"task": index + 1 if row.get("id") is None else row["id"], "annotation": row.get("annotation_id")}
+        )
+    return [_voted(key, repr(names[group[0].id]["task"]), group) for key, group in enumerate(groups)], efforts, names
 
 
-def _voted(task: int, annotations: list[Annotation]) -> AnnotatedText:
+def _annotators(rows: Sequence[dict[str, Any]]) -> list[Any]:
+    """Label Studio writes an object or a number, which a table turns into text. Imports bear the importer's name."""
+    spellings, people = dict[str, Any](), []
+    for row in rows:
+        value = row.get("annotator")
+        value = value.get("email") or value.get("id") if isinstance(value, dict) else value
+        name = "" if value is None else str(value).strip()
+        people.append(spellings.setdefault(name.casefold(), value if type(value) is int else name) if name else None)
+    at_work = {who for who, row in zip(people, rows, strict=True) if row.get("imported") is not True}
+    return [
+        None if row.get("imported") is True and who in at_work else who for who, row in zip(people, rows, strict=True)
+    ]
+
+
+def _voted(key: int, task: str, annotations: list[Annotation]) -> AnnotatedText:
     deciding = [each for each in annotations if each.ground_truth][-1:] or annotations
-    merged = TrainingDocument(**vars(merge([each.document for each in deciding])), key=str(task))
+    merged = TrainingDocument(**vars(merge([each.document for each in deciding])), key=str(key))
     return AnnotatedText(task, merged, annotations)

@@ -96,8 +96,12 @@ CHANCES_TO_COMPARE = 15  # spans on each side
 PERIODS = 6  # the most into which the work is cut, so that people are compared with colleagues of the same time
 SHARE_OF_SAME_TIME = 0.4  # of someone's work must have such colleagues, or else it is compared with all
 REPEATS_TO_TELL = 15  # phrases that someone met again, before they can be called consistent
-CONSISTENCY_MARGIN = 0.08  # by which a consistent person may fall short of the others; a careless one does by 0.3
-SHARE_OF_EDITS = 0.25  # of those that the suggestions need, up to which someone accepts them unread
+STEADY, ERRATIC = (
+    0.88,
+    0.7,
+)  # times the others' consistency on those phrases; spoiling 40% of the spans gives about 0.55
+SHARE_OF_EDITS = 0.2  # of those that the suggestions need, up to which someone accepts them unread
+FEW_EDITS = 0.03  # and the most that such a person makes for a span
 FASTEST_READING = 15  # words a second, which is over three times the usual pace
 TASKS_TO_TELL, SHARE_OF_HASTY = 20, 0.8  # without colleagues, so many tasks, and so many unchanged at such a pace
 MOST_TO_MEND = 0.5  # more errors for a span than colleagues make; beyond it, the work is left out instead

@@ -32,7 +32,9 @@ os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests s
 for name in list(os.environ):
     if name.startswith(("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")):
         del os.environ[name]
-os.environ["PYRAMID_JOBS"] = "sync,train,rank,fill"  # a review takes six trainings, so only its own tests ask for it
+os.environ["PYRAMID_JOBS"] = (
+    "sync,train,rank,fill,no-review"  # a review takes six trainings, so only its own tests ask for it
+)
 ALL_JOBS = ",".join(JobKind)
 
 
@@ -125,7 +127,7 @@ class Backend:
         while due := self.due():
             self.runner.run(*due[0])
         with self.database.write() as session:
-            workers.report(session, "in the test", self.settings.jobs)
+            workers.report(session, "in the test", ",".join(self.runner.kinds))
 
     def train(self, **options):
         self.send(messages.event("START_TRAINING", **options))

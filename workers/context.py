@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +14,7 @@ from ..backend.labelstudio.messages import Project, project_id
 from ..backend.projects import jobs
 from ..backend.projects.recommenders import Recommenders
 from ..backend.settings import Settings
-from ..backend.store import Database, ProjectRow
+from ..backend.store import Database, ProjectRow, deleted_task_ids
 from ..model.errors import PyramidError
 
 
@@ -75,6 +75,25 @@ class JobContext:
         with self.write() as transaction:
             yield transaction
         time.sleep(time.monotonic() - began)
+
+    @contextmanager
+    def caching(self, texts: Sequence[tuple[int, str]]) -> Iterator[None]:
+        """Around work that caches these tasks' texts. What it writes after a task or the project is erased goes too."""
+        key, cache, began = self.lease.project, self.settings.cache, time.time()
+
+        def claim() -> None:
+            for task, text in texts:
+                cache.claim(key, task, text)
+
+        claim()
+        try:
+            yield
+        finally:
+            claim()
+            with self.database.read() as session:
+                exists, deleted = session.get(ProjectRow, key), deleted_task_ids(session, key, began)
+            if deleted or not exists:
+                cache.release(key, deleted.__contains__ if exists else None)
 
     @contextmanager
     def label_studio(self) -> Iterator[tuple[LabelStudio, Project]]:

@@ -49,7 +49,7 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
 
     def report() -> None:
         with database.write() as session:
-            workers.report(session, name, settings.jobs)
+            workers.report(session, name, ",".join(runner.kinds))
 
     while not stopping.is_set():
         with despite_the_database():

@@ -27,7 +27,7 @@ _LOOK_EVERY_SECONDS = 0.5
 class Runner:
     def __init__(self, settings: Settings, database: Database, stopping: threading.Event) -> None:
         self.settings, self.database, self.stopping = settings, database, stopping
-        self.kinds = [JobKind(name) for name in settings.jobs.split(",")]
+        self.kinds = settings.job_kinds
         self._jobs = {kind: import_module(f".jobs.{kind}", __package__) for kind in self.kinds}
         self._recommenders = Recommenders(settings, database)
         self._shrink_at = self._look_at = 0.0

@@ -14,14 +14,15 @@ def show(studio: LabelStudio, project_id: int, known: int | None, tasks: Sequenc
     filters = {"conjunction": "or", "items": [condition("id", "equal", "Number", id_) for id_ in tasks or [_NO_TASK]]}
     tabs = _tabs(studio, project_id)
     ours = [tab for tab in tabs if tab["id"] == known] or [tab for tab in tabs if _is_ours(tab)]
-    if ours:
+    if ours and (ours[0]["data"].get("filters") or {}).get("items") != filters["items"]:
         body = {"project": project_id, "data": ours[0]["data"] | {"filters": filters}}  # with the lead's own columns
-        return int(studio.request("PATCH", f"/api/dm/views/{ours[0]['id']}/", json=body)["id"])
-    if not tasks:
-        return None
+        studio.request("PATCH", f"/api/dm/views/{ours[0]['id']}/", json=body)
+    if ours or not tasks:
+        return int(ours[0]["id"]) if ours else None
+    usual = {"hiddenColumns": _hidden_columns(studio, project_id)}
     if not tabs:  # the "Default" tab is only shown while there is no other, and the team would lose it
-        _add(studio, project_id, {"title": "Default"})
-    return _add(studio, project_id, {"title": TITLE, "filters": filters})
+        _add(studio, project_id, usual | {"title": "Default"})
+    return _add(studio, project_id, usual | {"title": TITLE, "filters": filters})
 
 
 def remove(studio: LabelStudio, project_id: int) -> bool:
@@ -34,6 +35,17 @@ def remove(studio: LabelStudio, project_id: int) -> bool:
 
 def _tabs(studio: LabelStudio, project_id: int) -> list[Any]:
     return list(studio.request("GET", "/api/dm/views/", params={"project": project_id}))
+
+
+def _hidden_columns(studio: LabelStudio, project_id: int) -> dict[str, list[str]]:
+    """Those that a new tab hides when a person makes it."""
+    columns = studio.request("GET", "/api/dm/columns/", params={"project": project_id})["columns"]
+    names = (
+        (".".join(filter(None, [each.get("parent"), each["id"]])), each.get("visibility_defaults") or {})
+        for each in columns
+    )
+    hidden = [(f"tasks:{name}", view) for name, shown in names for view, is_shown in shown.items() if not is_shown]
+    return {view: [name for name, its in hidden if its == view] for view in ("explore", "labeling")}
 
 
 def _is_ours(tab: dict[str, Any]) -> bool:

@@ -22,7 +22,7 @@ _NONE: dict[str, Any] = {"annotators": [], "forecast": None, "lacking_examples":
 
 def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
     """All but the findings themselves and the confusion."""
-    row, weights = _row(session, project), curation_of(project).weights
+    row, weights = _row(session, project), {abs(who): at for who, at in curation_of(project).weights.items()}
     stored = {key: value for key, value in (row.summary if row else _NONE).items() if key != "confusion"}
     return stored | {
         "annotators": [each | {"weight": weights.get(each["id"], 1)} for each in stored["annotators"]],
@@ -108,7 +108,7 @@ def _message(session: Session, project: ProjectRow, row: ReviewRow | None) -> st
     if job and job.lease_until > time.time():
         return "A review is under way"
     if workers.nobody_reviews(session):
-        return "No worker takes review jobs: add review to a worker's --jobs"
+        return "No worker takes review jobs: start one without no-review in its --jobs"
     if row is None:
         return f"There is no review yet. The first follows a training, once there are {constants.SPANS_TO_REVIEW} spans"
     if changed_task_ids(session, project.key, row.revision, most=1):

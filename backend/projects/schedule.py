@@ -24,6 +24,7 @@ class Request(StrEnum):
 def data_changed(session: Session, project: ProjectRow, annotated: int | None = None) -> None:
     """Say that suggestions may have changed, and that there is something new to learn."""
     project.revision += 1
+    jobs.make_due(session, project.key, JobKind.REVIEW, constants.REVIEW_SECONDS)
     retrain_soon(session, project, annotated)
 
 
@@ -63,8 +64,8 @@ def review_soon(session: Session, project: ProjectRow) -> None:
         jobs.make_due(session, project.key, JobKind.REVIEW)
     elif review.revision != project.revision:
         many = max(constants.REVIEW_CHANGES, int(constants.REVIEW_GROWTH * count_trainable(session, project.key)))
-        is_urgent = len(changed_task_ids(session, project.key, review.revision, many)) == many
-        jobs.make_due(session, project.key, JobKind.REVIEW, 0 if is_urgent else constants.REVIEW_SECONDS)
+        if len(changed_task_ids(session, project.key, review.revision, many)) == many:
+            jobs.make_due(session, project.key, JobKind.REVIEW)
 
 
 def texts_are_waiting(session: Session, project: ProjectRow) -> None:

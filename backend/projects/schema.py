@@ -1,7 +1,7 @@
 """How a project's stored annotations are read under today's labeling config and extra params."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -39,7 +39,7 @@ class LabelledText(NamedTuple):
     def merged(self, weights: Mapping[Any, float]) -> TrainingDocument:
         """The outcome of the vote. `weights` has those of the annotators who are suspect."""
         votes = deciding([vote for vote, _ in self.annotations])
-        shares = [1 if vote.ground_truth and vote.submitted else weights.get(vote.annotator, 1) for vote in votes]
+        shares = [1 if vote.ground_truth and vote.submitted else weights.get(voter(vote), 1) for vote in votes]
         merged = merge([document for vote, document in self.annotations if vote in votes], shares)
         last = [vote for vote, share in zip(votes, shares, strict=True) if share == max(shares)][-1]
         return TrainingDocument(
@@ -51,11 +51,24 @@ class LabelledText(NamedTuple):
             suspect=max(shares) < 1,
         )
 
-    def for_review(self, weights: Mapping[Any, float]) -> AnnotatedText:
-        """Without any import that a person's work has replaced."""
+    def for_review(self, weights: Mapping[Any, float], at_work: Container[Any]) -> AnnotatedText:
+        """Without any import that a person's work has replaced. Imports by those `at_work` themselves are nobody's."""
         by_people = [pair for pair in self.annotations if pair[0].submitted] or self.annotations
-        annotations = [Annotation(a.id, a.annotator, text, a.ground_truth and a.submitted) for a, text in by_people]
+        annotations = [
+            Annotation(
+                a.id,
+                a.annotator if a.submitted or a.annotator not in at_work else None,
+                text,
+                a.ground_truth and a.submitted,
+            )
+            for a, text in by_people
+        ]
         return AnnotatedText(self.task, self.merged(weights), annotations)
+
+
+def voter(submission: Submission) -> int | None:
+    """The key of an annotation's weight. An import is not the importer's work, so it has minus their id."""
+    return submission.annotator if submission.submitted or submission.annotator is None else -submission.annotator
 
 
 def task_of(key: str) -> int:

@@ -151,7 +151,7 @@ def _state(jobs: dict[str, JobRow]) -> State:
     now, train = time.time(), jobs[JobKind.TRAIN]
     if train.lease_until > now:
         return "training"
-    if train.failures and train.due_at and train.due_at > now:
+    if any(job and job.failures and job.due_at and job.due_at > now for job in (train, jobs.get(JobKind.REVIEW))):
         return "failed"
     pending = any(job.lease or (job.due_at and job.due_at <= now) for job in jobs.values())
     return "queued" if train.due_at or pending else "idle"

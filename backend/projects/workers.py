@@ -30,5 +30,5 @@ def trouble(session: Session) -> str | None:
 
 
 def nobody_reviews(session: Session) -> bool:
-    """Whether workers are alive, but each was given a list of jobs without the review."""
+    """Whether workers are alive, but none of them takes reviews."""
     return {JobKind.REVIEW in worker.jobs.split(",") for worker in alive(session)} == {False}

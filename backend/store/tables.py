@@ -37,7 +37,7 @@ class ProjectRow(Base):
     curation: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Curation`
     test_set: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict, deferred=True)  # `tasks`, or `documents`
     review_request: Mapped[str | None]  # see `Request`
-    review_tab: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # its `id`, and the `tasks` that it lists
+    review_tab: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # its `id`, and how many `tasks` it lists
     changes: Mapped[int] = mapped_column(default=0)  # annotations changed since the last training began
     queue: Mapped[list[int]] = mapped_column(JSON, default=list)  # the tasks put first that nobody has taken
     has_ranked: Mapped[bool] = mapped_column(default=False)  # whether any task was ever put first

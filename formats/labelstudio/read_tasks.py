@@ -1,5 +1,6 @@
 """The shapes in which Label Studio exports tasks, each read as tasks with the annotations that count."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -36,7 +37,7 @@ class _Vote(Vote):
     def about(self) -> Record:
         """As JSON Lines would have it."""
         about = {"annotator": self.annotator, "annotation_id": self.annotation.id, "lead_time": self.annotation.seconds}
-        return about | {"ground_truth": self.ground_truth and self.submitted}
+        return about | {"ground_truth": self.ground_truth and self.submitted, "imported": not self.submitted}
 
 
 class _Task(BaseModel):
@@ -132,7 +133,7 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
             if results or row.get("annotation_id", "unknown") not in (None, ""):
                 # Spreadsheets rewrite times, so they are read only where they decide something.
                 updated_at = (row.get("updated_at") or None) if len(rows) > 1 else None
-                by = {"completed_by": row.get("annotator"), "lead_time": _seconds(row.get("lead_time"))}
+                by = {"completed_by": row.get("annotator"), "lead_time": seconds_in(row.get("lead_time"))}
                 by |= {"id": row.get("annotation_id")} if report.wants_each_annotation else {}
                 annotations.insert(0, {"result": results, "updated_at": updated_at, **by})  # rows come newest first
                 if row.get("lead_time", "unknown") in (None, ""):
@@ -143,9 +144,10 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
     return from_json(tasks, report)
 
 
-def _seconds(cell: Any) -> float | None:
+def seconds_in(cell: Any) -> float | None:
     """Zero if a spreadsheet has made it into something else, as it still shows that a person worked."""
     try:
-        return float(str(cell).replace(",", ".")) if cell else None
+        seconds = float(str(cell).replace(",", ".")) if cell else None
     except ValueError:
         return 0
+    return seconds if seconds is None or 0 <= seconds < math.inf else 0

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .. import constants, training
 from ..cache import Cache
@@ -19,6 +19,7 @@ from .promotion import Verdict, against_best, judge
 from .scoring import Output, Scores
 from .version import Lineage, Version
 
+Leader = Literal["candidate", "current", "earlier"]
 Serve = Callable[[Version, Sequence[TrainingDocument]], Recommender]
 """Gives a version's recommender, whose memory is of these documents, newest first."""
 
@@ -35,7 +36,7 @@ class Yardsticks:
 class Round(NamedTuple):
     version: Version
     verdict: Verdict
-    is_best: bool
+    best: Leader  # which version is the best from now on
     scores: Scores | None  # on held-out documents
     test_scores: Scores | None
     left_out: Counter[str]  # spans that the model cannot represent, by reason
@@ -82,17 +83,17 @@ def learn(
     def suggestions(earlier: Version) -> list[list[Span]]:
         return serve(earlier, trainable).suggest(texts, progress=progress)
 
-    if current is None:
-        verdict, is_best = Verdict("unjudged", "there is no earlier model to compare it with"), True
+    best, is_best = yardsticks.best, True
+    # One that has learned what is now deleted, left out or held out is no fair rival.
+    if best is None or not best.lineage.learned.keys() <= {each.key for each in trainable}:
+        best = current
+    if current is None or best is None:
+        verdict = Verdict("unjudged", "there is no earlier model to compare it with")
     elif knows_test_set:
-        verdict, is_best = Verdict("unjudged", "the version before it had learned texts of the test set"), True
+        verdict = Verdict("unjudged", "the version before it had learned texts of the test set")
     else:
         verdict, is_best = judge(judged, of_current := suggestions(current), output.served), False
         if verdict.decision != "rejected":
-            best = yardsticks.best
-            # One that has learned what is now deleted, left out or held out is no fair rival.
-            if best is None or not best.lineage.learned.keys() <= {each.key for each in trainable}:
-                best = current
             later = [each.annotated_at > best.lineage.until for each in judged]
             of_best = of_current if best is current else suggestions(best)
             decline, is_best = against_best(judged, later, of_best, output.served)
@@ -103,7 +104,8 @@ def learn(
     on_test_set = Output.of(recommender, [each.text for each in test_set], progress)
     scores = (Scores.of(*pair) if _spans(pair[0]) else None for pair in ((judged, output), (test_set, on_test_set)))
     waiting = sum(not lineage.has_learned(each) for each in trainable)
-    return Round(version, verdict, is_best, next(scores), next(scores), trained.left_out, waiting)
+    leader: Leader = "candidate" if is_best else "current" if best is current else "earlier"
+    return Round(version, verdict, leader, next(scores), next(scores), trained.left_out, waiting)
 
 
 def _split(documents: list[TrainingDocument]) -> tuple[list[TrainingDocument], list[TrainingDocument]]:

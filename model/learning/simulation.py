@@ -50,7 +50,7 @@ class Project:
             except NothingToLearnError:
                 return "not trained"
             if round_.verdict.decision != "rejected":
-                self.best = None if round_.is_best else self.best or self.version
+                self.best = {"candidate": None, "current": self.version, "earlier": self.best}[round_.best]
                 self.version = round_.version
             if round_.verdict.decision == "rejected" or not round_.waiting:
                 return round_.verdict.decision

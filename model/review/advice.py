@@ -32,7 +32,7 @@ def about_annotators(annotators: list[dict[str, Any]]) -> Iterator[str]:
         rates = f"{each['error_rate']:.0%} against the others' {usual:.0%}"
         faults = {
             "errors": f"has an error rate of {rates}",
-            "own_rules": f"labels steadily, but otherwise than the others ({rates}), and may follow other guidelines",
+            "own_rules": f"labels otherwise than the others ({rates}), and may follow other guidelines",
             "unread": "seems to accept suggestions without reading them",
         }
         if each["concern"]:

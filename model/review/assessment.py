@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -10,7 +11,7 @@ from .. import constants
 from ..learning.documents import Mended, TrainingDocument
 from ..progress import Progress, silent
 from ..text import Span, tokenized, trimmed_spans
-from .annotations import AnnotatedText, Annotator, Effort, Reading
+from .annotations import AnnotatedText, Annotation, Annotator, Effort, Reading
 from .comparing import Tally
 from .confusion import confusion
 from .disputes import Comparison, Dispute, Kind, Priors
@@ -66,11 +67,9 @@ def assess(
     tallies, fates = [], defaultdict[Annotator, Counter[Kind | None]](Counter)
     for (text, annotation), comparison in zip(pairs, comparisons, strict=True):
         progress("comparing", 0, 1)
-        counts = defaultdict[Kind | None, float](float)
-        for span, fate in comparison.fates(sure).items():
-            counts[fate if fate and finding_id(text, annotation, span) not in dismissed else None] += 1
-        for span in comparison.unsupported():
-            counts[Kind.SPURIOUS] += _SURE_SHARE * (finding_id(text, annotation, span) not in dismissed)
+        is_right = partial(_is_dismissed, dismissed, text, annotation)
+        counts = defaultdict[Kind | None, float](float, Counter(comparison.fates(sure, is_right).values()))
+        counts[Kind.SPURIOUS] = _SURE_SHARE * sum(not is_right(span) for span in comparison.unsupported())
         fates[annotation.annotator].update(counts)
         tallies.append(Tally(annotation.annotator, sum(counts.values()) - counts[None], sum(counts.values())))
     named = name_annotators(read, tallies, efforts)
@@ -84,7 +83,7 @@ def assess(
         progress("comparing", 0, 1)
         elsewhere, who = Elsewhere(precedents, text.merged), annotation.annotator
         disputes = comparison.disputes(priors[who], elsewhere)
-        standing = [each for each in disputes if finding_id(text, annotation, each.span) not in dismissed]
+        standing = [each for each in disputes if not _is_dismissed(dismissed, text, annotation, each.span)]
         findings += listed(text, annotation, standing, elsewhere)
         is_kept = trimmed_spans(annotation.document) == trimmed_spans(text.merged)
         if who in weights and named[who].can_be_mended and is_kept:
@@ -99,10 +98,14 @@ def assess(
         weights,
         mended,
         trusted,
-        confusion(trusted, readings, {finding["key"] for finding in findings}),
+        confusion(trusted, readings, findings),
         blind_trial(efforts, [who for who in named if named[who].concern is not Concern.OWN_RULES]),
         Counter(span.label for text in texts for span in text.merged.spans),
     )
+
+
+def _is_dismissed(dismissed: Container[str], text: AnnotatedText, annotation: Annotation, span: Span) -> bool:
+    return bool(dismissed) and finding_id(text, annotation, span) in dismissed
 
 
 def _priors(fates: Mapping[Annotator, Counter[Kind | None]], named: Mapping[Annotator, Named]) -> dict[Any, Priors]:

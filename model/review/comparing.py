@@ -79,13 +79,18 @@ def _rate(tallies: Sequence[Tally]) -> tuple[float, float]:
     return rate, max(clustered, share * (1 - share) / chances)
 
 
-def error_prone(errors: Sequence[Tally], ignoring: Collection[Annotator]) -> dict[Annotator, Excess]:
+class Differing(NamedTuple):
+    excess: Excess
+    is_of_the_time: bool  # whether it rests on colleagues of the same time
+
+
+def error_prone(errors: Sequence[Tally], ignoring: Collection[Annotator]) -> dict[Annotator, Differing]:
     """Those who make clearly more errors than the rest. Once someone is named, the others are compared without them.
 
     After a change of guidelines, everyone's later work differs from the model. So only colleagues of the same time
     count, where there are enough.
     """
-    named: dict[Annotator, Excess] = {}
+    named: dict[Annotator, Differing] = {}
     while True:
         before, aside = len(named), {*ignoring, *named}
         for annotator in {each.annotator for each in errors} - aside - {None}:
@@ -93,15 +98,16 @@ def error_prone(errors: Sequence[Tally], ignoring: Collection[Annotator]) -> dic
             if found and same_time and same_time.chances >= constants.SHARE_OF_SAME_TIME * found.chances:
                 found = same_time
             if found and found.observed >= constants.TIMES_THE_ERRORS * found.expected:
-                named |= {annotator: found} if found.sureness >= constants.SURE_TO_NAME else {}
+                is_sure = found.sureness >= constants.SURE_TO_NAME
+                named |= {annotator: Differing(found, found is same_time)} if is_sure else {}
         if len(named) == before:
             return named
 
 
-def keeps_own_rules(texts: Sequence[AnnotatedText], annotator: Annotator, ignoring: Collection[Annotator]) -> bool:
-    """Whether someone treats a repeated phrase alike about as often as the others do.
+def steadiness(texts: Sequence[AnnotatedText], annotator: Annotator, ignoring: Collection[Annotator]) -> float | None:
+    """How often someone treats a repeated phrase alike, as a share of how often the others do. None if few recur.
 
-    A careless person does not. One who follows other guidelines does, and the lead has to say which are right.
+    A careless person falls far short. One who follows other guidelines does not.
     """
     own, others = [], []
     for name, work in _by_annotator(texts).items():
@@ -110,9 +116,9 @@ def keeps_own_rules(texts: Sequence[AnnotatedText], annotator: Annotator, ignori
         elif name not in ignoring:
             others += _repeats(work)
     if len(own) < constants.REPEATS_TO_TELL:
-        return False
-    usual = sum(others) / len(others) if len(others) >= constants.REPEATS_TO_TELL else constants.RULE_AGREEMENT
-    return sum(own) / len(own) >= usual - constants.CONSISTENCY_MARGIN
+        return None
+    usual = sum(others) / len(others) if sum(others) >= constants.REPEATS_TO_TELL else constants.RULE_AGREEMENT
+    return sum(own) / len(own) / usual
 
 
 def _repeats(work: Iterable[Annotation]) -> list[bool]:

@@ -1,21 +1,23 @@
 """Which labels the model confuses, with examples of its errors on texts that it never saw."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import constants
 from ..text import trimmed_spans
 from .annotations import AnnotatedText, Reading
+from .findings import Finding
 
 
 def confusion(
-    texts: Iterable[AnnotatedText], readings: Mapping[str, Reading], doubted: Container[str]
+    texts: Iterable[AnnotatedText], readings: Mapping[str, Reading], findings: Iterable[Finding]
 ) -> list[dict[str, Any]]:
     """The commonest pairs of an annotated label and the model's on the same range, where either may be None.
 
-    The examples are the model's surest errors, from texts whose key is not `doubted` by a finding.
+    The examples are the model's surest errors, but for those where a finding doubts the annotation.
     """
+    doubted = {(each["key"], at["start"], at["end"]) for each in findings for at in (each, each["proposed"]) if at}
     cases: dict[tuple[str | None, str | None], list[dict[str, Any]]] = defaultdict(list)
     for text in texts:
         marked, reading = trimmed_spans(text.merged), readings[text.key]
@@ -35,7 +37,10 @@ def confusion(
     for (label, its_label), places in (
         between + [case for case in commonest if None in case[0]][: constants.CONFUSIONS_SHOWN]
     ):
-        surest = sorted((each for each in places if each["key"] not in doubted), key=lambda each: -each["score"])
+        surest = sorted(
+            (each for each in places if (each["key"], each["start"], each["end"]) not in doubted),
+            key=lambda each: -each["score"],
+        )
         examples = surest[: constants.MODEL_ERRORS_SHOWN]
         rows.append({"annotated": label, "model": its_label, "count": len(places), "examples": examples})
     return rows

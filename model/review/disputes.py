@@ -6,7 +6,7 @@ dev files of SciERC and CrossNER, and the annotator's own rate of that kind of e
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -55,14 +55,15 @@ class Comparison:
         # The model has no score for a label that it never met, or for a span that ends inside a word.
         self._judged = sorted(self._marked & self._scores.keys())
 
-    def fates(self, sure: float) -> dict[Span, Kind | None]:
-        """For each span that the model is `sure` of: how the annotation departs from it, if it does."""
+    def fates(self, sure: float, is_right: Callable[[Span], bool]) -> dict[Span, Kind | None]:
+        """For each span that the model is `sure` of: how the annotation departs from it, unless that `is_right`."""
         fates: dict[Span, Kind | None] = {}
         for span in self._found:
             near = self._marked_at.near(span)
             if span.score >= sure and all(each in self._scores for each in near):
-                kinds = (_confusion(each, span) for each in near if self._scores[each] < sure)
-                fates[span] = None if span in near else next(filter(None, kinds), Kind.MISSED)
+                slips = ((each, _confusion(each, span)) for each in near if self._scores[each] < sure)
+                place, kind = next((slip for slip in slips if slip[1]), (span, Kind.MISSED))
+                fates[span] = None if span in near or is_right(place) else kind
         return fates
 
     def unsupported(self) -> list[Span]:

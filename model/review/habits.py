@@ -30,10 +30,8 @@ def accepting_unread(efforts: Sequence[Effort]) -> dict[Annotator, Excess | None
     named: dict[Annotator, Excess | None] = {}
     for annotator in {each.annotator for each in tallies} - {None, _BLIND}:
         if found := excess_at_the_time(tallies, annotator):
-            if (
-                found.observed <= constants.SHARE_OF_EDITS * found.expected
-                and -found.sureness >= constants.SURE_TO_NAME
-            ):
+            most = min(constants.SHARE_OF_EDITS * found.expected, constants.FEW_EDITS * found.chances)
+            if found.observed <= most and -found.sureness >= constants.SURE_TO_NAME:
                 named[annotator] = found
         elif _is_too_fast([each for each in efforts if each.annotator == annotator and not each.blind]):
             named[annotator] = None

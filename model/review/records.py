@@ -13,14 +13,14 @@ from ..learning.vote import agreement
 from ..text import Score, with_interval
 from ..text.intervals import share_interval
 from .annotations import AnnotatedText, Annotator, Effort
-from .comparing import Excess, Tally, error_prone, keeps_own_rules
+from .comparing import Excess, Tally, error_prone, steadiness
 from .findings import Finding
 from .habits import accepting_unread
 
 
 class Concern(StrEnum):
     ERRORS = "errors"  # clearly more than the colleagues'
-    OWN_RULES = "own_rules"  # differs from the colleagues as much, but steadily
+    OWN_RULES = "own_rules"  # differs from the colleagues as much, but may follow other guidelines
     UNREAD = "unread"  # accepts suggestions without reading them
 
 
@@ -50,12 +50,20 @@ class Named(NamedTuple):
 def name_annotators(
     texts: Sequence[AnnotatedText], errors: Sequence[Tally], efforts: Sequence[Effort]
 ) -> dict[Annotator, Named]:
-    """One who accepts everything agrees with the model best of all, so nobody is measured against them."""
-    named = {who: Named(Concern.UNREAD, evidence) for who, evidence in accepting_unread(efforts).items()}
+    """One who accepts everything agrees with the model best of all, so nobody's errors are measured against them.
+
+    A careless person changes good suggestions too, so nobody's edits are measured against someone who is erratic.
+    """
+    steady = ((who, steadiness(texts, who, ())) for who in error_prone(errors, ()))
+    erratic = {who for who, share in steady if share is not None and share < constants.ERRATIC}
+    unread = accepting_unread([each for each in efforts if each.annotator not in erratic])
+    named = {who: Named(Concern.UNREAD, evidence) for who, evidence in unread.items()}
     differing = error_prone(errors, named)
-    for who, evidence in differing.items():
-        is_steady = keeps_own_rules(texts, who, {*named, *differing})
-        named[who] = Named(Concern.OWN_RULES if is_steady else Concern.ERRORS, evidence)
+    for who, (evidence, is_of_the_time) in differing.items():
+        share = steadiness(texts, who, {*unread, *differing})
+        # Without colleagues of the same time, only being unsteady shows that the guidelines have not changed.
+        has_rules = not is_of_the_time if share is None else share >= constants.STEADY
+        named[who] = Named(Concern.OWN_RULES if has_rules else Concern.ERRORS, evidence)
     return named
 
 

@@ -56,8 +56,13 @@ def test_each_annotation_of_an_export_is_read_apart_with_its_author(tmp_path):
 
 def test_rows_without_an_id_are_numbered_and_a_key_may_have_any_letter_case(tmp_path):
     row = {"text": ROME.text, "spans": span_records(ROME.spans)}
-    (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, [row | {"Annotator": " Ann "}, row, row])))
-    assert read(path) == (2, [(1, "Ann", ROME, None), (2, None, ROME, None), (3, None, ROME, None)])
+    rows = [
+        row | {"Annotator": " Ann ", "lead_time": "12,5"},
+        row | {"ground_truth": "no idea"},
+        row | {"annotator": "ann"},
+    ]
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert read(path) == (2, [(1, "Ann", ROME, 12.5), (2, None, ROME, None), (3, "Ann", ROME, None)])
 
 
 def test_too_little_to_review_is_refused(tmp_path):

@@ -87,7 +87,13 @@ def test_jobs_of_other_lanes_run_beside_a_training_and_those_of_its_lane_wait(tr
     trained.send(event("START_TRAINING"))
     during_training(look)
     trained.runner.run(key(), "train")
-    assert dict(zip(JobKind, seen, strict=True)) == {"sync": False, "train": False, "rank": True, "fill": False}
+    assert dict(zip(JobKind, seen, strict=True)) == {
+        "sync": False,
+        "train": False,
+        "rank": True,
+        "fill": False,
+        "review": True,
+    }
     assert trained.status()["model_version"] == "v2"
 
 

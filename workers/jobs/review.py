@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from sqlalchemy.orm import Session
@@ -47,7 +48,9 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
     """Returns whether every text has been read."""
     key, settings, curated = project.key, job.settings, curation.curation_of(project)
     with job.database.read() as session:
-        texts = [text.for_review(curated.weights) for text in schema.read(labelled_tasks(session, key))]
+        labelled = schema.read(labelled_tasks(session, key))
+        at_work = {each.annotator for text in labelled for each, _ in text.annotations if each.submitted}
+        texts = [text.for_review(curated.weights, at_work) for text in labelled]
         efforts, dismissed = _efforts(session, key, texts), reviews.dismissed(session, key)
         stored, earlier = reviews.readings(session, key), session.get(ReviewRow, key)
     if not (is_enough(texts) or earlier):
@@ -59,14 +62,14 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
 
     readings, turn = dict(stored) if is_enough(texts) else {}, None
     if is_enough(texts) and (chosen := next_turn(texts, readings)):
-        for text in chosen:
-            settings.cache.claim(key, text.task, text.merged.text)
         preset = settings.project_preset(schema.options.preset)
-        turn = cross_validate(chosen, preset, settings.device, settings.cache, progress, curated.is_test)
+        with job.caching([(text.task, text.merged.text) for text in chosen]):
+            turn = cross_validate(chosen, preset, settings.device, settings.cache, progress, curated.is_test)
         readings |= turn.readings
     waiting = {text.key for text in unread(texts, readings)}
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
     review = assess(texts, readings, efforts, dismissed, progress)
+    review = replace(review, weights={who if who in at_work else -who: at for who, at in review.weights.items()})
     before = earlier.summary if earlier else {}
     gain = forecast(review.trusted, turn, texts) if turn else before.get("forecast")
     names = {each["id"]: each["name"] for each in before.get("annotators", ())} | _names(job)

@@ -140,14 +140,16 @@ def _keep_tab(job: JobContext, studio: LabelStudio) -> str | None:
     with job.database.read() as session:
         project = session.get_one(ProjectRow, job.lease.project)
         tasks = review.tasks_for_the_tab(session, project)
-    if tasks == project.review_tab.get("tasks", []):
+    if not (tasks or project.review_tab.get("tasks")):
         return None
     try:
+        if not studio.request("GET", "/api/webhooks/", params={"project": project.label_studio_id}):  # disconnected
+            return None
         id_ = review_tab.show(studio, project.label_studio_id, project.review_tab.get("id"), tasks)
     except LabelStudioError as error:
         return f"Could not update the tab of tasks to review: {error}"
     with job.write() as (_, project):
-        project.review_tab = {"id": id_, "tasks": tasks}
+        project.review_tab = {"id": id_, "tasks": len(tasks)}
     return None
 
 

@@ -50,13 +50,12 @@ def run(job: JobContext) -> str | None:
     if schema.options.leave_out_random:
         documents = without_random(everything, current.lineage.learned if current else ())
         _record_screening(job, Screening.of(everything, documents))
-    for document in (*documents, *test_set):
-        settings.cache.claim(key, task_of(document.key), document.text)
     # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
     if current and (lost := set(current.tagger.labels) - schema.labels.keys()):
         documents = [replace(document, unknown=document.unknown | lost) for document in documents]
     try:
-        round_ = learn(documents, preset, current, seed, settings.device, settings.cache, job.report, yardsticks)
+        with job.caching([(task_of(each.key), each.text) for each in (*documents, *test_set)]):
+            round_ = learn(documents, preset, current, seed, settings.device, settings.cache, job.report, yardsticks)
     except NothingToLearnError as error:
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
     warnings = [*_describe_random(everything, documents), *describe_left_out(left_out + round_.left_out)]
@@ -121,7 +120,7 @@ def _publish(
     with job.write() as (session, project):
         versions.publish(session, job.settings, project, version, aside, current)
         if version.decision not in versions.NEVER_SERVED:
-            project.best_version = 0 if round_.is_best else project.best_version or current
+            project.best_version = {"candidate": 0, "current": current, "earlier": project.best_version}[round_.best]
         if round_.waiting:
             schedule.texts_are_waiting(session, project)
         kept = {version_name(number) for number in versions.prune(session, project)}

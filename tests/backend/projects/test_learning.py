@@ -46,7 +46,8 @@ def test_team_is_merged_by_vote_unless_there_is_a_ground_truth_or_someone_is_lef
     for number, document in enumerate([ROME, ROME, AS_EVENT], 1):
         backend.send(annotated(number, document, task=1, at=number, completed_by=number))
     assert backend.documents() == [ROME]
-    assert backend.status()["agreement"] == {"Event": {"f1": 0, "spans": 2}, "Place": {"f1": 0.5, "spans": 4}}
+    agreement = {label: (each["f1"], each["spans"]) for label, each in backend.status()["agreement"].items()}
+    assert agreement == {"Event": (0, 2), "Place": (0.5, 4)}
     backend.set_options(leave_out_annotators=[1, 2])
     assert (backend.documents(), backend.status()["annotations"]) == ([AS_EVENT], 1)
     backend.set_options()

@@ -8,9 +8,11 @@ import pytest
 from demo.project import unmark
 from pyramid_ner.backend.projects import schedule, workers
 from pyramid_ner.backend.projects.events import lock_project
+from pyramid_ner.backend.projects.forgetting import forget_tasks
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store import VersionRow
 from pyramid_ner.model import constants, training
+from pyramid_ner.model.cache import digest
 from pyramid_ner.model.errors import PyramidError
 from pyramid_ner.workers import runner
 from tests import corpus, messages
@@ -143,11 +145,38 @@ def test_workers_that_take_no_reviews_hold_nothing_up(trained):
         assert (workers.trouble(session), trained.status()["state"]) == (None, "idle")
 
 
-def test_one_who_accepts_everything_is_not_shown_as_the_best(make_backend, monkeypatch):
-    backend, real = make_backend(jobs=ALL_JOBS), training.train
-    monkeypatch.setattr(
-        training, "train", lambda d, p, **options: real(d, p.model_copy(update={"steps": 5}), **options)
-    )
+@pytest.fixture
+def hasty(make_backend, monkeypatch):
+    """Its models learn nothing, which is quick."""
+    real = training.train
+    monkeypatch.setattr(training, "train", lambda d, p, **more: real(d, p.model_copy(update={"steps": 2}), **more))
+    return make_backend(jobs="sync,train,rank,fill")  # the list of the first release
+
+
+def test_imports_are_not_held_against_an_importer_who_also_annotates(hasty):
+    hasty.annotate(corpus.documents()[:20], updated_by=None, lead_time=None)
+    hasty.annotate(corpus.documents()[20:25], first=21)
+    hasty.train()
+    assert {each["id"]: each["tasks"] for each in review(hasty)["annotators"]} == {None: 20, 1: 5}
+
+
+def test_task_that_is_forgotten_during_a_review_leaves_nothing_in_the_cache(hasty, monkeypatch):
+    hasty.annotate(documents := corpus.documents())
+    real = training.train
+
+    def watched(*args, **options):
+        if "start" not in options:  # one of the review's
+            forget_tasks(hasty.settings, hasty.database, key(), [1])
+        return real(*args, **options)
+
+    monkeypatch.setattr(training, "train", watched)
+    hasty.train()
+    cached = [list(hasty.settings.cache.folder.glob(f"??/{digest(each.text)}-*")) for each in documents[:2]]
+    assert [bool(each) for each in cached] == [False, True]
+
+
+def test_one_who_accepts_everything_is_not_shown_as_the_best(hasty):
+    backend = hasty
     backend.annotate([unmark("We flew to {P Rome}.")], first=1000)
     for number in range(1, 81):
         right = unmark(f"We flew to {{P Rome}} and {{P Town{chr(97 + number % 26) * (1 + number // 26)}}}.")

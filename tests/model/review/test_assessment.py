@@ -88,11 +88,12 @@ def test_careless_annotator_is_named_and_mended_without_any_shared_task(in_block
 
 
 def test_dismissed_findings_are_not_listed_counted_or_mended():
-    work = [(who, right, replace(given, spans=right.spans[who == 3 :])) for who, right, given in corpus.team(100)]
-    first = reviewed(work)
+    first = reviewed(work := corpus.team(100))
     second = reviewed(work, dismissed={each["id"] for each in first.findings})
     assert len(first.findings) > 20 and concerns(first) == {3: "errors"}
-    assert (len(second.findings), concerns(second), second.mended) == (0, {}, {})
+    third = reviewed(work, dismissed={each["id"] for each in first.findings + second.findings})
+    assert {each["id"] for each in first.findings}.isdisjoint(each["id"] for each in second.findings)
+    assert (concerns(third), third.mended) == ({}, {}) and third.annotators[0]["error_rate"] < 0.03
 
 
 @pytest.mark.parametrize("people", [1, 3])
@@ -108,13 +109,14 @@ def test_change_of_guidelines_names_nobody_although_one_did_most_of_the_later_wo
     assert concerns(reviewed(work)) == {}
 
 
-def test_newcomer_under_new_guidelines_is_named_but_keeps_their_weight():
-    review = reviewed([*CAREFUL, *((3, each, renamed(each)) for each in corpus.many(60, seed=2))])
+@pytest.mark.parametrize("tasks", [12, 60])
+def test_newcomer_under_new_guidelines_is_named_but_keeps_their_weight(tasks):
+    review = reviewed([*CAREFUL, *((3, each, renamed(each)) for each in corpus.many(tasks, seed=2))])
     assert (concerns(review), review.weights, review.mended) == ({3: "own_rules"}, {}, {})
 
 
 def test_work_with_hardly_anything_right_is_left_out_instead_of_mended():
-    review = reviewed([*CAREFUL, *((3, each, replace(each, spans=())) for each in corpus.many(60, seed=2))])
+    review = reviewed([(who, each, replace(each, spans=()) if who == 3 else each) for who, each, _ in corpus.team(120)])
     assert (review.weights, review.mended) == ({3: 0.1}, {})
 
 
@@ -138,6 +140,12 @@ def test_accepting_everything_is_told_from_accepting_good_suggestions():
     assert (concerns(review), review.weights, review.mended) == ({2: "unread"}, {2: 0.1}, {})
     assert review.annotators[0]["error_rate"] == pytest.approx(0.25)
     assert concerns(reviewed(CAREFUL, efforts_of({1: all_of_them, 2: all_of_them}, seconds=1))) == {}
+
+
+@pytest.mark.parametrize("needed", [Edits(accepted=20), Edits(accepted=19, added=1)])
+def test_careful_people_are_not_taken_for_unread_beside_one_who_spoils_good_suggestions(needed):
+    efforts = efforts_of({1: needed, 2: needed, 3: Edits(accepted=12, relabelled=4, deleted=4)})
+    assert concerns(reviewed(corpus.team(200), efforts)) == {3: "errors"}
 
 
 def test_one_who_came_when_suggestions_had_got_better_is_not_taken_for_unread():
