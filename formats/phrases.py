@@ -117,8 +117,7 @@ def _cells(file: InputFile, separator: str, skip: int = 0) -> Iterator[tuple[int
     """Each row that is not empty, and its line. Between tabs, people also type quotes that are not CSV's."""
     lines = (line.lstrip("\ufeff") for line in islice(io.StringIO(file.text, newline=None), skip, None))
     typed = separator == "\t" and not _QUOTED_LINE_BREAK.search(file.text)
-    quoting = csv.QUOTE_NONE if typed else csv.QUOTE_MINIMAL
-    rows = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True)
+    rows = csv.reader(lines, delimiter=separator, quotechar=None if typed else '"', strict=True, skipinitialspace=True)
     line = skip + 1
     try:
         for row in rows:

@@ -24,7 +24,7 @@ _PREFIX = re.compile(r"^[BIESLU]-")  # of BIO, BIOES and BILOU
 class _Piece(NamedTuple):
     start: int
     end: int
-    word: int
+    word: int | None  # None for a special piece, such as [CLS]
     tag: str
     score: float
 
@@ -74,8 +74,9 @@ class TokenClassifier:
         [window] = windows
         logits = self._model(input_ids=torch.tensor([window.ids], device=self._device)).logits[0]  # (pieces, tags)
         scores, tags = (each.tolist() for each in logits.softmax(-1).max(-1))
-        pieces = zip(window.offsets, window.word_ids, tags, scores, strict=True)
-        return [[_Piece(*at, word, self._tags[tag], score) for at, word, tag, score in pieces if word is not None]]
+        columns = zip(window.offsets, window.word_ids, tags, scores, strict=True)
+        pieces = (_Piece(start, end, word, self._tags[tag], score) for (start, end), word, tag, score in columns)
+        return [[piece for piece in pieces if piece.word is not None]]
 
     def _words(self, text: str, pieces: list[_Piece]) -> list[_Piece]:
         starts = {token.start for token in tokenize(text)}
