@@ -17,6 +17,7 @@ from ..progress import Progress, silent
 from ..text import Span, tokenize, trim
 
 _MAX_PIECES = 512
+_WINDOW_PIECES = 128  # for a text that does not fit whole: models trained on sentences do worse on longer windows
 _OUTSIDE = "O"
 _PREFIX = re.compile(r"^[BIESLU]-")  # of BIO, BIOES and BILOU
 
@@ -47,7 +48,8 @@ class TokenClassifier:
         self._tags: dict[int, str] = self._model.config.id2label
         self.labels = sorted({_PREFIX.sub("", tag) for tag in self._tags.values()} - {_OUTSIDE})
         positions = getattr(self._model.config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two
-        self._window = min(_MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else _MAX_PIECES)
+        self._limit = min(_MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else _MAX_PIECES)
+        self._window = min(self._limit, _WINDOW_PIECES)
         self._margin = self._window // 8  # pieces at a window's inner edges, which are only context
         self._knows_words = bool(getattr(self._tokenizer.backend_tokenizer.model, "continuing_subword_prefix", None))
 
@@ -64,10 +66,13 @@ class TokenClassifier:
         return found
 
     def _windows(self, texts: Sequence[str]) -> list[Any]:
-        overflow = {"max_length": self._window, "stride": 2 * self._margin, "return_overflowing_tokens": True}
         # The tokenizer refuses a lone surrogate, which JSON allows.
         encodable = [text.encode(errors="replace").decode() for text in texts]
-        return [window for window in self._tokenizer(encodable, truncation=True, **overflow).encodings if window.ids]
+        overflow = {"truncation": True, "stride": 2 * self._margin, "return_overflowing_tokens": True}
+        windows = self._tokenizer(encodable, max_length=self._limit, **overflow).encodings
+        if len(windows) > 1:
+            windows = self._tokenizer(encodable, max_length=self._window, **overflow).encodings
+        return [window for window in windows if window.ids]
 
     @torch.no_grad()
     def _tag(self, windows: Sequence[Any]) -> list[list[_Piece]]:
