@@ -56,9 +56,10 @@ class Settings(BaseSettings):
 
     @property
     def job_kinds(self) -> list[JobKind]:
-        """Whoever trains also reviews unless told not to, as lists from before the review cannot name it."""
+        """Whoever trains also reviews unless told not to, and whoever ranks asks: older lists lack those."""
         names = self.jobs.split(",")
         names += [JobKind.REVIEW] * (JobKind.TRAIN in names and "no-review" not in names)
+        names += [JobKind.ASK] * (JobKind.RANK in names)
         return [kind for kind in JobKind if kind in names]
 
     @property

@@ -14,6 +14,7 @@ from . import (
     server_commands,
     setup_commands,
     simulate_command,
+    source_commands,
 )
 from .console import printable
 
@@ -34,7 +35,8 @@ for command in (
     review_commands.review,
     review_commands.test_set,
     project_commands.rollback,
-    project_commands.start_from,
+    source_commands.start_from,
+    source_commands.sources,
     project_commands.export,
     project_commands.forget,
     model_commands.train,

@@ -1,4 +1,4 @@
-"""`status`, `rollback`, `start-from`, `export` and `forget`: running a connected project."""
+"""`status`, `rollback`, `export` and `forget`: running a connected project."""
 
 import json
 import re
@@ -62,30 +62,6 @@ def rollback(
             versions.roll_back(session, row, _number(to) if to else None)
     until = "a better one is trained" if release else f"`pyramid-ner rollback --project {project} --release`"
     say(f"Project {key} serves {version_name(row.version)} until {until}.")
-
-
-def start_from(
-    project: Project,
-    model: Annotated[Path | None, Option(help="A model folder, to serve and to go on training.")] = None,
-    phrases: Annotated[Path | None, Option(help="The new list of phrases: a phrase, a tab, a label.")] = None,
-    data_dir: options.DataDir = None,
-) -> None:
-    """Give a project a trained model or a list of known phrases, to suggest from at once."""
-    from ..backend.projects import sources
-    from ..formats.phrases import read_phrases
-
-    if not (model or phrases):
-        raise PyramidError("give --model, --phrases or both")
-    known = read_phrases(phrases) if phrases else None
-    with opened(project, data_dir) as (settings, database, key):
-        if known is not None:
-            sources.set_phrases(database, key, known)
-            say(f"Project {key} knows {len(known)} phrase{'s' * (len(known) != 1)}.")
-        if model:
-            number, unused = sources.import_model(settings, database, key, model)
-            if unused:
-                tell(f"warning: the labeling config lacks the model's labels {', '.join(unused)}")
-            say(f"Project {key} has {model} as {version_name(number)}.")
 
 
 def export(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..backend.projects.status import ProjectStatus
-from ..model.review.advice import about_blind_tasks, about_outlook, edits_rows, percent
+from ..model.review.advice import about_a_source, about_blind_tasks, about_outlook, edits_rows, percent
 from .console import print_table, say
 from .review_report import Table, annotators_table
 
@@ -59,6 +59,7 @@ def _details(status: ProjectStatus) -> list[Table]:
     return [
         (["Finding", "Text", "Marked as", "The model says", "Annotator"], errors),
         annotators_table(annotators),
+        sources_table(status.sources),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),
         (["Label", "Agreement", "Spans compared"], agreement),
         (
@@ -66,6 +67,17 @@ def _details(status: ProjectStatus) -> list[Table]:
             versions,
         ),
     ]
+
+
+def sources_table(sources: Sequence[dict[str, Any]], by_label: bool = False) -> Table:
+    rows = []
+    for each in sources:
+        rows.append(
+            [each["name"], each["proposed"], percent(each["precision"], each["interval"]), about_a_source(each)]
+        )
+        for label, row in each["labels"].items() if by_label else ():
+            rows.append([f"  {label}", row["proposed"], percent(row["precision"], row["interval"]), ""])
+    return ["Source", "Proposed", "Precision", "Use"], rows
 
 
 def _f1(scores: dict[str, Any] | None) -> str:

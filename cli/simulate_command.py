@@ -13,7 +13,8 @@ from ..backend.settings import load_settings
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
-from . import options
+from ..model.suggest.catalogue import Setting
+from . import options, source_options
 from .console import print_table, progress_bars, say, tell
 from .file_commands import read_documents
 
@@ -38,6 +39,13 @@ def simulate(
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the random order and the weights.")] = 0,
     device: options.Device = None,
     cache: options.Cache = None,
+    model: source_options.Model = None,
+    phrases: source_options.Phrases = None,
+    patterns: source_options.Patterns = None,
+    examples: source_options.Examples = None,
+    llm: source_options.Llm = None,
+    ignore_case: source_options.IgnoreCase = False,
+    pairs: source_options.Map = None,
 ) -> None:
     """Replay the loop on a labelled corpus, in ranked and in random order."""
     settings = load_settings(preset=preset, device=device)
@@ -52,10 +60,17 @@ def simulate(
 
     from ..model.learning.simulation import Project, replay
 
+    hints = dict.fromkeys(sorted({span.label for document in pool for span in document.spans}), "")
+    labels = source_options.Labels.of({label: label for label in hints}, pairs)
+    described = list(source_options.SourceFlags(model, phrases, patterns, examples, llm, ignore_case).described(labels))
+    if llm:
+        tell(f"The texts of both files will be sent to {described[-1][0].address}, with no budget.")
+
     curves = {}
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder, progress_bars() as progress:
         for order in ("ranked", "random"):
             project = Project(recipe, Cache(cache or Path(folder)), settings.device, seed)
+            project.start_from(described, Setting(hints, settings.device))
             points = replay(project, pool, exam, ranked=order == "ranked", rounds=rounds, step=step, progress=progress)
             curves[order] = list(points)
     if as_json:

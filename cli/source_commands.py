@@ -17,7 +17,9 @@ from .source_options import Labels, SourceFlags
 
 def start_from(
     project: Project,
-    model: Annotated[str | None, Option(help="A model folder of ours, a Hugging Face token classifier or GLiNER.")] = None,
+    model: Annotated[
+        str | None, Option(help="A model folder of ours, a Hugging Face token classifier or GLiNER.")
+    ] = None,
     phrases: source_options.Phrases = None,
     patterns: source_options.Patterns = None,
     examples: source_options.Examples = None,

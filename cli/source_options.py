@@ -13,6 +13,7 @@ from ..formats.phrases import read_patterns, read_phrases
 from ..model import constants
 from ..model.errors import PyramidError
 from ..model.learning.documents import count_words
+from ..model.learning.teaching import to_rows
 from ..model.suggest.catalogue import Kind, Spec
 from .console import tell
 from .file_commands import read_documents
@@ -23,7 +24,9 @@ Patterns = Annotated[Path | None, Option(help="A table of regular expressions, w
 Examples = Annotated[Path | None, Option(help="A labelled file, to train on beside the annotations.")]
 Llm = Annotated[str | None, Option(help="A model at OPENAI_BASE_URL. Task texts will be sent there.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Match phrases and patterns in any letter case.")]
-Map = Annotated[list[str] | None, Option("--map", metavar="OLD=NEW", help="A source's label and the project's. May be repeated.")]
+Map = Annotated[
+    list[str] | None, Option("--map", metavar="OLD=NEW", help="A source's label and the project's. May be repeated.")
+]
 
 _EXAMPLE_WORDS = 1_000_000
 
@@ -55,15 +58,21 @@ class Labels:
         names = {label: self.name(label) for label in sorted(set(theirs))}
         for label, name in names.items():
             if name is None and label.casefold() not in self.mapped:
-                raise PyramidError(f"the project has no label {label!r}: use {', '.join(dict.fromkeys(self.ways.values()))}")
+                raise PyramidError(
+                    f"the project has no label {label!r}: use {', '.join(dict.fromkeys(self.ways.values()))}"
+                )
         return {label: name or "" for label, name in names.items()}
 
     def shared(self, theirs: Collection[str], whose: str) -> dict[str, str]:
         """For a model or a data set, which may well have labels that the project has no use for."""
         names = {label: name for label in sorted(theirs) if (name := self.name(label))}
-        unused = ", ".join(label for label in sorted(theirs) if label not in names and label.casefold() not in self.mapped)
+        unused = ", ".join(
+            label for label in sorted(theirs) if label not in names and label.casefold() not in self.mapped
+        )
         if not names:
-            raise PyramidError(f"the project has none of the labels of {whose} ({unused}): name them with --map OLD=NEW")
+            raise PyramidError(
+                f"the project has none of the labels of {whose} ({unused}): name them with --map OLD=NEW"
+            )
         if unused:
             tell(f"warning: the project lacks these labels of {whose}, which are left out: {unused}; see --map")
         return names
@@ -83,7 +92,10 @@ class SourceFlags:
         """Each source with its content. A model is loaded, so that one that cannot be used is refused now."""
         if self.phrases:
             phrases = read_phrases(self.phrases)
-            yield self._listed(Kind.PHRASES, len(phrases), labels.required(n for each in phrases.values() for n in each)), phrases
+            yield (
+                self._listed(Kind.PHRASES, len(phrases), labels.required(n for each in phrases.values() for n in each)),
+                phrases,
+            )
         if self.patterns:
             patterns = [list(each) for each in read_patterns(self.patterns)]
             yield self._listed(Kind.PATTERNS, len(patterns), labels.required(label for _, label in patterns)), patterns
@@ -104,9 +116,11 @@ class SourceFlags:
 def _examples(path: Path, labels: Labels) -> tuple[Spec, Any]:
     documents = read_documents([path])
     if (words := sum(count_words(each.text) for each in documents)) > _EXAMPLE_WORDS:
-        raise PyramidError(f"examples may have {_EXAMPLE_WORDS:,} words, and {path} has {words:,}: `train` a model instead")
+        raise PyramidError(
+            f"examples may have {_EXAMPLE_WORDS:,} words, and {path} has {words:,}: `train` a model instead"
+        )
     names = labels.shared({span.label for each in documents for span in each.spans}, str(path))
-    rows = [[each.text, [[s.start, s.end, s.label] for s in each.spans], sorted(each.unknown)] for each in documents]
+    rows = to_rows(documents)
     return Spec(name=_name(path.name), kind=Kind.EXAMPLES, size=len(rows), labels=names), rows
 
 
@@ -118,7 +132,12 @@ def _model(model: str, labels: Labels) -> Spec:
     if is_gliner(place):
         ZeroShot(place, dict.fromkeys(labels.ways.values(), ""), "cpu")
         return Spec(name=_name(name), kind=Kind.GLINER, model=place)
-    return Spec(name=_name(name), kind=Kind.CLASSIFIER, model=place, labels=labels.shared(TokenClassifier(place, "cpu").labels, model))
+    return Spec(
+        name=_name(name),
+        kind=Kind.CLASSIFIER,
+        model=place,
+        labels=labels.shared(TokenClassifier(place, "cpu").labels, model),
+    )
 
 
 def _name(wanted: str) -> str:

@@ -4,6 +4,7 @@ import argparse
 import json
 import secrets
 import signal
+import subprocess
 import sys
 import time
 from dataclasses import asdict
@@ -32,6 +33,7 @@ def run(folder: Path, preset: str) -> None:
             with LabelStudio(site.url, login.token) as studio:
                 project = _connected_project(studio, backend.url)
                 key = studio.project(project).key
+            _add_glossary(folder / "backend", key)
             print(f"Waiting for a model of the {LABELLED} model-labelled samples.", flush=True)
             _wait_for_model(backend, key)
             print(
@@ -41,6 +43,7 @@ def run(folder: Path, preset: str) -> None:
                 f"Status    {backend.url}\n\n"
                 "Correct the suggested spans and submit. The model has not seen an Event yet: mark a few, such as\n"
                 "'Berlin Marathon', and within seconds the next tasks have events suggested too.\n"
+                "A small glossary suggests places too, and the status page shows how often it is right.\n"
                 f"Your work and the logs are kept in {folder}. Ctrl-C stops everything.",
                 flush=True,
             )
@@ -69,6 +72,11 @@ def _connected_project(studio: LabelStudio, backend_url: str) -> int:
                 studio.request("DELETE", f"/api/{kind}/{item['id']}" + "/" * (kind == "webhooks"))
     list(connect(studio, project, backend_url, credentials=None, ranked=False))  # the samples' order makes the tour
     return project
+
+
+def _add_glossary(data_dir: Path, key: str) -> None:
+    flags = ["--project", key, "--data-dir", str(data_dir), "--phrases", str(Path(__file__).with_name("glossary.csv"))]
+    subprocess.run([sys.executable, "-m", "pyramid_ner.cli", "start-from", *flags], check=True)
 
 
 def _wait_for_model(backend: servers.Server, key: str) -> None:

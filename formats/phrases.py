@@ -13,7 +13,7 @@ import regex
 
 from .entries import Place
 from .input_file import InputFile
-from .table import _LINES_FOR_A_HEADER, _names
+from .table import LINES_FOR_A_HEADER, names_in
 
 MAX_ENTRIES = 1_000_000
 
@@ -71,7 +71,7 @@ def read_patterns(path: Path) -> list[tuple[str, str]]:
 def _header(file: InputFile, phrase_columns: tuple[str, ...]) -> _Header | None:
     """Lines above it, such as a title, are passed over."""
     for separator in _SEPARATORS:
-        rows = [_names(line.split(separator)) for line in _first_lines(file)]
+        rows = [names_in(line.split(separator)) for line in _first_lines(file)]
         for line, names in enumerate(rows, 1):
             phrase = next((names.index(name) for name in phrase_columns if name in names), None)
             label = next((names.index(name) for name in _LABEL_COLUMNS if name in names), None)
@@ -94,7 +94,7 @@ def _rows_under(header: _Header, file: InputFile) -> Iterator[Row]:
         if not phrase or not label:
             column = header.names[header.label if phrase else header.phrase]
             raise Place(file.path, line).error(f"the {column} is empty")
-        if _names([phrase, label]) != titles:  # files that were joined repeat the header
+        if names_in([phrase, label]) != titles:  # files that were joined repeat the header
             yield line, phrase, label
 
 
@@ -110,7 +110,7 @@ def _pairs(file: InputFile) -> Iterator[Row]:
 
 
 def _first_lines(file: InputFile) -> list[str]:
-    return [line.rstrip("\n") for line in islice(io.StringIO(file.text[:100_000], newline=None), _LINES_FOR_A_HEADER)]
+    return [line.rstrip("\n") for line in islice(io.StringIO(file.text[:100_000], newline=None), LINES_FOR_A_HEADER)]
 
 
 def _cells(file: InputFile, separator: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 SUFFIXES = {".csv", ".tsv"}
 
 _SEPARATORS = ",;\t|"
-_LINES_FOR_A_HEADER = 20
+LINES_FOR_A_HEADER = 20
 _is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
 _is_span_list = re.compile(r"""\s*\[\s*\{.*["']start["']""", re.DOTALL).match
 
@@ -42,7 +42,7 @@ def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
         for cells in rows:
             if any(cell.strip() for cell in cells[len(names) :]):
                 raise place.error(f"{len(cells)} cells under {len(names)} columns; quote a text that has {separator!r}")
-            if any(cell.strip() for cell in cells) and _names(cells) != names:
+            if any(cell.strip() for cell in cells) and names_in(cells) != names:
                 yield place, {name: _value(place, name, cell) for name, cell in zip(names, cells, strict=False) if name}
             place = Place(file.path, header.line + rows.line_num)
     except csv.Error as error:
@@ -51,15 +51,15 @@ def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
 
 def _header(file: "InputFile", name: str, columns: int = 1) -> tuple[Place, str, list[str]] | None:
     """The first line that has this column, its separator, and its names."""
-    for place, line in file.lines[:_LINES_FOR_A_HEADER]:
+    for place, line in file.lines[:LINES_FOR_A_HEADER]:
         separator = max(_SEPARATORS, key=line.count)
-        names = _names(line.split(separator))
+        names = names_in(line.split(separator))
         if name in names and len(names) >= columns:
             return place, separator, names
     return None
 
 
-def _names(cells: list[str]) -> list[str]:
+def names_in(cells: list[str]) -> list[str]:
     return [cell.strip('\ufeff\xa0\t "').lower().replace(" ", "_") for cell in cells]
 
 

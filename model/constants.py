@@ -60,13 +60,13 @@ TASKS_TO_RETIRE = 40  # in which the model must have matched a slow source, befo
 LLM_WAIT_SECONDS = 3  # in `/predict`; a later answer is kept for the next time
 SOURCE_REST_SECONDS = 30  # after a failure, before a source is tried again
 LLM_BUDGET = 1000  # calls, unless the operator says otherwise
+LLM_EXAMPLES = 300  # the latest annotated texts, of which it is shown the most similar
 ASKED_AHEAD = 20  # tasks, of those that are served next
 LLM_TEACHING_TASKS = 100  # the most that an LLM labels for the model to learn from
 
 # What a model is taught besides the annotations: model/learning/teaching.py
 BORROWED_WORDS, BORROWED_WEIGHT = 30_000, 0.5  # of examples from files and other projects, in one round
 GUESSED_WORDS, GUESSED_WEIGHT = 6000, 0.3  # of open tasks that sources have labelled, before any annotation
-UNMARKED_WEIGHT = 0.3  # times that, for what they left unmarked: a glossary lacks many entities
 SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is nothing to find
 
 # Annotations that look random: model/learning/noise.py. Careful work contradicts about 15% of the known phrases, and

@@ -12,7 +12,8 @@ from flask.testing import FlaskClient
 from werkzeug.serving import make_server
 
 from demo.project import CONFIG
-from pyramid_ner.backend.projects import jobs, workers
+from pyramid_ner.backend.projects import jobs, sources, workers
+from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.settings import Settings
@@ -21,6 +22,7 @@ from pyramid_ner.backend.store.database import Database, open_database
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web.app import create_app
 from pyramid_ner.model.presets import load_preset
+from pyramid_ner.model.suggest.catalogue import Spec
 from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import train
 from pyramid_ner.workers.runner import Runner
@@ -118,6 +120,10 @@ class Backend:
 
     def set_options(self, config=CONFIG, **options):
         self.post("/setup", messages.setup(config=config) | {"extra_params": json.dumps(options)})
+
+    def list_phrases(self, phrases):
+        with self.database.write() as session:
+            sources.add(session, lock_project(session, messages.key()), Spec(name="phrases", kind="phrases"), phrases)
 
     def due(self):
         with self.database.read() as session:

@@ -1,15 +1,19 @@
 """The open tasks that a project's sources label for its model to learn from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..backend.labelstudio import stream
 from ..backend.labelstudio.client import LabelStudio
 from ..backend.labelstudio.messages import OpenTask
+from ..backend.projects.recommenders import Ready
 from ..backend.projects.schema import LabelSchema
-from ..backend.projects.tasks import TaskReader, TaskTexts
+from ..backend.projects.tasks import TaskReader, TaskTexts, weigh
 from ..model import constants
 from ..model.batches import take
 from ..model.learning.documents import count_words, is_held_out
+from ..model.learning.teaching import guessed
+from ..model.suggest.source import MODEL
+from ..model.text import Document
 from .context import JobContext
 
 _LOOKED_AT = 2000  # tasks, in case few of them are of any use
@@ -19,13 +23,28 @@ def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Ite
     reader = TaskReader(job.settings)
     for task in tasks:
         job.check()
-        texts = reader.read(job.lease.project, schema.config, task.id, task.data, task.results)
+        texts = reader.read(job.lease.project, schema.config, task.id, task.data, task.imported)
         if 0 < texts.size <= constants.RANKED_CHARACTERS:
             yield texts
 
 
-def to_teach_with(job: JobContext, studio: LabelStudio, project_id: int, schema: LabelSchema, words: int) -> list[TaskTexts]:
+def to_teach_with(
+    job: JobContext, studio: LabelStudio, project_id: int, schema: LabelSchema, words: int
+) -> list[TaskTexts]:
     """The first ones, which stay the same from round to round, so that a slow source's answers serve again."""
     tasks = (task for task, _ in zip(stream.open_tasks(studio, project_id), range(_LOOKED_AT), strict=False))
     usable = (each for each in read(job, schema, tasks) if not any(is_held_out(shown.text) for shown in each.objects))
     return take(usable, lambda each: sum(count_words(shown.text) for shown in each.objects), words)
+
+
+def guess(job: JobContext, ready: Ready, schema: LabelSchema, tasks: Sequence[TaskTexts]) -> list[Document]:
+    """The tasks' texts with the suggestions for them. Where slow sources have answered some, only those."""
+    questions = [each for task in tasks for each in task.questions]
+    answered = {question.task for source in ready.sources.slow for question in source.kept(questions)}
+    tasks = [task for task in tasks if task.id in answered or not answered]
+    found = weigh(ready, schema, tasks, progress=job.check)
+    if not any(name != MODEL for each in found for _, name, _ in each.proposals):
+        return []
+    return guessed(
+        (shown.text for task in tasks for shown in task.objects), [each.spans for each in found], schema.labels
+    )

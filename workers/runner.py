@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from functools import partial
 from importlib import import_module
 
 import torch
@@ -42,7 +43,9 @@ class Runner:
             lease = jobs.claim(session, project, JobKind(kind))
         if lease is None:
             return
-        job = JobContext(self.settings, self.database, self._recommenders, lease, self.stopping, self._make_way)
+        job = JobContext(
+            self.settings, self.database, self._recommenders, lease, self.stopping, partial(self._make_way, lease.kind)
+        )
         try:
             with repeating("renew a lease", constants.LEASE_SECONDS / 30, job.renew):  # which also stores the progress
                 self._work(job)
@@ -53,12 +56,12 @@ class Runner:
             self.settings.cache.shrink(int(self.settings.cache_gb * 1e9))
             self._shrink_at = time.monotonic() + _SHRINK_EVERY_SECONDS
 
-    def _make_way(self) -> None:
-        """Run a job that is due, inside a review. Between two such jobs the review gets a moment, so it does end."""
+    def _make_way(self, running: JobKind) -> None:
+        """Run a job that is due, inside a patient one. Between two such jobs that one gets a moment, so it does end."""
         if time.monotonic() < self._look_at:
             return
         with self.database.read() as session:
-            due = jobs.due(session, [kind for kind in self.kinds if kind is not JobKind.REVIEW])
+            due = jobs.due(session, [kind for kind in self.kinds if kind not in (JobKind.REVIEW, running)])
         if due:
             threads = torch.get_num_threads()  # a training may be using fewer than the worker has
             torch.set_num_threads(self._threads)

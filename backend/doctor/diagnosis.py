@@ -9,12 +9,15 @@ from sqlalchemy.exc import DBAPIError
 from ...model.devices import choose_device
 from ...model.encoders import Encoders
 from ...model.errors import PyramidError, first_line
+from ...model.suggest.catalogue import SLOW, Kind, Setting, Spec, open_source
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.options import parse_options
 from ..projects import workers
+from ..projects.schema import LabelSchema
 from ..queues import open_redis
 from ..settings import Settings
-from ..store import Database, JobRow, queries, storage_trouble
+from ..store import Database, JobRow, ProjectRow, SourceRow, queries, storage_trouble
+from ..store.sources import all_sources
 
 
 def diagnose(settings: Settings, database: Database) -> Iterator[str]:
@@ -26,6 +29,11 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
             yield from filter(None, [workers.trouble(session)])
             for job in queries.job_rows(session, JobRow.failures > 0):
                 yield f"Project {job.project}: {job.message}"
+            sources = [(row, session.get_one(ProjectRow, row.project)) for row in all_sources(session)]
+            known = {project.key for project in queries.all_projects(session)}
+        for row, project in sources:
+            if fault := _fault_of(row, project, known, settings):
+                yield f"Project {row.project}: the source {row.name} cannot be used: {fault}"
     except DBAPIError as error:
         yield f"The database cannot be reached ({first_line(error)}): start it, or correct PYRAMID_DATABASE_URL"
     if redis := open_redis(settings, timeout=2):
@@ -47,3 +55,20 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
                 studio.request("GET", "/api/current-user/whoami")
         except PyramidError as error:
             yield f"The backend cannot use its LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY; {error}"
+
+
+def _fault_of(row: SourceRow, project: ProjectRow, known: set[str], settings: Settings) -> str | None:
+    """A model is loaded. An LLM is asked once, about no task's text and outside its budget."""
+    spec = Spec(**row.spec)
+    if spec.kind is Kind.PROJECT and spec.model not in known:
+        return f"project {spec.model} has been erased: remove it with `pyramid-ner sources --remove`"
+    if spec.kind not in SLOW or row.retired:
+        return row.message if spec.kind not in SLOW else None
+    if spec.budget and row.calls >= spec.budget:
+        return f"its budget of {spec.budget:,} calls is spent: run `start-from --llm` again for more"
+    try:
+        opened = open_source(spec, None, Setting(dict.fromkeys(LabelSchema.of(project).labels, ""), settings.device))
+        getattr(opened.source, "check", tuple)()
+    except PyramidError as error:
+        return str(error)
+    return None

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -30,6 +30,7 @@ class Label:
     value: str
     alias: str | None
     multiple: bool  # whether its tag puts several labels on one region
+    hint: str = field(default="", compare=False)  # what it means
 
 
 @dataclass(frozen=True)
@@ -141,18 +142,19 @@ def _field(text: Element) -> str:
 
 
 def _labels(tags: list[Element]) -> tuple[Label, ...]:
-    found: dict[tuple[str, str], tuple[str | None, bool]] = {}
+    found: dict[tuple[str, str], tuple[str | None, bool, str]] = {}
     for tag in tags:
         name = _attribute(tag, "name")
         if _attribute(tag, "value").startswith("$"):
             raise ConfigError(f"the Labels tag '{name}' is dynamic, which is not supported: list its labels")
         for label in _find(tag, "label"):
             if value := _attribute(label, "value"):
-                found[name, value] = _attribute(label, "alias") or None, _attribute(tag, "choice").lower() == "multiple"
+                multiple = _attribute(tag, "choice").lower() == "multiple"
+                found[name, value] = _attribute(label, "alias") or None, multiple, _attribute(label, "hint")
     uses = Counter(value for _, value in found)
     return tuple(
-        Label(value if uses[value] == 1 else f"{tag}/{value}", tag, value, alias, multiple)
-        for (tag, value), (alias, multiple) in found.items()
+        Label(value if uses[value] == 1 else f"{tag}/{value}", tag, value, *rest)
+        for (tag, value), rest in found.items()
     )
 
 

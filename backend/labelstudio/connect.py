@@ -148,7 +148,7 @@ def _live_suggestions(studio: LabelStudio, before: dict[str, Any], title: str) -
     page = f"{studio.url}/projects/{before['id']}/settings/annotation"
     done = f"Turned on live suggestions from {title!r}"
     if was_on and before.get("total_predictions_number"):
-        done += f". The predictions {was_on!r} are still stored, but the editor now shows ours instead"
+        done += f". The predictions {was_on!r} are still stored. The editor now shows ours, which take them in"
         undo = f"run `pyramid-ner disconnect`, or {undo}"
     yield Change(done, f"{undo} at {page}")
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -28,6 +29,25 @@ def project_id(key: str) -> int:
     return int(key.partition(".")[0])
 
 
+def imported_results(predictions: Any) -> list[list[Any]]:
+    """The results of those that are not ours, newest first."""
+    rows = [each for each in (predictions if isinstance(predictions, list) else ()) if isinstance(each, dict)]
+    results = ((str(each.get("model_version")), each.get("result")) for each in reversed(rows))
+    return [result for version, result in results if isinstance(result, list) and not _is_ours(version, result)]
+
+
+def _is_ours(version: str, result: list[Any]) -> bool:
+    """Our regions say where they came from. The first release's are known by their ids and our names for versions."""
+    is_named_as_ours = re.fullmatch(r"v[0-9]+(-[0-9]+)?|pyramid-ner", version)
+    for region in result:
+        match region:
+            case {"meta": {"by": "pyramid-ner"}}:
+                return True
+            case {"id": str(id_)} if is_named_as_ours and re.fullmatch("[0-9a-f]{12}", id_):
+                return True
+    return False
+
+
 class MessageError(PyramidError):
     """JSON that is not what Label Studio sends."""
 
@@ -49,6 +69,7 @@ class Project(Numbered):
     title: Storable | None = None
     label_config: Storable | None = None
     sampling: Storable | None = None
+    expert_instruction: Storable | None = None
     model_version: str | None = None
 
     @property
@@ -117,10 +138,15 @@ class AnnotatedTask(Task):
 class Prediction(Numbered):
     model_version: str | None = None
     score: float | None = None
+    result: Any = None
 
 
 class OpenTask(Task):
     predictions: list[Prediction]
+
+    @property
+    def imported(self) -> list[list[Any]]:
+        return imported_results([each.model_dump() for each in self.predictions])
 
 
 T = TypeVar("T", bound=Task)
@@ -151,10 +177,11 @@ class Predict(AboutProject):
     params: Any = None
 
     @property
-    def asked(self) -> list[tuple[int | None, Any]]:
-        """Each task's id, if it has a proper one, and its data."""
-        pairs = ((task.get("id"), task.get("data")) if isinstance(task, dict) else (None, None) for task in self.tasks)
-        return [(id_ if type(id_) is int and 0 <= id_ < 2**63 else None, data) for id_, data in pairs]
+    def asked(self) -> list[tuple[int | None, Any, list[list[Any]]]]:
+        """Each task's id, if it has a proper one, its data, and the results of its predictions that are not ours."""
+        tasks = (task if isinstance(task, dict) else {} for task in self.tasks)
+        rows = ((task.get("id"), task.get("data"), imported_results(task.get("predictions"))) for task in tasks)
+        return [(id_ if type(id_) is int and 0 <= id_ < 2**63 else None, data, old) for id_, data, old in rows]
 
     @property
     def drafted(self) -> list[Any]:

@@ -1,7 +1,7 @@
 """Results, which are the lists of regions in annotations and predictions."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ class Suggestion(NamedTuple):
     result: list[dict[str, Any]]
     warning: str | None = None  # why a text of the task was not read
     withheld: bool = False  # whether the task is served without it
+    proposals: Sequence[tuple[Any, ...]] = ()  # each a `Region`, its source and its context
 
     @property
     def shown(self) -> list[dict[str, Any]]:

@@ -36,7 +36,15 @@ class TextObject:
                 region = regions.setdefault(key, new)
                 region["value"]["labels"].append(label.alias or label.value)
                 region["score"] = min(region.get("score", math.inf), round(span.score, 4))
+                if span.sources:  # the editor shows `text` for the selected region
+                    names = ", ".join(span.sources)
+                    region["meta"] = {"text": [f"Suggested by: {names}"], "source": names, "by": "pyramid-ner"}
         return list(regions.values())
+
+    def written(self, span: Span) -> tuple[str, int, int, str] | None:
+        """A span as results have it, if the config has its label."""
+        label = self.tag.by_name.get(span.label)
+        return (self.tag.name, span.start, span.end, label.alias or label.value) if label else None
 
     def is_suggestion(self, result: dict[str, Any]) -> bool:
         """Whether a region is a prediction's or was added by us, and is still as it came. Our ids tell what it was."""

@@ -28,6 +28,7 @@ from ..store import (
     delete_suggestions,
     has_later_annotation,
 )
+from ..store.sources import delete_answers_of_tasks
 from . import suggested
 
 Row = TypeVar("Row", bound=CopiedRow)
@@ -113,6 +114,7 @@ def _update(
         seen = None
     if row.result is None and seen and seen.origin != suggested.Origin.UNREAD:
         row.suggested, row.suggested_by, row.blind = seen.regions, seen.version, seen.withheld
+        row.proposals = seen.proposals
     measured = row.result, row.skipped, row.submitted
     # Deleting a prediction removes `parent_prediction` from its copies, but they are still unchecked.
     row.unchecked = annotation.unchecked or bool(row.unchecked and annotation.untouched)
@@ -128,7 +130,7 @@ def delete_annotations(session: Session, project: ProjectRow, ids: Collection[in
     rows = _mark_deleted(session, AnnotationRow, project.key, ids)
     changed = [row.task_id for row in rows if _learnable(row) and row.task_id is not None]
     for row in rows:
-        row.result = row.suggested = row.edits = None
+        row.result = row.suggested = row.edits = row.proposals = row.outcomes = None
     return mark_changed(session, project, changed)
 
 
@@ -137,6 +139,7 @@ def delete_tasks(session: Session, project: ProjectRow, ids: Collection[int], *,
     for row in _mark_deleted(session, TaskRow, project.key, ids):
         row.data, row.files, row.forgotten = None, None, forget or bool(row.forgotten)
     delete_suggestions(session, project.key, ids)
+    delete_answers_of_tasks(session, project.key, ids)
     return delete_annotations(session, project, annotation_ids(session, project.key, ids))
 
 

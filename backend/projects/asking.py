@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -23,6 +24,7 @@ from ..store.sources import kept_answers
 log = logging.getLogger(__name__)
 
 _LLM_CALLS = ThreadPoolExecutor(4, "llm")
+_TRIES = 3  # for one text, which a server may refuse for good and which would then hold up all others
 _MOST_WAITING = 16  # calls of one source; beyond them a request asks nothing, so a bulk one cannot use up the budget
 
 
@@ -40,6 +42,7 @@ class SlowSource:
         self._opened: Opened | None = None
         self._opening, self._resting_until = threading.Lock(), 0.0
         self._waiting: dict[Question, Future[list[Span] | None]] = {}
+        self._failures: Counter[int] = Counter()  # by the hash of a question
         self._late: set[Question] = set()
 
     def kept(self, questions: Sequence[Question]) -> dict[Question, list[Span]]:
@@ -48,7 +51,9 @@ class SlowSource:
         found = ((each, stored.get((each.task or NO_TASK, self._digest(each)))) for each in questions)
         return {each: [Span(*span) for span in spans] for each, spans in found if spans is not None}
 
-    def answers(self, questions: Sequence[Question], until: float, progress: Progress = silent) -> dict[Question, list[Span]]:
+    def answers(
+        self, questions: Sequence[Question], until: float, progress: Progress = silent
+    ) -> dict[Question, list[Span]]:
         """Those that can be had. An LLM is waited for only `until` that time of the monotonic clock.
 
         A model on this machine is waited for as the project's own is, and `progress` may end that.
@@ -69,12 +74,14 @@ class SlowSource:
 
     def ask(self, questions: Sequence[Question], progress: Progress = silent) -> dict[Question, list[Span]]:
         """Ask now, and keep the answers. After a failure there are none, and `status` has the cause."""
+        questions = [each for each in questions if self._failures[hash(each)] < _TRIES]
         if not questions or time.monotonic() < self._resting_until:
             return {}
         try:
             found = dict(zip(questions, self.opened().find([text for _, text in questions], progress), strict=True))
         except PyramidError as error:
             self._resting_until = time.monotonic() + constants.SOURCE_REST_SECONDS
+            self._failures.update(map(hash, questions[:1]))
             log.warning("Project %s: the source %s failed: %s", self._key, self.spec.name, error)
             self._keep({}, str(error))
             return {}

@@ -10,6 +10,7 @@ from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
 from ...model.learning.curation import Curation
 from ...model.learning.documents import TrainingDocument, count_words
+from ...model.learning.teaching import to_rows
 from ...model.text import Document, Span
 from ..labelstudio.options import parse_options
 from ..store import ProjectRow, labelled_tasks
@@ -35,7 +36,7 @@ def fix_from_documents(session: Session, project: ProjectRow, documents: Sequenc
     for label in sorted({span.label for document in documents for span in document.spans}):
         if not schema.current_name(label):
             raise PyramidError(f"the project has no label {label!r}: use {', '.join(schema.labels)}")
-    rows = [[each.text, [[s.start, s.end, s.label] for s in each.spans], sorted(each.unknown)] for each in documents]
+    rows = to_rows(documents)
     _fix(session, project, {"documents": rows, "labels": list(schema.labels)} if rows else {}, documents)
 
 

@@ -21,6 +21,7 @@ from .schema import schema_of
 
 _AFFECT_LEARNING = {"label_map", "leave_out_annotators", "leave_out_random", "review_annotations", "weigh_annotators"}
 _AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels", "blind_share"}
+_INSTRUCTIONS = 8000  # characters, as they go into each prompt to an LLM
 
 
 class ErasedError(ConfigError):
@@ -62,6 +63,10 @@ def record_event(session: Session, event: Event) -> ProjectRow:
     schedule.tasks_taken(session, project, {*(each.id for each in event.annotated), *event.deleted_tasks})
     if event.imported_tasks or (event.start_training and len(project.queue) < constants.LOW_QUEUE_TASKS):
         schedule.order_is_stale(session, project)
+    if event.imported_tasks and not project.version:  # the sources may now have tasks to label
+        project.asked_revision = -1
+        if project.sources_revision or project.synced_at:
+            jobs.make_due(session, project.key, JobKind.ASK, constants.QUIET_SECONDS, constants.LONGEST_WAIT_SECONDS)
     if event.start_training:
         schedule.train_now(session, project)
     return project
@@ -97,6 +102,8 @@ def describe(session: Session, project: ProjectRow, news: Project, by: Literal["
         with _settings_change(project):
             _set_config(session, project, news.label_config)
     project.updated_at, project.title = updated_at, news.title or project.title
+    if news.expert_instruction is not None:
+        project.instructions = news.expert_instruction[:_INSTRUCTIONS]
     before, project.sampling = project.sampling, news.sampling or project.sampling
     if before != project.sampling == RANKED_SAMPLING:
         schedule.order_is_stale(session, project)

@@ -1,8 +1,9 @@
-"""The sources of spans that an operator can give a project: a list of phrases, and a trained model."""
+"""Making a model folder a project's next version."""
 
 import tempfile
 import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,26 +19,15 @@ if TYPE_CHECKING:
     from ...model.runtime.tagger import Tagger
 
 
-def set_phrases(database: Database, key: str, phrases: dict[str, list[str]]) -> None:
-    with database.write() as session:
-        project = lock_project(session, key)
-        schema = LabelSchema.of(project)
-        for label in sorted({label for labels in phrases.values() for label in labels}):
-            if not schema.current_name(label):
-                raise PyramidError(f"the project has no label {label!r}: use {', '.join(schema.labels)}")
-        if phrases != project.phrases:
-            project.phrases, project.revision = phrases, project.revision + 1
-            project.phrases_revision = project.revision
-            schedule.order_is_stale(session, project)
-
-
-def import_model(settings: Settings, database: Database, key: str, folder: Path) -> tuple[int, list[str]]:
+def import_model(
+    settings: Settings, database: Database, key: str, folder: Path, rename: Callable[[str], str | None] = str
+) -> tuple[int, list[str]]:
     """Make a folder the next version. Returns its number, and those of its labels that the project lacks."""
     from ...model.learning.version import Lineage
     from ...model.runtime.tagger import Tagger
     from ...model.suggest.tuning import untuned
 
-    tagger = Tagger.load(folder, "cpu")
+    tagger = Tagger.load(folder, "cpu").renamed(lambda label: rename(label) or label)
     with database.read() as session:
         schema = LabelSchema.of(session.get_one(ProjectRow, key))
         documents = [text.document for text in schema.read(labelled_tasks(session, key))]
@@ -46,7 +36,7 @@ def import_model(settings: Settings, database: Database, key: str, folder: Path)
     unused = [label for label in tagger.labels if not schema.current_name(label)]
     if unused == tagger.labels:
         names = ", ".join(unused)
-        raise PyramidError(f"the project has none of the model's labels ({names}): add them, or a label_map")
+        raise PyramidError(f"the project has none of the model's labels ({names}): add them, a label_map or --map")
     _adopt_encoders(settings, tagger, folder)
     version = VersionRow(
         created_at=time.time(),

@@ -12,9 +12,15 @@ class JobKind(StrEnum):
     RANK = "rank", "predictions"
     FILL = "fill", "predictions"
     REVIEW = "review", "review"
+    ASK = "ask", "sources"
 
     lane: str
     queue: str  # the name of its RQ queue
+
+    @property
+    def is_patient(self) -> bool:
+        """Such a job is long and nobody waits for it, so it makes way for the others."""
+        return self in (JobKind.REVIEW, JobKind.ASK)
 
     def __new__(cls, name: str, lane: str = "") -> Self:
         kind = str.__new__(cls, name)

@@ -25,7 +25,12 @@ class OpenedSources:
     _reported: set[str] = field(default_factory=set)
 
     def renewed(
-        self, settings: Settings, database: Database, project: ProjectRow, schema: LabelSchema, examples: Callable[[], Sequence[Document]]
+        self,
+        settings: Settings,
+        database: Database,
+        project: ProjectRow,
+        schema: LabelSchema,
+        examples: Callable[[], Sequence[Document]],
     ) -> "OpenedSources":
         """Those that have not changed stay open."""
         new, hints = OpenedSources(), {name: label.hint for name, label in schema.labels.items()}
@@ -35,7 +40,9 @@ class OpenedSources:
                 spec, basis = Spec(**row.spec), (project.registered_at, row.name, row.added_at)
                 if spec.kind in FAST:
                     held = self._held.get(basis)
-                    new._held[basis] = fast = held if isinstance(held, Opened) else open_source(spec, row.content, setting)
+                    new._held[basis] = fast = (
+                        held if isinstance(held, Opened) else open_source(spec, row.content, setting)
+                    )
                     new.fast.append(fast)
                 elif spec.kind in SLOW and not row.retired:
                     held = self._held.get(key := (basis, spec.budget, project.instructions, *hints.items()))

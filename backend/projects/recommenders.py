@@ -13,6 +13,7 @@ from typing import NamedTuple
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
+from ...model import constants
 from ...model.batches import batches
 from ...model.errors import DamagedError, PyramidError
 from ...model.learning.builder import RecommenderBuilder, remembered
@@ -31,7 +32,9 @@ from .changes import Changes
 from .curation import curation_of
 from .events import lock_project
 from .job_kinds import JobKind
+from .opened_sources import OpenedSources
 from .schema import LabelSchema
+from .sources import record_of
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +46,7 @@ class Ready(NamedTuple):
     number: int  # of the version, which is an earlier one if the current one cannot be loaded
     name: str  # by which Label Studio knows these suggestions
     recommender: Recommender
+    sources: OpenedSources
 
 
 @dataclass
@@ -55,7 +59,9 @@ class _Held:
     version_basis: object = None
     reload_at: float = math.inf
     builder: RecommenderBuilder = field(default_factory=RecommenderBuilder)
-    builder_basis: object = None
+    sources: OpenedSources = field(default_factory=OpenedSources)
+    sources_basis: object = None
+    latest: list[TrainingDocument] = field(default_factory=list)  # newest first
     documents: dict[int, list[TrainingDocument]] = field(default_factory=dict)  # of the latest tasks
     changes: Changes = field(default_factory=Changes)
     ready: Ready | None = None
@@ -79,7 +85,7 @@ class Recommenders:
 
     def get(self, project: ProjectRow | None, schema: LabelSchema) -> Ready:
         if project is None:
-            return Ready(0, version_name(0), RecommenderBuilder().build(None, [], None))
+            return Ready(0, version_name(0), RecommenderBuilder().build(None, [], None), OpenedSources())
         with (held := self._held.setdefault(project.key, _Held())).lock:
             if not held.ready or held.ready_basis != _basis(project, schema) or time.time() > held.reload_at:
                 with self._database.read() as session:  # again, as this thread may have waited
@@ -92,10 +98,12 @@ class Recommenders:
             return held.ready
 
     def serving(self, project: ProjectRow, schema: LabelSchema) -> Serve:
-        """How any version would be served in this project."""
+        """How any version would be served in this project, but for the slow sources."""
         with (held := self._held.setdefault(project.key, _Held())).lock:
-            builder = self._builder(held, project).fork()
-        return partial(builder.build, rename=schema.current_name, overrule=schema.overrule)
+            builder = RecommenderBuilder(self._sources(held, project, schema).fast)
+        with self._database.read() as session:
+            record = record_of(session, project, schema)
+        return partial(builder.build, rename=schema.current_name, overrule=schema.overrule, record=record)
 
     def holds(self, project: ProjectRow) -> bool:
         return project.key in self._held
@@ -119,19 +127,20 @@ class Recommenders:
             held.version_basis = basis
             held.reload_at = math.inf if held.number == project.version else time.time() + _RELOAD_SECONDS
         with self._database.read() as session:
-            documents = self._latest(session, held, project, schema)
+            held.latest, record = self._latest(session, held, project, schema), record_of(session, project, schema)
+        held.builder.other_sources = self._sources(held, project, schema).fast
         screening = Screening(**project.screening) if schema.options.leave_out_random else None
-        built = self._builder(held, project).build(
-            held.version, documents, screening, schema.current_name, schema.overrule
-        )
-        return Ready(held.number, versions.suggestion_name(project, held.number), built)
+        built = held.builder.build(held.version, held.latest, screening, schema.current_name, schema.overrule, record)
+        return Ready(held.number, versions.suggestion_name(project, held.number), built, held.sources)
 
-    def _builder(self, held: _Held, project: ProjectRow) -> RecommenderBuilder:
-        if held.builder_basis != (basis := (project.registered_at, project.phrases_revision)):
-            with self._database.read() as session:
-                phrases = session.get_one(ProjectRow, project.key).phrases
-            held.builder, held.builder_basis = RecommenderBuilder(phrases), basis
-        return held.builder
+    def _sources(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> OpenedSources:
+        basis = project.registered_at, project.sources_revision, project.label_config, project.instructions
+        if held.sources_basis != basis:
+            renewed = held.sources.renewed(
+                self._settings, self._database, project, schema, lambda: held.latest[: constants.LLM_EXAMPLES]
+            )
+            held.sources, held.sources_basis = renewed, basis
+        return held.sources
 
     def _usable_version(self, project: ProjectRow) -> tuple[int, Version | None]:
         """The current version; or if its folder is damaged or its encoder gone, the latest earlier one that loads."""
@@ -174,4 +183,5 @@ class Recommenders:
 
 
 def _basis(project: ProjectRow, schema: LabelSchema) -> object:
-    return project.registered_at, project.version, project.revision, project.plain_revision, project.screening, schema
+    numbers = project.registered_at, project.version, project.revision, project.plain_revision
+    return numbers, project.screening, schema, project.label_config, project.instructions  # the last two for hints

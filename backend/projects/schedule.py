@@ -52,6 +52,12 @@ def train_now(session: Session, project: ProjectRow) -> None:
     jobs.retry_now(session, project.key, JobKind.TRAIN)
 
 
+def teach(session: Session, project: ProjectRow) -> None:
+    """Train however few annotations there are, as sources or borrowed texts have something to teach."""
+    if not project.pinned:
+        jobs.make_due(session, project.key, JobKind.TRAIN)
+
+
 def review_soon(session: Session, project: ProjectRow) -> None:
     """For a training that begins. A review costs several trainings, so after a few changes it can wait."""
     review = session.get(ReviewRow, project.key)

@@ -93,17 +93,19 @@ class LabelSchema:
         return {label.name: label for tag in self.config for label in tag.labels}
 
     @cached_property
-    def _names(self) -> dict[str | None, str]:
+    def ways(self) -> dict[str, str]:
         """Every way to write a label, with its name."""
         labels = reversed(self.labels.values())
-        ways = {way: each.name for each in labels for way in (each.value, each.alias, f"{each.tag}/{each.value}")}
-        return ways | {name: name for name in self.labels}
+        ways = {
+            way: each.name for each in labels for way in (each.value, each.alias, f"{each.tag}/{each.value}") if way
+        }
+        return {name: name for name in self.labels} | ways | {name: name for name in self.labels}
 
     def current_name(self, name: str) -> str | None:
         """What an old label is called now, or None if it is gone. "Place" may have become "Town" or "label2/Place"."""
         tag, _, value = name.partition("/")
         rename = self.options.rename
-        return self._names.get(rename(name)) or self._names.get(f"{tag}/{rename(value)}")
+        return self.ways.get(rename(name)) or self.ways.get(f"{tag}/{rename(value)}")
 
     def overrule(self, tuned: DecisionRule) -> DecisionRule:
         """A version's rule, with the thresholds and hidden labels of the extra params."""

@@ -27,7 +27,11 @@ PREDICTIONS = Spec(name=Kind.PREDICTIONS, kind=Kind.PREDICTIONS)
 def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) -> None:
     """One of the same name is replaced, and starts with a clean record. An LLM that only gets a new budget does not."""
     row, fields = session.get(SourceRow, (project.key, spec.name)), spec.model_dump(mode="json")
-    if row and spec.kind is not Kind.PREDICTIONS and (row.spec | {"budget": spec.budget}, row.content) == (fields, content):
+    if (
+        row
+        and spec.kind is not Kind.PREDICTIONS
+        and (row.spec | {"budget": spec.budget}, row.content) == (fields, content)
+    ):
         if spec.kind not in SLOW:
             return
         row.spec, row.calls, row.retired, row.message = fields, 0, False, None
@@ -35,8 +39,10 @@ def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) 
         if row:
             _delete(session, row)
         if spec.kind is not Kind.PREDICTIONS and content != {}:  # an empty list of phrases has always removed the list
-            session.add(SourceRow(project=project.key, name=spec.name, spec=fields, content=content, added_at=time.time()))
-    _changed(session, project)
+            session.add(
+                SourceRow(project=project.key, name=spec.name, spec=fields, content=content, added_at=time.time())
+            )
+    _changed(session, project, spec.kind)
 
 
 def remove(session: Session, project: ProjectRow, name: str) -> None:
@@ -49,7 +55,7 @@ def remove(session: Session, project: ProjectRow, name: str) -> None:
     else:
         names = ", ".join(dict.fromkeys([*(each.name for each in sources_of(session, project.key)), PREDICTIONS.name]))
         raise PyramidError(f"project {project.key} has no source {name!r}: choose one of {names}")
-    _changed(session, project)
+    _changed(session, project, row.spec["kind"] if row else PREDICTIONS.kind)
 
 
 def retire_matched(session: Session, project: ProjectRow, schema: LabelSchema) -> None:
@@ -59,7 +65,7 @@ def retire_matched(session: Session, project: ProjectRow, schema: LabelSchema) -
     for row in slow:
         if record.is_matched(row.name):
             row.retired = True
-            project.revision = project.sources_revision = project.revision + 1
+            project.revision = project.sources_revision = project.asked_revision = project.revision + 1
 
 
 def record_of(session: Session, project: ProjectRow, schema: LabelSchema) -> Record:
@@ -78,18 +84,23 @@ def describe(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
         for each in task:
             for key in ((each.source, None), (each.source, each.label)):
                 right[key], proposed[key] = right[key] + each.right, proposed[key] + each.proposed
-        for key in proposed:
-            counts[key].append((right[key], proposed[key]))
+        for kind, count in proposed.items():
+            counts[kind].append((right[kind], count))
 
     def figures(name: str, label: str | None = None) -> dict[str, Any]:
         right, proposed = (sum(each[side] for each in counts.get((name, label), ())) for side in (0, 1))
         interval = list(share_interval(counts[name, label])) if proposed else None
-        return {"proposed": proposed, "right": right, "precision": right / proposed if proposed else None, "interval": interval}
+        return {
+            "proposed": proposed,
+            "right": right,
+            "precision": right / proposed if proposed else None,
+            "interval": interval,
+        }
 
     rows = {row.name: row for row in sources_of(session, project.key)}
     listed = [(Spec(**row.spec), row) for row in rows.values() if row.name != PREDICTIONS.name]
     unlisted = [PREDICTIONS] * ((PREDICTIONS.name, None) in counts and PREDICTIONS.name not in rows)
-    described = [
+    described: list[dict[str, Any]] = [
         {"name": spec.name, "kind": str(spec.kind), "model": spec.model or None, "size": spec.size or None}
         | {"calls": row.calls if row and spec.kind is Kind.LLM else None, "budget": spec.budget or None}
         | {"retired": bool(row and row.retired), "message": row and row.message}
@@ -100,7 +111,13 @@ def describe(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
     return [
         each
         | figures(each["name"])
-        | {"labels": {label: figures(name, label) for name, label in sorted(k for k in counts if k[1]) if name == each["name"] and label}}
+        | {
+            "labels": {
+                label: figures(name, label)
+                for name, label in sorted(k for k in counts if k[1])
+                if name == each["name"] and label
+            }
+        }
         for each in described
     ]
 
@@ -127,10 +144,10 @@ def _delete(session: Session, row: SourceRow) -> None:
     session.flush()
 
 
-def _changed(session: Session, project: ProjectRow) -> None:
+def _changed(session: Session, project: ProjectRow, kind: Kind) -> None:
     """The `ask` job has the sources label open tasks, and then calls for a training."""
     project.revision = project.sources_revision = project.revision + 1
     schedule.order_is_stale(session, project)
     jobs.retry_now(session, project.key, JobKind.ASK)
-    if project.version or any(row.spec["kind"] in BORROWED for row in sources_of(session, project.key)):
+    if kind in BORROWED:
         schedule.teach(session, project)

@@ -15,7 +15,7 @@ from ..labelstudio.messages import RANKED_SAMPLING
 from ..labelstudio.options import parse_options
 from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, count_trainable, queries, storage_trouble
-from . import review, workers
+from . import review, sources, workers
 from .job_kinds import JobKind
 from .reports import Figures
 from .schema import LabelSchema
@@ -59,6 +59,7 @@ class ProjectStatus(Summary):
     agreement: dict[str, dict[str, Any]]
     review: dict[str, Any]
     slips: list[dict[str, Any]]
+    sources: list[dict[str, Any]]
     test_texts: int
 
     def as_dict(self) -> dict[str, Any]:
@@ -90,7 +91,11 @@ def _status(session: Session, project: ProjectRow, figures: Figures, trouble: li
         schema = None
     reviewed, summary = review.summary(session, project), _summary(session, project)
     figures.update(session, project, schema, {a["id"] for a in reviewed["annotators"] if a["concern"] == "unread"})
+    described = sources.describe(session, project)
     summary.messages[:0] = trouble
+    summary.messages.extend(
+        f"The source {each['name']} failed: {each['message']}" for each in described if each["message"]
+    )
     summary.messages.extend(about_annotators(reviewed["annotators"]))
     newest = queries.next_version_number(session, project.key) - 1
     spread = VersionRow.number % (newest // _VERSIONS_LISTED + 1) == 0  # so that the learning curve shows all of them
@@ -102,6 +107,7 @@ def _status(session: Session, project: ProjectRow, figures: Figures, trouble: li
         agreement=figures.agreement(),
         review=reviewed,
         slips=review.slips(session, project),
+        sources=described,
         test_texts=len(project.curation.get("test_texts", ())),
     )
 

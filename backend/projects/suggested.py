@@ -8,6 +8,7 @@ from enum import StrEnum
 from sqlalchemy.orm import Session
 
 from ...model.learning.edits import Edits, count_edits
+from ...model.suggest.record import outcomes
 from ...model.text import Span
 from ..labelstudio.results import Region, Suggestion, regions
 from ..store import AnnotationRow, SuggestionRow, by_id
@@ -27,13 +28,13 @@ def record(session: Session, project: str, version: int, by_task: Mapping[int, S
         row = rows.get(task) or SuggestionRow(project=project, id=task)
         if origin is not Origin.RANKING or row.origin not in (Origin.LIVE, Origin.BULK):
             row.version, row.regions, row.origin, row.made_at = version, regions(suggestion.result), origin, time.time()
-            row.withheld = suggestion.withheld
+            row.withheld, row.proposals = suggestion.withheld, list(suggestion.proposals) or None
             session.add(row)
 
 
 def measure(row: AnnotationRow) -> None:
-    """Count the edits that lie between the annotation and what was suggested for it."""
-    row.edits = None
+    """Count the edits that lie between the annotation and what was suggested for it, and what each source got right."""
+    row.edits = row.outcomes = None
     if row.suggested is not None and row.submitted and not row.skipped:
         before: list[Region] = row.suggested
         after = regions(row.result)
@@ -42,4 +43,9 @@ def measure(row: AnnotationRow) -> None:
             spans = ([Span(*region[1:]) for region in side if region[0] == text] for side in (before, after))
             for label, edits in count_edits(*spans).items():
                 labels[label] = labels.get(label, Edits()) + edits
+        kept = set(after)
+        judged = (
+            (source, region[3], context, tuple(region) in kept) for *region, source, context in row.proposals or ()
+        )
+        row.outcomes = outcomes(judged) or None
         row.edits = {label: astuple(edits) for label, edits in labels.items()}

@@ -2,15 +2,15 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_blind
 from ...model.progress import Progress, silent
-from ...model.suggest.recommender import Recommender
-from ...model.text import Span
+from ...model.suggest.weighing import Weighed
+from ...model.text import Document, Span, trimmed_spans
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.config import Config
 from ..labelstudio.files import fetch_text
@@ -19,23 +19,45 @@ from ..labelstudio.results import Suggestion
 from ..labelstudio.text_object import TextObject
 from ..limits import TEXT_CHARACTERS
 from ..settings import Settings
+from .asking import Ask, Question, SlowSource
+from .recommenders import Ready
+from .schema import LabelSchema
+from .sources import PREDICTIONS
 
 _CHARACTERS_KEPT = 5_000_000
 
 
 class TaskTexts(NamedTuple):
+    id: int | None
     objects: list[TextObject]
     warning: str | None  # why a text is missing
+    imported: Sequence[list[Any]] = ()  # the results of its predictions that are not ours, newest first
 
     @property
     def size(self) -> int:
         return sum(len(each.text) for each in self.objects)
 
-    def suggestion(self, found: Iterable[Sequence[Span]], blind_share: float = 0) -> Suggestion:
-        """Takes one list of spans from `found` for each of the task's texts."""
-        pairs = zip(self.objects, found, strict=False)
-        regions = [region for each, spans in pairs for region in each.to_results(spans)]
-        return Suggestion(regions, self.warning, any(is_blind(each.text, blind_share) for each in self.objects[:1]))
+    @property
+    def questions(self) -> list[Question]:
+        return [Question(self.id, each.text) for each in self.objects]
+
+    def predicted(self, shown: TextObject, rename: Callable[[str], str]) -> list[Span]:
+        """The spans of the newest imported prediction that has any in this text."""
+        readings = (shown.to_spans(result, rename)[0] for result in self.imported)
+        inside = ([span for span in spans if 0 <= span.start < span.end <= len(shown.text)] for spans in readings)
+        return sorted(trimmed_spans(Document(shown.text, tuple(next(filter(None, inside), ())))))
+
+    def suggestion(self, found: Iterable[Weighed], blind_share: float = 0) -> Suggestion:
+        """Takes one item from `found` for each of the task's texts."""
+        regions, proposals = [], []
+        for shown, weighed in zip(self.objects, found, strict=False):
+            regions += shown.to_results(weighed.spans)
+            proposals += [
+                (*at, name, str(context)) for span, name, context in weighed.proposals if (at := shown.written(span))
+            ]
+        return Suggestion(
+            regions, self.warning, any(is_blind(each.text, blind_share) for each in self.objects[:1]), proposals
+        )
 
 
 class TaskReader:
@@ -49,7 +71,9 @@ class TaskReader:
     def fetched(self, url: str) -> str | None:
         return self._files.get(url)
 
-    def read(self, project: str, config: Config, task: int | None, data: Any) -> TaskTexts:
+    def read(
+        self, project: str, config: Config, task: int | None, data: Any, imported: Sequence[list[Any]] = ()
+    ) -> TaskTexts:
         objects, warning = [], None
         for tag in config:
             try:
@@ -63,7 +87,7 @@ class TaskReader:
                 objects.append(shown)
             except PyramidError as error:
                 warning = str(error)
-        return TaskTexts(objects, warning)
+        return TaskTexts(task, objects, warning, imported)
 
     def _fetch(self, project_id: int, url: str) -> str:
         if self._settings.label_studio is None:
@@ -77,12 +101,32 @@ class TaskReader:
         return text
 
 
-def suggest(
-    recommender: Recommender,
+def weigh(
+    ready: Ready,
+    schema: LabelSchema,
     tasks: Sequence[TaskTexts],
-    blind_share: float,
+    ask: Ask = SlowSource.kept,
+    model_spans: Sequence[list[Span]] = (),
+    progress: Progress = silent,
+) -> list[Weighed]:
+    """For each text of the tasks. By default a slow source is not asked, and only its kept answers count."""
+    questions = [each for task in tasks for each in task.questions]
+    slow = {source.spec.name: ask(source, questions) for source in ready.sources.slow}
+    answers = [{name: found[each] for name, found in slow.items() if each in found} for each in questions]
+    shown = ((task, each) for task in tasks for each in task.objects)
+    for found, (task, each) in zip(answers, shown, strict=True) if ready.sources.uses_predictions else ():
+        if task.imported and (spans := task.predicted(each, schema.options.rename)):
+            found[PREDICTIONS.name] = spans
+    return ready.recommender.weigh([text for _, text in questions], model_spans, progress, answers)
+
+
+def suggest(
+    ready: Ready,
+    schema: LabelSchema,
+    tasks: Sequence[TaskTexts],
+    ask: Ask = SlowSource.kept,
     model_spans: Sequence[list[Span]] = (),
     progress: Progress = silent,
 ) -> list[Suggestion]:
-    found = iter(recommender.suggest([each.text for task in tasks for each in task.objects], model_spans, progress))
-    return [task.suggestion(found, blind_share) for task in tasks]
+    found = iter(weigh(ready, schema, tasks, ask, model_spans, progress))
+    return [task.suggestion(found, schema.options.blind_share) for task in tasks]

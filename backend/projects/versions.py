@@ -63,6 +63,13 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
     _serve(session, project, number)
 
 
+def withdraw_all(session: Session, project: ProjectRow) -> None:
+    """Serve no model until the next is trained."""
+    if not project.pinned:
+        roll_back(session, project, 0)
+        project.pinned = False
+
+
 def release(session: Session, project: ProjectRow) -> None:
     if project.pinned:
         project.pinned = False

@@ -23,7 +23,7 @@ def alive(session: Session) -> list[WorkerRow]:
 def trouble(session: Session) -> str | None:
     """A message that names the kinds of job which the loop needs and no living worker takes, if any."""
     taken = {kind for worker in alive(session) for kind in worker.jobs.split(",")}
-    if missing := [kind for kind in JobKind if kind not in (*taken, JobKind.REVIEW)]:
+    if missing := [kind for kind in JobKind if kind not in taken and not kind.is_patient]:
         which = f"takes {', '.join(missing)} jobs" if taken else "is alive, so nothing is trained"
         return f"No worker {which}: start `pyramid-ner worker`, or `serve` with at least one, and read its log"
     return None

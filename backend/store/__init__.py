@@ -24,6 +24,7 @@ from .rows import (
 )
 from .tables import (
     AnnotationRow,
+    AnswerRow,
     CopiedRow,
     ErasedRow,
     FindingRow,
@@ -31,6 +32,7 @@ from .tables import (
     OfferRow,
     ProjectRow,
     ReviewRow,
+    SourceRow,
     SuggestionRow,
     TaskRow,
     VersionRow,

@@ -38,10 +38,6 @@ def delete_answers_of_source(session: Session, project: str, source: str) -> Non
     _delete_answers(session, project, AnswerRow.source == source)
 
 
-def answered_tasks(session: Session, project: str) -> set[int]:
-    return set(session.scalars(select(AnswerRow.task_id).where(AnswerRow.project == project).distinct()))
-
-
 def latest_outcomes(session: Session, project: str, most: int) -> Iterable[Any]:
     """Of so many of the latest annotations, newest first: when it was stored, its annotator, and its outcomes."""
     query = select(AnnotationRow.stored_at, AnnotationRow.annotator, AnnotationRow.outcomes)

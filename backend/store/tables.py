@@ -25,14 +25,17 @@ class ProjectRow(Base):
     registered_at: Mapped[float] = mapped_column(default=0)  # tells a project from itself before it was erased
     was_erased: Mapped[bool] = mapped_column(default=False)
     options: Mapped[str] = mapped_column(default="")  # the extra params
+    instructions: Mapped[str] = mapped_column(default="")  # for annotators
     sampling: Mapped[str | None]
-    phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # the operator's list
+    phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # format 1's, now a source
     version: Mapped[int] = mapped_column(default=0)  # the one that is served; 0 before any training
     pinned: Mapped[bool] = mapped_column(default=False)  # by a rollback
     best_version: Mapped[int] = mapped_column(default=0)  # an earlier one that no later one has matched, or 0
     revision: Mapped[int] = mapped_column(default=0)  # grows with each change that may change suggestions
     plain_revision: Mapped[int] = mapped_column(default=0)  # the one at which suggestions bear the version's plain name
-    phrases_revision: Mapped[int] = mapped_column(default=0)  # the one that last changed `phrases`
+    sources_revision: Mapped[int] = mapped_column("phrases_revision", default=0)  # the one that last changed a source
+    asked_revision: Mapped[int] = mapped_column(default=-1)  # the `sources_revision` whose sources labelled open tasks
+    has_teachers: Mapped[bool] = mapped_column(default=False)  # whether they found enough there to teach a model
     screening: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Screening`
     curation: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Curation`
     test_set: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict, deferred=True)  # `tasks`, or `documents`
@@ -122,6 +125,8 @@ class AnnotationRow(CopiedRow):
     suggested: Mapped[list[Any] | None] = mapped_column(JSON)  # the regions that it began from
     suggested_by: Mapped[int | None]
     edits: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # by label, the counts of `Edits`
+    proposals: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # of each source, shown or not
+    outcomes: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # of those: a list of `Outcome`
     blind: Mapped[bool] = mapped_column(default=False)  # what was suggested for it was not shown
     seconds: Mapped[float | None]  # that it took
 
@@ -135,6 +140,7 @@ class SuggestionRow(NumberedRow):
     regions: Mapped[list[Any]] = mapped_column(JSON)
     origin: Mapped[str] = mapped_column("source")  # see `Origin`
     made_at: Mapped[float]
+    proposals: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # regions with source and context
     withheld: Mapped[bool] = mapped_column(default=False)  # Label Studio got an empty prediction instead
 
 
@@ -158,6 +164,31 @@ class VersionRow(Base):
     suspected_errors: Mapped[list[dict[str, Any]]] = mapped_column("slips", JSON, default=list)  # format 1's
     withdrawn: Mapped[bool] = mapped_column(default=False)  # by a rollback to an earlier one
     pruned: Mapped[bool] = mapped_column(default=False)
+
+
+class SourceRow(Base):
+    __tablename__ = "sources"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    spec: Mapped[dict[str, Any]] = mapped_column(JSON)  # a `Spec`
+    content: Mapped[Any] = mapped_column(JSON, nullable=True, deferred=True)  # its phrases, patterns or examples
+    added_at: Mapped[float]
+    calls: Mapped[int] = mapped_column(default=0)  # to an LLM
+    retired: Mapped[bool] = mapped_column(default=False)  # it is asked no more
+    message: Mapped[str | None]  # why it last failed
+
+
+class AnswerRow(Base):
+    """What a slow source found in a text: offsets and labels, but no text."""
+
+    __tablename__ = "answers"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    task_id: Mapped[int] = mapped_column(primary_key=True)
+    source: Mapped[str] = mapped_column(primary_key=True)
+    question: Mapped[str] = mapped_column(primary_key=True)  # a hash of the text and the labels
+    spans: Mapped[list[Any]] = mapped_column(JSON)
 
 
 class ReviewRow(Base):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from ...model.suggest.weighing import Weighed
 from ...model.text import Document, Range, Span, TokenizedText, trimmed_spans
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Region, Suggestion, by_region, regions
@@ -25,7 +26,7 @@ class Interactive:
         self._seen = lru_cache(_TASKS_REMEMBERED)(lambda project, task: dict[str, list[Region]]())
 
     def repeat(self, message: Predict, schema: LabelSchema) -> Suggestion:
-        ((id_, data),) = message.asked
+        ((id_, data, _),) = message.asked
         task, seen = self._reader.read(message.project, schema.config, id_, data), self._seen(message.project, id_)
         drawn, drafted = by_region(message.drawn), by_region(message.drafted)
         before = {region: regions(results) for region, results in drafted.items()} | seen
@@ -39,7 +40,7 @@ class Interactive:
         touched = [*filter(is_touched, drawn)] or [region for region in list(drawn)[-1:] if region not in seen]
         seen.update({region: regions(results) for region, results in drawn.items()})
         results = [result for region in touched for result in drawn[region]]
-        return task.suggestion(_occurrences(each, results, message.drawn) for each in task.objects)
+        return task.suggestion(Weighed(_occurrences(each, results, message.drawn), []) for each in task.objects)
 
 
 def _occurrences(shown: TextObject, touched: list[Any], drawn: list[Any]) -> list[Span]:

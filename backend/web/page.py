@@ -4,6 +4,7 @@ All are at `/`, and their addresses are relative, so that they work behind a pro
 """
 
 import math
+import time
 from datetime import UTC, datetime
 from urllib.parse import quote
 
@@ -11,13 +12,16 @@ from flask import Flask, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest
 
+from ...model import constants
 from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
 from ...model.review import advice
+from ..labelstudio.text_object import TextObject
 from ..projects import review, schedule, versions, workers
 from ..projects.events import lock_project
 from ..projects.schema import LabelSchema
 from ..projects.status import Statuses, version_status
+from ..projects.tasks import TaskTexts, weigh
 from ..queues import Wake
 from ..settings import Settings
 from ..store import Database, queries
@@ -103,9 +107,10 @@ def add_page(
         with database.read() as session:
             project = queries.find_project(session, key)
         schema = LabelSchema.of(project)
-        recommender = suggester.recommenders.get(project, schema).recommender
+        ready, patience = suggester.recommenders.get(project, schema), time.monotonic() + constants.LLM_WAIT_SECONDS
         settings.cache.claim(project.key, NO_TASK, text)
-        (spans,) = recommender.suggest([text])
+        task = TaskTexts(None, [TextObject(schema.config[0], text)], None)
+        ((spans, _),) = weigh(ready, schema, [task], lambda source, questions: source.answers(questions, patience))
         bars = drawing.bars([span for span in spans if span.label in schema.labels], list(schema.labels))
         return {"text": text, "bars": bars, "pieces": drawing.pieces(text, bars)}
 

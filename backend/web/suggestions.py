@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,9 +13,11 @@ from ...model import constants
 from ...model.batches import batches
 from ...model.devices import gpu_is_broken
 from ...model.errors import PyramidError, first_line
+from ...model.text import Span
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Suggestion
 from ..projects import jobs, schedule, suggested
+from ..projects.asking import Question, SlowSource
 from ..projects.events import ErasedError, lock_project
 from ..projects.job_kinds import JobKind
 from ..projects.recommenders import Ready, Recommenders
@@ -63,11 +66,14 @@ class Suggester:
     def predict(self, message: Predict, project: ProjectRow | None, schema: LabelSchema) -> list[dict[str, Any]]:
         """One prediction for each task, in order, whatever the tasks hold and however many there are."""
         deadline, key, asked = time.monotonic() + constants.ANSWER_SECONDS, message.project, message.asked
-        made: list[Suggestion] = []
+        made, patience = list[Suggestion](), time.monotonic() + constants.LLM_WAIT_SECONDS
 
         def check_clock(*_: object) -> None:
             if time.monotonic() > deadline:
                 raise _OutOfTimeError
+
+        def ask(source: SlowSource, questions: Sequence[Question]) -> dict[Question, list[Span]]:
+            return source.answers(questions, patience, check_clock)
 
         def suggest_the_rest() -> Ready:
             ready = self.recommenders.get(project, schema)
@@ -75,23 +81,27 @@ class Suggester:
             tasks = (self.reader.read(key, schema.config, *task) for task in rest)
             with suppress(_OutOfTimeError):
                 for part in batches(tasks, lambda task: task.size, _CHARACTERS_IN_A_BATCH):
-                    made.extend(suggest(ready.recommender, part, schema.options.blind_share, progress=check_clock))
+                    made.extend(suggest(ready, schema, part, ask, progress=check_clock))
+            ready.sources.report_stopped(self._database, key)
             return ready
 
         try:
-            number, name, _ = suggest_the_rest()
+            number, name, _, sources = suggest_the_rest()
         except Exception:
             if not gpu_is_broken(self._settings.device):
                 raise
             log.exception("The GPU has failed, so this process uses the CPU until it is restarted")
             self._settings.device = "cpu"
             self.recommenders.keep_only(set())
-            number, name, _ = suggest_the_rest()
+            number, name, _, sources = suggest_the_rest()
         unread = [Suggestion([], _UNREAD)] * (len(asked) - len(made))
 
         def record() -> None:
             self._record(key, number, asked[: len(made)], made, Origin.BULK if asked[1:] else Origin.LIVE)
             self._record(key, number, asked[len(made) :], unread, Origin.UNREAD)
+            if sources.slow and self._settings.label_studio:
+                with suppress(DBAPIError, ErasedError), self._database.write() as session:
+                    jobs.make_due(session, lock_project(session, key).key, JobKind.ASK)
 
         if project:
             (recording := threading.Thread(target=record, name="record", daemon=True)).start()
@@ -102,7 +112,7 @@ class Suggester:
 
     def _record(self, key: str, number: int, asked: list[Any], made: list[Suggestion], origin: Origin) -> None:
         """A database that is down or full costs the count of edits, not the suggestions."""
-        by_task = [(task, suggestion) for (task, _), suggestion in zip(asked, made, strict=True) if task is not None]
+        by_task = [(task, suggestion) for (task, *_), suggestion in zip(asked, made, strict=True) if task is not None]
         try:
             for part in batches(by_task, lambda _: 1, _TASKS_IN_A_TRANSACTION):
                 began = time.monotonic()

@@ -5,12 +5,15 @@ from dataclasses import replace
 from functools import partial
 from itertools import count, islice
 
+from pyramid_ner.backend.projects import sources
+from pyramid_ner.backend.projects.events import lock_project
+from pyramid_ner.backend.projects.imported_model import import_model
 from pyramid_ner.backend.projects.recommenders import Recommenders
 from pyramid_ner.backend.projects.schema import LabelSchema
-from pyramid_ner.backend.projects.sources import import_model, set_phrases
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store.database import open_database
 from pyramid_ner.backend.store.tables import ProjectRow
+from pyramid_ner.model.suggest.catalogue import Kind, Spec
 from pyramid_ner.model.text.spans import Document, Span
 
 from ..studio import Studio
@@ -65,7 +68,10 @@ def annotating(bench: Bench) -> Iterator[Row]:
         work = f"`/predict` at {_LARGE:,} annotated tasks, just after a new version"
         yield ratio(work, times, "flat_tagger", flat_times, 0.1)
 
-        set_phrases(database, large.key, _phrases(bench))
+        with database.write() as session:
+            sources.add(
+                session, lock_project(session, large.key), Spec(name="phrases", kind=Kind.PHRASES), _phrases(bench)
+            )
         asked = abstracts[: _CALLS + 1]
         for studio in (small, large):
             new_version(studio, asked)

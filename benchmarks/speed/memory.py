@@ -12,7 +12,7 @@ import psutil
 
 from demo import servers
 from pyramid_ner.backend import limits
-from pyramid_ner.backend.projects.sources import import_model
+from pyramid_ner.backend.projects.imported_model import import_model
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store.database import DATABASE_FILE, open_database
 

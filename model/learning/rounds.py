@@ -12,8 +12,7 @@ from ..presets import Preset
 from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
 from ..suggest.tuning import tune, untuned
-from ..text import Span
-from ..training.examples import Weight
+from ..text import Span, Weight
 from .builder import RecommenderBuilder
 from .documents import TrainingDocument, first_words, is_held_out, text_hash, text_id
 from .promotion import Verdict, against_best, judge

@@ -1,15 +1,17 @@
 """The loop replayed on a labelled corpus, whose gold spans stand in for the annotator."""
 
 import random
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from .. import constants
 from ..batches import take
 from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
+from ..suggest.catalogue import BORROWED, SLOW, Setting, Spec, open_source
 from ..suggest.recommender import Recommender
 from ..suggest.record import Outcome, Record, outcomes
 from ..suggest.source import Source
@@ -21,7 +23,7 @@ from .noise import Screening, without_random
 from .ranking import measure_uncertainty, rank
 from .rounds import Yardsticks, learn
 from .scoring import Output, Scores
-from .teaching import Teaching, guessed, words_to_guess
+from .teaching import Teaching, from_rows, guessed, relabelled, words_to_guess
 from .version import Version
 
 
@@ -41,6 +43,16 @@ class Project:
     borrowed: Sequence[Document] = ()
     open_texts: Sequence[str] = ()  # for the sources to label
     outcomes: list[list[Outcome]] = field(default_factory=list)  # of each task, newest first
+
+    def start_from(self, described: Iterable[tuple[Spec, Any]], setting: Setting) -> None:
+        """Take sources, each with its content."""
+        setting = replace(setting, examples=lambda: self.documents[-constants.LLM_EXAMPLES :])
+        for spec, content in described:
+            if spec.kind in BORROWED:
+                self.borrowed = [*self.borrowed, *relabelled(from_rows(content), spec.labels, setting.hints)]
+            else:
+                source = open_source(spec, content, setting)
+                self.sources.append(Slow(source) if spec.kind in SLOW else source)
 
     def submit(self, document: Document, annotator: int | None = None) -> list[Span]:
         """Returns what was suggested for it, if the project has sources."""
@@ -63,7 +75,9 @@ class Project:
             fast = [each for each in self.sources if not isinstance(each, Slow)]
             by = Yardsticks(self.best, serve=partial(RecommenderBuilder(fast).build, record=self._record()))
             try:
-                round_ = learn(documents, self.preset, self.version, self.seed, self.device, self.cache, silent, by, teaching)
+                round_ = learn(
+                    documents, self.preset, self.version, self.seed, self.device, self.cache, silent, by, teaching
+                )
             except NothingToLearnError:
                 return "not trained"
             if round_.verdict.decision != "rejected":
@@ -83,7 +97,8 @@ class Project:
         done, words = {each.text for each in self.documents}, words_to_guess(sum(each.words for each in self.documents))
         waiting = (text for text in self.open_texts if text not in done and not is_held_out(text))
         texts = take(waiting, count_words, words) if self.sources and words else []
-        labelled = guessed(texts, self.recommender().suggest(texts)) if texts else []
+        labels = {span.label for each in self.documents for span in each.spans}
+        labelled = guessed(texts, self.recommender().suggest(texts), labels) if texts else []
         return Teaching(self.borrowed, labelled, "sources" * bool(self.borrowed or self.outcomes or self.sources))
 
 

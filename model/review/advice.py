@@ -79,5 +79,17 @@ def about_blind_tasks(blind: dict[str, Any] | None) -> Iterator[str]:
         yield f"With suggestions, people work {value} times as fast ({low} to {high})"
 
 
+def about_a_source(source: dict[str, Any]) -> str:
+    parts = [
+        f"{source['size']:,} {'texts' if source['kind'] in ('examples', 'project') else 'entries'}"
+        if source["size"]
+        else "",
+        f"{source['calls']:,} of {source['budget']:,} calls" if source["budget"] else "",
+        "no longer asked, as the model is as good" * source["retired"],
+        source["message"],
+    ]
+    return "; ".join(filter(None, parts))
+
+
 def _times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count} times")

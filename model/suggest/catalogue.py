@@ -94,7 +94,9 @@ def _open(spec: Spec, content: Any, setting: Setting) -> Source:
     from .llm import LanguageModel
 
     key = _key_for(spec.address)
-    return LanguageModel(spec.model, spec.address, key, setting.hints, setting.instructions, setting.examples, setting.spend)
+    return LanguageModel(
+        spec.model, spec.address, key, setting.hints, setting.instructions, setting.examples, setting.spend
+    )
 
 
 def _key_for(address: str) -> str | None:

@@ -50,7 +50,9 @@ class Recommender:
             own = combine(text, spans, self.memory, self.rule)
             others = {name: each[index] for name, each in found.items()} | dict(answers[index] if answers else {})
             by_source = {name: self._renamed(each) for name, each in others.items()} | {MODEL: own}
-            weighed.append(weigh(text, by_source, self.memory, self.record, self.source_rule) if others else Weighed(own, []))
+            weighed.append(
+                weigh(text, by_source, self.memory, self.record, self.source_rule) if others else Weighed(own, [])
+            )
         return weighed
 
     def _renamed(self, spans: Sequence[Span]) -> list[Span]:

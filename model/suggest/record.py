@@ -17,11 +17,19 @@ class Context(StrEnum):
     BACKED = "backed"  # another source proposes it too, or annotators have marked its phrase so
     RIVAL = "rival"  # another source has another label there, or a span that crosses it
     INSIDE = "inside"  # it lies inside a longer one
+    PART = "part"  # it seems to be part of a longer name
     UNSURE = "unsure"  # none of those, and its source has doubts
     ALONE = "alone"
 
 
-_LOG_ODDS = {Context.BACKED: 1.5, Context.RIVAL: -0.7, Context.INSIDE: -0.6, Context.UNSURE: -0.5, Context.ALONE: 0}
+_LOG_ODDS = {
+    Context.BACKED: 1.5,
+    Context.RIVAL: -0.7,
+    Context.INSIDE: -0.6,
+    Context.PART: -0.7,
+    Context.UNSURE: -0.7,
+    Context.ALONE: 0,
+}
 """What each context is taken to change, until it has been seen."""
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import constants
-from ..text import Document, Span, tokenized, without_crossing
+from ..text import Document, Range, Span, TokenizedText, tokenized, without_crossing
 from ..text.spans import overlapping
 from .combine import DecisionRule
 from .memory import PhraseMemory
@@ -28,6 +28,7 @@ def weigh(
     """
     proposers, backed, certain = defaultdict[Span, dict[str, float]](dict), set[Span](), set[Span]()
     tokens, own_names = tokenized(Document(text)).unmarked(), {(MODEL, span): span.sources for span in found[MODEL]}
+    cut_short = set[Span]()
     placed = [(name, span, tokens.range_of(span)) for name, spans in found.items() for span in spans]
     for name, span, where in sorted(placed, key=lambda each: each[1].start - each[1].end):  # longest first
         evidence = (memory.recall(tokens, where, [span.label]) or {}).get(span.label) if where else None
@@ -38,21 +39,37 @@ def weigh(
             continue
         proposers[span][name] = span.score
         if where:
+            cut_short.update([span] if _is_part_of_a_name(tokens, where) else [])
             tokens.mark(where, span.label)  # so that the memory knows what a shorter one lies inside
 
-    contexts = _contexts(proposers) | {s: Context.BACKED for s in proposers if s in backed or len(proposers[s]) > 1}
+    # A model that a glossary has taught repeats its half names, so agreement does not clear those.
+    agreed = {
+        span for span, scores in proposers.items() if len(scores.keys() - ({MODEL} if span in cut_short else set())) > 1
+    }
+    contexts = (
+        dict.fromkeys(cut_short, Context.PART) | _contexts(proposers) | dict.fromkeys(agreed | backed, Context.BACKED)
+    )
     proposals, chosen = [], defaultdict(list)
     for span, scores in proposers.items():
         own = Context.UNSURE if max(scores.values()) < constants.SURE_SOURCE else Context.ALONE
         proposals += [Proposal(span, name, contexts.get(span, own)) for name in scores]
         precision = max(record.precision(name, span.label, contexts.get(span, own)) for name in scores)
         precision = max(precision, constants.SCORE_OF_A_CORRECTION) if span in certain else precision
-        weighed = replace(span, score=precision, sources=tuple(n for name in scores for n in own_names.get((name, span), [name])))
+        weighed = replace(
+            span, score=precision, sources=tuple(n for name in scores for n in own_names.get((name, span), [name]))
+        )
         # The model's spans have passed their own threshold, and need only be worth the edit.
         if rule.passes(weighed) or (MODEL in scores and precision >= DecisionRule().threshold):
             chosen[span.start, span.end].append(weighed)
     spans = [span for rivals in chosen.values() for span in _of_the_best_source(rivals)]
     return Weighed(sorted(spans if rule.crossing else without_crossing(spans)), proposals)
+
+
+def _is_part_of_a_name(text: TokenizedText, where: Range) -> bool:
+    """Whether a capitalised word stands next to it, as "Social" does to "Democratic Party", and begins no sentence."""
+    first, stop = where
+    before = text.words[first - 1 : first] if first > 1 and text.words[first - 2] not in ".!?" else []
+    return any(word[0].isupper() for word in (*before, *text.words[stop : stop + 1]))
 
 
 def _contexts(proposers: Mapping[Span, Mapping[str, float]]) -> dict[Span, Context]:
@@ -67,6 +84,6 @@ def _contexts(proposers: Mapping[Span, Mapping[str, float]]) -> dict[Span, Conte
 
 
 def _of_the_best_source(rivals: list[Span]) -> list[Span]:
-    """One range gets two labels only if one source gives it both. Among equals, the source that was named first wins."""
+    """One range gets two labels only if one source gives it both. Among equals, the first source wins."""
     best = max(rivals, key=lambda span: span.score)
     return [span for span in rivals if span is best or not set(span.sources).isdisjoint(best.sources)]

@@ -2,5 +2,5 @@
 
 from .phrases import Phrase, PhraseSet, Range, TokenizedText, phrase_of, tokenized
 from .scores import Evaluation, Score, evaluate, with_interval
-from .spans import Document, Span, crossing, describe_left_out, without_crossing
+from .spans import Document, Span, Weight, crossing, describe_left_out, without_crossing
 from .tokens import Token, segment, tokenize, trim, trimmed_spans

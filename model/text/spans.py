@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, order=True)
@@ -23,6 +24,13 @@ class Document:
     text: str
     spans: tuple[Span, ...] = ()
     unknown: frozenset[str] = frozenset()  # labels that nobody looked for in it, so their spans may be missing
+
+
+class Weight(NamedTuple):
+    """How a document counts in training."""
+
+    whole: float = 1
+    is_partial: bool = False  # whether entities may well be unmarked in it
 
 
 def describe_left_out(by_reason: Counter[str]) -> list[str]:

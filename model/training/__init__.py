@@ -18,8 +18,9 @@ from ..runtime.cells import OUTSIDE, collect_classes, to_cells
 from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
-from ..text import Document, Evaluation, crossing, describe_left_out, evaluate, tokenize, trimmed_spans
-from .examples import IGNORED, Example, Weight, make_examples
+from ..text import Document, Evaluation, Weight, crossing, describe_left_out, evaluate, tokenize, trimmed_spans
+from .examples import IGNORED, Example, make_examples
+from .partial import with_doubts
 from .recipe import Plan, in_batches, plan_from_scratch, plan_warm_start
 from .run import Run
 
@@ -67,8 +68,11 @@ def train(
     encoders = Encoders(preset, choose_device(device), known)
     encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
     classes = collect_classes(golds, start.tagger.classes if start else [OUTSIDE])
-    by_document = [make_examples(gold, classes, text.windows, weight) for gold, text, weight in zip(golds, encoded, weights or [Weight()] * len(golds), strict=False)]
-    examples = list(chain.from_iterable(by_document))
+    by_document = [
+        make_examples(gold, classes, text.windows, weight)
+        for gold, text, weight in zip(golds, encoded, weights or [Weight()] * len(golds), strict=False)
+    ]
+    examples = with_doubts(list(chain.from_iterable(by_document)))
 
     torch.manual_seed(seed)
     crosses = preset.crossing == "always" or bool(start and start.tagger.description.crossing)

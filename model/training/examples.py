@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..runtime.cells import GoldCells, SpanClass, past_the_end
 from ..runtime.windows import Window
+from ..text import Weight
 
 IGNORED = -1
 """The target of a cell that training learns nothing from."""
@@ -34,38 +35,47 @@ class Mark(NamedTuple):
         return self.start < other.stop and other.start < self.stop
 
 
-class Weight(NamedTuple):
-    """How much a text counts in the loss; and that times how much its unmarked cells do."""
-
-    whole: float = 1
-    unmarked: float = 1
-
-
 @dataclass(frozen=True)
 class Example:
     window: Window
     marks: list[Mark]
     unknown: frozenset[str] = frozenset()  # labels that may be missing from the marks
     weight: Weight = Weight()  # noqa: RUF009 (a tuple)
+    doubtful: np.ndarray | None = None  # for each token: whether it may be in an entity that is not marked
 
     def targets(self, depth: int) -> Tensor:
         """The class of each cell: (tokens of the segment, depth)."""
         targets = past_the_end(len(self.window), depth).numpy() * IGNORED  # numpy sets single items far faster
+        if self.doubtful is not None:
+            targets[self._cells_in_doubt(depth)] = IGNORED
         for start, stop, target in self.marks:
             targets[start, stop - start - 1] = target
         return torch.from_numpy(targets[self.window.own])
+
+    def _cells_in_doubt(self, depth: int) -> np.ndarray:
+        """Those that begin with a token in doubt and end with one that is in doubt or marked, or the reverse."""
+        assert self.doubtful is not None
+        likely = self.doubtful.copy()
+        for start, stop, _ in self.marks:
+            likely[start:stop] = True
+        last = np.minimum(np.arange(len(likely))[:, None] + np.arange(depth), len(likely) - 1)
+        return (self.doubtful[:, None] & likely[last]) | (likely[:, None] & self.doubtful[last])
 
     def edges(self, classes: Sequence[SpanClass]) -> Tensor:
         """Whether each token starts, ends or lies in a span of each class: (tokens of the segment, 3 * classes)."""
         edges = np.zeros((len(self.window), 3, len(classes)), np.float32)
         edges[:, :, [not self.unknown.isdisjoint(each.labels) for each in classes]] = IGNORED
+        if self.doubtful is not None:
+            edges[self.doubtful] = IGNORED
         for start, stop, target in self.marks:
             if target != IGNORED:
                 edges[start, 0, target] = edges[stop - 1, 1, target] = edges[start:stop, 2, target] = 1
         return torch.from_numpy(edges[self.window.own]).flatten(1)
 
 
-def make_examples(gold: GoldCells, classes: Sequence[SpanClass], windows: Iterable[Window], weight: Weight | None = None) -> list[Example]:
+def make_examples(
+    gold: GoldCells, classes: Sequence[SpanClass], windows: Iterable[Window], weight: Weight | None = None
+) -> list[Example]:
     targets = dict.fromkeys(gold.unsure, IGNORED) | {cell: classes.index(each) for cell, each in gold.cells.items()}
     starting_at = defaultdict(list)
     for (first, layer), target in sorted(targets.items()):
@@ -94,11 +104,13 @@ class Swapper:
         self._entities = list(by_class.values())
 
     def __call__(self, example: Example) -> Example:
+        if example.weight.is_partial:  # its doubts would have to move too
+            return example
         free = [mark for mark in example.marks if self._entities and self._is_free(example, mark)]
         for mark in reversed(free):  # from the right, so that those still to come stay where they are
             if self._rng.random() < self._share:
                 donor, entity = self._rng.choice(self._rng.choice(self._entities))
-                if donor.unknown <= example.unknown and donor.weight >= example.weight:
+                if donor.unknown <= example.unknown and donor.weight.whole >= example.weight.whole:
                     example = _swapped(example, mark, donor, entity)
         return example
 

@@ -17,19 +17,14 @@ def loss(tagger: Tagger, batch: list[Example]) -> Tensor:
     """The cross-entropy of all cells (Cui and Joe, Eq. 5) and any edge loss, summed over the windows."""
     spans, edges = tagger.logits([example.window for example in batch])
     classes, depth = tuple(tagger.classes), spans.shape[1]
-    targets = [example.targets(depth) for example in batch]
-    right = torch.cat([_right_classes(classes, each.unknown)[its] for each, its in zip(batch, targets, strict=True)])
-    weights = torch.cat([torch.tensor(each.weight).float().expand(len(each.window.segment), 2) for each in batch])
-
-    def weighted(is_unmarked: Tensor) -> Tensor:  # (tokens, columns)
-        return send(weights[:, :1] * torch.where(is_unmarked, weights[:, 1:], 1), spans.device)
-
+    right = torch.cat([_right_classes(classes, example.unknown)[example.targets(depth)] for example in batch])
+    weights = torch.cat([torch.full((len(each.window.segment), 1), float(each.weight.whole)) for each in batch])
+    weights = send(weights, spans.device)
     cells = -spans.log_softmax(-1).masked_fill(~send(right, spans.device), -torch.inf).logsumexp(-1)
-    total = (cells * weighted(torch.cat(targets) == 0)).sum()
+    total = (cells * weights).sum()
     if edges is not None:
-        wanted = torch.cat([example.edges(classes) for example in batch])
-        counted, wanted = weighted(wanted == 0) * send(wanted >= 0, edges.device), send(wanted, edges.device)
-        missed = functional.binary_cross_entropy_with_logits(edges, wanted, counted, reduction="sum")
+        wanted = send(torch.cat([example.edges(classes) for example in batch]), edges.device)
+        missed = functional.binary_cross_entropy_with_logits(edges, wanted, (wanted >= 0) * weights, reduction="sum")
         total = total + tagger.preset.edge_loss * missed
     return total
 

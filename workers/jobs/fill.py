@@ -21,21 +21,21 @@ def run(job: JobContext) -> str | None:
     if job.settings.label_studio is None or not waiting:
         return None
     schema, reader = LabelSchema.of(project), TaskReader(job.settings)
-    number, name, recommender = job.recommenders.get(project, schema)
+    ready = job.recommenders.get(project, schema)
     deadline, filled = time.monotonic() + constants.FILL_SECONDS, {}
     with job.label_studio() as (studio, remote):
         tasks = list(stream.open_tasks(studio, remote.id, ids=list(waiting)))
         empty = [(task, row) for task in tasks for row in task.predictions if is_unread(row.model_version)]
         for task, row in empty:
             job.check()
-            texts = reader.read(project.key, schema.config, task.id, task.data)
-            (filled[task.id],) = suggest(recommender, [texts], schema.options.blind_share, progress=job.check)
-            stream.rewrite(studio, row, filled[task.id].as_prediction(name))
+            texts = reader.read(project.key, schema.config, task.id, task.data, task.imported)
+            (filled[task.id],) = suggest(ready, schema, [texts], progress=job.check)
+            stream.rewrite(studio, row, filled[task.id].as_prediction(ready.name))
             if time.monotonic() > deadline:
                 break
     unstored = {task.id for task in tasks if waiting[task.id] > time.time() - constants.FILL_PATIENCE_SECONDS}
     with job.write() as (session, project):
-        suggested.record(session, project.key, number, filled, Origin.BULK)
+        suggested.record(session, project.key, ready.number, filled, Origin.BULK)
         delete_suggestions(session, project.key, waiting.keys() - unstored - {task.id for task, _ in empty})
         if suggestion_times(session, project.key, Origin.UNREAD, 1):
             jobs.make_due(session, project.key, JobKind.FILL, 0 if filled else constants.FILL_AFTER_SECONDS)

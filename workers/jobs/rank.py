@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ...backend.labelstudio import stream
 from ...backend.labelstudio.client import LabelStudio
 from ...backend.labelstudio.messages import RANKED_SAMPLING, OpenTask
-from ...backend.projects import schedule, suggested
+from ...backend.projects import jobs, schedule, suggested
+from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import TaskReader, TaskTexts, suggest
@@ -47,7 +48,7 @@ def run(job: JobContext) -> str | None:
     if job.settings.label_studio is None or not (project.version or project.has_ranked):
         return None
     schema, (fewest, most) = LabelSchema.of(project), constants.QUEUE_TASKS
-    number, _, recommender = job.recommenders.get(project, schema)
+    number, _, recommender, sources = ready = job.recommenders.get(project, schema)
     model, count = recommender.model, min(max(fewest, 2 * schema.options.retrain_every), most)
     read, by_worth = partial(_read, job, schema, model), bool(model and schema.options.ranking)
     with job.label_studio() as (studio, remote):
@@ -73,13 +74,15 @@ def run(job: JobContext) -> str | None:
             top = pool = list(read(islice(free(stream.open_tasks(studio, remote.id)), count)))
         _store(job, model, top)
         found = [spans for each in top for spans in each.spans]
-        made = suggest(recommender, [each.texts for each in top], schema.options.blind_share, found)
+        made = suggest(ready, schema, [each.texts for each in top], model_spans=found)
         placed = list(zip((each.task for each in top), made, strict=True))
         stream.put_first(studio, remote.id, title, placed, job.check, [*previous, *(each.task for each in sample)])
     with job.write() as (session, project):
         project.queue, project.sample_from = [each.task.id for each in top], sample[-1].task.id if sample else 0
         suggested.record(session, project.key, number, dict(zip(project.queue, made, strict=True)), Origin.RANKING)
         schedule.tasks_taken(session, project, suggested_since(session, project.key, Origin.LIVE, began))
+        if sources.slow:
+            jobs.make_due(session, project.key, JobKind.ASK)
     log.info("Project %s: put %d of %d tasks read first", project.key, len(top), len(pool))
     return None
 
@@ -108,7 +111,7 @@ def _read(
 ) -> Iterator[_Candidate]:
     """Run the network over as many tasks as a sample has room and time for."""
     reader, deadline, words = TaskReader(job.settings), time.monotonic() + constants.SAMPLE_SECONDS, 0
-    read = ((task, reader.read(job.lease.project, schema.config, task.id, task.data)) for task in tasks)
+    read = ((task, reader.read(job.lease.project, schema.config, task.id, task.data, task.imported)) for task in tasks)
     for batch in batches(read, lambda each: 1 + each[1].size, _CHARACTERS_BETWEEN_CLOCK_CHECKS):
         batch = [(task, texts) for task, texts in batch if texts.size <= constants.RANKED_CHARACTERS]
         if model is None:

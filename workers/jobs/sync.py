@@ -103,11 +103,13 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
                     schedule.data_changed(session, locked)
         with job.write() as (session, locked):
             schedule.tasks_taken(session, locked, set(project.queue) - seen)
-        has_test_set = bool(project.curation.get("test_texts"))
-        job.settings.cache.release(key, lambda task: task not in seen and not (task == NO_TASK and has_test_set))
+        has_files = bool(project.curation.get("test_texts") or project.sources_revision)  # whose texts have no task
+        job.settings.cache.release(key, lambda task: task not in seen and not (task == NO_TASK and has_files))
 
     with job.write() as (session, locked):
         locked.synced_at, locked.synced_labels = started, labels
+        if locked.asked_revision != locked.sources_revision:  # as after connecting, with imported predictions
+            jobs.make_due(session, key, JobKind.ASK)
         if since is None and locked.full_sync_due_at <= started:  # else another was asked for meanwhile
             locked.full_sync_due_at = started + constants.FULL_SYNC_SECONDS
 

@@ -6,20 +6,26 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from ...backend.projects import jobs, schedule, versions
+from ...backend.projects import jobs, schedule, sources, versions
+from ...backend.projects.borrowing import borrowed
 from ...backend.projects.curation import curation_of, fixed_test_set
 from ...backend.projects.recommenders import load_version
 from ...backend.projects.schema import LabelSchema, task_of
 from ...backend.settings import version_name
-from ...backend.store import VersionRow, labelled_tasks, queries, reviews
+from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries, reviews
+from ...backend.store.sources import sources_of
+from ...model.cache import NO_TASK, digest
 from ...model.errors import PyramidError
 from ...model.learning.curation import to_learn
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.noise import Screening, without_random
 from ...model.learning.rounds import Round, Yardsticks, learn
+from ...model.learning.teaching import Teaching, words_to_guess
 from ...model.learning.version import Version
-from ...model.text import describe_left_out
+from ...model.suggest.catalogue import BORROWED
+from ...model.text import Document, describe_left_out
 from ...model.training import NothingToLearnError
+from .. import open_tasks
 from ..context import JobContext
 from . import sync
 
@@ -53,10 +59,17 @@ def run(job: JobContext) -> str | None:
     # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
     if current and (lost := set(current.tagger.labels) - schema.labels.keys()):
         documents = [replace(document, unknown=document.unknown | lost) for document in documents]
+    teaching = _teaching(job, project, schema, sum(each.words for each in documents), current)
+    texts = [(task_of(each.key), each.text) for each in (*documents, *test_set)]
     try:
-        with job.caching([(task_of(each.key), each.text) for each in (*documents, *test_set)]):
-            round_ = learn(documents, preset, current, seed, settings.device, settings.cache, job.report, yardsticks)
+        with job.caching([*texts, *((NO_TASK, each.text) for each in teaching.borrowed)]):
+            round_ = learn(
+                documents, preset, current, seed, settings.device, settings.cache, job.report, yardsticks, teaching
+            )
     except NothingToLearnError as error:
+        if current and current.lineage.taught_by not in ("", teaching.basis):  # all that it knew has been taken away
+            with job.write() as (session, locked):
+                versions.withdraw_all(session, locked)
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
     warnings = [*_describe_random(everything, documents), *describe_left_out(left_out + round_.left_out)]
     version = _publish(job, project.version, round_, documents, time.monotonic() - began, warnings)
@@ -65,6 +78,26 @@ def run(job: JobContext) -> str | None:
     if version.decision in versions.NEVER_SERVED:
         return f"{name} was not promoted; {version.reason}"
     return None
+
+
+def _teaching(
+    job: JobContext, project: ProjectRow, schema: LabelSchema, words: int, current: Version | None
+) -> Teaching:
+    with job.write() as (session, locked):
+        sources.retire_matched(session, locked, schema)
+    with job.database.read() as session:
+        lent = borrowed(session, project.key, schema)
+        rows = [(row.name, row.added_at, row.spec["kind"] in BORROWED) for row in sources_of(session, project.key)]
+    lenders, guesses = [row for row in rows if row[2]], list[Document]()
+    basis = digest(ascii(rows))
+    if project.has_teachers and job.settings.label_studio and (wanted := words_to_guess(words)):
+        ready = job.recommenders.get(project, schema)
+        if current and current.lineage.taught_by != basis:  # it would hand on what a removed source taught it
+            ready = ready._replace(recommender=replace(ready.recommender, model=None))
+        with job.label_studio() as (studio, remote):
+            tasks = open_tasks.to_teach_with(job, studio, remote.id, schema, wanted)
+        guesses = open_tasks.guess(job, ready, schema, tasks)
+    return Teaching(lent, guesses, basis if guesses else digest(ascii(lenders)) if lent else "")
 
 
 def _record_screening(job: JobContext, screening: Screening) -> None:

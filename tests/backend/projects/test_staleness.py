@@ -3,7 +3,7 @@
 import pytest
 
 from demo.project import CONFIG, unmark
-from pyramid_ner.backend.projects import sources, versions
+from pyramid_ner.backend.projects import versions
 from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.model import constants
@@ -36,7 +36,7 @@ def test_name_changes_with_everything_that_may_change_a_suggestion(trained):
         lambda: trained.set_options(threshold=0.9),
         lambda: trained.set_options(hide_labels=["Place"]),
         lambda: trained.set_options(leave_out_annotators=[5]),
-        lambda: sources.set_phrases(trained.database, key(), {"Oslo": ["Place"]}),
+        lambda: trained.list_phrases({"Oslo": ["Place"]}),
     ):
         change()
         names.append(name(trained))
@@ -111,7 +111,7 @@ def test_web_process_that_keeps_up_suggests_what_a_new_one_does(backend, make_ba
 
 
 def test_predict_after_an_annotation_reads_that_task_alone(trained, monkeypatch):
-    sources.set_phrases(trained.database, key(), {"Oslo": ["Place"]})
+    trained.list_phrases({"Oslo": ["Place"]})
     trained.predict(["Oslo"])
     read, real = [], TokenizedText.__init__
     monkeypatch.setattr(

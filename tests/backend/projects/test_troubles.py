@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy.event import listen
 
 from demo.project import unmark
-from pyramid_ner.backend.projects import forgetting, sources
+from pyramid_ner.backend.projects import forgetting, imported_model
 from pyramid_ner.backend.store.database import Database
 from pyramid_ner.model import PyramidError, Tagger, constants, devices, training
 from pyramid_ner.model.encoders import _loaded
@@ -137,7 +137,7 @@ def test_status_does_not_wait_for_a_writer(backend):
 def test_imported_model_outlives_its_folder_and_a_move_of_the_data_folder(backend, make_backend, tagger, tmp_path):
     tagger.export(tmp_path / "given", "")
     backend.set_options()
-    sources.import_model(backend.settings, backend.database, key(), tmp_path / "given")
+    imported_model.import_model(backend.settings, backend.database, key(), tmp_path / "given")
     shutil.rmtree(tmp_path / "given")
     backend.database.engine.dispose()
     (tmp_path / "data").rename(tmp_path / "moved")

@@ -8,8 +8,8 @@ from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.version import Lineage, Version
 from pyramid_ner.model.suggest.combine import DecisionRule, combine
 from pyramid_ner.model.suggest.memory import PhraseMemory
+from pyramid_ner.model.suggest.phrase_list import PhraseList
 from pyramid_ner.model.suggest.recommender import Recommender
-from pyramid_ner.model.suggest.source import MODEL
 from pyramid_ner.model.suggest.tuning import tune
 from pyramid_ner.model.text.spans import Document, Span
 from tests.corpus import for_training, many, phrases, with_random_labels
@@ -25,7 +25,10 @@ def shown(lines, text, found=None, learned=False, known=None, **rule):
     lineage = Lineage(learned={each.key: each.digest for each in documents if learned})
     version = None if found is None else Version(tagger, DecisionRule(**rule), lineage)
     return phrases(
-        text, RecommenderBuilder(known).build(version, reversed(documents), None).suggest([text], [found])[0]
+        text,
+        RecommenderBuilder([PhraseList(known)] if known else [])
+        .build(version, reversed(documents), None)
+        .suggest([text], [found])[0],
     )
 
 
@@ -100,7 +103,7 @@ def test_threshold_is_tuned_for_edits_for_each_label_with_enough_spans():
     document = unmark("{P a} b {O c} d")
     found = [Span(0, 1, "Place", 0.9), Span(2, 3, "Place", 0.7), Span(4, 5, "Organisation", 0.42)]
     rule = tune([document] * 200, [found] * 200, PhraseMemory(), DecisionRule())
-    assert combine(document.text, {MODEL: found}, PhraseMemory(), rule) == list(document.spans)
+    assert combine(document.text, found, PhraseMemory(), rule) == list(document.spans)
     assert tune([document] * 99, [found] * 99, PhraseMemory(), DecisionRule()) == DecisionRule()
 
 

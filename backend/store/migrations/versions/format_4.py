@@ -1,9 +1,7 @@
 """Format 4: a project's sources of spans, their kept answers, and what became of their proposals."""
 
-import json
-
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Text, column, select, table
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, ForeignKey, Text, column, false, select, table
 
 revision = "4"
 down_revision = "3"
@@ -33,6 +31,8 @@ def upgrade() -> None:
         Column("spans", JSON, nullable=False),
     )
     op.add_column("projects", Column("instructions", Text, nullable=False, server_default=""))
+    op.add_column("projects", Column("asked_revision", BigInteger, nullable=False, server_default="-1"))
+    op.add_column("projects", Column("has_teachers", Boolean, nullable=False, server_default=false()))
     op.add_column("suggestions", Column("proposals", JSON))
     op.add_column("annotations", Column("proposals", JSON))
     op.add_column("annotations", Column("outcomes", JSON))
@@ -42,7 +42,7 @@ def upgrade() -> None:
 
     projects = table("projects", column("key"), column("phrases", JSON))
     for key, phrases in op.get_bind().execute(select(projects)).all():
-        if phrases := json.loads(phrases) if isinstance(phrases, str) else phrases:
+        if phrases:
             spec = {"name": "phrases", "kind": "phrases", "size": len(phrases)}
             fields = {"name": "phrases", "spec": spec, "content": phrases, "added_at": 0, "calls": 0, "retired": False}
             op.execute(sources.insert().values(project=key, **fields))

@@ -1,0 +1,207 @@
+"""Sources through the commands and the routes."""
+
+import json
+import threading
+
+import pytest
+
+from benchmarks.stand_in_llm import stand_in
+from demo.project import CONFIG, unmark
+from pyramid_ner.backend.projects.events import lock_project
+from pyramid_ner.model import constants, training
+from pyramid_ner.model.errors import PyramidError
+from tests import corpus, messages
+from tests.commands import invoke
+from tests.messages import annotated, event, key, suggested
+from tests.needs import eventually
+
+TEXT, ROME = "We flew to Rome on 2026-01-02.", {("Rome", "Place")}
+KEY = "sk-a-secret-of-the-operator"
+
+
+@pytest.fixture
+def command(backend):
+    backend.post("/setup", messages.setup())
+    flags = "--project", 1, "--data-dir", backend.settings.data_dir
+    return lambda *arguments: invoke(*arguments, *flags, env={"COLUMNS": "200"}).stdout
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_text(content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def llm(command, monkeypatch):
+    """Change its `answer` to change what it says."""
+    with stand_in(lambda passage: server.answer(passage)) as server:
+        server.answer = lambda passage: [("Rome", "place"), ("Mars", "Place"), ("flew", "Verb")]
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 60)
+        assert f"will send its task texts, labels and instructions to {server.url}" in command(
+            "start-from", "--llm", "m"
+        )
+        yield server
+
+
+def ask(backend, number, text=TEXT, config=CONFIG, **fields):
+    body = messages.predict([text], config=config)
+    return backend.post("/predict", body | {"tasks": [body["tasks"][0] | {"id": number} | fields]})["results"][0]
+
+
+def records(backend):
+    return {each["name"]: each for each in backend.status()["sources"]}
+
+
+def test_glossary_and_patterns_suggest_on_the_first_task_and_say_so(backend, command, write):
+    glossary, patterns = (
+        write("g.csv", "Term;Type\nROME;place\n"),
+        write("p.csv", "pattern,label\n\\d{4}-\\d\\d-\\d\\d,DATE\n"),
+    )
+    with pytest.raises(PyramidError, match="no label 'DATE'"):
+        command("start-from", "--phrases", glossary, "--patterns", patterns)
+    assert backend.status()["sources"] == []
+    command("start-from", "--phrases", glossary, "--patterns", patterns, "--ignore-case", "--map", "date=Event")
+    prediction = ask(backend, 1)
+    assert suggested(prediction) == {*ROME, ("2026-01-02", "Event")}
+    assert [each["meta"]["text"] for each in prediction["result"]] == [
+        ["Suggested by: phrases"],
+        ["Suggested by: patterns"],
+    ]
+
+    backend.send(annotated(1, unmark("We flew to {P Rome} on 2026-01-02.")))
+    assert [(name, each["proposed"], each["precision"]) for name, each in records(backend).items()] == [
+        ("phrases", 1, 1),
+        ("patterns", 1, 0),
+    ]
+    assert json.loads(command("sources", "--json")) == backend.status()["sources"] and "Place" in command("sources")
+    assert "patterns" in command("status") and "patterns" in backend.http.get(f"/?project={key()}").text
+    command("sources", "--remove", "patterns")
+    assert suggested(ask(backend, 2, "Rome on 2026-01-03")) == ROME
+    with pytest.raises(PyramidError, match="no source 'patterns': choose one of phrases, predictions"):
+        command("sources", "--remove", "patterns")
+
+
+def test_bad_source_goes_quiet_and_its_replacement_starts_with_a_clean_record(backend, command, write):
+    command("start-from", "--patterns", write("p.csv", "pattern,label\n\\d+,Event\n"))
+    shown = []
+    for number in range(1, 7):
+        shown.append(len(ask(backend, number, f"It took {number} days")["result"]))
+        backend.send(annotated(number, unmark(f"It took {number} days"), at=number))
+    assert shown[0] == 1 and shown[4:] == [0, 0] and records(backend)["patterns"]["proposed"] == 6
+    command("start-from", "--patterns", write("p.csv", "pattern,label\n\\d+ days,Event\n"))
+    assert suggested(ask(backend, 9, "It took 9 days")) == {("9 days", "Event")}
+
+
+def test_pattern_that_backtracks_is_stopped_and_named(backend, command, write):
+    command("start-from", "--patterns", write("p.tsv", "pattern\tlabel\n(a|aa)+$\tEvent\nRome\tPlace\n"))
+    assert suggested(ask(backend, 1, "Rome " + "a" * 80 + "!")) == ROME
+    assert any("the pattern (a|aa)+$ took too long" in each for each in backend.status()["messages"])
+
+
+def test_imported_predictions_stay_in_use_but_ours_are_no_source(backend, command):
+    theirs = {"model_version": "v1", "result": [messages.region(11, 15, "Place"), messages.region(11, 99, "Event")]}
+    ours = ask(backend, 1, predictions=[theirs, {"result": None}, 7])
+    assert suggested(ours) == ROME and ours["result"][0]["meta"]["source"] == "predictions"
+    assert suggested(ask(backend, 2, predictions=[ours | {"model_version": "My backend"}])) == set()
+    command("sources", "--remove", "predictions")
+    assert suggested(ask(backend, 1, predictions=[theirs])) == set()
+    command("start-from", "--predictions")
+    assert suggested(ask(backend, 1, predictions=[theirs, ours])) == ROME
+
+
+def test_llm_is_told_the_project_asked_once_and_erased_with_the_task(backend, llm, command, caplog):
+    config = CONFIG.replace('value="Place"', 'value="Place" hint="A town or a land"')
+    about = event("PROJECT_UPDATED", config=config, config_at=1)
+    backend.send(
+        annotated(9, unmark("We flew to {P Oslo}.")),
+        about | {"project": about["project"] | {"expert_instruction": "Skip rivers."}},
+    )
+    assert suggested(ask(backend, 1, config=config)) == suggested(ask(backend, 1, config=config)) == ROME
+    ((system, *examples, last),) = (each["messages"] for each in llm.requests)
+    assert "Place: A town or a land" in system["content"] and "Skip rivers." in system["content"]
+    assert (examples[0]["content"], last["content"], llm.keys) == ("We flew to Oslo.", TEXT, [KEY])
+    assert (records(backend)["llm"]["calls"], records(backend)["llm"]["budget"]) == (1, constants.LLM_BUDGET)
+    command("forget", "--task", 1)
+    with backend.database.engine.connect() as connection:
+        assert connection.exec_driver_sql("SELECT * FROM answers").all() == []
+    stored = b"".join(path.read_bytes() for path in backend.settings.data_dir.glob("*.sqlite3*"))
+    assert KEY.encode() not in stored and KEY not in caplog.text
+
+
+def test_llm_keeps_to_its_budget_and_to_the_address_that_the_operator_named(
+    backend, make_backend, llm, command, monkeypatch
+):
+    command("start-from", "--llm", "m", "--budget", 2)
+    assert [suggested(ask(backend, number)) for number in (1, 2, 3)] == [ROME, ROME, set()]
+    assert len(llm.requests) == 2 and "budget of 2 calls is spent" in backend.status()["messages"][-1]
+    assert any("budget of 2 calls is spent" in each for each in backend.http.get("/api/diagnosis").json["findings"])
+    command("start-from", "--llm", "m")
+    assert suggested(ask(backend, 3)) == ROME and records(backend)["llm"]["message"] is None
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{llm.url}/other")
+    assert (
+        suggested(ask(make_backend(), 4)) == set()
+        and "OPENAI_BASE_URL is no longer" in backend.status()["messages"][-1]
+    )
+    assert len(llm.requests) == 3
+
+
+def test_slow_llm_is_not_waited_for_and_its_late_answer_renews_the_suggestion(backend, llm, monkeypatch):
+    monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 0.05)
+    go = threading.Event()
+    llm.answer = lambda passage: go.wait(60) and [("Rome", "Place")]
+    first = ask(backend, 1)
+    assert suggested(first) == set()
+    go.set()
+    eventually(lambda: backend.post("/setup", messages.setup())["model_version"] != first["model_version"])
+    assert suggested(ask(backend, 1)) == ROME and len(llm.requests) == 1
+
+
+def test_llm_that_is_down_costs_only_its_own_spans_and_rests(backend, llm, command, write):
+    command("start-from", "--phrases", write("g.tsv", "flew\tEvent"))
+    llm.answer = lambda passage: 401
+    assert [suggested(ask(backend, number)) for number in (1, 2)] == [{("flew", "Event")}] * 2
+    assert len(llm.requests) == 1 and "refused the key" in backend.status()["messages"][-1]
+    assert any("refused the key" in each for each in backend.http.get("/api/diagnosis").json["findings"])
+
+
+def test_llm_is_no_longer_asked_once_the_model_is_as_good(trained, llm, monkeypatch):
+    monkeypatch.setattr(constants, "TASKS_TO_RETIRE", 3)
+    right = unmark("We flew to {P Rome} last week.")
+    for number in (101, 102, 103):
+        ask(trained, number, right.text)
+        trained.send(annotated(number, right, at=number))
+    trained.train()
+    assert suggested(ask(trained, 104, right.text)) == ROME
+    assert (len(llm.requests), records(trained)["llm"]["retired"], records(trained)["model"]["precision"]) == (
+        3,
+        True,
+        1,
+    )
+
+
+def test_borrowed_texts_give_a_model_but_are_not_scored_exported_or_kept_after_removal(
+    backend, command, tmp_path, monkeypatch
+):
+    real, taught = training.train, []
+    monkeypatch.setattr(training, "train", lambda d, *a, **k: taught.append((d, k["weights"])) or real(d, *a, **k))
+    backend.annotate(corpus.documents()[:20], project=2)
+    with backend.database.write() as session:
+        lock_project(session, key(2)).pinned = True  # so that it trains no model of its own
+    lines = [unmark(f"Then {{E Zork}} left {number} times.") for number in range(20)]
+    command("start-from", "--examples", corpus.write_jsonl(tmp_path / "old.jsonl", lines), "--from-project", 2)
+    backend.work()
+    status = backend.status()
+    assert [status["versions"][0][name] for name in ("documents", "scores")] == [0, None] and command("export") == ""
+    assert suggested(ask(backend, 1, "We flew to Rome last week.")) == ROME
+    assert {each.whole for each in taught[-1][1]} == {constants.BORROWED_WEIGHT}
+    assert {"Place" in each.unknown for each in taught[-1][0] if "Zork" in each.text} == {True}
+    for name in records(backend):
+        command("sources", "--remove", name)
+    backend.work()
+    assert (backend.status()["model_version"], backend.status()["rolled_back"]) == ("v0", False)
