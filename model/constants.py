@@ -54,6 +54,8 @@ RECORD_TASKS = 300  # the latest that count
 RECORD_DECAY = 0.985  # a task's weight against the next newer one, as a growing model leaves a source less to add
 SURE_SOURCE = 0.8  # a source's own score, below which its spans have a record of their own
 DOUBT_OF_THE_MODEL = 1.0  # log-odds off at first, where it goes beyond the sources that taught it
+GUESSING_FLOOR = 0.5  # the precision that the memory's spans need beside sources, and those of a model that they teach
+MODEL_FLOOR = 0.3  # the same for any other model: dropping spans that are better would cost F1
 TASKS_TO_RETIRE = 40  # in which the model must have matched a slow source, before that is asked no more
 
 # Slow sources: backend/projects/answers.py and workers/jobs/ask.py
@@ -67,6 +69,7 @@ LLM_TEACHING_TASKS = 100  # the most that an LLM labels for the model to learn f
 # What a model is taught besides the annotations: model/learning/teaching.py
 BORROWED_WORDS, BORROWED_WEIGHT = 30_000, 0.5  # of examples from files and other projects, in one round
 GUESSED_WORDS, GUESSED_WEIGHT = 6000, 0.3  # of open tasks that sources have labelled, before any annotation
+HANDOVER = 1  # guessed words that each annotated one replaces
 SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is nothing to find
 
 # Annotations that look random: model/learning/noise.py. Careful work contradicts about 15% of the known phrases, and

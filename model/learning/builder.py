@@ -46,7 +46,10 @@ class RecommenderBuilder:
         lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
         model = CachedTagger(version.tagger.renamed(rename), lowest_score) if version else None
         source_rule = overrule(DecisionRule(crossing=rule.crossing))
-        return Recommender(model, self.other_sources, self._memory, rule, rename, record or Record(), source_rule)
+        floor = constants.MODEL_FLOOR if version and not version.lineage.has_guesses else constants.GUESSING_FLOOR
+        return Recommender(
+            model, self.other_sources, self._memory, rule, rename, record or Record(), source_rule, floor
+        )
 
     def _without_random(self, documents: list[TrainingDocument], screening: Screening) -> list[TrainingDocument]:
         """The last training has judged most of them. Those that have come since are judged here."""

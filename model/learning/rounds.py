@@ -73,6 +73,7 @@ def learn(
     chosen, start, lineage, words = _choose(trainable, preset, current, restart=knows_test_set or is_retaught)
     own = barred | {text_id(each.text) for each in documents} if teaching.basis else barred
     extras, lineage.taught_by = teaching.extras(constants.BORROWED_WORDS, own, seed), teaching.basis
+    lineage.has_guesses = bool(teaching.guessed)
     trained = training.train(
         [*chosen, *(each.document for each in extras)],
         preset,

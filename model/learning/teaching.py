@@ -39,8 +39,8 @@ def _new(documents: Iterable[Document], own: Container[str]) -> Iterator[Documen
 
 
 def words_to_guess(own_words: int) -> int:
-    """Each annotated word takes the place of a guessed one, so the sources hand over as the project grows."""
-    return max(0, constants.GUESSED_WORDS - own_words)
+    """Each annotated word takes the place of several guessed ones, so the sources hand over as the project grows."""
+    return max(0, constants.GUESSED_WORDS - constants.HANDOVER * own_words)
 
 
 def guessed(texts: Iterable[str], found: Sequence[Sequence[Span]], labels: Iterable[str]) -> list[Document]:

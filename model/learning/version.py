@@ -15,6 +15,7 @@ class Lineage(BaseModel):
     learned: dict[str, str] = {}  # each document's key and digest
     first_words: int | None = None  # of its last training from scratch; None if it began as an imported model
     taught_by: str = ""  # the `basis` of what it was taught besides
+    has_guesses: bool = False  # whether that had open tasks which sources labelled
     until: float = 0  # when the latest of them was annotated
 
     def has_learned(self, document: TrainingDocument) -> bool:

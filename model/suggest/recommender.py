@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from .. import constants
 from ..progress import Progress, silent
 from ..text import Document, Span, tokenized
 from .cached_tagger import CachedTagger
@@ -27,6 +28,7 @@ class Recommender:
     rename: Callable[[str], str | None] = str  # gives a label of the other sources its current name, if it has one
     record: Record = field(default_factory=Record)
     source_rule: DecisionRule = field(default_factory=DecisionRule)  # for the other sources' precisions
+    model_floor: float = constants.GUESSING_FLOOR
 
     def suggest(
         self, texts: Sequence[str], model_spans: Sequence[list[Span]] = (), progress: Progress = silent
@@ -51,7 +53,9 @@ class Recommender:
             others = {name: each[index] for name, each in found.items()} | dict(answers[index] if answers else {})
             by_source = {name: self._renamed(each) for name, each in others.items()} | {MODEL: own}
             weighed.append(
-                weigh(text, by_source, self.memory, self.record, self.source_rule) if others else Weighed(own, [])
+                weigh(text, by_source, self.memory, self.record, self.source_rule, self.model_floor)
+                if others
+                else Weighed(own, [])
             )
         return weighed
 

@@ -20,11 +20,17 @@ class Weighed(NamedTuple):
 
 
 def weigh(
-    text: str, found: Mapping[str, Sequence[Span]], memory: PhraseMemory, record: Record, rule: DecisionRule
+    text: str,
+    found: Mapping[str, Sequence[Span]],
+    memory: PhraseMemory,
+    record: Record,
+    rule: DecisionRule,
+    model_floor: float,
 ) -> Weighed:
     """`found` has each source's spans under its name. Under `MODEL` are those of the model and the memory together.
 
     What annotators did with a phrase outranks any other source, and their latest correction is always followed.
+    The model's spans have passed their own threshold, and need only a precision of `model_floor`.
     """
     proposers, backed, certain = defaultdict[Span, dict[str, float]](dict), set[Span](), set[Span]()
     tokens, own_names = tokenized(Document(text)).unmarked(), {(MODEL, span): span.sources for span in found[MODEL]}
@@ -58,8 +64,7 @@ def weigh(
         weighed = replace(
             span, score=precision, sources=tuple(n for name in scores for n in own_names.get((name, span), [name]))
         )
-        # The model's spans have passed their own threshold, and need only be worth the edit.
-        if rule.passes(weighed) or (MODEL in scores and precision >= DecisionRule().threshold):
+        if rule.passes(weighed) or (MODEL in scores and precision >= model_floor):
             chosen[span.start, span.end].append(weighed)
     spans = [span for rivals in chosen.values() for span in _of_the_best_source(rivals)]
     return Weighed(sorted(spans if rule.crossing else without_crossing(spans)), proposals)
