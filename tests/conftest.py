@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 import threading
@@ -16,7 +17,7 @@ from pyramid_ner.backend.projects import jobs, workers
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.settings import Settings
-from pyramid_ner.backend.store import labelled
+from pyramid_ner.backend.store import labelled, queries
 from pyramid_ner.backend.store.database import Database, open_database
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web.app import create_app
@@ -125,9 +126,9 @@ class Backend:
 
     def work(self):
         while due := self.due():
+            with self.database.write() as session:
+                workers.report(session, "in the test", ",".join(self.runner.kinds))
             self.runner.run(*due[0])
-        with self.database.write() as session:
-            workers.report(session, "in the test", ",".join(self.runner.kinds))
 
     def train(self, **options):
         self.send(messages.event("START_TRAINING", **options))
@@ -156,6 +157,8 @@ def trained_folder(tmp_path_factory, preset_file):
     backend = open_backend(data_dir=tmp_path_factory.mktemp("trained"), preset=str(preset_file))
     backend.annotate(corpus.documents())
     backend.train()
+    with backend.database.write() as session:
+        queries.delete_workers(session, math.inf)
     backend.database.engine.dispose()
     return backend.settings.data_dir
 

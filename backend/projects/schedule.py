@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from ...model import constants
 from ..labelstudio.options import parse_options
 from ..store import JobRow, ProjectRow, ReviewRow, changed_task_ids, count_trainable, queries
-from . import jobs
+from . import jobs, workers
 from .job_kinds import JobKind
 
 
@@ -55,7 +55,7 @@ def train_now(session: Session, project: ProjectRow) -> None:
 def review_soon(session: Session, project: ProjectRow) -> None:
     """For a training that begins. A review costs several trainings, so after a few changes it can wait."""
     review = session.get(ReviewRow, project.key)
-    if not parse_options(project.options).review_annotations:
+    if not parse_options(project.options).review_annotations or workers.nobody_reviews(session):
         project.review_request = None
     elif project.review_request == Request.ASKED:
         project.review_request = Request.DUE

@@ -28,7 +28,8 @@ def test_train_evaluate_and_predict(tmp_path, file, preset_file):
 
     (tmp_path / "a.conll").write_text("We O\nflew O\nto O\nRome B-Place\nlast B-Time\nweek I-Time\n. O\n")
     rows = [" ".join(line.split()) for line in output("evaluate", model, tmp_path / "a.conll").splitlines()]
-    assert {"Place 1.000 1.000 1.000 1 1", "2 - 0.000 0.000 1 0", "flat 1.000 0.500 0.667 2 1"} <= set(rows)
+    wanted = "Place 1.000 1.000 1.000 1 1", "2 - 0.000 0.000 1 0", "flat 1.000 0.500 0.667 2 1"
+    assert {f"{figures} 0.000 to 1.000" for figures in wanted} <= set(rows) or print(rows)
 
     (tmp_path / "a.txt").write_text("We flew to Rome last week.\n")
     (span,) = json.loads(output("predict", model, tmp_path / "a.txt"))["spans"]
@@ -66,7 +67,7 @@ def test_status_reports_what_the_route_does_without_torch(trained):
     done = run("status", "--data-dir", folder, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert json.loads(done.stdout) == [trained.status()]
     assert "sqlalchemy" in done.stderr and " torch\n" not in done.stderr
-    assert ["Project", "1", "31", "v1", "idle", "-"] in [
+    assert ["Project", "1", "31", "v1", "idle", "–"] in [
         line.split()[1:] for line in output("status", "--data-dir", folder).splitlines()
     ]
 

@@ -46,7 +46,8 @@ def test_status_shows_the_work_saved_and_agreement(trained, command):
     )
     trained.send(annotated(99, corpus.documents()[1], task=2, completed_by=2))
     lines = [line.split() for line in command("status").splitlines()]
-    assert ["annotator", "2", "100%", "1", "0", "0", "0", "0"] in lines and ["Place", "100%", "2"] in lines
+    assert ["Annotator", "2", "100%", "1", "0", "0", "0", "0"] in lines
+    assert ["Place", "100%", "(0", "to", "100)", "2"] in lines
     assert json.loads(command("status", "--json")) == trained.http.get("/api/projects").json
 
 

@@ -78,4 +78,4 @@ def test_figures_that_are_kept_up_equal_those_that_are_counted_anew(backend, mak
         assert backend.status() == make_backend().status()
     status = backend.status()
     assert (list(status["work_saved"]["annotators"]), status["work_saved"]["edits"]) == (["1", "4"], 2)
-    assert status["agreement"] == {"Event": {"f1": 0, "spans": 1}, "Place": {"f1": 0, "spans": 1}}
+    assert status["agreement"] == dict.fromkeys(["Event", "Place"], {"f1": 0, "f1_interval": [0, 1], "spans": 1})  # noqa: RUF024
