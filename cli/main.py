@@ -7,7 +7,7 @@ import typer
 
 from ..model.errors import PyramidError
 from . import (
-    file_commands,
+    convert_command,
     model_commands,
     project_commands,
     review_commands,
@@ -42,7 +42,7 @@ for command in (
     model_commands.train,
     model_commands.evaluate,
     model_commands.predict,
-    file_commands.convert,
+    convert_command.convert,
     simulate_command.simulate,
 ):
     app.command()(command)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -51,16 +51,6 @@ def read(file: InputFile, report: Report) -> list[Entry]:
     for place, record in file.records:
         place.parse(_Labelled if labelled else _Text, record)
     return [Entry(place, record, None if labelled else "no `spans`") for place, record in file.records]
-
-
-def write(entries: Sequence[Entry], report: Report) -> bytes:
-    """The labelled texts; or all of them, if none is labelled."""
-    labelled = [entry for entry in entries if not entry.unlabelled]
-    fate = "left out" if labelled else "written without spans"
-    for entry in entries:
-        if entry.unlabelled:
-            report.count(entry.place, "text", f"{fate}: {entry.unlabelled}")
-    return encode_lines(entry.record for entry in labelled or entries)
 
 
 def with_found(record: Record, spans: Iterable[Span]) -> Record:

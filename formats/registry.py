@@ -1,13 +1,13 @@
-"""The file formats. To add one, write its module in this folder and give it an entry here."""
+"""The formats that are read. To add one, write its module in this folder and give it an entry here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
 from . import brat, conll, jsonl, plain_text, token_json
 from .entries import Entry, Report
 from .input_file import InputFile
-from .labelstudio import read_spans, write_tasks
+from .labelstudio import read_spans
 from .labelstudio.read_tasks import from_json, from_rows, from_storage, is_json, is_rows, is_storage
 
 
@@ -15,7 +15,6 @@ class Format(NamedTuple):
     name: str
     recognises: Callable[[InputFile], bool]
     read: Callable[[InputFile, Report], Iterable[Entry]]
-    write: Callable[[Sequence[Entry], Report], bytes] | None = None
     spans_files: bool = False  # whether one text's annotations may lie in several files, which are then read as one
 
 
@@ -23,8 +22,8 @@ FORMATS = (
     Format("brat", brat.recognises, brat.read),
     Format("conll", conll.recognises, conll.read),
     Format("label-studio-storage", is_storage, partial(read_spans.read, from_storage), spans_files=True),
-    Format("jsonl", jsonl.recognises, jsonl.read, jsonl.write),  # early, as its lines may carry any other key
-    Format("label-studio", is_json, partial(read_spans.read, from_json), write_tasks.write),
+    Format("jsonl", jsonl.recognises, jsonl.read),  # early, as its lines may carry any other key
+    Format("label-studio", is_json, partial(read_spans.read, from_json)),
     Format("pyramid", token_json.is_pyramid, token_json.read_pyramid),
     Format("dygie", token_json.is_dygie, token_json.read_dygie),
     Format("label-studio-rows", is_rows, partial(read_spans.read, from_rows)),

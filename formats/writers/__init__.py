@@ -1,0 +1,1 @@
+"""Writing documents for other tools. `registry.py` lists the formats."""
