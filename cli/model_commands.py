@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ..backend.settings import load_settings
 from ..formats import jsonl
+from ..formats.hints import Hints
 from ..model.cache import Cache
 from ..model.presets import load_preset
 from ..model.text import Span, describe_left_out, scores
@@ -27,12 +28,16 @@ def train(
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the first weights and the order.")] = 0,
     device: options.Device = None,
     cache: options.Cache = None,
+    format_: options.Format = None,
+    text_field: options.TextField = None,
+    columns: options.Columns = None,
 ) -> None:
     """Train a model folder from labelled files."""
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
-    documents = read_documents(files)
-    dev_documents, kept = read_documents([dev]) if dev else [], Cache(cache) if cache else None
+    hints = Hints(format_, text_field, columns)
+    documents = read_documents(files, hints)
+    dev_documents, kept = read_documents([dev], hints) if dev else [], Cache(cache) if cache else None
 
     from ..model import training
     from ..model.runtime.folder import check_writable
@@ -58,9 +63,12 @@ def evaluate(
     file: Annotated[Path, Argument(metavar="FILE", help="A labelled file, or a folder of them.")],
     as_json: options.Json = False,
     device: options.Device = None,
+    format_: options.Format = None,
+    text_field: options.TextField = None,
+    columns: options.Columns = None,
 ) -> None:
     """Score a model by exact match."""
-    documents = read_documents([file])
+    documents = read_documents([file], Hints(format_, text_field, columns))
     result = scores.evaluate(documents, _find_spans(folder, [document.text for document in documents], device))
     figures = result.as_dict("labels", "lengths", "nesting")
     if as_json:
@@ -76,9 +84,12 @@ def predict(
     folder: Folder,
     file: Annotated[Path, Argument(metavar="FILE", help="Plain text, any other format that is read, or a folder.")],
     device: options.Device = None,
+    format_: options.Format = None,
+    text_field: options.TextField = None,
+    columns: options.Columns = None,
 ) -> None:
     """Print each text of a file with the spans that a model finds in it."""
-    records = read_records(file)
+    records = read_records(file, Hints(format_, text_field, columns))
     found = _find_spans(folder, [record["text"] for record in records], device)
     print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
 

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ..backend.settings import load_settings
 from ..formats.entries import Report
+from ..formats.hints import Hints
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
@@ -27,6 +28,9 @@ def review(
     preset: options.Preset = None,
     device: options.Device = None,
     cache: options.Cache = None,
+    format_: options.Format = None,
+    text_field: options.TextField = None,
+    columns: options.Columns = None,
 ) -> None:
     """List the likeliest errors in annotations, each annotator's record, and what more of them would gain."""
     from .review_report import print_review
@@ -35,7 +39,10 @@ def review(
         raise PyramidError("give either files or --project")
     if dismiss and files:
         raise PyramidError("only a project's findings can be dismissed: give --project")
-    found = _of_files(files, preset, device, cache) if files else _of_a_project(str(project), data_dir, dismiss or [])
+    if files:
+        found = _of_files(files, Hints(format_, text_field, columns), preset, device, cache)
+    else:
+        found = _of_a_project(str(project), data_dir, dismiss or [])
     if as_json:
         print(json.dumps(found))
     elif dismiss:
@@ -58,13 +65,15 @@ def _of_a_project(name: str, data_dir: Path | None, dismiss: list[str]) -> dict[
             return stored.in_full(session, session.get_one(ProjectRow, key))
 
 
-def _of_files(files: list[Path], preset: str | None, device: str | None, cache: Path | None) -> dict[str, Any]:
+def _of_files(
+    files: list[Path], hints: Hints, preset: str | None, device: str | None, cache: Path | None
+) -> dict[str, Any]:
     from ..formats.annotated import for_review
     from ..model.review.findings import in_context
 
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
-    texts, efforts, names = for_review(read_labelled(files, Report(wants_each_annotation=True)))
+    texts, efforts, names = for_review(read_labelled(files, Report(wants_each_annotation=True), hints))
 
     from ..model.review.run import review_all
 
@@ -92,6 +101,9 @@ def test_set(
     ] = False,
     clear: Annotated[bool, Option("--clear", help="Have no test set.")] = False,
     data_dir: options.DataDir = None,
+    format_: options.Format = None,
+    text_field: options.TextField = None,
+    columns: options.Columns = None,
 ) -> None:
     """Fix a project's test set, on which each version is scored and none is trained."""
     from ..backend.projects import curation
@@ -99,7 +111,7 @@ def test_set(
 
     if bool(files) + ground_truth + clear != 1:
         raise PyramidError("give either files, --ground-truth or --clear")
-    documents = read_documents(files) if files else []
+    documents = read_documents(files, Hints(format_, text_field, columns)) if files else []
     with opened(project, data_dir) as (_, database, key), database.write() as session:
         row, count = lock_project(session, key), len(documents)
         if ground_truth:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ..backend.settings import load_settings
+from ..formats.hints import Hints
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
@@ -46,10 +47,14 @@ def simulate(
     llm: source_options.Llm = None,
     ignore_case: source_options.IgnoreCase = False,
     pairs: source_options.Map = None,
+    format_: options.Format = None,
+    text_field: options.TextField = None,
+    columns: options.Columns = None,
 ) -> None:
     """Replay the loop on a labelled corpus, in ranked and in random order."""
     settings = load_settings(preset=preset, device=device)
-    recipe, pool, exam = load_preset(settings.preset), read_documents([file]), read_documents([test])
+    reading = Hints(format_, text_field, columns)
+    recipe, pool, exam = load_preset(settings.preset), read_documents([file], reading), read_documents([test], reading)
     plot = plot or (None if as_json else Path("simulation.png"))
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
         raise PyramidError(f"cannot draw to {plot}: name a .png, .svg or .pdf file in a folder that exists")
@@ -62,7 +67,8 @@ def simulate(
 
     hints = dict.fromkeys(sorted({span.label for document in pool for span in document.spans}), "")
     labels = source_options.Labels.of({label: label for label in hints}, pairs)
-    described = list(source_options.SourceFlags(model, phrases, patterns, examples, llm, ignore_case).described(labels))
+    flags = source_options.SourceFlags(model, phrases, patterns, examples, llm, ignore_case, hints=reading)
+    described = list(flags.described(labels))
     if llm:
         tell(f"The texts of both files will be sent to {described[-1][0].address}, with no budget.")
 

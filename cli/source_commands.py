@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from ..formats.hints import Hints
 from ..model import constants
 from ..model.errors import PyramidError
 from ..model.suggest.catalogue import Kind, Spec
@@ -30,6 +31,9 @@ def start_from(
     ignore_case: source_options.IgnoreCase = False,
     pairs: source_options.Map = None,
     data_dir: options.DataDir = None,
+    format_: options.Format = None,
+    text_field: options.TextField = None,
+    columns: options.Columns = None,
 ) -> None:
     """Give a project a glossary, patterns, a model, an LLM or labelled texts, to suggest from at once."""
     from ..backend.projects import borrowing, sources
@@ -42,7 +46,8 @@ def start_from(
     if not (model or phrases or patterns or examples or from_project or llm or predictions):
         raise PyramidError("give --model, --phrases, --patterns, --examples, --from-project, --llm or --predictions")
     ours = Path(model) if model and _is_ours(Path(model)) else None
-    flags = SourceFlags(None if ours else model, phrases, patterns, examples, llm, ignore_case, budget)
+    hints = Hints(format_, text_field, columns)
+    flags = SourceFlags(None if ours else model, phrases, patterns, examples, llm, ignore_case, budget, hints)
     with opened(project, data_dir) as (settings, database, key):
         with database.read() as session:
             labels = Labels.of(LabelSchema.of(session.get_one(ProjectRow, key)).ways, pairs)

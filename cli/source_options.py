@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from ..backend.labelstudio.client import check_address
+from ..formats.hints import NO_HINTS, Hints
 from ..formats.phrases import read_patterns, read_phrases
 from ..model import constants
 from ..model.errors import PyramidError
@@ -87,6 +88,7 @@ class SourceFlags:
     llm: str | None
     ignore_case: bool
     budget: int = constants.LLM_BUDGET
+    hints: Hints = NO_HINTS  # for the examples
 
     def described(self, labels: Labels) -> Iterator[tuple[Spec, Any]]:
         """Each source with its content. A model is loaded, so that one that cannot be used is refused now."""
@@ -100,7 +102,7 @@ class SourceFlags:
             patterns = [list(each) for each in read_patterns(self.patterns)]
             yield self._listed(Kind.PATTERNS, len(patterns), labels.required(label for _, label in patterns)), patterns
         if self.examples:
-            yield _examples(self.examples, labels)
+            yield _examples(self.examples, labels, self.hints)
         if self.model:
             yield _model(self.model, labels), None
         if self.llm:
@@ -113,8 +115,8 @@ class SourceFlags:
         return Spec(name=kind, kind=kind, size=size, labels=names, ignore_case=self.ignore_case)
 
 
-def _examples(path: Path, labels: Labels) -> tuple[Spec, Any]:
-    documents = read_documents([path])
+def _examples(path: Path, labels: Labels, hints: Hints) -> tuple[Spec, Any]:
+    documents = read_documents([path], hints)
     if (words := sum(count_words(each.text) for each in documents)) > _EXAMPLE_WORDS:
         raise PyramidError(
             f"examples may have {_EXAMPLE_WORDS:,} words, and {path} has {words:,}: `train` a model instead"

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..model.errors import PyramidError
 from . import conll, table
 from .entries import Entry, Place, Report
+from .hints import NO_HINTS, Hints
 from .input_file import JSON_SUFFIXES, InputFile
 from .registry import FORMATS, Format
 
@@ -14,10 +15,10 @@ from .registry import FORMATS, Format
 _SUFFIXES_IN_A_FOLDER = {"", ".ann", ".txt", *JSON_SUFFIXES, *table.SUFFIXES, *conll.SUFFIXES}
 
 
-def read(paths: Sequence[Path], report: Report) -> list[Entry]:
+def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
     """Every text, labelled or not."""
     entries: list[Entry] = []
-    for format_, group in groupby(map(InputFile, _files(paths, report)), key=_format_of):
+    for format_, group in groupby((InputFile(path, hints) for path in _files(paths, report)), key=_format_of):
         files = list(group)
         if format_.spans_files:
             files[0].records = [record for file in files for record in file.records]

@@ -11,6 +11,7 @@ from typing import Any
 
 from . import table
 from .entries import Place, Record, Records
+from .hints import NO_HINTS, Hints
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".jsonlines"}
 
@@ -21,8 +22,9 @@ _decode_json = json.JSONDecoder().raw_decode
 
 
 class InputFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, hints: Hints = NO_HINTS) -> None:
         self.path = path
+        self.hints = hints
         self.suffix = path.suffix.lower()
         content = path.read_bytes()
         self.text = _decode(path, content)
