@@ -5,25 +5,26 @@ from pathlib import Path
 
 from ..formats import files
 from ..formats.entries import Entry, Record, Report
+from ..formats.hints import NO_HINTS, Hints
 from ..model.text import Document
 from .console import tell
 
 
-def read_documents(paths: Sequence[Path]) -> list[Document]:
+def read_documents(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[Document]:
     """The labelled texts."""
-    return [entry.document for entry in read_labelled(paths, Report())]
+    return [entry.document for entry in read_labelled(paths, Report(), hints)]
 
 
-def read_labelled(paths: Sequence[Path], report: Report) -> list[Entry]:
-    entries = files.only_labelled(files.read(paths, report), paths, report)
+def read_labelled(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
+    entries = files.only_labelled(files.read(paths, report, hints), paths, report)
     warn(report)
     return entries
 
 
-def read_records(path: Path) -> list[Record]:
+def read_records(path: Path, hints: Hints = NO_HINTS) -> list[Record]:
     """Every text, with its other keys."""
     report = Report(wants_labels=False)
-    entries = files.read([path], report)
+    entries = files.read([path], report, hints)
     warn(report)
     return [entry.record for entry in entries]
 
