@@ -27,7 +27,7 @@ def connect(
     from ..backend.doctor.calls import allow_erased
     from ..backend.labelstudio import connect as connecting
     from ..backend.labelstudio.client import LabelStudio, LabelStudioError
-    from ..backend.labelstudio.config import ConfigError
+    from ..backend.labelstudio.config import ConfigError, not_served
     from ..backend.labelstudio.messages import ERASED
 
     settings = load_settings()
@@ -52,6 +52,8 @@ def connect(
             allow_erased(settings, address, studio.project(project).key)
             say("The project had been erased from the backend, which will now fetch it again.")
             changed = make_changes() or True
+        for notice in not_served(studio.project(project).label_config or ""):
+            tell(f"warning: {notice}")
     say(f"Project {project} is {'connected' if changed else 'already connected: nothing changed'}.")
     if settings.label_studio is None:
         tell("To read earlier annotations and order tasks, `serve` needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.")
@@ -78,12 +80,13 @@ def doctor(
 ) -> None:
     """Say why suggestions do not come, with the cure for each cause. It changes nothing."""
     from ..backend.doctor.examination import examine
+    from ..backend.labelstudio.checks import Notice
 
     settings = load_settings()
     findings = 0
     for finding in examine(settings, backend_url or _local(settings), url, token, project):
         say(f"{finding[0].upper()}{finding[1:]}.")
-        findings += 1
+        findings += not isinstance(finding, Notice)
     if findings:
         raise Exit(1)
     say("Found nothing wrong.")

@@ -23,7 +23,7 @@ def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Ite
     reader = TaskReader(job.settings)
     for task in tasks:
         job.check()
-        texts = reader.read(job.lease.project, schema.config, task.id, task.data, task.imported)
+        texts = reader.read(job.lease.project, schema, task.id, task.data, task.imported)
         if 0 < texts.size <= constants.RANKED_CHARACTERS:
             yield texts
 

@@ -26,7 +26,7 @@ def examine(
                 yield "no project has a model: run `pyramid-ner connect --project N`, or `doctor` with --project N"
             for number in numbers:
                 for finding in check_project(studio, number, backend_url, settings.credentials):
-                    yield f"Project {number}: {finding}"
+                    yield type(finding)(f"Project {number}: {finding}")
     except PyramidError as error:
         yield str(error)
 

@@ -10,16 +10,22 @@ import httpx
 
 from ...model import constants
 from .client import LabelStudio, LabelStudioError
-from .config import Config, ConfigError, parse_config
+from .config import ConfigError, not_served, parse_config
 from .connect import BLOCKED_CURE, basic_header, same_address, webhooks
 from .files import UnreadableFileError, fetch_text, looks_like_path
 from .messages import RANKED_SAMPLING, OpenTask, Project
+from .object_tag import Config, ObjectTag, tags_in_task
 from .options import Options, parse_options
 from .stream import count_open
+from .task_data import UnreadableTaskError
 
 _TASKS_LOOKED_AT = 5
 _CONNECT = "run `pyramid-ner connect`"
 _DOTTED = "give it a name with a dot, or an IP address, and connect that"
+
+
+class Notice(str):
+    """A finding that is no fault, as the rest of the project works."""
 
 
 def connected_projects(studio: LabelStudio) -> list[int]:
@@ -48,6 +54,7 @@ def check_project(
     project = studio.project(project_id)
     try:
         yield from _check_tasks(studio, project, parse_config(project.label_config or ""))
+        yield from map(Notice, not_served(project.label_config or ""))
     except ConfigError as error:
         yield f"nothing can be suggested, as {error}"
     backends = studio.request("GET", "/api/ml/", params={"project": project_id})  # this also tests each connection
@@ -124,17 +131,31 @@ def _check_webhook(
 
 def _check_tasks(studio: LabelStudio, project: Project, config: Config) -> Iterator[str]:
     tasks = list(islice(next(studio.pages(OpenTask, project.id, []), []), _TASKS_LOOKED_AT))
-    for tag in config if tasks else ():
-        texts = [text for task in tasks if (text := tag.read(task.data)) is not None]
-        if not texts:
-            yield f"its first tasks have no text in the field {tag.field!r}: name their field in the Text tag's value"
-        elif tag.is_url:
-            try:
-                fetch_text(studio, project.id, texts[0])
-            except UnreadableFileError as error:
-                yield f"the text of its first task cannot be read; {error}"
-        elif all(map(looks_like_path, texts)):
-            yield f'its field {tag.field!r} holds paths, and not texts: add valueType="url" to the Text tag'
+    for listed in config if tasks else ():
+        try:
+            shown = [(tag, tag.read(task.data)) for task in tasks for tag in tags_in_task((listed,), task.data)]
+            if fault := _fault_of_texts(studio, project, listed, shown):
+                yield fault
+        except (UnreadableFileError, UnreadableTaskError) as error:
+            yield f"the text of its first task cannot be read; {error}"
+
+
+def _fault_of_texts(
+    studio: LabelStudio, project: Project, listed: ObjectTag, shown: list[tuple[ObjectTag, Any]]
+) -> str | None:
+    """`shown` has the tag as each task shows it, with its content there."""
+    field, its_tag = listed.listed_field, f"the tag {listed.listed_name!r}"
+    if not shown:
+        return f"its first tasks have no list in the field {listed.repeaters[0].field!r}: name theirs in the Repeater"
+    if not (contents := [content for _, content in shown if content is not None]):
+        return f"its first tasks have no text in the field {field!r}: name their field in the value of {its_tag}"
+    if not listed.is_url and all(isinstance(each, str) and looks_like_path(each) for each in contents):
+        return f'its field {field!r} holds paths, and not texts: add valueType="url" to {its_tag}'
+    listed.open(fetch_text(studio, project.id, contents[0]) if listed.is_url else contents[0])
+    if not any(tag.labels for tag, _ in shown):
+        fields = " or ".join(repr(control.field) for control in listed.controls)
+        return f'its first tasks offer no labels in the field {fields}: list them as [{{"value": "Person"}}]'
+    return None
 
 
 def _is_blocked(studio: LabelStudio, project_id: int, url: str) -> bool:

@@ -1,93 +1,116 @@
-"""Reading a labeling config: which texts are labelled, and with what."""
+"""Reading a labeling config: which texts are labelled, with what, and which of its tags get no suggestions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException, ElementTree
 
 from ...model.errors import PyramidError
 from .. import limits
+from .hypertext import HyperText
+from .labels import Label, LabelControl
+from .object_tag import Config, ObjectTag, Repeater
+from .paragraphs import Paragraphs
+from .results import LABEL_KINDS, TAXONOMY
 from .text_object import TextObject
 
-TEXT_OBJECTS = {"Text": TextObject}
-"""The object tags that are served, each with the class that turns its content into plain text."""
+TEXT_OBJECTS = {"text": TextObject, "hypertext": HyperText, "paragraphs": Paragraphs}
+"""The object tags that are served, in lower case, each with the class that turns its content into plain text."""
+
+Offer = dict[str, dict[str, str]]
+"""For each object tag, its listed labels as results write them, with their values."""
 
 
 class ConfigError(PyramidError):
     """The labeling config cannot be served."""
 
 
-@dataclass(frozen=True)
-class Label:
-    """A `<Label>` of a `<Labels>` tag."""
+class _Tag(NamedTuple):
+    """An element of the config. The letter case of its name and of its attributes' names does not matter."""
 
-    name: str  # the model's name for it: its value, or "tag/value" if another tag on the same text has that value too
-    tag: str
-    value: str
-    alias: str | None
-    multiple: bool  # whether its tag puts several labels on one region
-    hint: str = field(default="", compare=False)  # what it means
+    element: Element
+    repeaters: tuple[Repeater, ...]  # around it
 
+    @property
+    def kind(self) -> str:
+        return self.element.tag.lower()
 
-@dataclass(frozen=True)
-class ObjectTag:
-    """A tag that shows a field of each task, such as `<Text>`, with the labels that can be put on it."""
+    def get(self, name: str) -> str:
+        return next((value for key, value in self.element.attrib.items() if key.lower() == name.lower()), "")
 
-    name: str
-    field: str
-    labels: tuple[Label, ...]
-    is_url: bool = False  # whether the field holds the address of the content
-    kind: type[TextObject] = TextObject
+    def is_on(self, name: str) -> bool:
+        return self.get(name).lower() == "true"
 
-    def open(self, content: str) -> TextObject:
-        return self.kind(self, content)
+    @property
+    def targets(self) -> list[str]:
+        return [*filter(None, dict.fromkeys(self.get("toName").replace(" ", "").split(",")))]
 
-    def read(self, data: Any) -> str | None:
-        """This tag's content in a task's data, or None if there is none."""
-        if not isinstance(data, dict):
-            return None
-        if self.field in data:
-            value = data[self.field]
-        elif "$undefined$" in data:  # a plain text file imported before the config was chosen
-            value = data["$undefined$"]
-        else:
-            value = data
-            for key in self.field.split("."):
-                value = value.get(key) if isinstance(value, dict) else None
-        return str(value) if type(value) in (str, int) else None
+    @property
+    def children(self) -> list["_Tag"]:
+        own = Repeater(self.get("on").strip().removeprefix("$"), self.get("indexFlag") or "{{idx}}")
+        return [_Tag(child, self.repeaters + (own,) * (self.kind == "repeater")) for child in self.element]
 
-    def label(self, tag: Any, written: Any, rename: Callable[[str], str] = str) -> Label | None:
-        """The label that a result means. Label Studio writes the alias, but older results may hold the value."""
-        aliased = self._by_alias.get((str(tag), str(written)))
-        value = rename(aliased.value if aliased else str(written))
-        return self._by_value.get((str(tag), value)) or self.by_name.get(value)  # which may have moved to another tag
+    def walk(self) -> Iterator["_Tag"]:
+        waiting = [self]
+        while waiting:
+            yield (tag := waiting.pop())
+            waiting += reversed(tag.children)
 
-    @cached_property
-    def by_name(self) -> dict[str, Label]:
-        return {label.name: label for label in self.labels}
-
-    @cached_property
-    def _by_value(self) -> dict[tuple[str, str], Label]:
-        return {(label.tag, name): label for label in reversed(self.labels) for name in (label.name, label.value)}
-
-    @cached_property
-    def _by_alias(self) -> dict[tuple[str, str], Label]:
-        return {(label.tag, label.alias): label for label in reversed(self.labels) if label.alias}
+    def __str__(self) -> str:
+        return f"the {self.element.tag} tag" + (f" '{name}'" if (name := self.get("name")) else "")
 
 
-Config = tuple[ObjectTag, ...]
+def parse_config(xml: str) -> Config:
+    """The object tags on which spans are suggested. A config that has none is refused, with the causes."""
+    config, unserved = _read(xml)
+    if config:
+        return config
+    need = "the labeling config needs a Labels tag, with at least one Label, on a Text, HyperText or Paragraphs tag"
+    raise ConfigError("; ".join(unserved) or need)
 
-Offer = dict[str, dict[str, str]]
-"""For each object tag, its labels as results write them, with their values."""
+
+def not_served(xml: str) -> tuple[str, ...]:
+    """A sentence for each control tag that gets no suggestions."""
+    return _read(xml)[1]
 
 
 @lru_cache(maxsize=64)
-def parse_config(xml: str) -> Config:
-    """The object tags that have `<Labels>`. Other tags are ignored, and letter case does not matter."""
+def on_offer(xml: str) -> Offer | None:
+    """What an annotator can choose under a config, or None if it cannot be read."""
+    try:
+        return {tag.listed_name: {each.written: each.value for each in tag.labels} for tag in parse_config(xml)}
+    except ConfigError:
+        return None
+
+
+@lru_cache(maxsize=64)
+def _read(xml: str) -> tuple[Config, tuple[str, ...]]:
+    tags = list(_Tag(_parse_xml(xml), ()).walk())
+    objects = {tag.get("name"): tag for tag in reversed(tags) if tag.get("name") and not tag.targets}
+    marking = [tag for tag in tags if tag.kind in LABEL_KINDS or (tag.kind == TAXONOMY and tag.is_on("labeling"))]
+    if sum(_count(tag, "label") * len(tag.targets) for tag in marking) > limits.LABELS:
+        raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
+    controls_of, unserved, served = defaultdict(list), [], set(marking)
+    for control, name in ((tag, name) for tag in marking for name in tag.targets):
+        if fault := _fault(control, objects.get(name)):
+            unserved.append(f"{control} is not served, as {fault}")
+        else:
+            controls_of[name].append(control)
+    config = tuple(
+        _object_tag(tag, controls_of.pop(tag.get("name")))
+        for tag in tags
+        if tag.kind in TEXT_OBJECTS and tag.get("name") in controls_of
+    )
+    others = (tag for tag in tags if (tag.targets or tag.kind == "relations") and tag not in served)
+    unserved += [f"{tag} is not served, as it marks no spans of text" for tag in others if tag.kind != "filter"]
+    return config, tuple(dict.fromkeys(unserved))
+
+
+def _parse_xml(xml: str) -> Element:
     if len(xml) > limits.CONFIG_CHARACTERS:
         raise ConfigError(f"the labeling config has more than {limits.CONFIG_CHARACTERS:,} characters")
     try:
@@ -96,71 +119,76 @@ def parse_config(xml: str) -> Config:
         raise ConfigError(f"the labeling config is not valid XML: {error}") from None
     except DefusedXmlException:
         raise ConfigError("the labeling config must not declare a DTD or entities") from None
-    _check_size(root)
-    tags_of = defaultdict(list)
-    for tag in _find(root, "labels"):
-        for name in dict.fromkeys(_attribute(tag, "toName").replace(" ", "").split(",")):
-            tags_of[name].append(tag)
-    texts = []
-    for text, kind in ((tag, kind) for name, kind in TEXT_OBJECTS.items() for tag in _find(root, name)):
-        name = _attribute(text, "name")
-        if name and (labels := _labels(tags_of.pop(name, []))):
-            texts.append(ObjectTag(name, _field(text), labels, _attribute(text, "valueType").lower() == "url", kind))
-    if texts:
-        return tuple(texts)
-    for unsupported in ("HyperText", "Paragraphs"):
-        if _find(root, unsupported):
-            raise ConfigError(f"{unsupported} tags are not supported: label a Text tag with Labels")
-    raise ConfigError("the labeling config needs a Labels tag, with at least one Label, whose toName is a Text tag")
-
-
-def _check_size(root: Element) -> None:
     level = [root]
     for _ in range(limits.XML_DEPTH):
         level = [child for element in level for child in element]
     if level:
         raise ConfigError(f"the labeling config is nested more than {limits.XML_DEPTH} deep")
-    uses = (len(_find(tag, "label")) * len(_attribute(tag, "toName").split(",")) for tag in _find(root, "labels"))
-    if sum(uses) > limits.LABELS:
-        raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
+    return root
 
 
-@lru_cache(maxsize=64)
-def on_offer(xml: str) -> Offer | None:
-    """What an annotator can choose under a config, or None if it cannot be read."""
-    try:
-        return {tag.name: {each.alias or each.value: each.value for each in tag.labels} for tag in parse_config(xml)}
-    except ConfigError:
-        return None
+def _fault(control: _Tag, shown: _Tag | None) -> str | None:
+    """Why a control tag that marks spans gets no suggestions on an object tag, if it does not."""
+    if shown is None or shown.kind not in TEXT_OBJECTS:
+        return f"it labels {shown or 'nothing'}, and not a Text, HyperText or Paragraphs tag"
+    if not _field(shown):
+        return f"the value of {shown} must be one data field, such as $text"
+    if shown.get("resolver"):
+        return f"{shown} has a resolver: put the text itself in the task"
+    if control.repeaters != shown.repeaters:
+        return f"it is not in the same Repeater as {shown}"
+    if control.get("apiUrl"):
+        return "its labels come from apiUrl: list them in the config, or in each task's data"
+    if _count(control, "choice") * len(control.targets) > limits.LABELS:
+        return f"it has more than {limits.LABELS:,} labels"
+    if not (_field(control) or any(_control(control).labels(_items(control)))):
+        return "it has no labels"
+    return None
 
 
-def _field(text: Element) -> str:
-    name, value = _attribute(text, "name"), _attribute(text, "value").strip()
-    if not value.startswith("$") or "$" in value[1:]:
-        raise ConfigError(f"the value of the Text tag '{name}' must be one data field, such as $text")
-    return value[1:]
-
-
-def _labels(tags: list[Element]) -> tuple[Label, ...]:
-    found: dict[tuple[str, str], tuple[str | None, bool, str]] = {}
-    for tag in tags:
-        name = _attribute(tag, "name")
-        if _attribute(tag, "value").startswith("$"):
-            raise ConfigError(f"the Labels tag '{name}' is dynamic, which is not supported: list its labels")
-        for label in _find(tag, "label"):
-            if value := _attribute(label, "value"):
-                multiple = _attribute(tag, "choice").lower() == "multiple"
-                found[name, value] = _attribute(label, "alias") or None, multiple, _attribute(label, "hint")
+def _object_tag(tag: _Tag, controls: list[_Tag]) -> ObjectTag:
+    found = {(label.tag, label.value): label for each in controls for label in _control(each).labels(_items(each))}
     uses = Counter(value for _, value in found)
-    return tuple(
-        Label(value if uses[value] == 1 else f"{tag}/{value}", tag, value, *rest)
-        for (tag, value), rest in found.items()
+
+    def named(label: Label) -> Label:
+        return label if uses[label.value] == 1 else replace(label, name=f"{label.tag}/{label.value}")
+
+    return ObjectTag(
+        listed_name=tag.get("name"),
+        listed_field=_field(tag) or "",
+        labels=tuple(map(named, found.values())),
+        is_url=tag.get("valueType").lower() == "url",
+        kind=TEXT_OBJECTS[tag.kind],
+        controls=tuple(map(_control, controls)),
+        encoding=tag.get("encoding").lower(),
+        inline=tag.is_on("inline"),
+        text_key=tag.get("textKey") or "text",
+        sorts_turns=tag.is_on("contextScroll"),
+        repeaters=tag.repeaters,
     )
 
 
-def _find(parent: Element, tag: str) -> list[Element]:
-    return [element for element in parent.iter() if element.tag.lower() == tag.lower()]
+def _control(tag: _Tag) -> LabelControl:
+    multiple = tag.get("maxUsages") != "1" if tag.kind == TAXONOMY else tag.get("choice").lower() == "multiple"
+    return LabelControl(tag.get("name"), tag.kind, multiple, _field(tag), tag.is_on("leafsOnly"))
 
 
-def _attribute(element: Element, name: str) -> str:
-    return next((value for key, value in element.attrib.items() if key.lower() == name.lower()), "")
+def _items(parent: _Tag) -> list[dict[str, Any]]:
+    """The `<Label>` or `<Choice>` tags below a tag, in the form in which a task's data lists them."""
+    items: list[dict[str, Any]] = []
+    for tag in parent.children:
+        if tag.kind in ("label", "choice"):
+            items.append({key: tag.get(key) for key in ("value", "alias", "hint")} | {"children": _items(tag)})
+        else:
+            items += _items(tag)
+    return items
+
+
+def _field(tag: _Tag) -> str | None:
+    """The data field that a tag's value names, if it is just that."""
+    value = tag.get("value").strip()
+    return value[1:] if value.startswith("$") and "$" not in value[1:] else None
+
+
+def _count(parent: _Tag, kind: str) -> int:
+    return sum(element.tag.lower() == kind for element in parent.element.iter())

@@ -2,10 +2,13 @@
 
 import base64
 import re
+from typing import Any
 from urllib.parse import unquote
 
 from ..limits import TEXT_CHARACTERS
 from .client import LabelStudio, LabelStudioError
+from .object_tag import Config, tags_in_task
+from .task_data import UnreadableTaskError
 
 # Only routes that serve files. Any other would let a task read Label Studio's API with our token.
 _FILE_ROUTE = re.compile(
@@ -19,6 +22,14 @@ looks_like_path = re.compile(r"((s3|gs|azure-blob)://|/data/).+|(\w+://|/)\S+|\S
 
 class UnreadableFileError(LabelStudioError):
     """Trying again will not help until someone changes something."""
+
+
+def urls_in(config: Config, data: Any) -> set[str]:
+    """The addresses of a task's files."""
+    try:
+        return {url for tag in tags_in_task(config, data) if tag.is_url and (url := tag.read(data))}
+    except UnreadableTaskError:
+        return set()
 
 
 def fetch_text(studio: LabelStudio, project_id: int, url: str) -> str:

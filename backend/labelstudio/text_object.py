@@ -2,69 +2,124 @@
 
 import hashlib
 import math
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...model.text import Span
+from .results import LABEL_KINDS, TAXONOMY, Region, extent, written_labels
+from .task_data import UnreadableTaskError
 
 if TYPE_CHECKING:
-    from .config import ObjectTag
+    from .object_tag import ObjectTag
 
 
-@dataclass(frozen=True)
+class UnmappedError(UnreadableTaskError):
+    """A region has no certain place in the text. The message is the reason under which it is counted."""
+
+    def __init__(self, reason: str = "without offsets or labels") -> None:
+        super().__init__(reason)
+
+
+class Marked(NamedTuple):
+    """A span, with the id of its region. Relations and per-region results refer to that."""
+
+    id: Any
+    span: Span
+
+
 class TextObject:
-    """A `<Text>`, whose content is its plain text. Another object tag is a subclass, listed in `TEXT_OBJECTS`."""
+    """A `<Text>`, whose content is its plain text.
 
-    tag: "ObjectTag"
-    content: str
+    Another object tag is a subclass, listed in `TEXT_OBJECTS`, with its own `text`, `position` and `locate`.
+    """
 
-    @property
-    def text(self) -> str:
-        return self.content
+    TAKES_A_LIST = False  # as its content, in place of a string
+
+    def __init__(self, tag: "ObjectTag", content: Any) -> None:
+        self.tag = tag
+        self.text: str = content
+        self.borders: Sequence[int] = ()  # the offsets of the line breaks that we put between blocks or turns
+
+    def position(self, start: int, end: int) -> dict[str, Any]:
+        """A range of the text as the `value` of a result, without labels. Each result of a region has a copy."""
+        return {"start": start, "end": end, "text": self.text[start:end]}
+
+    def locate(self, value: Any) -> tuple[int, int]:
+        """The range of the text that a result's `value` means. Raises `UnmappedError` if that is not certain."""
+        match value:
+            case {"start": int(start), "end": int(end)}:
+                return start, end
+        raise UnmappedError
+
+    def crosses_a_border(self, span: Span) -> bool:
+        return bisect_left(self.borders, span.start) != bisect_left(self.borders, span.end)
+
+    def region_id(self, span: Span) -> str | None:
+        """The id that `to_results` gives a span, if its label is on offer. Multiple choices on a range share one."""
+        if not (label := self.tag.by_name.get(span.label)):
+            return None
+        key = self.tag.name, span.start, span.end, label.tag, "" if label.multiple else label.value
+        return hashlib.sha256(ascii(key).encode()).hexdigest()[:12]
 
     def to_results(self, spans: Iterable[Span]) -> list[dict[str, Any]]:
-        """A region for each span whose label the config has. With `choice="multiple"`, a range's labels share one."""
-        regions: dict[tuple[int, int, str, str], dict[str, Any]] = {}
+        """A region for each span whose label is on offer."""
+        regions: dict[str, dict[str, Any]] = {}
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):  # outer first, or it is drawn in pieces
-            if label := self.tag.by_name.get(span.label):
-                key = span.start, span.end, label.tag, "" if label.multiple else label.value
-                id_ = hashlib.sha256(ascii((self.tag.name, *key)).encode()).hexdigest()[:12]
-                value = {"start": span.start, "end": span.end, "text": self.text[span.start : span.end], "labels": []}
-                new = {"id": id_, "from_name": label.tag, "to_name": self.tag.name, "type": "labels", "value": value}
-                region = regions.setdefault(key, new)
-                region["value"]["labels"].append(label.alias or label.value)
+            if id_ := self.region_id(span):
+                label = self.tag.by_name[span.label]
+                new = {"id": id_, "from_name": self.tag.indexed(label.tag), "to_name": self.tag.name}
+                new |= {"type": label.kind}
+                region = regions.setdefault(id_, {**new, "value": self.position(span.start, span.end)})
+                written = list(label.path) if label.kind == TAXONOMY else label.written
+                region["value"].setdefault(label.kind, []).append(written)
                 region["score"] = min(region.get("score", math.inf), round(span.score, 4))
                 if span.sources:  # the editor shows `text` for the selected region
                     names = ", ".join(span.sources)
                     region["meta"] = {"text": [f"Suggested by: {names}"], "source": names, "by": "pyramid-ner"}
         return list(regions.values())
 
-    def written(self, span: Span) -> tuple[str, int, int, str] | None:
-        """A span as results have it, if the config has its label."""
+    def written(self, span: Span) -> Region | None:
+        """A span as results have it, if its label is on offer."""
         label = self.tag.by_name.get(span.label)
-        return (self.tag.name, span.start, span.end, label.alias or label.value) if label else None
+        where = extent(self.position(span.start, span.end))
+        return (self.tag.name, *where, label.written) if label and where else None
 
     def is_suggestion(self, result: dict[str, Any]) -> bool:
         """Whether a region is a prediction's or was added by us, and is still as it came. Our ids tell what it was."""
-        ours = self.to_results(self.to_spans([result])[0])
-        return result.get("origin") == "prediction" or any(each["id"] == result.get("id") for each in ours)
+        ours = map(self.region_id, self.to_spans([result])[0])
+        return result.get("origin") == "prediction" or result.get("id") in ours
 
     def to_spans(self, results: Iterable[Any], rename: Callable[[str], str] = str) -> tuple[list[Span], Counter[str]]:
+        """As `to_marked`, without the ids."""
+        marked, left_out = self.to_marked(results, rename)
+        return [each.span for each in marked], left_out
+
+    def to_marked(
+        self, results: Iterable[Any], rename: Callable[[str], str] = str
+    ) -> tuple[list[Marked], Counter[str]]:
         """The spans on this text, read by their offsets; and those that could not be read, counted by reason."""
-        spans = []
-        left_out: Counter[str] = Counter()
-        for result in results:
-            if not isinstance(result, dict) or (result.get("type"), result.get("to_name")) != ("labels", self.tag.name):
+        marked, left_out = [], Counter[str]()
+        for result in filter(self.is_marked_by, results):
+            names = written_labels(result.get("value"))
+            try:
+                if names is None:
+                    raise UnmappedError
+                start, end = self.locate(result["value"])
+            except UnmappedError as error:
+                left_out[str(error)] += max(1, len(names or ()))
                 continue
-            match result.get("value"):
-                case {"start": int(start), "end": int(end), "labels": list(names)}:
-                    for name in names:
-                        if label := self.tag.label(result.get("from_name"), name, rename):
-                            spans.append(Span(start, end, label.name))
-                        else:
-                            left_out[f"the labeling config has no label {name!r}"] += 1
-                case _:
-                    left_out["without offsets or labels"] += 1
-        return spans, left_out
+            for name in names:
+                if label := self.tag.label(result.get("from_name"), name, rename):
+                    marked.append(Marked(result.get("id"), Span(start, end, label.name)))
+                else:
+                    left_out[f"the {'task' if self.tag.is_dynamic else 'labeling config'} has no label {name!r}"] += 1
+        return marked, left_out
+
+    def is_marked_by(self, result: Any) -> bool:
+        """Whether a result labels a span of this text. Most taxonomies only describe a region, or the whole task."""
+        if not isinstance(result, dict) or result.get("to_name") != self.tag.name:
+            return False
+        kind = result.get("type")
+        return kind in LABEL_KINDS or (kind == TAXONOMY and self.tag.control(result.get("from_name")) is not None)

@@ -29,7 +29,7 @@ from ..store import (
     has_later_annotation,
 )
 from ..store.sources import delete_answers_of_tasks
-from . import suggested
+from . import suggested, task_labels
 
 Row = TypeVar("Row", bound=CopiedRow)
 
@@ -54,6 +54,7 @@ def save(
 
     What was deleted stays deleted, unless a sync saw it later (`existed_at`), as after a restore of Label Studio.
     """
+    task_labels.note(project, (task.data for task in tasks))
     task_rows = by_id(session, TaskRow, project.key, [task.id for task in tasks])
     rows = by_id(session, AnnotationRow, project.key, [each.id for task in tasks for each in task.annotations])
     shown = by_id(session, SuggestionRow, project.key, [task.id for task in tasks if task.annotations])

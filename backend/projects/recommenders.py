@@ -93,7 +93,7 @@ class Recommenders:
                 if project is None:
                     return self.get(None, schema)
                 if schema.options != (options := parse_options(project.options)):
-                    schema = LabelSchema(schema.config, options)
+                    schema = LabelSchema(schema.config, options, schema.task_labels)
                 held.ready, held.ready_basis = self._renewed(held, project, schema), _basis(project, schema)
             return held.ready
 

@@ -1,8 +1,9 @@
 """How a project's stored annotations are read under today's labeling config and extra params."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -11,9 +12,12 @@ from ...model.learning.vote import deciding, merge, one_each
 from ...model.review.annotations import AnnotatedText, Annotation
 from ...model.suggest.combine import DecisionRule
 from ...model.text import Document
-from ..labelstudio.config import Config, Label, parse_config
+from ..labelstudio.config import parse_config
+from ..labelstudio.labels import Label
+from ..labelstudio.object_tag import Config, ObjectTag, tags_in_task
 from ..labelstudio.options import Options, parse_options
-from ..labelstudio.results import count_strays
+from ..labelstudio.results import count_spans
+from ..labelstudio.task_data import UnreadableTaskError
 from ..labelstudio.text_object import TextObject
 from ..limits import TEXT_CHARACTERS
 from ..store import LabelledTask, ProjectRow, Submission
@@ -82,15 +86,31 @@ class LabelSchema:
 
     config: Config
     options: Options
-    _unknown: dict[tuple[str | None, str], frozenset[str]] = field(default_factory=dict, compare=False)
+    task_labels: tuple[Label, ...] = ()  # all that tasks have been seen to offer
+    _unknown: dict[tuple[str | None, str], frozenset[str]] = field(default_factory=dict, compare=False, init=False)
 
     @staticmethod
-    def of(project: ProjectRow) -> "LabelSchema":
-        return schema_of(project.label_config, project.options)
+    def of(project: ProjectRow, xml: str | None = None) -> "LabelSchema":
+        return schema_of(xml or project.label_config, project.options, project.task_labels)
+
+    def tags_in(self, data: Any) -> list[ObjectTag]:
+        """The object tags as a task with this data shows them."""
+        return tags_in_task(self.config, data, self.options.rename)
 
     @cached_property
     def labels(self) -> dict[str, Label]:
-        return {label.name: label for tag in self.config for label in tag.labels}
+        listed = {label.name: label for tag in self.config for label in tag.labels}
+        return listed | {name: label for name, label in self._of_tasks.items() if name not in listed}
+
+    @cached_property
+    def is_dynamic(self) -> bool:
+        """Whether tasks bring labels of their own."""
+        return any(tag.is_dynamic for tag in self.config)
+
+    @cached_property
+    def _of_tasks(self) -> dict[str, Label]:
+        named = ((self.options.rename(label.name), label) for label in self.task_labels if self.is_dynamic)
+        return {name: replace(label, name=name) for name, label in named}
 
     @cached_property
     def ways(self) -> dict[str, str]:
@@ -105,7 +125,8 @@ class LabelSchema:
         """What an old label is called now, or None if it is gone. "Place" may have become "Town" or "label2/Place"."""
         tag, _, value = name.partition("/")
         rename = self.options.rename
-        return self.ways.get(rename(name)) or self.ways.get(f"{tag}/{rename(value)}")
+        known = self.ways.get(rename(name)) or self.ways.get(f"{tag}/{rename(value)}")
+        return known or (rename(name) if self.is_dynamic else None)  # a task may bring it
 
     def overrule(self, tuned: DecisionRule) -> DecisionRule:
         """A version's rule, with the thresholds and hidden labels of the extra params."""
@@ -128,41 +149,63 @@ class LabelSchema:
         texts, ignored = [], self.options.leave_out_annotators
         for task in tasks:
             heard = [s for s in task.submissions if s.annotator not in ignored or (s.ground_truth and s.submitted)]
-            submissions = one_each(heard)
-            if strays := sum(count_strays(self.config, each.result) for each in submissions):
-                left_out["on a Text tag that the labeling config lacks"] += strays
-            for tag in self.config:
-                readers = [each for each in submissions if not each.offered or tag.name in each.offered]
-                if not readers:  # the text was added to the config later
-                    continue
-                content = tag.read(task.data)
-                if content is not None and tag.is_url:
-                    content = task.files.get(content, None) or file(content)
-                shown = tag.open(content or "")
-                documents = [self._document(shown, each, left_out) for each in readers]
-                spans = sum(len(document.spans) for document in documents)
-                if len(shown.text) > longest:
-                    left_out[f"in a text of more than {longest:,} characters"] += spans
-                elif content is not None:
-                    texts.append(LabelledText(task.id, tag.name, shown.text, [*zip(readers, documents, strict=True)]))
-                elif spans:
-                    what = "the file was not fetched for" if tag.is_url else "no text in"
-                    left_out[f"{what} the task's data field {tag.field!r}"] += spans
+            counted = [(each, count_spans(each.result)) for each in one_each(heard)]
+            spans = sum((counts for _, counts in counted), Counter[str]())  # by object tag
+            try:
+                tags = self.tags_in(task.data)
+            except UnreadableTaskError as error:
+                left_out[str(error)] += spans.total()
+                continue
+            if strays := spans.keys() - {tag.name for tag in tags}:
+                left_out["on a Text tag that the labeling config lacks"] += sum(spans[name] for name in strays)
+            for tag in tags:
+                # An annotation says nothing of a text that was added to the config later.
+                readers = [s for s, on in counted if not s.offered or tag.listed_name in s.offered or on[tag.name]]
+                try:
+                    if readers:
+                        shown = _open(tag, task, file, longest)
+                        annotations = [(each, self._document(shown, each, left_out)) for each in readers]
+                        texts.append(LabelledText(task.id, tag.name, shown.text, annotations))
+                except UnreadableTaskError as error:
+                    left_out.update({str(error): spans[tag.name]} if spans[tag.name] else {})
         return texts
 
     def _document(self, shown: TextObject, submission: Submission, left_out: Counter[str]) -> Document:
-        """A label that the config did not offer when the annotation was made is `unknown` in it."""
-        offered, rename = (submission.offered or {}).get(shown.tag.name, {}), self.options.rename
+        """A label that the task lacks, or that the config lacked when the annotation was made, is `unknown` in it."""
+        tag, rename = shown.tag, self.options.rename
+        offered = (submission.offered or {}).get(tag.listed_name, {})
         spans, unread = shown.to_spans(submission.result, lambda written: rename(offered.get(written, written)))
         left_out.update(unread)
-        if (key := (submission.offer_id, shown.tag.name)) not in self._unknown:
+        if (key := (submission.offer_id, tag.listed_name)) not in self._unknown:
             known = {rename(value) for value in offered.values()}
-            lacking = (label for label in shown.tag.labels if offered and known.isdisjoint((label.value, label.name)))
+            (listed,) = (each.labels for each in self.config if each.listed_name == tag.listed_name)
+            is_told = tag.listed_name in (submission.offered or {})
+            lacking = (label for label in listed if is_told and known.isdisjoint((label.value, label.name)))
             self._unknown[key] = frozenset(label.name for label in lacking)
         unknown, used = self._unknown[key], {span.label for span in spans}
+        if tag.is_dynamic:
+            unknown = self._all_but(frozenset(tag.by_name), unknown)
         return Document(shown.text, tuple(spans), unknown if unknown.isdisjoint(used) else unknown - used)
+
+    @cached_property
+    def _all_but(self) -> Callable[[frozenset[str], frozenset[str]], frozenset[str]]:
+        """The tasks' labels but those offered, and some others. Tasks with the same labels share one set."""
+        return lru_cache(256)(lambda offered, others: others.union(self._of_tasks.keys() - offered))
+
+
+def _open(tag: ObjectTag, task: LabelledTask, file: Callable[[str], str | None], longest: float) -> TextObject:
+    content = tag.read(task.data)
+    if content is not None and tag.is_url:
+        content = task.files.get(content, None) or file(content)
+    if content is None:
+        what = "the file was not fetched for" if tag.is_url else "no text in"
+        raise UnreadableTaskError(f"{what} the task's data field {tag.listed_field!r}")
+    if len((shown := tag.open(content)).text) > longest:
+        raise UnreadableTaskError(f"in a text of more than {longest:,} characters")
+    return shown
 
 
 @lru_cache(maxsize=64)
-def schema_of(xml: str, options: str) -> LabelSchema:
-    return LabelSchema(parse_config(xml), parse_options(options))
+def schema_of(xml: str, options: str, task_labels: str = "{}") -> LabelSchema:
+    seen = tuple(Label(name, *fields) for name, fields in json.loads(task_labels).items())
+    return LabelSchema(parse_config(xml), parse_options(options), seen)

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from ...model.cache import NO_TASK
@@ -12,7 +13,6 @@ from ...model.progress import Progress, silent
 from ...model.suggest.weighing import Weighed
 from ...model.text import Document, Span, trimmed_spans
 from ..labelstudio.client import LabelStudio
-from ..labelstudio.config import Config
 from ..labelstudio.files import fetch_text
 from ..labelstudio.messages import project_id
 from ..labelstudio.results import Suggestion
@@ -48,12 +48,14 @@ class TaskTexts(NamedTuple):
         return sorted(trimmed_spans(Document(shown.text, tuple(next(filter(None, inside), ())))))
 
     def suggestion(self, found: Iterable[Weighed], blind_share: float = 0) -> Suggestion:
-        """Takes one item from `found` for each of the task's texts."""
+        """Takes one item from `found` for each of the task's texts. No span is suggested across blocks or turns."""
         regions, proposals = [], []
         for shown, weighed in zip(self.objects, found, strict=False):
-            regions += shown.to_results(weighed.spans)
+            regions += shown.to_results(filterfalse(shown.crosses_a_border, weighed.spans))
             proposals += [
-                (*at, name, str(context)) for span, name, context in weighed.proposals if (at := shown.written(span))
+                (*at, name, str(context))
+                for span, name, context in weighed.proposals
+                if not shown.crosses_a_border(span) and (at := shown.written(span))
             ]
         return Suggestion(
             regions, self.warning, any(is_blind(each.text, blind_share) for each in self.objects[:1]), proposals
@@ -72,10 +74,14 @@ class TaskReader:
         return self._files.get(url)
 
     def read(
-        self, project: str, config: Config, task: int | None, data: Any, imported: Sequence[list[Any]] = ()
+        self, project: str, schema: LabelSchema, task: int | None, data: Any, imported: Sequence[list[Any]] = ()
     ) -> TaskTexts:
-        objects, warning = [], None
-        for tag in config:
+        try:
+            tags = schema.tags_in(data)
+        except PyramidError as error:
+            return TaskTexts(task, [], str(error), imported)
+        objects, warning = [], None if tags else "the task has no items in the data field of its Repeater"
+        for tag in tags:
             try:
                 content = tag.read(data)
                 if content is None:

@@ -26,6 +26,7 @@ class ProjectRow(Base):
     was_erased: Mapped[bool] = mapped_column(default=False)
     options: Mapped[str] = mapped_column(default="")  # the extra params
     instructions: Mapped[str] = mapped_column(default="")  # for annotators
+    task_labels: Mapped[str] = mapped_column(default="{}")  # JSON: those that its tasks' data have offered, by name
     sampling: Mapped[str | None]
     phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # format 1's, now a source
     version: Mapped[int] = mapped_column(default=0)  # the one that is served; 0 before any training

@@ -7,14 +7,14 @@ from flask import Flask, Response, jsonify, request
 from ...model.errors import PyramidError
 from .. import limits
 from ..doctor.diagnosis import diagnose
-from ..labelstudio.config import parse_config
+from ..labelstudio.config import not_served, parse_config
 from ..labelstudio.events import parse_event
 from ..labelstudio.messages import AboutProject, MessageError, Predict, Setup, parse
 from ..labelstudio.options import parse_options
 from ..projects import events, review
 from ..projects.events import ErasedError, refuse_if_erased
 from ..projects.forgetting import allow_again
-from ..projects.schema import schema_of
+from ..projects.schema import LabelSchema, schema_of
 from ..projects.status import Statuses
 from ..projects.versions import NEVER_SERVED, suggestion_name
 from ..queues import Wake
@@ -76,16 +76,19 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         xml = message.label_config or (project and project.label_config)
         if not xml:
             raise MessageError(f"project {message.project} is unknown: call /setup, or send label_config")
-        schema = schema_of(xml, project.options if project else "")
+        schema = LabelSchema.of(project, xml) if project else schema_of(xml, "")
         if message.drawn and len(message.tasks) == 1:
             version = project.version if project else 0
             return jsonify(results=[interactive.repeat(message, schema).as_prediction(version_name(version))])
         if not prediction_slots.acquire(blocking=False):
             return refuse(503, f"{PREDICTIONS_IN_FLIGHT} predictions are already under way")
         try:
-            return jsonify(results=suggester.predict(message, project, schema))
+            predictions = suggester.predict(message, project, schema)
         finally:
             prediction_slots.release()
+        if predictions and (notices := not_served(xml)):  # Send Test Request shows it, and nothing stores it
+            predictions[0]["not_served"] = notices
+        return jsonify(results=predictions)
 
     @app.post("/webhook")
     def webhook() -> Response:

@@ -27,7 +27,7 @@ class Interactive:
 
     def repeat(self, message: Predict, schema: LabelSchema) -> Suggestion:
         ((id_, data, _),) = message.asked
-        task, seen = self._reader.read(message.project, schema.config, id_, data), self._seen(message.project, id_)
+        task, seen = self._reader.read(message.project, schema, id_, data), self._seen(message.project, id_)
         drawn, drafted = by_region(message.drawn), by_region(message.drafted)
         before = {region: regions(results) for region, results in drafted.items()} | seen
 

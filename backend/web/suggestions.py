@@ -16,7 +16,7 @@ from ...model.errors import PyramidError, first_line
 from ...model.text import Span
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Suggestion
-from ..projects import jobs, schedule, suggested
+from ..projects import jobs, schedule, suggested, task_labels
 from ..projects.asking import Question, SlowSource
 from ..projects.events import ErasedError, lock_project
 from ..projects.job_kinds import JobKind
@@ -78,7 +78,7 @@ class Suggester:
         def suggest_the_rest() -> Ready:
             ready = self.recommenders.get(project, schema)
             rest = (task for task in asked[len(made) :] if time.monotonic() < deadline)
-            tasks = (self.reader.read(key, schema.config, *task) for task in rest)
+            tasks = (self.reader.read(key, schema, *task) for task in rest)
             with suppress(_OutOfTimeError):
                 for part in batches(tasks, lambda task: task.size, _CHARACTERS_IN_A_BATCH):
                     made.extend(suggest(ready, schema, part, ask, progress=check_clock))
@@ -113,12 +113,14 @@ class Suggester:
     def _record(self, key: str, number: int, asked: list[Any], made: list[Suggestion], origin: Origin) -> None:
         """A database that is down or full costs the count of edits, not the suggestions."""
         by_task = [(task, suggestion) for (task, *_), suggestion in zip(asked, made, strict=True) if task is not None]
+        data = {task: data for task, data, _ in asked}
         try:
             for part in batches(by_task, lambda _: 1, _TASKS_IN_A_TRANSACTION):
                 began = time.monotonic()
                 with self._database.write() as session:
                     project = lock_project(session, key)
                     suggested.record(session, key, number, dict(part), origin)
+                    task_labels.note(project, (data[task] for task, _ in part))
                     if origin is Origin.LIVE:
                         schedule.tasks_taken(session, project, dict(part))
                     elif origin is Origin.UNREAD:

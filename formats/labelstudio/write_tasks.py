@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import quoteattr
 
-from ...backend.labelstudio.config import Label, ObjectTag
+from ...backend.labelstudio.labels import Label
+from ...backend.labelstudio.object_tag import ObjectTag
 from ...model.text import Span
 from ..entries import Entry, Record, Report
 from ..jsonl import encode_lines

@@ -126,11 +126,11 @@ def test_periodic_sync_follows_missed_changes(connected, studio, project, tasks,
 
 def test_missed_config_change_is_followed(connected, studio, project, clock):
     backend = connected()
-    config = CONFIG.replace("<Text ", "<HyperText ")
+    config = CONFIG.replace("<Text ", "<Image ")
     studio.request("PATCH", f"/api/projects/{project.id}/", json={"label_config": config})
     clock(61)
     backend.work()
-    assert "HyperText" in backend.status(project.key)["messages"][0]
+    assert "it labels the Image tag" in backend.status(project.key)["messages"][0]
 
 
 def test_annotations_made_from_predictions_are_fetched_but_not_trained_on(connected, studio, project, tasks):

@@ -28,7 +28,7 @@ def run(job: JobContext) -> str | None:
         empty = [(task, row) for task in tasks for row in task.predictions if is_unread(row.model_version)]
         for task, row in empty:
             job.check()
-            texts = reader.read(project.key, schema.config, task.id, task.data, task.imported)
+            texts = reader.read(project.key, schema, task.id, task.data, task.imported)
             (filled[task.id],) = suggest(ready, schema, [texts], progress=job.check)
             stream.rewrite(studio, row, filled[task.id].as_prediction(ready.name))
             if time.monotonic() > deadline:

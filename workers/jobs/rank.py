@@ -111,7 +111,7 @@ def _read(
 ) -> Iterator[_Candidate]:
     """Run the network over as many tasks as a sample has room and time for."""
     reader, deadline, words = TaskReader(job.settings), time.monotonic() + constants.SAMPLE_SECONDS, 0
-    read = ((task, reader.read(job.lease.project, schema.config, task.id, task.data, task.imported)) for task in tasks)
+    read = ((task, reader.read(job.lease.project, schema, task.id, task.data, task.imported)) for task in tasks)
     for batch in batches(read, lambda each: 1 + each[1].size, _CHARACTERS_BETWEEN_CLOCK_CHECKS):
         batch = [(task, texts) for task, texts in batch if texts.size <= constants.RANKED_CHARACTERS]
         if model is None:

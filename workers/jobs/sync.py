@@ -9,7 +9,7 @@ from ...backend.labelstudio import review_tab
 from ...backend.labelstudio.checks import webhook_trouble
 from ...backend.labelstudio.client import LabelStudio, LabelStudioError
 from ...backend.labelstudio.config import on_offer, parse_config
-from ...backend.labelstudio.files import UnreadableFileError, fetch_text
+from ...backend.labelstudio.files import UnreadableFileError, fetch_text, urls_in
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
 from ...backend.projects import annotations, events, jobs, review, schedule
 from ...backend.projects.job_kinds import JobKind
@@ -119,11 +119,11 @@ def _fetch_files(job: JobContext, studio: LabelStudio) -> str | None:
     project, faults = job.project(), Counter[str]()
     if on_offer(project.label_config) is None:
         return None
-    tags = [tag for tag in parse_config(project.label_config) if tag.is_url]
+    tags = tuple(tag for tag in parse_config(project.label_config) if tag.is_url)
     with job.database.read() as session:
         tasks = labelled_tasks(session, project.key) if tags else ()
-        urls = ((task.id, {tag.read(task.data) for tag in tags} - task.files.keys()) for task in tasks)
-        wanted = [(task, url) for task, missing in urls for url in missing if url]
+        urls = ((task.id, urls_in(tags, task.data) - task.files.keys()) for task in tasks)
+        wanted = [(task, url) for task, missing in urls for url in missing]
     for task, url in wanted:
         try:
             text = fetch_text(studio, project.label_studio_id, url)

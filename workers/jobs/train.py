@@ -6,7 +6,7 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from ...backend.projects import jobs, schedule, sources, versions
+from ...backend.projects import jobs, schedule, sources, task_labels, versions
 from ...backend.projects.borrowing import borrowed
 from ...backend.projects.curation import curation_of, fixed_test_set
 from ...backend.projects.recommenders import load_version
@@ -43,6 +43,7 @@ def run(job: JobContext) -> str | None:
         seed = queries.next_version_number(session, key) - 1  # so that a candidate that was rejected is not made again
     if project.pinned:
         return None
+    project = _with_task_labels(job, project)
     began, schema, left_out = time.monotonic(), LabelSchema.of(project), Counter[str]()
     weights = curation_of(project).weights
     with job.database.read() as session:
@@ -78,6 +79,17 @@ def run(job: JobContext) -> str | None:
     if version.decision in versions.NEVER_SERVED:
         return f"{name} was not promoted; {version.reason}"
     return None
+
+
+def _with_task_labels(job: JobContext, project: ProjectRow) -> ProjectRow:
+    """Tasks that were stored under another config may offer labels that the project does not know of yet."""
+    with job.database.read() as session:
+        found = task_labels.offered_by(project, (task.data for task in labelled_tasks(session, project.key)))
+    if not found:
+        return project
+    with job.write() as (_, locked):
+        task_labels.add(locked, found)
+    return locked
 
 
 def _teaching(

@@ -1,11 +1,9 @@
 import json
-from dataclasses import replace
 
 import pytest
 
-from demo.project import CONFIG, unmark
-from pyramid_ner.backend.labelstudio.config import TEXT_OBJECTS, ConfigError, parse_config
-from pyramid_ner.backend.labelstudio.text_object import TextObject
+from pyramid_ner.backend.labelstudio.config import ConfigError, parse_config
+from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
 from pyramid_ner.model import Span
 from pyramid_ner.model.text.spans import Document
 from tests import messages
@@ -109,16 +107,19 @@ def test_recorded_results_are_read(name, count):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"),
+    ("name", "expected"),
     [
-        ("result_dynamic_labels", "is dynamic"),
-        ("result_hypertext", "HyperText tags are not supported"),
-        ("result_paragraphs", "Paragraphs tags are not supported"),
+        ("result_dynamic_labels", [("Acme", "ORG"), ("Ann", "PER")]),
+        ("result_hypertext", [("Ann", "PER")]),
+        ("result_paragraphs", [("Ann", "PER")]),
     ],
 )
-def test_recorded_configs_that_cannot_be_served_are_refused(name, message):
-    with pytest.raises(ConfigError, match=message):
-        parse_config(recorded(name)["label_config"])
+def test_recorded_results_of_other_tags_are_read(name, expected):
+    data = recorded(name)["data"]
+    (text,) = tags_in_task(parse_config(recorded(name)["label_config"]), data)
+    shown = text.open(text.read(data))
+    spans, _ = shown.to_spans(recorded(name)["result"])
+    assert [(shown.text[span.start : span.end], span.label) for span in spans] == expected
 
 
 def test_recorded_unicode_offsets_slice_to_their_entities():
@@ -131,40 +132,15 @@ def test_recorded_unicode_offsets_slice_to_their_entities():
 @pytest.mark.parametrize(
     "name", ["sciencemuseum", "labic", "neotoma", "clulab_time", "humansignal_invoice", "humansignal_html"]
 )
-def test_users_config_is_served_or_clearly_refused(backend, name):
+def test_users_config_is_served(backend, name):
     xml = shared(f"label-studio/users-files/{name}_config.xml").read_text()
-    response = backend.http.post("/setup", json=messages.setup(config=xml))
-    if "<HyperText" in xml:
-        assert response.status.startswith("400 HyperText tags are not supported")
-        return
+    backend.post("/setup", messages.setup(config=xml))
     (text,) = parse_config(xml)
     label = text.labels[-1]
     result = [region(0, 4, label.alias or label.value, tag=label.tag, to=text.name)]
     body = messages.annotated(1, Document(""), config=xml, result=result)
     backend.send(body | {"task": body["task"] | {"data": {text.field: "Rome fell"}}})
     (prediction,) = backend.predict(["Rome rose"], config=xml, field=text.field)
-    assert [(each["from_name"], each["to_name"], each["value"]["labels"]) for each in prediction["result"]] == [
+    assert [(each["from_name"], each["to_name"], each["value"][label.kind]) for each in prediction["result"]] == [
         (label.tag, text.name, result[0]["value"]["labels"])
     ]
-
-
-def test_another_object_tag_is_one_class_and_one_entry(backend, monkeypatch):
-    class Quotation(TextObject):
-        """Its content has a mark before the text, which Label Studio's offsets count."""
-
-        text = property(lambda self: self.content.removeprefix("> "))
-
-        def to_results(self, spans):
-            moved = [replace(span, start=span.start + 2, end=span.end + 2) for span in spans]
-            return TextObject(self.tag, self.content).to_results(moved)
-
-        def to_spans(self, results, rename=str):
-            spans, left_out = super().to_spans(results, rename)
-            return [replace(span, start=span.start - 2, end=span.end - 2) for span in spans], left_out
-
-    monkeypatch.setitem(TEXT_OBJECTS, "Quotation", Quotation)
-    config = CONFIG.replace("<Text ", "<Quotation ")
-    backend.annotate([unmark("> See {P Rome}")], config=config)
-    assert backend.documents() == [unmark("See {P Rome}")]
-    (result,) = backend.predict(["> Rome"], config=config)[0]["result"]
-    assert result["value"] == {"start": 2, "end": 6, "text": "Rome", "labels": ["Place"]}

@@ -33,6 +33,7 @@ def upgrade() -> None:
     op.add_column("projects", Column("instructions", Text, nullable=False, server_default=""))
     op.add_column("projects", Column("asked_revision", BigInteger, nullable=False, server_default="-1"))
     op.add_column("projects", Column("has_teachers", Boolean, nullable=False, server_default=false()))
+    op.add_column("projects", Column("task_labels", Text, nullable=False, server_default="{}"))
     op.add_column("suggestions", Column("proposals", JSON))
     op.add_column("annotations", Column("proposals", JSON))
     op.add_column("annotations", Column("outcomes", JSON))

@@ -1,0 +1,52 @@
+"""Labels, and the control tags that offer them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from .results import PATH_SEPARATOR, TAXONOMY
+
+
+@dataclass(frozen=True)
+class Label:
+    """A `<Label>`, or a `<Choice>` of a taxonomy that marks spans. Then its value and alias are whole paths."""
+
+    name: str  # the model's name for it: its value, or "tag/value" if another tag on the same text has that value too
+    tag: str
+    value: str
+    alias: str | None
+    multiple: bool  # whether its tag puts several labels on one region
+    hint: str = field(default="", compare=False)  # what it means
+    kind: str = "labels"  # the `type` of its results
+    path: tuple[str, ...] = ()  # in a taxonomy, as results write it
+
+    @property
+    def written(self) -> str:
+        return self.alias or self.value
+
+
+@dataclass(frozen=True)
+class LabelControl:
+    """A control tag that marks spans, such as `<Labels>`."""
+
+    name: str
+    kind: str  # the tag in lower case, which is the `type` of its results
+    multiple: bool
+    field: str | None  # of each task's data, if that adds labels
+    leaves_only: bool  # whether a taxonomy's inner nodes cannot be chosen
+
+    def labels(self, items: Any, values: tuple[str, ...] = (), written: tuple[str, ...] = ()) -> Iterator[Label]:
+        """Each is named by its value. `items` are as a task lists them: objects with a tag's attributes as keys."""
+        for item in items if isinstance(items, list) else ():
+            if not isinstance(item, dict) or not (own := _words(item.get("value"))):
+                continue
+            to_here, path = (*values, own), (*written, _words(item.get("alias")) or own)
+            value, alias = PATH_SEPARATOR.join(to_here), PATH_SEPARATOR.join(path) if path != to_here else None
+            children, hint = item.get("children") if self.kind == TAXONOMY else None, _words(item.get("hint"))
+            if not (children and self.leaves_only):
+                yield Label(value, self.name, value, alias, self.multiple, hint, self.kind, path)
+            yield from self.labels(children, to_here, path)
+
+
+def _words(value: Any) -> str:
+    return value if isinstance(value, str) else ""
