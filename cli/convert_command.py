@@ -1,34 +1,32 @@
 """`convert`: files in one format, written in another."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from ..formats import files
 from ..formats.entries import Report
 from ..formats.hints import Hints
-from ..formats.writers.registry import WRITERS
 from ..model.errors import PyramidError
-from . import options
-from .console import print_bytes
-from .file_commands import warn
-
-Target = StrEnum("Target", list(WRITERS))  # type: ignore[misc]
+from . import options, writing
 
 
 def convert(
     paths: Annotated[list[Path], Argument(metavar="FILE...", help="Files in any format that is read, or folders.")],
-    to: Annotated[Target, Option(case_sensitive=False, help="JSON Lines, or tasks for Label Studio to import.")],
+    to: Annotated[writing.Target, writing.TO],
+    out: writing.Out = None,
+    flat: writing.Flat = False,
+    split: writing.Split = None,
+    group_by: writing.GroupBy = None,
     format_: options.Format = None,
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Print files as JSON Lines or as Label Studio tasks."""
-    report = Report()
+    """Write files in another format, whole or split into train, dev and test."""
+    output, report = writing.output_of(to, out, flat, split, group_by), Report()
     entries = files.read(paths, report, Hints(format_, text_field, columns))
     if not entries:
         raise PyramidError("; ".join([f"no text in {', '.join(map(str, paths))}", *report.warnings]))
-    print_bytes(WRITERS[to](entries, report))
-    warn(report)
+    sources = {entry.place.path for entry in entries}
+    writing.write(output, entries, report, group_by, [entry.record for entry in entries], sources=sources)

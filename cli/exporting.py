@@ -1,7 +1,6 @@
 """A project's merged annotations, and its versions, as files that stand alone."""
 
 import math
-import uuid
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,47 +10,43 @@ from typing import TYPE_CHECKING
 from sqlalchemy.orm import undefer
 
 from ..backend.projects.curation import curation_of
-from ..backend.projects.schema import LabelSchema
+from ..backend.projects.schema import LabelledText, LabelSchema
 from ..backend.settings import Settings, version_name
 from ..backend.store import Database, ProjectRow, VersionRow, labelled_tasks
-from ..formats import jsonl
-from ..formats.entries import Record, span_records
+from ..formats.entries import Entry, Place, Record, Report, span_records
+from ..formats.writers.output import Output
 from ..model.errors import PyramidError
-from ..model.text import describe_left_out, trimmed_spans
-from .console import print_bytes, say, tell
+from ..model.text import Document, describe_left_out, trimmed_spans
+from . import writing
+from .console import tell
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
 
 
-def write_annotations(database: Database, key: str, out: Path | None) -> None:
-    records: list[Record] = []
+def write_annotations(database: Database, key: str, output: Output, group_by: str | None) -> None:
     left_out: Counter[str] = Counter()
+    texts: list[tuple[LabelledText, Record]] = []  # each with what it may be grouped by
     with database.read() as session:
         schema = LabelSchema.of(project := session.get_one(ProjectRow, key))
-        texts = schema.read(labelled_tasks(session, key), left_out, longest=math.inf)
-    weights = curation_of(project).weights
-    for text in sorted(texts, key=lambda text: text.task):
-        document = text.merged(weights)
-        inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
-        left_out["outside the text"] += len(document.spans) - len(inside)
-        spans = trimmed_spans(replace(document, spans=tuple(inside)))
-        record = {"task": text.task, "text": document.text, "spans": span_records(spans)}
-        records.append(record | ({"unknown_labels": sorted(document.unknown)} if document.unknown else {}))
+        for task in labelled_tasks(session, key):
+            fields = {"task": task.id} | (task.data if group_by and isinstance(task.data, dict) else {})
+            texts += [(text, fields) for text in schema.read([task], left_out, longest=math.inf)]
+    texts.sort(key=lambda pair: pair[0].task)
+    curation = curation_of(project)
+    entries = [_entry(text.task, text.merged(curation.weights), left_out) for text, _ in texts]
     for warning in describe_left_out(left_out):
         tell(f"warning: {warning}")
-    if out is None:
-        print_bytes(jsonl.encode_lines(records))
-        return
-    if not out.parent.is_dir() or out.is_dir():
-        raise PyramidError(f"cannot write {out}: name a file in a folder that exists")
-    aside = out.with_name(f".{out.name}.{uuid.uuid4().hex}")
-    try:
-        aside.write_bytes(jsonl.encode_lines(records))
-        aside.replace(out)
-    finally:
-        aside.unlink(missing_ok=True)
-    say(f"Saved {len(records)} texts in {out}.")
+    writing.write(output, entries, Report(), group_by, [fields for _, fields in texts], curation.is_test)
+
+
+def _entry(task: int, document: Document, left_out: Counter[str]) -> Entry:
+    inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
+    left_out["outside the text"] += len(document.spans) - len(inside)
+    spans = trimmed_spans(replace(document, spans=tuple(inside)))
+    record = {"task": task, "text": document.text, "spans": span_records(spans)}
+    record |= {"unknown_labels": sorted(document.unknown)} if document.unknown else {}
+    return Entry(Place(Path(f"task {task}")), record)
 
 
 def write_version(settings: Settings, database: Database, key: str, number: int | None, out: Path) -> int:

@@ -11,7 +11,7 @@ from typer import Option
 
 from ..backend.settings import Settings, load_settings, version_name
 from ..model.errors import PyramidError
-from . import options
+from . import options, writing
 from .console import say, tell
 
 if TYPE_CHECKING:
@@ -66,22 +66,29 @@ def rollback(
 
 def export(
     project: Project,
-    out: Annotated[Path | None, Option(help="The file or folder to write.", show_default="standard output")] = None,
+    to: Annotated[writing.Target, writing.TO] = writing.Target["jsonl"],
+    out: writing.Out = None,
+    flat: writing.Flat = False,
+    split: writing.Split = None,
+    group_by: writing.GroupBy = None,
     version: Annotated[str | None, Option(help="Write this version (v7, or current) as a model folder.")] = None,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Write a project's merged annotations as JSON Lines, or a version as a self-contained model folder."""
+    """Write a project's merged annotations, or a version as a self-contained model folder."""
     from . import exporting
 
     if version and not out:
         raise PyramidError("a version is a folder: name it with --out")
+    if version and (to != "jsonl" or flat or split or group_by):
+        raise PyramidError("--to, --flat, --split and --group-by are for annotations: leave them out with --version")
     with opened(project, data_dir) as (settings, database, key):
         if version and out:
             wanted = None if version == "current" else _number(version)
             number = exporting.write_version(settings, database, key, wanted, out)
             say(f"Saved {version_name(number)} of project {key} in {out}.")
         else:
-            exporting.write_annotations(database, key, out)
+            output = writing.output_of(to, out, flat, split, group_by)
+            exporting.write_annotations(database, key, output, group_by)
 
 
 def forget(

@@ -7,12 +7,14 @@ from ...backend.labelstudio.config import Label, ObjectTag
 from ...model.text import Span
 from ..entries import Entry, Record, Report
 from ..jsonl import encode_lines
+from ..writers.corpus import Corpus
 
 
-def write(entries: Sequence[Entry], report: Report) -> bytes:
-    if labels := _labels(entries):
+def write(corpus: Corpus, report: Report) -> list[bytes]:
+    if labels := _labels(corpus.entries):
         report.advice.append(f"The tasks fit this labeling config: {config_of(labels)}")
-    return b"[\n" + encode_lines(to_tasks(entries), ",\n").removesuffix(b",\n") + b"\n]\n"
+    parts = corpus.divided(list(to_tasks(corpus.entries)))
+    return [b"[\n" + encode_lines(tasks, ",\n").removesuffix(b",\n") + b"\n]\n" for tasks in parts]
 
 
 def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:

@@ -1,6 +1,28 @@
 """The formats that are written. To add one, write its module in this folder and give it an entry here."""
 
-from ..labelstudio import write_tasks
-from . import jsonl
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal, NamedTuple
 
-WRITERS = {"jsonl": jsonl.write, "label-studio": write_tasks.write}
+from ..entries import Report
+from ..labelstudio import write_tasks
+from . import brat, conll, hugging_face, jsonl, spacy_docs
+from .corpus import Content, Corpus
+
+
+class Writer(NamedTuple):
+    write: Callable[[Corpus, Report], Sequence[Content]]  # gives each part's content
+    suffix: str  # of the parts of a split; none for a folder
+    unlabelled: Literal["always", "if all are", "never"] = "never"  # when texts that nobody labelled are written
+    span_keys: Collection[str] | None = ()  # that it holds besides offsets and label; None for any
+    exact: bool = False  # whether it holds any text and any range of it, and so needs no `fitting.fitted`
+    printable: bool = True  # whether it can go to standard output
+
+
+WRITERS = {
+    "jsonl": Writer(jsonl.write, ".jsonl", "if all are", span_keys=None, exact=True),
+    "label-studio": Writer(write_tasks.write, ".json", "always", span_keys={"score"}, exact=True),
+    "conll": Writer(conll.write, ".conll"),
+    "spacy": Writer(spacy_docs.write, ".spacy", printable=False),
+    "hugging-face": Writer(hugging_face.write, ".jsonl"),
+    "brat": Writer(brat.write, "", "if all are", printable=False),
+}

@@ -1,0 +1,34 @@
+"""`pyramid_ner.formats.write`: the writers, for a program that has documents."""
+
+import warnings
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from ...model.text import Document
+from ..entries import Entry, Place, Report
+from ..jsonl import with_found
+from .output import Output
+
+
+def write(documents: Iterable[Document], path: str | PathLike[str], format: str, *, flat: bool = False) -> None:
+    """Write documents as `jsonl`, `label-studio`, `conll`, `spacy`, `hugging-face` or `brat`, which is a folder.
+
+    `flat` keeps only the outermost spans. Whatever the format cannot hold is counted in a `UserWarning`.
+    """
+    output, report = Output(format.lower(), Path(path), flat), Report()
+    output.write([_entry(Place(Path("documents"), item=n), each) for n, each in enumerate(documents, 1)], report)
+    for warning in report.warnings:
+        warnings.warn(warning, stacklevel=2)
+
+
+def _entry(place: Place, document: Document) -> Entry:
+    for span in document.spans:
+        if not 0 <= span.start <= span.end <= len(document.text):
+            raise place.error(f"span {span.start}-{span.end} does not lie in the text ({len(document.text)} characters)")
+        if not span.label:
+            raise place.error(f"span {span.start}-{span.end} has no label")
+    others = {"unknown_labels": sorted(document.unknown)} if document.unknown else {}
+    entry = Entry.labelled(place, document.text, document.spans, others)
+    is_predicted = any(span.score != 1 for span in document.spans)
+    return Entry(place, with_found(entry.record, sorted(document.spans))) if is_predicted else entry

@@ -1,0 +1,108 @@
+"""Cutting entries down to what a format can hold, and counting each loss."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ...model.errors import PyramidError
+from ...model.text import Span, trim
+from ..entries import Entry, Record, Report
+from .levels import levels
+
+_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # JSON can hold a lone surrogate, and UTF-8 cannot
+
+
+def flattened(entry: Entry, report: Report) -> Entry:
+    """With only its outermost spans."""
+    spans = [Span(each["start"], each["end"], each["label"], each.get("score") or 0) for each in spans_of(entry)]
+    outermost = {span for level in levels(spans)[:1] for span in level}
+    kept: list[Record | None] = []
+    for span, record in zip(spans, spans_of(entry), strict=True):
+        kept.append(record if span in outermost else None)
+        if span not in outermost:
+            report.count(entry.place, "span", "left out by --flat: in or across another")
+        outermost.discard(span)
+    return _with_spans(entry, kept, report)
+
+
+def fitted(entry: Entry, report: Report) -> Entry:
+    """With a text that can be encoded, and spans that begin and end at a visible character."""
+    text, broken = _HALF_A_CHARACTER.subn("\ufffd", entry.record["text"])
+    if broken:
+        report.count(entry.place, "text", "written with U+FFFD in place of half a character")
+    kept: list[Record | None] = []
+    for span in spans_of(entry):
+        start, end = trim(text, span["start"], span["end"])
+        label = _HALF_A_CHARACTER.sub("\ufffd", span["label"])
+        kept.append(span | {"start": start, "end": end, "label": label} if start < end else None)
+        if start == end:
+            report.count(entry.place, "span", "left out: blank")
+        elif (start, end) != (span["start"], span["end"]):
+            report.count(entry.place, "span", "trimmed of white space")
+    return _with_spans(replace(entry, record=entry.record | {"text": text}), kept, report)
+
+
+def one_word_labels(entries: Sequence[Entry], report: Report) -> dict[str, str]:
+    """Each label as it is written where white space separates the fields."""
+    names, meant = dict[str, str](), dict[str, str]()
+    for entry in entries:
+        for label in (span["label"] for span in spans_of(entry)):
+            name = names[label] = re.sub(r"[\s\x00-\x1f\x7f-\x9f]", "_", label)
+            if meant.setdefault(name, label) != label:
+                raise PyramidError(f"the labels {meant[name]!r} and {label!r} would both be {name!r}: rename one")
+            if name != label:
+                report.count(entry.place, "span", f"of {label!r} written as {name!r}: a label must be one word")
+    return names
+
+
+def count_other_keys(entries: Sequence[Entry], held: Collection[str], report: Report) -> None:
+    """Count the texts that have more than a format holds, which is their spans and the keys `held`."""
+    lost = [_filled(entry.record) - {"text", "spans", *held} for entry in entries]
+    remark = _without(lost)
+    for entry, keys in zip(entries, lost, strict=True):
+        if keys:
+            report.count(entry.place, "text", remark)
+        for _ in _relations(entry) if "relations" in keys else ():
+            report.count(entry.place, "relation", "left out: the format has none")
+
+
+def count_other_span_keys(entries: Sequence[Entry], held: Collection[str], report: Report) -> None:
+    held = {"start", "end", "label", *held}
+    lost = [(entry, keys) for entry in entries for span in spans_of(entry) if (keys := _filled(span) - held)]
+    remark = _without([keys for _, keys in lost])
+    for entry, _ in lost:
+        report.count(entry.place, "span", remark)
+
+
+def spans_of(entry: Entry) -> list[Record]:
+    return [] if entry.unlabelled else entry.record.get("spans", [])
+
+
+def _filled(record: Record) -> set[str]:
+    return {key for key, value in record.items() if value not in (None, "", [], {})}
+
+
+def _without(keys: Sequence[set[str]]) -> str:
+    return "written without " + ", ".join(f"`{key}`" for key in sorted(set[str]().union(*keys)))
+
+
+def _relations(entry: Entry) -> list[Record]:
+    found = entry.record.get("relations")
+    return found if isinstance(found, list) and all(isinstance(each, dict) for each in found) else []
+
+
+def _with_spans(entry: Entry, spans: Sequence[Record | None], report: Report) -> Entry:
+    """`spans` has None for each one to drop. Relations name spans by their index, so they are renumbered."""
+    if entry.unlabelled:
+        return entry
+    kept = [index for index, span in enumerate(spans) if span]
+    changes: Record = {"spans": [spans[index] for index in kept]}
+    if len(kept) < len(spans) and _relations(entry):
+        moved, changes["relations"] = {old: new for new, old in enumerate(kept)}, []
+        for relation in _relations(entry):
+            match relation:
+                case {"head": int(head), "tail": int(tail)} if head in moved and tail in moved:
+                    changes["relations"].append(relation | {"head": moved[head], "tail": moved[tail]})
+                case _:
+                    report.count(entry.place, "relation", "left out with its span")
+    return replace(entry, record=entry.record | changes)

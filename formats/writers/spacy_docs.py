@@ -1,0 +1,46 @@
+"""spaCy's `DocBin`: all spans in the span group "sc", and the outermost ones as entities too."""
+
+from itertools import pairwise
+from typing import Any
+
+from ...model.errors import PyramidError
+from ..entries import Entry, Report
+from .corpus import Corpus
+from .fitting import count_other_keys
+from .levels import levels
+
+_SPAN_GROUP = "sc"  # the one that `spancat` learns from by default
+
+
+def write(corpus: Corpus, report: Report) -> list[bytes]:
+    try:
+        import spacy
+    except ImportError:
+        raise PyramidError("spaCy is not installed: install this package with its extra, '.[spacy]'") from None
+
+    count_other_keys(corpus.entries, (), report)
+    tokenizer = spacy.blank("xx").tokenizer
+    docs = [_doc(entry, tokenizer, report) for entry in corpus.entries]
+    attributes = ["ORTH", "ENT_IOB", "ENT_TYPE"]
+    return [spacy.tokens.DocBin(attributes, docs=part).to_bytes() for part in corpus.divided(docs)]
+
+
+def _doc(entry: Entry, tokenizer: Any, report: Report) -> Any:
+    """spaCy's tokens, cut again where a span begins or ends inside one."""
+    from spacy.tokens import Doc
+
+    document = entry.document
+    text, spans, tokens = document.text, sorted(set(document.spans)), tokenizer(document.text)
+    cuts = {edge for token in tokens for edge in (token.idx, token.idx + len(token))}
+    for span in spans:
+        if not {span.start, span.end} <= cuts:
+            remark = "kept, but with an end inside a token of spaCy's, which its training may pass over"
+            report.count(entry.place, "span", remark)
+    cuts |= {edge for span in spans for edge in (span.start, span.end)}
+    spaces = {token.idx + len(token) for token in tokens if token.whitespace_}  # which are no tokens of their own
+    ranges = [(start, end) for start, end in pairwise(sorted({*cuts, len(text)})) if start not in spaces]
+    doc = Doc(tokens.vocab, [text[start:end] for start, end in ranges], [end in spaces for _, end in ranges])
+    in_doc = {span: doc.char_span(span.start, span.end, span.label) for span in spans}
+    doc.spans[_SPAN_GROUP] = list(in_doc.values())
+    doc.set_ents([in_doc[span] for level in levels(spans)[:1] for span in level])
+    return doc
