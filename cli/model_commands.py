@@ -9,13 +9,14 @@ from typer import Argument, Option
 
 from ..backend.settings import load_settings
 from ..formats import jsonl
+from ..formats.entries import Report
 from ..formats.hints import Hints
 from ..model.cache import Cache
 from ..model.presets import load_preset
 from ..model.text import Span, describe_left_out, scores
-from . import options
+from . import errors_page, options
 from .console import print_bytes, print_table, progress_bars, say, tell
-from .file_commands import read_documents, read_records
+from .file_commands import read_documents, read_labelled, read_records
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 
@@ -62,15 +63,20 @@ def evaluate(
     folder: Folder,
     file: Annotated[Path, Argument(metavar="FILE", help="A labelled file, or a folder of them.")],
     as_json: options.Json = False,
+    errors: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with the wrong spans.")] = None,
     device: options.Device = None,
     format_: options.Format = None,
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
     """Score a model by exact match."""
-    documents = read_documents([file], Hints(format_, text_field, columns))
-    result = scores.evaluate(documents, _find_spans(folder, [document.text for document in documents], device))
+    errors_page.check_path(errors)
+    entries = read_labelled([file], Report(), Hints(format_, text_field, columns))
+    documents = [entry.document for entry in entries]
+    result = scores.evaluate(documents, found := _find_spans(folder, [document.text for document in documents], device))
     figures = result.as_dict("labels", "lengths", "nesting")
+    if errors:
+        errors_page.save(errors, f"Errors of {folder} on {file}", entries, found, figures)
     if as_json:
         print(json.dumps(figures | {"nested_recall": result.nested_recall}))
         return

@@ -1,1 +1,5 @@
 """Reading and writing files of documents. `registry.py` lists the formats."""
+
+from .writers.documents import write
+
+__all__ = ["write"]

@@ -28,8 +28,8 @@ def write(corpus: Corpus, report: Report) -> list[dict[str, bytes]]:
 def _names(entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
     """Each text's `id` or `task`, if these can name the files, or else its number; and the key that was used."""
     for key in ("id", "task"):
-        values = [entry.record.get(key, "") for entry in entries]
-        names = [f"{value:06}" if type(value) is int else str(value) for value in values]
+        values = [entry.record.get(key) for entry in entries]
+        names = [f"{value:06}" if type(value) is int else str(value or "") for value in values]
         if all(map(_is_file_name, names)) and len({name.casefold() for name in names}) == len(names):
             return names, [key]
     return [f"{number:06}" for number in range(1, len(entries) + 1)], []

@@ -25,7 +25,9 @@ def write(documents: Iterable[Document], path: str | PathLike[str], format: str,
 def _entry(place: Place, document: Document) -> Entry:
     for span in document.spans:
         if not 0 <= span.start <= span.end <= len(document.text):
-            raise place.error(f"span {span.start}-{span.end} does not lie in the text ({len(document.text)} characters)")
+            raise place.error(
+                f"span {span.start}-{span.end} does not lie in the text ({len(document.text)} characters)"
+            )
         if not span.label:
             raise place.error(f"span {span.start}-{span.end} has no label")
     others = {"unknown_labels": sorted(document.unknown)} if document.unknown else {}

@@ -62,9 +62,7 @@ def split(
         else:
             own[index] = shares.part(text_hash(group))
     firsts = _first_joined(hashes, groups)
-    fixed = {
-        first for first, entry in zip(firsts, entries, strict=True) if is_test and is_test(entry.record["text"])
-    }
+    fixed = {first for first, entry in zip(firsts, entries, strict=True) if is_test and is_test(entry.record["text"])}
     parts = []
     for entry, first, alone in zip(entries, firsts, own, strict=True):
         if shares.test and first in fixed:

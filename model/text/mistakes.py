@@ -1,4 +1,4 @@
-"""What a model got wrong in a text: the spans that exact match counts against it, paired up where they belong together."""
+"""What a model got wrong in a text: the spans that exact match counts against it, paired where they match."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from pyramid_ner.formats import files, write
 from pyramid_ner.formats.entries import Report
-from pyramid_ner.formats.writers.registry import WRITERS
 from pyramid_ner.model.text import Document, Span, trim, trimmed_spans
 
 PIECES = [" ", "  ", "\n", "\r\n", "\t", "\xa0", "IL-2", "50mg", "O", "B-X", "#", '"', ",", ";", "=A1", "-DOCSTART-"]
@@ -33,7 +32,9 @@ def without_spacing(document):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize(("format_", "suffix"), [*((name, each.suffix) for name, each in WRITERS.items())])
+@pytest.mark.parametrize(
+    ("format_", "suffix"), [("jsonl", ""), ("label-studio", ""), ("conll", ".conll"), ("brat", "")]
+)
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
 @given(written=st.lists(documents(), min_size=1, max_size=3))
 @example(written=[Document("Bank of\nRome", (Span(0, 12, "ORG"), Span(8, 12, "LOC"), Span(8, 12, "TEAM")))])
