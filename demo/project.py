@@ -1,13 +1,14 @@
 """The sample texts, and a Label Studio project made of them."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.formats.entries import Entry, Place
 from pyramid_ner.formats.labelstudio.write_tasks import to_tasks
-from pyramid_ner.model.text.spans import Document, Span
+from pyramid_ner.model.text.spans import Document
+
+from .markup import read_line, read_lines
 
 LABELLED = 30
 CONFIG = """<View>
@@ -32,21 +33,11 @@ _DESCRIPTION = f"Invented sentences. The first {LABELLED} are model-labelled; co
 
 def unmark(line: str) -> Document:
     """Read a line such as `The {O Bank of {P Canada}}`."""
-    text, spans, opened = "", [], []
-    for part in re.split(r"(\{\w |\})", line):
-        if part.startswith("{"):
-            opened.append((len(text), _LABELS[part[1]]))
-        elif part == "}":
-            start, label = opened.pop()
-            spans.append(Span(start, len(text), label))
-        else:
-            text += part
-    return Document(text, tuple(sorted(spans)))
+    return read_line(line, _LABELS)
 
 
 def samples() -> list[Document]:
-    lines = _SAMPLES.read_text(encoding="utf-8").splitlines()
-    return [unmark(line) for line in lines if not line.startswith("#")]
+    return read_lines(_SAMPLES, _LABELS)
 
 
 def create_project(studio: LabelStudio, title: str, documents: Sequence[Document], labelled: int) -> int:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from .. import constants
-from ..text import Document, Score, Span, evaluate, trimmed_spans
+from ..text import Document, Score, Span, evaluate, evaluate_documents, trimmed_spans
 from ..text.intervals import resampled_sums
 
 Suggestions = Sequence[Sequence[Span]]
@@ -39,6 +39,22 @@ def judge(held_out: Sequence[Document], current: Suggestions, candidate: Suggest
         if each.before.gold >= constants.SPANS_TO_JUDGE_A_LABEL and each.worse >= sure:
             return Verdict("rejected", f"clearly worse{f' on {label}' if label else ''}: {each}")
     return Verdict("promoted", f"not clearly worse: {comparisons[None]}")
+
+
+def judge_details(
+    held_out: Sequence[Document], current: Sequence[Document], candidate: Sequence[Document]
+) -> Verdict | None:
+    """A rejection if its relations, or its attributes, are clearly worse. Whole texts are resampled."""
+    if not any(each.details for each in current):
+        return None
+    by_task = [evaluate_documents(held_out, side).by_task for side in (current, candidate)]
+    for sort in ("relations", "attributes"):
+        old, new = ([each[sort, ""].get(text, Score()) for text in range(len(held_out))] for each in by_task)
+        before, after = sum(old, Score()), sum(new, Score())
+        if before.gold >= constants.SPANS_TO_JUDGE_A_LABEL and _share_worse(old, new) >= constants.SURE_OF_A_LABEL:
+            figures = f"F1 {after.f1:.3f} against {before.f1:.3f} on {before.gold} held-out {sort}"
+            return Verdict("rejected", f"clearly worse on {sort}: {figures}")
+    return None
 
 
 def against_best(

@@ -11,11 +11,11 @@ from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
-from ..suggest.tuning import tune, untuned
-from ..text import Span, Weight
+from ..suggest.tuning import gate_details, tune, untuned
+from ..text import Document, Span, Weight
 from .builder import RecommenderBuilder
 from .documents import TrainingDocument, first_words, is_held_out, text_hash, text_id
-from .promotion import Verdict, against_best, judge
+from .promotion import Verdict, against_best, judge, judge_details
 from .scoring import Output, Scores
 from .teaching import Teaching
 from .version import Lineage, Version
@@ -95,9 +95,12 @@ def learn(
     version = replace(version, rule=tune(judged, found, serve(version, trainable).memory, version.rule))
     recommender = serve(version, trainable)
     output = Output.decoded(recommender, read, progress)
+    if (gated := gate_details(judged, output.served, version.rule)) != version.rule:
+        version, output = replace(version, rule=gated), output.under(gated)
+        recommender = serve(version, trainable)
 
-    def suggestions(earlier: Version) -> list[list[Span]]:
-        return serve(earlier, trainable).suggest(texts, progress=progress)
+    def suggestions(earlier: Version) -> list[Document]:
+        return serve(earlier, trainable).annotate(texts, progress=progress)
 
     best, is_best = yardsticks.best, True
     # One that has learned what is now deleted, left out or held out is no fair rival.
@@ -108,11 +111,13 @@ def learn(
     elif knows_test_set:
         verdict = Verdict("unjudged", "the version before it had learned texts of the test set")
     else:
-        verdict, is_best = judge(judged, of_current := suggestions(current), output.served), False
+        of_current, is_best = suggestions(current), False
+        verdict = judge(judged, _spans_of(of_current), _spans_of(output.served))
+        verdict = judge_details(judged, of_current, output.served) or verdict
         if verdict.decision != "rejected":
             later = [each.annotated_at > best.lineage.until for each in judged]
             of_best = of_current if best is current else suggestions(best)
-            decline, is_best = against_best(judged, later, of_best, output.served)
+            decline, is_best = against_best(judged, later, _spans_of(of_best), _spans_of(output.served))
             verdict = decline or verdict
 
     seen = {id_ for key, id_ in in_test_set.items() if key in lineage.learned}  # by a model that was imported
@@ -173,3 +178,7 @@ def _words(documents: Iterable[TrainingDocument]) -> int:
 
 def _spans(documents: Iterable[TrainingDocument]) -> int:
     return sum(len(document.spans) for document in documents)
+
+
+def _spans_of(documents: Iterable[Document]) -> list[Sequence[Span]]:
+    return [document.spans for document in documents]

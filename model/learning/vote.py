@@ -1,13 +1,13 @@
 """How several annotations of one text become one, in the server and in exported files, and how far they agree."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, TypeVar
 
-from ..text import Document, Score, Span, trimmed_spans
+from ..text import Attribute, Detail, Document, Score, Span, trimmed_details, trimmed_spans
 
 
 @dataclass(frozen=True)
@@ -40,31 +40,58 @@ def deciding(votes: Sequence[V]) -> Sequence[V]:
     return [vote for vote in votes if vote.ground_truth][-1:] or votes
 
 
+class _Opinion:
+    """What one annotation says of a span or a detail: yes, no, or None if its author was not asked."""
+
+    def __init__(self, annotation: Document) -> None:
+        self.spans, self.details, self._annotation = trimmed_spans(annotation), trimmed_details(annotation), annotation
+        self._answered = {(each.span, each.name) for each in self.details if isinstance(each, Attribute)}
+
+    def of_span(self, span: Span) -> bool | None:
+        return span in self.spans or (None if span.label in self._annotation.unknown else False)
+
+    def of_detail(self, detail: Detail) -> bool | None:
+        was_asked = self.spans.issuperset(detail.spans) and detail.kind not in self._annotation.unasked
+        chose_another = isinstance(detail, Attribute) and (detail.span, detail.name) in self._answered
+        return detail in self.details or (False if was_asked or chose_another else None)
+
+
 def merge(annotations: Sequence[Document], weights: Sequence[float] = ()) -> Document:
-    """Keep each span that has most of the weight of those who knew its label. The latest of them breaks a tie."""
+    """Keep each span that has most of the weight of those who knew its label. The latest of them breaks a tie.
+
+    A relation or an attribute of the spans kept is decided in the same way, by those who marked its spans.
+    """
     if len(annotations) == 1:
         return annotations[0]
-    marked = [trimmed_spans(annotation) for annotation in annotations]
+    opinions = [*map(_Opinion, annotations)]
 
-    def wins(span: Span) -> bool:
-        voters = zip(marked, annotations, weights or [1] * len(marked), strict=True)
-        votes = [
-            weight if span in spans else -weight
-            for spans, each, weight in voters
-            if span in spans or span.label not in each.unknown
-        ]
+    def wins(ballots: Iterable[bool | None]) -> bool:
+        cast = zip(ballots, weights or [1] * len(opinions), strict=True)
+        votes = [weight if ballot else -weight for ballot, weight in cast if ballot is not None]
         return (math.fsum(votes) or votes[-1]) > 0
 
-    unknown = frozenset.intersection(*(annotation.unknown for annotation in annotations))
-    return Document(annotations[-1].text, tuple(sorted(filter(wins, set().union(*marked)))), unknown)
+    marked = set().union(*(each.spans for each in opinions))
+    spans = {span for span in marked if wins(each.of_span(span) for each in opinions)}
+    details = (detail for each in opinions for detail in each.details if spans.issuperset(detail.spans))
+    merged = Document(
+        annotations[-1].text,
+        tuple(sorted(spans)),
+        frozenset.intersection(*(each.unknown for each in annotations)),
+        unasked=frozenset.intersection(*(each.unasked for each in annotations)),
+    )
+    return merged.with_details(detail for detail in details if wins(each.of_detail(detail) for each in opinions))
 
 
 def agreement(annotations: Sequence[Document]) -> dict[str, Score]:
-    """For each label, every pair of a text's annotations scored against each other. F1 is the agreement."""
-    labels: dict[str, Score] = defaultdict(Score)
-    marked = [(trimmed_spans(each), each.unknown) for each in annotations]
-    for (one, unknown), (other, also_unknown) in combinations(marked, 2):
-        first, second, both = (Counter(span.label for span in spans) for spans in (one, other, one & other))
-        for label in (first.keys() | second.keys()) - unknown - also_unknown:
-            labels[label] += Score(first[label], second[label], both[label])
-    return labels
+    """For each label and kind of detail, every pair of a text's annotations scored against each other, as F1.
+
+    A detail counts only where both annotations have its spans.
+    """
+    names: dict[str, Score] = defaultdict(Score)
+    for one, other in combinations(map(_Opinion, annotations), 2):
+        ballots = [(span.label, one.of_span(span), other.of_span(span)) for span in one.spans | other.spans]
+        ballots += [(each.kind, one.of_detail(each), other.of_detail(each)) for each in one.details | other.details]
+        for name, first, second in ballots:
+            if first is not None and second is not None:
+                names[name] += Score(int(first), int(second), int(first and second))
+    return names

@@ -121,6 +121,6 @@ def _agreements(texts: Iterable[AnnotatedText]) -> dict[tuple[Annotator, bool], 
     for text in texts:
         for own, other in permutations(text.annotations, 2):
             if not own.ground_truth and (other.ground_truth or own.annotator != other.annotator):
-                score = sum(agreement([other.document, own.document]).values(), Score())
+                score = sum(agreement([each.document.with_details(()) for each in (other, own)]).values(), Score())
                 found[own.annotator, other.ground_truth][text.task] += score
     return found

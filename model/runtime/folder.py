@@ -16,8 +16,10 @@ from torch import Tensor
 from ..errors import DamagedError, PyramidError, explain, first_line
 from ..presets import Preset
 from .cells import SpanClass
+from .describer import DetailClasses
 
 FORMAT = 1
+FORMAT_WITH_DETAILS = 2  # so that a release which knows none asks to be upgraded
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
 
@@ -33,6 +35,7 @@ class Description(BaseModel):
     encoder_hashes: list[str] = []  # the first release wrote none
     bundled: bool = False  # whether the preset names its encoders by paths inside the folder
     weights_sha256: str = ""  # empty unless the model was loaded from a folder
+    details: DetailClasses | None = None  # if it has learned relations or attributes
 
 
 def check_writable(folder: Path) -> None:
@@ -59,7 +62,10 @@ def write_folder(
     new.mkdir(parents=True)
     try:
         content = safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
-        fields = description.model_dump() | {"weights_sha256": hashlib.sha256(content).hexdigest()}
+        fields = description.model_dump(exclude_none=True) | {
+            "format": FORMAT_WITH_DETAILS if description.details else FORMAT,
+            "weights_sha256": hashlib.sha256(content).hexdigest(),
+        }
         _write(new / _WEIGHTS, content)
         _write(new / _DESCRIPTION, json.dumps(fields, indent=2).encode())
         add(new)
@@ -77,8 +83,8 @@ def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
         raise DamagedError(f"{folder} is not a model folder: it has no {_DESCRIPTION}")
     try:
         fields = json.loads((folder / _DESCRIPTION).read_bytes())
-        if isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
-            raise PyramidError(f"{folder} has model format {fields['format']}, not {FORMAT}: upgrade pyramid-ner")
+        if isinstance(fields, dict) and fields.get("format", FORMAT) not in (FORMAT, FORMAT_WITH_DETAILS):
+            raise PyramidError(f"{folder} has model format {fields['format']}, which is unknown: upgrade pyramid-ner")
         description, content = Description.model_validate(fields), (folder / _WEIGHTS).read_bytes()
         if hashlib.sha256(content).hexdigest() != description.weights_sha256:
             raise ValueError(f"{_WEIGHTS} does not match its checksum")

@@ -16,19 +16,21 @@ from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
 from ..progress import Progress, silent
-from ..text import Span, without_crossing
+from ..text import Detail, Document, Span, without_crossing
 from .cells import SpanProbabilities, to_spans
+from .describer import Describer, as_found
 from .folder import Description, read_folder, write_folder
 from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
 _CHARACTERS_IN_MEMORY = 100_000
 _FEW_CLASSES = 100  # with more, those two shrink in proportion, as each span has a number for each class
+_DETAILS = "details."  # begins the names of the describer's weights
 _THREAD = InferenceThread()
 
 
 class Tagger:
-    """Finds nested and crossing spans in raw text. `load` and `predict` are its public interface."""
+    """Finds nested and crossing spans in raw text. `load`, `predict` and `annotate` are its public interface."""
 
     def __init__(self, description: Description, encoders: Encoders, cache: Cache | None = None) -> None:
         self.description = description
@@ -41,6 +43,7 @@ class Tagger:
         # Only the remedy layer can be inside an entity: (depth, classes).
         inside = [[each.inside and layer < preset.depth - 1 for each in self.classes] for layer in range(preset.depth)]
         self._impossible = torch.tensor(inside, device=encoders.device)
+        self.describer = Describer(description.details, preset, self.network.words) if description.details else None
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "Tagger":
@@ -59,6 +62,9 @@ class Tagger:
                 raise PyramidError(f"the encoder {name} has changed since {path} was trained: restore it or retrain")
         tagger = cls(description, encoders)
         try:
+            if tagger.describer:
+                names = [name for name in weights if name.startswith(_DETAILS)]
+                tagger.describer.network.load_state_dict({n.removeprefix(_DETAILS): weights.pop(n) for n in names})
             tagger.network.load_state_dict(weights)
         except RuntimeError:
             raise DamagedError(f"the model in {path} is damaged: its weights do not fit its settings") from None
@@ -69,7 +75,7 @@ class Tagger:
         return sorted({label for each in self.classes for label in each.labels})
 
     def save(self, path: Path) -> None:
-        write_folder(path, self.description, self.network.state_dict())
+        write_folder(path, self.description, self._weights())
 
     def export(self, path: Path, card: str) -> None:
         """Save with the encoders and a model card, as a folder that needs nothing else."""
@@ -82,7 +88,15 @@ class Tagger:
                 part.save(folder / places[name])
 
         changes = {"preset": self.preset.with_encoders(places.__getitem__), "bundled": True}
-        write_folder(path, self.description.model_copy(update=changes), self.network.state_dict(), add)
+        write_folder(path, self.description.model_copy(update=changes), self._weights(), add)
+
+    def _weights(self) -> dict[str, Tensor]:
+        of_details = self.describer.network.state_dict(prefix=_DETAILS) if self.describer else {}
+        return {**self.network.state_dict(), **of_details}
+
+    def set_describer(self, describer: Describer | None) -> None:
+        self.describer = describer
+        self.description = self.description.model_copy(update={"details": describer.classes if describer else None})
 
     def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
         """The spans of each text, sorted by position."""
@@ -90,15 +104,50 @@ class Tagger:
             raise TypeError("predict takes a list of texts, not one text")
         return [self.spans(each) for each in self.read(list(texts), progress)]
 
+    def annotate(self, texts: Iterable[str], *, progress: Progress = silent) -> list[Document]:
+        """Each text with its spans, and with their relations and attributes if the model has learned any."""
+        if isinstance(texts, str):
+            raise TypeError("annotate takes a list of texts, not one text")
+        return [
+            each for group, report in self._encoded(list(texts), progress) for each in self.documents(group, report)
+        ]
+
+    def documents(self, texts: Sequence[EncodedText], between: Callable[[], None] = lambda: None) -> list[Document]:
+        spans = [*map(self.spans, self.classify(texts, between))]
+        details = self.describer.find(texts, spans, between) if self.describer else [[] for _ in texts]
+        return [as_found(text.text, *found) for text, *found in zip(texts, spans, details, strict=True)]
+
+    def details(
+        self, texts: Sequence[str], spans: Sequence[Sequence[Span]], progress: Progress = silent
+    ) -> list[list[Detail]]:
+        """The likely details of these spans, whoever found them. Only texts that have spans are encoded."""
+        found: list[list[Detail]] = [[] for _ in texts]
+        waiting = iter(marked := [index for index, each in enumerate(spans) if each])
+        for group, report in self._encoded([texts[at] for at in marked], progress) if self.describer else ():
+            assert self.describer
+            indexes = list(islice(waiting, len(group)))
+            for at, details in zip(
+                indexes, self.describer.find(group, [spans[i] for i in indexes], report), strict=True
+            ):
+                found[at] = details
+        return found
+
     def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[SpanProbabilities]:
         """Run the encoders and the network over the texts, a few at a time."""
+        for group, report in self._encoded(texts, progress):
+            yield from self.classify(group, report)
+
+    def _encoded(
+        self, texts: Sequence[str], progress: Progress
+    ) -> Iterator[tuple[list[EncodedText], Callable[[], None]]]:
+        """As many texts as fit in memory, and a function that reports the progress."""
         done = 0
 
         def report(*_: object) -> None:  # also between the batches of one long text
             progress("predicting", done, len(texts))
 
         for group in batches(texts, len, self._affordable(_CHARACTERS_IN_MEMORY)):
-            yield from self.classify(encode_texts(group, self.encoders, self.preset, self.cache, report), report)
+            yield encode_texts(group, self.encoders, self.preset, self.cache, report), report
             done += len(group)
         report()
 
@@ -130,6 +179,7 @@ class Tagger:
         new = [old._replace(labels=tuple(sorted({*filter(None, map(rename, old.labels))}))) for old in self.classes]
         tagger = copy.copy(self)
         tagger.classes, tagger.description = new, self.description.model_copy(update={"tags": new})
+        tagger.set_describer(self.describer and self.describer.renamed(rename))
         return tagger
 
     def _affordable(self, amount: int) -> int:

@@ -7,7 +7,7 @@ from statistics import fmean
 from pydantic import BaseModel
 
 from .. import constants
-from ..text import Document, Range, Span, TokenizedText, tokenized, without_crossing
+from ..text import Detail, Document, Range, Span, TokenizedText, tokenized, without_crossing
 from .memory import Evidence, PhraseMemory
 from .source import MEMORY, MODEL
 
@@ -19,9 +19,13 @@ class DecisionRule(BaseModel, frozen=True):
     thresholds: dict[str, float] = {}  # for the labels that have their own
     memory_weight: float = constants.MEMORY_WEIGHTS_TRIED[1]
     crossing: bool = False  # whether spans that cross each other may be suggested
+    detail_thresholds: dict[str, float] = {}  # for the kinds of relation and attribute that need a higher score
 
     def passes(self, span: Span) -> bool:
         return span.score >= self.thresholds.get(span.label, self.threshold)
+
+    def shows(self, detail: Detail) -> bool:
+        return detail.score >= self.detail_thresholds.get(detail.kind, constants.SUGGESTED_DETAIL)
 
 
 def combine(text: str, found: Sequence[Span] | None, memory: PhraseMemory, rule: DecisionRule) -> list[Span]:

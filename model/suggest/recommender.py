@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from .. import constants
 from ..progress import Progress, silent
-from ..text import Document, Span, tokenized
+from ..text import Detail, Document, Span, tokenized
 from .cached_tagger import CachedTagger
 from .combine import DecisionRule, combine
 from .memory import PhraseMemory
@@ -58,6 +58,21 @@ class Recommender:
                 else Weighed(own, [])
             )
         return weighed
+
+    def details(
+        self, texts: Sequence[str], spans: Sequence[Sequence[Span]], progress: Progress = silent
+    ) -> list[list[Detail]]:
+        """The relations and attributes to show with these spans, whichever source they came from."""
+        found = self.model.tagger.details(texts, spans, progress) if self.model else [[] for _ in texts]
+        return [[*filter(self.rule.shows, details)] for details in found]
+
+    def annotate(
+        self, texts: Sequence[str], model_spans: Sequence[list[Span]] = (), progress: Progress = silent
+    ) -> list[Document]:
+        """Each text with all that is shown in it."""
+        spans = self.suggest(texts, model_spans, progress)
+        rows = zip(texts, spans, self.details(texts, spans, progress), strict=True)
+        return [Document(text, tuple(shown)).with_details(details) for text, shown, details in rows]
 
     def _renamed(self, spans: Sequence[Span]) -> list[Span]:
         return [replace(span, label=label) for span in spans if (label := self.rename(span.label))]

@@ -1,11 +1,12 @@
 """Choosing the thresholds and the memory's weight that save the most edits."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from .. import constants
 from ..runtime.tagger import Tagger
-from ..text import Document, Span, trimmed_spans
+from ..text import Detail, Document, Span, trimmed_details, trimmed_spans
 from .combine import DecisionRule, combine
 from .memory import PhraseMemory
 
@@ -48,7 +49,23 @@ def tune(
     return rule.model_copy(update={"threshold": threshold, "thresholds": own})
 
 
-def _best(tried: dict[float, dict[tuple[int, Span], bool]], default: float) -> float:
+def gate_details(documents: Sequence[Document], shown: Sequence[Document], rule: DecisionRule) -> DecisionRule:
+    """Raise the threshold of each kind of detail whose suggestions clearly cost edits, if need be above any score."""
+    offered: dict[str, dict[tuple[int, Detail], bool]] = defaultdict(dict)
+    for index, (document, suggested) in enumerate(zip(documents, shown, strict=True)):
+        gold = trimmed_details(document)
+        for detail in (each for each in suggested.details if each.kind not in document.unasked):
+            offered[detail.kind][index, detail] = detail in gold
+    default = constants.SUGGESTED_DETAIL
+    levels = [default, *(at for at in constants.THRESHOLDS_TRIED if at > default), constants.UNREACHABLE]
+    best = {
+        kind: _best({at: {key: own[key] for key in own if key[1].score >= at} for at in levels}, default)
+        for kind, own in offered.items()
+    }
+    return rule.model_copy(update={"detail_thresholds": {kind: at for kind, at in best.items() if at != default}})
+
+
+def _best(tried: Mapping[float, Mapping[Any, bool]], default: float) -> float:
     """The setting that saves the most edits over the default, less a margin for chance."""
 
     def sure_gain(setting: float) -> float:

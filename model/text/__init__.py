@@ -1,6 +1,6 @@
-"""Plain values: spans, documents, tokens, phrases and scores. Nothing here imports torch."""
+"""Plain values: spans and their details, documents, tokens, phrases and scores. Nothing here imports torch."""
 
 from .phrases import Phrase, PhraseSet, Range, TokenizedText, phrase_of, tokenized
-from .scores import Evaluation, Score, evaluate, with_interval
-from .spans import Document, Span, Weight, crossing, describe_left_out, without_crossing
-from .tokens import Token, segment, tokenize, trim, trimmed_spans
+from .scores import Evaluation, Score, evaluate, evaluate_documents, with_interval
+from .spans import Attribute, Detail, Document, Relation, Span, Weight, crossing, describe_left_out, without_crossing
+from .tokens import Token, segment, tokenize, trim, trimmed_details, trimmed_spans

@@ -1,13 +1,13 @@
-"""Exact-match scores: a span is right only if its offsets and its label are."""
+"""Exact-match scores: a span is right only if its offsets and its label are, and a detail only if its spans are."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .intervals import share_interval
-from .spans import Document, Span, nested
-from .tokens import trimmed_spans
+from .spans import Document, Relation, Span, nested
+from .tokens import trimmed_details, trimmed_spans
 
 _LENGTHS = {"9+": 9, "5-8": 5, "4": 4, "3": 3, "2": 2, "1": 0}  # the fewest words in each bucket
 
@@ -57,14 +57,22 @@ class Evaluation:
     lengths: dict[str, Score]  # by white-space-separated words: "1" to "4", "5-8" and "9+", empty ones too
     nesting: dict[str, Score]  # "nested", for a span that contains another or lies inside one, and "flat"
     by_task: dict[tuple[str, str], dict[Hashable, Score]] = field(compare=False, repr=False)  # by breakdown and name
+    relations: Score = Score()
+    attributes: Score = Score()
 
     def as_dict(self, *breakdowns: str) -> dict[str, Any]:
-        """The overall figures and those of the breakdowns named, each F1 with its interval."""
+        """The overall figures and those of the breakdowns named, each F1 with its interval.
+
+        If there are relations or attributes, they have their own, overall and under "labels" for each kind.
+        """
 
         def figures(breakdown: str, name: str) -> dict[str, Any]:
             return with_interval(self.by_task[breakdown, name].values())
 
         parts = {key: {name: figures(key, name) for name in getattr(self, key)} for key in breakdowns}
+        for key in ("relations", "attributes"):
+            if kinds := sorted(name for breakdown, name in self.by_task if breakdown == key and name):
+                parts[key] = figures(key, "") | {"labels": {name: figures(key, name) for name in kinds}}
         return figures("overall", "") | parts
 
     @property
@@ -100,3 +108,21 @@ def evaluate(
     breakdowns = {"labels": labels, "lengths": [*reversed(_LENGTHS)], "nesting": ["nested", "flat"]}
     parts = {key: {name: total(key, name) for name in names} for key, names in breakdowns.items()}
     return Evaluation(total("overall", ""), **parts, by_task=dict(by_task))
+
+
+def evaluate_documents(
+    documents: Sequence[Document], predictions: Sequence[Document], tasks: Sequence[Hashable] = ()
+) -> Evaluation:
+    """Spans, relations and attributes. Details are scored only if the gold documents have some of their sort."""
+    of_spans = evaluate(documents, [each.spans for each in predictions], tasks)
+    golds = [*map(trimmed_details, documents)]
+    sorts = {type(detail) for gold in golds for detail in gold}
+    by_task: dict[tuple[str, str], dict[Hashable, Score]] = defaultdict(lambda: defaultdict(Score))
+    for task, document, gold, found in zip(tasks or range(len(golds)), documents, golds, predictions, strict=True):
+        asked = {each for each in found.details if type(each) in sorts and each.kind not in document.unasked}
+        for detail in gold | asked:
+            score = Score(int(detail in gold), int(detail in asked), int(detail in gold and detail in asked))
+            for name in ("", detail.kind):
+                by_task["relations" if isinstance(detail, Relation) else "attributes", name][task] += score
+    relations, attributes = (sum(by_task[key, ""].values(), Score()) for key in ("relations", "attributes"))
+    return replace(of_spans, by_task=of_spans.by_task | by_task, relations=relations, attributes=attributes)

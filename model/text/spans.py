@@ -1,9 +1,9 @@
-"""Documents and their spans."""
+"""Documents, their spans, and the spans' *details*: relations between them, and their attributes."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 
 @dataclass(frozen=True, order=True)
@@ -17,13 +17,81 @@ class Span:
     sources: tuple[str, ...] = field(default=(), compare=False, repr=False)  # that proposed it, if it is a suggestion
 
 
+@dataclass(frozen=True, order=True)
+class Relation:
+    """A link from one span to another. One that runs both ways is two relations, and one without a label has ""."""
+
+    head: Span
+    tail: Span
+    label: str = ""
+    score: float = field(default=1.0, compare=False)
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return self.head, self.tail
+
+    @property
+    def kind(self) -> str:
+        return relation_kind(self.label)
+
+    def on(self, *spans: Span) -> "Relation":
+        return Relation(spans[0], spans[1], self.label, self.score)
+
+
+@dataclass(frozen=True, order=True)
+class Attribute:
+    """One value that a span has under a name, such as "negated" under "polarity"."""
+
+    span: Span
+    name: str
+    value: str
+    score: float = field(default=1.0, compare=False)
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return (self.span,)
+
+    @property
+    def kind(self) -> str:
+        return attribute_kind(self.name, self.value)
+
+    def on(self, *spans: Span) -> "Attribute":
+        return Attribute(spans[0], self.name, self.value, self.score)
+
+
+Detail = Relation | Attribute
+
+
+def relation_kind(label: str) -> str:
+    """A *kind* is to a detail what a label is to a span: the name under which it is learned, scored and counted."""
+    return f"relation: {label}" if label else "relation"
+
+
+def attribute_kind(name: str, value: str) -> str:
+    return f"{name} = {value}"
+
+
 @dataclass(frozen=True)
 class Document:
-    """A text and its spans."""
+    """A text, its spans and their details."""
 
     text: str
     spans: tuple[Span, ...] = ()
     unknown: frozenset[str] = frozenset()  # labels that nobody looked for in it, so their spans may be missing
+    relations: tuple[Relation, ...] = ()
+    attributes: tuple[Attribute, ...] = ()
+    unasked: frozenset[str] = frozenset()  # kinds of detail that nobody looked for in it
+
+    @property
+    def details(self) -> tuple[Detail, ...]:
+        return *self.relations, *self.attributes
+
+    def with_details(self, details: Iterable[Detail]) -> Self:
+        """The same, with these in place of its own, sorted and each once."""
+        distinct = set(details)
+        relations = tuple(sorted(each for each in distinct if isinstance(each, Relation)))
+        attributes = tuple(sorted(each for each in distinct if isinstance(each, Attribute)))
+        return replace(self, relations=relations, attributes=attributes)
 
 
 class Weight(NamedTuple):
@@ -34,7 +102,14 @@ class Weight(NamedTuple):
 
 
 def describe_left_out(by_reason: Counter[str]) -> list[str]:
-    return [f"{count} span{'s' * (count != 1)} left out: {why}" for why, count in sorted(by_reason.items()) if count]
+    """A reason is about spans, unless it begins with "relation: " or "attribute: "."""
+    lines = []
+    for reason, count in sorted(by_reason.items()):
+        what, _, why = (
+            reason.partition(": ") if reason.startswith(("relation: ", "attribute: ")) else ("span", "", reason)
+        )
+        lines += [f"{count} {what}{'s' * (count != 1)} left out: {why}"] * bool(count)
+    return lines
 
 
 def nested(spans: Iterable[Span]) -> set[Span]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import regex
 
-from .spans import Document, Span
+from .spans import Detail, Document, Span
 
 # White space, controls, and invisible marks: soft hyphen, zero-width space and joiners, direction marks, BOM.
 _BLANK = r"[\s\p{Cc}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
@@ -38,6 +38,19 @@ def trimmed_spans(document: Document) -> set[Span]:
     """The document's spans, trimmed, less those that were blank."""
     ranges = ((span, trim(document.text, span.start, span.end)) for span in document.spans)
     return {Span(start, end, span.label, span.score) for span, (start, end) in ranges if start < end}
+
+
+def trimmed_details(document: Document) -> set[Detail]:
+    """The document's details on its trimmed spans, less those of a span that it lacks."""
+    if not document.details:
+        return set()
+    kept = trimmed_spans(document)
+
+    def trimmed(span: Span) -> Span:
+        return Span(*trim(document.text, span.start, span.end), span.label, span.score)
+
+    moved = (each.on(*map(trimmed, each.spans)) for each in document.details)
+    return {each for each in moved if len(kept.intersection(each.spans)) == len(each.spans)}
 
 
 def tokenize(text: str) -> list[Token]:

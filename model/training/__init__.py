@@ -18,7 +18,17 @@ from ..runtime.cells import OUTSIDE, collect_classes, to_cells
 from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
-from ..text import Document, Evaluation, Weight, crossing, describe_left_out, evaluate, tokenize, trimmed_spans
+from ..text import (
+    Document,
+    Evaluation,
+    Weight,
+    crossing,
+    describe_left_out,
+    evaluate_documents,
+    tokenize,
+    trimmed_spans,
+)
+from .details import add_describer
 from .examples import IGNORED, Example, make_examples
 from .partial import with_doubts
 from .recipe import Plan, in_batches, plan_from_scratch, plan_warm_start
@@ -39,7 +49,7 @@ class WarmStart(NamedTuple):
 class Trained(NamedTuple):
     tagger: Tagger
     spans: int
-    left_out: Counter[str]  # gold spans that the model cannot represent, by reason
+    left_out: Counter[str]  # gold spans and relations that the model cannot represent, by reason
     on_dev: Evaluation | None
 
 
@@ -93,12 +103,15 @@ def train(
         plan = plan_from_scratch(examples, preset, rng)
 
     def on_dev() -> Evaluation:
-        return evaluate(dev, [*map(tagger.spans, tagger.classify(encoded[len(documents) :]))])
+        return evaluate_documents(dev, tagger.documents(encoded[len(documents) :]))
 
     run = make_run(tagger, plan)
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
         run.finish((lambda: on_dev().overall.f1) if dev else None, progress)
-    return Trained(tagger, sum(gold.kept for gold in golds), left_out, on_dev() if dev else None)
+        own = [at for at in range(len(documents)) if not weights or weights[at] == Weight()]  # no others have details
+        older = start.tagger.describer if start else None
+        too_far = add_describer(tagger, [(documents[at], encoded[at]) for at in own], plan, rng, older, progress)
+    return Trained(tagger, sum(gold.kept for gold in golds), left_out + too_far, on_dev() if dev else None)
 
 
 @torch.no_grad()

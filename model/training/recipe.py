@@ -14,7 +14,7 @@ from ..batches import batches
 from ..presets import Preset
 from .examples import Example, Swapper
 
-_REFERENCE_TOKENS = 5000  # less text than this still gets as many steps, to learn its few examples well
+REFERENCE_TOKENS = 5000  # less text than this still gets as many steps, to learn its few examples well
 _MOMENTUM = 0.9
 _DECAY_STEPS = 1000
 
@@ -36,8 +36,8 @@ def in_batches(examples: Iterable[Example], preset: Preset) -> list[list[Example
 
 def plan_from_scratch(examples: list[Example], preset: Preset, rng: random.Random) -> Plan:
     steps_in_a_pass = len(in_batches(examples, preset))
-    tokens = max(sum(len(example.window) for example in examples), _REFERENCE_TOKENS)
-    steps = max(math.ceil(preset.steps * math.sqrt(tokens / _REFERENCE_TOKENS)), preset.min_epochs * steps_in_a_pass)
+    tokens = max(sum(len(example.window) for example in examples), REFERENCE_TOKENS)
+    steps = max(math.ceil(preset.steps * math.sqrt(tokens / REFERENCE_TOKENS)), preset.min_epochs * steps_in_a_pass)
     return Plan(_shuffled(examples, examples, preset, rng), steps, steps_in_a_pass)
 
 

@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+from pyramid_ner.model.learning.promotion import judge_details
+from pyramid_ner.model.learning.vote import agreement, merge
+from pyramid_ner.model.suggest.combine import DecisionRule
+from pyramid_ner.model.suggest.tuning import gate_details
+from tests import clinic, corpus
+
+LINE = "{D Rome} gave {E rose}."
+
+
+def annotated(notes="", line=LINE, **fields):
+    return replace(clinic.read(f"{line} | {notes}"), **fields)
+
+
+CAUSES, TREATS, PLAIN = (
+    annotated("1 causes 2, 2 polarity=present"),
+    annotated("1 treats 2, 2 polarity=negated"),
+    annotated(),
+)
+
+
+def test_majority_decides_a_detail_and_the_latest_breaks_a_tie():
+    assert merge([CAUSES, CAUSES, TREATS]) == merge([TREATS, CAUSES]) == CAUSES
+    assert merge([CAUSES, PLAIN, PLAIN]) == PLAIN
+    assert merge([CAUSES, TREATS, TREATS], [1, 0.3, 0.3]) == CAUSES
+
+
+def test_only_those_who_marked_its_spans_and_were_asked_vote_on_a_detail():
+    without_drug = annotated("1 polarity=present", "Rome gave {E rose}.")
+    assert merge([PLAIN, CAUSES, without_drug]) == CAUSES
+    assert merge([CAUSES, without_drug, without_drug]) == without_drug
+    assert merge([CAUSES, annotated(unasked=frozenset({"relation: causes", "polarity = present"}))]) == CAUSES
+
+
+def test_single_choice_keeps_one_value_when_a_value_was_added_between_two_annotations():
+    earlier = annotated("2 polarity=present", unasked=frozenset({"polarity = negated"}))
+    assert merge([annotated("2 polarity=negated"), earlier]).attributes == earlier.attributes
+
+
+def test_span_marked_with_a_space_still_agrees_and_keeps_its_details():
+    spaced = annotated("1 causes 2, 2 polarity=present", "{D Rome }gave {E rose}.")
+    assert merge([PLAIN, spaced, CAUSES]) == CAUSES
+    scores = agreement([spaced, annotated("1 causes 2")])
+    assert {name: score.f1 for name, score in scores.items()} == {
+        "Drug": 1,
+        "Effect": 1,
+        "relation: causes": 1,
+        "polarity = present": 0,
+    }
+
+
+def test_digest_changes_with_details_and_is_the_releases_without_them():
+    digests = [
+        each.digest
+        for each in corpus.for_training([PLAIN, CAUSES, TREATS, annotated("2 causes 1, 2 polarity=present")])
+    ]
+    assert len(set(digests)) == 4 and digests[0] == "e1bb2538"
+
+
+def test_candidate_that_is_clearly_worse_on_relations_is_rejected():
+    gold, no_relation = [CAUSES] * 30, annotated("2 polarity=present")
+    verdict = judge_details(gold, gold, [no_relation] * 15 + gold[15:])
+    assert verdict.decision == "rejected" and "on relations" in verdict.reason
+    assert judge_details(gold, gold, [no_relation, *gold[1:]]) is None
+    assert judge_details(gold[:10], gold[:10], [PLAIN] * 10) is None  # too few to tell
+
+
+def test_kind_that_costs_edits_is_not_suggested():
+    rule = gate_details([annotated("2 polarity=present")] * 10, [CAUSES] * 10, DecisionRule())
+    assert [each.kind for each in CAUSES.details if rule.shows(each)] == ["polarity = present"]
