@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -29,8 +30,9 @@ def serve(
     workers: Annotated[int | None, Option(help="Workers to start; 0 if they run elsewhere.", show_default="1")] = None,
     device: options.Device = None,
     no_auth: Annotated[bool, Option("--no-auth", help="Allow any address without credentials.")] = False,
+    model: Annotated[Path | None, Option(metavar="DIR", help="Serve only this model folder, at /api/tag.")] = None,
 ) -> None:
-    """Run the backend and its workers."""
+    """Run the backend and its workers, or serve one model folder."""
     from ..backend.queues import start_dispatcher
     from ..backend.store import open_database
     from ..backend.web import server
@@ -40,6 +42,12 @@ def serve(
     settings = load_settings(data_dir=data_dir, preset=preset, workers=workers, device=device, **listening)
     start_logging("web")
     stopping = _stop_on_signals()
+    if model:
+        for flag, value in {"--data-dir": data_dir, "--preset": preset, "--workers": workers}.items():
+            if value:
+                log.warning("%s has no effect with --model", flag)
+        _serve_folder(settings, model, stopping)
+        return
     with ExitStack() as running:  # unwinds in the order in which things have to stop: web, workers, Redis
         listener = running.enter_context(server.bind(settings))
         _check(settings)
@@ -53,6 +61,18 @@ def serve(
 
         gc.freeze()  # or each full collection stops every thread, to go through all that torch has imported
         server.run(create_app(settings, database, wake), listener, stopping)
+        log.info("Stopping")
+
+
+def _serve_folder(settings: Settings, folder: Path, stopping: threading.Event) -> None:
+    from ..backend.web import server
+
+    with server.bind(settings) as listener:
+        from ..backend.web.folder_app import create_folder_app
+
+        app = create_folder_app(settings, folder)
+        gc.freeze()  # as in `serve`
+        server.run(app, listener, stopping)
         log.info("Stopping")
 
 

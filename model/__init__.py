@@ -1,19 +1,19 @@
-"""Text in, nested spans out. Importing this package does not load torch; using `Tagger` does."""
+"""Text in, nested spans out. Importing this package does not load torch; using `Tagger`, `train` or `evaluate` does."""
 
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from .errors import PyramidError
-from .text import Span
+from .text import Document, Span
+
+__all__ = ["Document", "PyramidError", "Span", "Tagger", "evaluate", "train"]
 
 if TYPE_CHECKING:
+    from .api import evaluate, train
     from .runtime.tagger import Tagger
+else:  # hidden from type checkers, which would otherwise accept any misspelt name
 
-__all__ = ["PyramidError", "Span", "Tagger"]
-
-
-def __getattr__(name: str) -> Any:
-    if name == "Tagger":
-        from .runtime.tagger import Tagger
-
-        return Tagger
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            return getattr(import_module(".api", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -72,8 +72,10 @@ class SlowSource:
         came = ((each, future.result()) for each, future in asked.items() if future.done())
         return found | self.kept(missing) | {each: spans for each, spans in came if spans is not None}
 
-    def ask(self, questions: Sequence[Question], progress: Progress = silent) -> dict[Question, list[Span]]:
-        """Ask now, and keep the answers. After a failure there are none, and `status` has the cause."""
+    def ask(
+        self, questions: Sequence[Question], progress: Progress = silent, keep: bool = True
+    ) -> dict[Question, list[Span]]:
+        """Ask now, and perhaps `keep` the answers. After a failure there are none, and `status` has the cause."""
         questions = [each for each in questions if self._failures[hash(each)] < _TRIES]
         if not questions or time.monotonic() < self._resting_until:
             return {}
@@ -85,7 +87,8 @@ class SlowSource:
             log.warning("Project %s: the source %s failed: %s", self._key, self.spec.name, error)
             self._keep({}, str(error))
             return {}
-        self._keep(found, None)
+        if keep:
+            self._keep(found, None)
         return found
 
     def opened(self) -> Opened:

@@ -1,4 +1,4 @@
-"""The routes. Only `/predict` ever waits for a model."""
+"""The routes. Only `/predict` and `/api/tag` ever wait for a model."""
 
 import threading
 
@@ -26,16 +26,26 @@ from .interactive import Interactive
 from .metrics import add_metrics
 from .page import add_page
 from .refusals import explain_errors, refuse
-from .server import THREADS
+from .server import PREDICTIONS_IN_FLIGHT
 from .suggestions import Suggester
+from .tagging import add_tagging, project_finder
 
-PREDICTIONS_IN_FLIGHT = THREADS * 2 // 3  # the other threads are kept for the calls that have one second
 
-
-def create_app(settings: Settings, database: Database, wake: Wake = lambda: None) -> Flask:
+def bare_app() -> Flask:
+    """What any backend has: the limit on a body, refusals that name their cause, and `/health`."""
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = limits.BODY_BYTES
     explain_errors(app)
+
+    @app.get("/health")
+    def health() -> Response:
+        return jsonify(status="UP")
+
+    return app
+
+
+def create_app(settings: Settings, database: Database, wake: Wake = lambda: None) -> Flask:
+    app = bare_app()
     statuses = Statuses(settings, database)
     add_metrics(app, database, statuses)
     guard(app, settings)
@@ -43,16 +53,13 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
     add_page(app, settings, database, statuses, suggester, wake)
     interactive = Interactive(suggester.reader)
     prediction_slots = threading.BoundedSemaphore(PREDICTIONS_IN_FLIGHT)
+    add_tagging(app, project_finder(database, suggester.recommenders), prediction_slots)
 
     def stored(key: str) -> ProjectRow | None:
         with database.read() as session:
             if (project := session.get(ProjectRow, key)) is None:
                 refuse_if_erased(session, key)
             return project
-
-    @app.get("/health")
-    def health() -> Response:
-        return jsonify(status="UP")
 
     @app.post("/setup")
     def setup() -> Response:

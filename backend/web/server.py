@@ -17,6 +17,7 @@ from ..settings import Settings
 log = logging.getLogger(__name__)
 
 THREADS = 48
+PREDICTIONS_IN_FLIGHT = THREADS * 2 // 3  # the other threads are kept for the calls that have one second
 _DRAIN_SECONDS = 10
 
 

@@ -28,7 +28,7 @@ _THREAD = InferenceThread()
 
 
 class Tagger:
-    """Finds nested and crossing spans in raw text. `load` and `predict` are its public interface."""
+    """Finds nested and crossing spans in raw text. `load`, `predict` and `save` are its public interface."""
 
     def __init__(self, description: Description, encoders: Encoders, cache: Cache | None = None) -> None:
         self.description = description
@@ -68,8 +68,9 @@ class Tagger:
     def labels(self) -> list[str]:
         return sorted({label for each in self.classes for label in each.labels})
 
-    def save(self, path: Path) -> None:
-        write_folder(path, self.description, self.network.state_dict())
+    def save(self, path: str | Path) -> None:
+        """Write a model folder, in place of any earlier model there."""
+        write_folder(Path(path), self.description, self.network.state_dict())
 
     def export(self, path: Path, card: str) -> None:
         """Save with the encoders and a model card, as a folder that needs nothing else."""

@@ -1,5 +1,6 @@
 """The project's model as a source of spans."""
 
+import copy
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
@@ -33,6 +34,12 @@ class CachedTagger:
 
     def decode(self, probabilities: SpanProbabilities) -> list[Span]:
         return self.tagger.candidates(probabilities, self._lowest_score)
+
+    def without_cache(self) -> "CachedTagger":
+        other = copy.copy(self)
+        other.tagger = copy.copy(self.tagger)
+        other._cache = other.tagger.cache = None
+        return other
 
     def store(self, text: str, spans: list[Span]) -> None:
         if self._cache:

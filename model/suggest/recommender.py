@@ -59,5 +59,9 @@ class Recommender:
             )
         return weighed
 
+    def without_cache(self) -> "Recommender":
+        """The same, for texts of which nothing may stay on disk."""
+        return replace(self, model=self.model and self.model.without_cache())
+
     def _renamed(self, spans: Sequence[Span]) -> list[Span]:
         return [replace(span, label=label) for span in spans if (label := self.rename(span.label))]

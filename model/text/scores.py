@@ -68,6 +68,18 @@ class Evaluation:
         return figures("overall", "") | parts
 
     @property
+    def precision(self) -> float:
+        return self.overall.precision
+
+    @property
+    def recall(self) -> float:
+        return self.overall.recall
+
+    @property
+    def f1(self) -> float:
+        return self.overall.f1
+
+    @property
     def nested_recall(self) -> float | None:
         """None if no gold span is nested."""
         return self.nesting["nested"].recall if self.nesting["nested"].gold else None

@@ -1,0 +1,98 @@
+"""`POST /api/tag`: plain texts in, spans out. Nothing of a request is kept."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+from flask import Flask, Response, jsonify
+from pydantic import AfterValidator, BaseModel, Field
+from werkzeug.exceptions import NotFound, RequestEntityTooLarge, ServiceUnavailable
+
+from ...model import constants
+from ...model.batches import batches
+from ...model.errors import PyramidError
+from ...model.progress import Progress
+from ...model.suggest.catalogue import Kind
+from ...model.text import Span
+from .. import limits
+from ..labelstudio.messages import MessageError, parse
+from ..projects.asking import Question
+from ..projects.recommenders import Recommenders
+from ..projects.schema import LabelSchema
+from ..store import Database, queries
+from .body import read_json
+from .server import PREDICTIONS_IN_FLIGHT
+
+_CHARACTERS_IN_A_BATCH = 20_000
+
+Find = Callable[[Sequence[str], Progress], list[list[Span]]]
+Finder = Callable[[str | None], Find]
+"""Gives what finds spans for the project that a request names, if it names one."""
+
+
+def _within_the_limit(text: str) -> str:
+    if len(text) > limits.TEXT_CHARACTERS:
+        raise ValueError(f"the text has more than {limits.TEXT_CHARACTERS:,} characters: split it")
+    return text
+
+
+class _Request(BaseModel, strict=True):
+    project: Any = None
+    texts: list[Annotated[str, AfterValidator(_within_the_limit)]] = Field(max_length=limits.TASKS)
+
+
+def add_tagging(app: Flask, finder: Finder, slots: threading.BoundedSemaphore) -> None:
+    """A request takes one of the `slots` while it is answered."""
+
+    @app.post("/api/tag")
+    def tag() -> Response:
+        message = parse(_Request, read_json())
+        if not slots.acquire(blocking=False):
+            raise ServiceUnavailable(f"{PREDICTIONS_IN_FLIGHT} predictions are already under way")
+        try:
+            found = _in_time(finder(None if message.project is None else f"{message.project!s:.100}"), message.texts)
+        finally:
+            slots.release()
+        return jsonify(results=[{"spans": [span.as_found() for span in sorted(spans)]} for spans in found])
+
+
+def _in_time(find: Find, texts: list[str]) -> list[list[Span]]:
+    """All or none, as a caller would take a text that was not reached for one without entities."""
+    found, deadline = list[list[Span]](), time.monotonic() + constants.ANSWER_SECONDS
+
+    def check_clock(*_: object) -> None:
+        if time.monotonic() > deadline:
+            done = f"only {len(found):,} of {len(texts):,} texts were tagged in {constants.ANSWER_SECONDS} seconds"
+            raise RequestEntityTooLarge(f"{done}: send fewer or shorter texts at once")
+
+    for part in batches(texts, len, _CHARACTERS_IN_A_BATCH):
+        check_clock()
+        found += find(part, check_clock)
+    return found
+
+
+def project_finder(database: Database, recommenders: Recommenders) -> Finder:
+    """A project's suggestions, but for its LLM, whose budget is for the project's own tasks."""
+
+    def finder(name: str | None) -> Find:
+        if name is None:
+            raise MessageError('name the project by its number, as in {"project": 3, "texts": [...]}')
+        with database.read() as session:
+            try:
+                project = queries.find_project(session, name)
+            except PyramidError as error:
+                raise NotFound(str(error)) from None
+        ready = recommenders.get(project, LabelSchema.of(project))
+        recommender = ready.recommender.without_cache()
+        models = [source for source in ready.sources.slow if source.spec.kind is not Kind.LLM]
+
+        def find(texts: Sequence[str], progress: Progress) -> list[list[Span]]:
+            questions = [Question(None, text) for text in texts]
+            found = {source.spec.name: source.ask(questions, progress, keep=False) for source in models}
+            answers = [{name: spans[each] for name, spans in found.items() if each in spans} for each in questions]
+            return [each.spans for each in recommender.weigh(texts, progress=progress, answers=answers)]
+
+        return find
+
+    return finder

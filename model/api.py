@@ -1,0 +1,54 @@
+"""`train` and `evaluate`, as a user's program calls them."""
+
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import training
+from .errors import PyramidError
+from .presets import load_preset
+from .runtime.tagger import Tagger
+from .text import Document, Evaluation, Span, describe_left_out, scores
+from .training.continuing import with_absent_labels
+
+
+def train(
+    documents: Iterable[Document],
+    preset: str | Path | None = None,
+    *,
+    start_from: Tagger | None = None,
+    dev: Iterable[Document] = (),
+    seed: int = 0,
+    device: str | None = None,
+) -> Tagger:
+    """Train a model, with a built-in preset or a TOML file; or continue a copy of `start_from`, which has its own.
+
+    With `dev`, the weights that score best on it are kept. Spans that cannot be learned are counted in a warning.
+    """
+    if start_from and preset:
+        raise PyramidError("a model that is continued keeps its preset: give `preset` or `start_from`, not both")
+    recipe = start_from.preset if start_from else load_preset(str(preset or "default"))
+    examples, held_out, start = _checked(documents), _checked(dev), None
+    if start_from:
+        examples, start = with_absent_labels(examples, start_from), training.WarmStart(start_from, len(examples))
+    trained = training.train(examples, recipe, start=start, dev=held_out, seed=seed, device=device)
+    for warning in describe_left_out(trained.left_out):
+        warnings.warn(warning, stacklevel=2)
+    return trained.tagger
+
+
+def evaluate(tagger: Tagger, documents: Iterable[Document]) -> Evaluation:
+    """Score a model by exact match. The result has `precision`, `recall` and `f1`, and the same for its `labels`."""
+    if not (gold := _checked(documents)):
+        raise PyramidError("there are no documents to score the model on")
+    return scores.evaluate(gold, tagger.predict(document.text for document in gold))
+
+
+def _checked(documents: Iterable[Document]) -> list[Document]:
+    if isinstance(documents, str | Path):
+        raise TypeError("documents are needed, not a path: read the file with `pyramid_ner.formats.read`")
+    listed = list(documents)
+    for index, each in enumerate(listed):
+        if not (isinstance(each, Document) and all(isinstance(span, Span) for span in each.spans)):
+            raise TypeError(f"item {index} must be a Document(text, [Span(start, end, label), ...]), not {each!r:.80}")
+    return listed

@@ -1,0 +1,99 @@
+"""The spaCy pipeline component `pyramid_ner`, which fills `doc.spans`.
+
+spaCy imports this module for every pipeline, through an entry point. So the model's code is imported only on use.
+"""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from spacy.language import Language
+from spacy.tokens import Doc, SpanGroup
+from spacy.util import minibatch
+
+from .errors import PyramidError
+from .text import Span
+
+if TYPE_CHECKING:
+    from .runtime.tagger import Tagger
+
+_CARD = "A pyramid-ner model folder. `encoders/` holds copies of its encoders, whose own licences apply.\n"
+
+
+class SpanTagger:
+    """Puts a model's spans in a span group, with their `scores` among its `attrs`, as spaCy's own `spancat` does."""
+
+    def __init__(self, folder: Path | None, spans_key: str, device: str | None) -> None:
+        self.folder, self.spans_key, self.device = folder, spans_key, device
+
+    @cached_property
+    def tagger(self) -> "Tagger":
+        """Not loaded when the component is made, as `spacy.load` makes it before it says where the saved copy is."""
+        from .runtime.tagger import Tagger
+
+        if self.folder is None:
+            raise PyramidError('name a model folder: nlp.add_pipe("pyramid_ner", config={"model": "my-model"})')
+        return Tagger.load(self.folder, self.device)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.tagger.labels)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            for doc, spans in zip(batch, self.tagger.predict(doc.text for doc in batch), strict=True):
+                _split_tokens(doc, spans)
+                found = [doc.char_span(span.start, span.end, span.label) for span in spans]
+                scores = [span.score for span in spans]
+                doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=found, attrs={"scores": scores})
+                yield doc
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """With the encoders, so that the pipeline needs nothing else."""
+        path = Path(path)
+        with tempfile.TemporaryDirectory(dir=path.parent) as aside:
+            self.tagger.export(new := Path(aside, "new"), _CARD)
+            if path.exists():
+                shutil.move(path, Path(aside, "old"))
+            new.rename(path)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        from .runtime.tagger import Tagger
+
+        self.folder, self.tagger = Path(path).resolve(), Tagger.load(path, self.device)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process loads the folder for itself."""
+        return {name: value for name, value in vars(self).items() if name != "tagger"}
+
+
+@Language.factory(
+    "pyramid_ner",
+    default_config={"model": None, "spans_key": "sc", "device": None},
+    assigns=["doc.spans"],
+    retokenizes=True,
+)
+def make_component(nlp: Language, name: str, model: str | None, spans_key: str, device: str | None) -> SpanTagger:
+    return SpanTagger(Path(model).resolve() if model else None, spans_key, device)
+
+
+def _split_tokens(doc: Doc, spans: Sequence[Span]) -> None:
+    """Split each token inside which a span starts or ends, as spaCy's spans are whole tokens."""
+    edges = {edge for span in spans for edge in (span.start, span.end)}
+    cuts = {token: [at for at in range(1, len(token)) if token.idx + at in edges] for token in doc}
+    if not any(cuts.values()):
+        return
+    with doc.retokenize() as retokenizer:
+        for token, inside in cuts.items():
+            if inside:
+                pieces = [token.text[start:end] for start, end in pairwise([0, *inside, len(token)])]
+                head = (token, 0) if token.head == token else token.head
+                retokenizer.split(token, pieces, [head, *[(token, 0)] * len(inside)])
