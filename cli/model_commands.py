@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,11 +11,15 @@ from ..backend.settings import load_settings
 from ..formats import jsonl
 from ..formats.hints import Hints
 from ..model.cache import Cache
+from ..model.errors import PyramidError
 from ..model.presets import load_preset
-from ..model.text import Span, describe_left_out, scores
+from ..model.text import Document, Span, describe_left_out, scores
 from . import options
 from .console import print_bytes, print_table, progress_bars, say, tell
 from .file_commands import read_documents, read_records
+
+if TYPE_CHECKING:
+    from ..model.runtime.tagger import Tagger
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 
@@ -25,6 +29,7 @@ def train(
     out: Annotated[Path, Option(help="The model folder to write. An earlier model there is replaced.")],
     dev: Annotated[Path | None, Option(help="A labelled file on which to choose the best weights.")] = None,
     preset: options.Preset = None,
+    from_: Annotated[Path | None, Option("--from", metavar="DIR", help="A model folder to continue.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the first weights and the order.")] = 0,
     device: options.Device = None,
     cache: options.Cache = None,
@@ -33,6 +38,8 @@ def train(
     columns: options.Columns = None,
 ) -> None:
     """Train a model folder from labelled files."""
+    if from_ and preset:
+        raise PyramidError("a model that is continued keeps its preset: give --preset or --from, not both")
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
     hints = Hints(format_, text_field, columns)
@@ -41,14 +48,19 @@ def train(
 
     from ..model import training
     from ..model.runtime.folder import check_writable
+    from ..model.training.continuing import train_further
 
     check_writable(out)
     if replaces := out.is_dir() and any(out.iterdir()):
         tell(f"warning: the model in {out} will be replaced when the training ends")
+    older, device = _to_continue(from_, documents, settings.device, kept) if from_ else None, settings.device
     with progress_bars() as progress:
-        trained = training.train(
-            documents, recipe, dev=dev_documents, seed=seed, device=settings.device, cache=kept, progress=progress
-        )
+        if older:
+            trained = train_further(older, documents, dev=dev_documents, seed=seed, device=device, progress=progress)
+        else:
+            trained = training.train(
+                documents, recipe, dev=dev_documents, seed=seed, device=device, cache=kept, progress=progress
+            )
     trained.tagger.save(out)
     for warning in describe_left_out(trained.left_out):
         tell(f"warning: {warning}")
@@ -92,6 +104,21 @@ def predict(
     records = read_records(file, Hints(format_, text_field, columns))
     found = _find_spans(folder, [record["text"] for record in records], device)
     print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
+
+
+def _to_continue(folder: Path, documents: list[Document], device: str, cache: Cache | None) -> "Tagger":
+    from ..model.runtime.tagger import Tagger
+    from ..model.training.continuing import absent_labels
+
+    tagger = Tagger.load(folder, device)
+    tagger.cache = cache
+    if new := {span.label for document in documents for span in document.spans} - set(tagger.labels):
+        tell(f"New labels: {', '.join(sorted(new))}.")
+    if absent := sorted(absent_labels(documents, tagger)):
+        tell(f"The files have no span of {', '.join(absent)}, so the model also trains on those that it finds there.")
+    if any(Path(name).is_relative_to(folder.resolve()) for name in tagger.encoders.parts):
+        tell(f"warning: the new model will use the encoders in {folder}, so keep that folder")
+    return tagger
 
 
 def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]]) -> None:

@@ -9,7 +9,7 @@ from .errors import PyramidError
 from .presets import load_preset
 from .runtime.tagger import Tagger
 from .text import Document, Evaluation, Span, describe_left_out, scores
-from .training.continuing import with_absent_labels
+from .training.continuing import train_further
 
 
 def train(
@@ -27,11 +27,13 @@ def train(
     """
     if start_from and preset:
         raise PyramidError("a model that is continued keeps its preset: give `preset` or `start_from`, not both")
-    recipe = start_from.preset if start_from else load_preset(str(preset or "default"))
-    examples, held_out, start = _checked(documents), _checked(dev), None
+    examples, held_out = _checked(documents), _checked(dev)
     if start_from:
-        examples, start = with_absent_labels(examples, start_from), training.WarmStart(start_from, len(examples))
-    trained = training.train(examples, recipe, start=start, dev=held_out, seed=seed, device=device)
+        trained = train_further(start_from, examples, dev=held_out, seed=seed, device=device)
+    else:
+        trained = training.train(
+            examples, load_preset(str(preset or "default")), dev=held_out, seed=seed, device=device
+        )
     for warning in describe_left_out(trained.left_out):
         warnings.warn(warning, stacklevel=2)
     return trained.tagger

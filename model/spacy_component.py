@@ -21,6 +21,7 @@ from .text import Span
 if TYPE_CHECKING:
     from .runtime.tagger import Tagger
 
+_INHERITED = "tag", "pos", "ent_type", "ent_kb_id", "ent_id"  # by the pieces of a token
 _CARD = "A pyramid-ner model folder. `encoders/` holds copies of its encoders, whose own licences apply.\n"
 
 
@@ -86,14 +87,34 @@ def make_component(nlp: Language, name: str, model: str | None, spans_key: str, 
 
 
 def _split_tokens(doc: Doc, spans: Sequence[Span]) -> None:
-    """Split each token inside which a span starts or ends, as spaCy's spans are whole tokens."""
+    """Split each token inside which a span starts or ends, as spaCy's spans are whole tokens.
+
+    spaCy would leave other tokens' annotations on the pieces, and the span groups on the wrong tokens.
+    """
     edges = {edge for span in spans for edge in (span.start, span.end)}
-    cuts = {token: [at for at in range(1, len(token)) if token.idx + at in edges] for token in doc}
-    if not any(cuts.values()):
+    cuts = {
+        token: inside for token in doc if (inside := [at for at in range(1, len(token)) if token.idx + at in edges])
+    }
+    if not cuts:
         return
+    is_parsed, has_sentences, has_morphology = map(doc.has_annotation, ("DEP", "SENT_START", "MORPH"))
+    groups = {
+        key: [(s.start_char, s.end_char, s.label, s.kb_id, s.id) for s in each] for key, each in doc.spans.items()
+    }
+    new_starts = {token.idx + at for token, inside in cuts.items() for at in inside}
     with doc.retokenize() as retokenizer:
         for token, inside in cuts.items():
-            if inside:
-                pieces = [token.text[start:end] for start, end in pairwise([0, *inside, len(token)])]
-                head = (token, 0) if token.head == token else token.head
-                retokenizer.split(token, pieces, [head, *[(token, 0)] * len(inside)])
+            pieces = [token.text[start:end] for start, end in pairwise([0, *inside, len(token)])]
+            attrs = {name.upper(): [getattr(token, name)] * len(pieces) for name in _INHERITED}
+            attrs |= {"MORPH": [str(token.morph)] * len(pieces)} if has_morphology else {}
+            heads = [(token, index) for index in range(len(pieces))]
+            if is_parsed:  # the first piece takes the token's place in the tree
+                heads = [(token.head, 0), *[(token, 0)] * len(inside)]
+                attrs["DEP"] = [token.dep_, *["dep"] * len(inside)]
+            retokenizer.split(token, pieces, heads, attrs)
+    for token in doc if has_sentences and not is_parsed else ():
+        if token.idx in new_starts:
+            token.is_sent_start = False
+    for key, ranges in groups.items():
+        for index, (start, end, label, kb_id, id_) in enumerate(ranges):
+            doc.spans[key][index] = doc.char_span(start, end, label, kb_id, span_id=id_)

@@ -72,6 +72,12 @@ def tagger(preset):
     return train(corpus.documents(), preset, device="cpu").tagger
 
 
+@pytest.fixture(scope="session")
+def model_folder(tagger, tmp_path_factory):
+    tagger.save(folder := tmp_path_factory.mktemp("saved") / "model")
+    return folder
+
+
 @dataclass
 class Backend:
     """The web application and a worker, in the test's own process."""

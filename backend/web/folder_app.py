@@ -30,6 +30,8 @@ def create_folder_app(settings: Settings, folder: Path) -> Flask:
 
     @app.errorhandler(404)
     def no_such_route(_: Exception) -> Response:
-        return refuse(404, "this backend serves one model folder, at POST /api/tag: Label Studio needs it without --model")
+        return refuse(
+            404, "this backend serves one model folder, at POST /api/tag: Label Studio needs it without --model"
+        )
 
     return app

@@ -54,7 +54,11 @@ def add_tagging(app: Flask, finder: Finder, slots: threading.BoundedSemaphore) -
             found = _in_time(finder(None if message.project is None else f"{message.project!s:.100}"), message.texts)
         finally:
             slots.release()
-        return jsonify(results=[{"spans": [span.as_found() for span in sorted(spans)]} for spans in found])
+        return jsonify(results=[{"spans": [*map(_as_json, sorted(spans))]} for spans in found])
+
+
+def _as_json(span: Span) -> dict[str, Any]:
+    return {"start": span.start, "end": span.end, "label": span.label, "score": round(span.score, 4)}
 
 
 def _in_time(find: Find, texts: list[str]) -> list[list[Span]]:

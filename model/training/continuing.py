@@ -6,23 +6,37 @@ from dataclasses import replace
 from ..progress import Progress, silent
 from ..runtime.tagger import Tagger
 from ..text import Document
+from . import Trained, WarmStart, train
 
 
-def absent_labels(documents: Sequence[Document], tagger: Tagger) -> list[str]:
+def absent_labels(documents: Sequence[Document], tagger: Tagger) -> frozenset[str]:
     """The model's labels that are on no span of the documents."""
-    return sorted(set(tagger.labels) - {span.label for document in documents for span in document.spans})
+    return frozenset(tagger.labels) - {span.label for document in documents for span in document.spans}
 
 
-def with_absent_labels(documents: Sequence[Document], tagger: Tagger, progress: Progress = silent) -> list[Document]:
-    """The documents, with the model's own spans of its absent labels added, so that it does not unlearn those.
+def train_further(
+    tagger: Tagger,
+    documents: Sequence[Document],
+    *,
+    dev: Sequence[Document] = (),
+    seed: int = 0,
+    device: str | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Train a copy of the model, by a warm start.
 
-    This is pseudo-rehearsal. Documents without any span stay so, and training refuses them.
+    It would unlearn the absent labels, so its own spans of those are added to the documents (pseudo-rehearsal).
     """
-    absent = set(absent_labels(documents, tagger))
-    if not (absent and any(document.spans for document in documents)):
-        return list(documents)
-    found = tagger.predict((document.text for document in documents), progress=progress)
-    return [
-        replace(document, spans=(*document.spans, *(span for span in spans if span.label in absent)))
-        for document, spans in zip(documents, found, strict=True)
-    ]
+    absent = absent_labels(documents, tagger)
+    if absent and any(document.spans for document in documents):
+        found = tagger.predict((document.text for document in documents), progress=progress)
+        documents = [
+            replace(document, spans=(*document.spans, *(span for span in spans if span.label in absent)))
+            for document, spans in zip(documents, found, strict=True)
+        ]
+    unscored = absent & absent_labels(dev, tagger)  # or the weights that had forgotten most would score best
+    dev = [replace(document, unknown=document.unknown | unscored) for document in dev]
+    start, cache = WarmStart(tagger, len(documents)), tagger.cache
+    return train(
+        documents, tagger.preset, start=start, dev=dev, seed=seed, device=device, cache=cache, progress=progress
+    )
