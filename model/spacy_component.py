@@ -42,7 +42,14 @@ class SpanTagger:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self.tagger.labels)
+        """`spacy.load` asks for them too early, when the folder in its config may be gone."""
+        from .runtime.folder import read_folder
+
+        try:
+            classes = read_folder(self.folder)[0].tags if self.folder else []
+        except PyramidError:
+            classes = []
+        return tuple(sorted({label for each in classes for label in each.labels}))
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
