@@ -74,5 +74,9 @@ class Recommender:
         rows = zip(texts, spans, self.details(texts, spans, progress), strict=True)
         return [Document(text, tuple(shown)).with_details(details) for text, shown, details in rows]
 
+    def without_cache(self) -> "Recommender":
+        """The same, for texts of which nothing may stay on disk."""
+        return replace(self, model=self.model and self.model.without_cache())
+
     def _renamed(self, spans: Sequence[Span]) -> list[Span]:
         return [replace(span, label=label) for span in spans if (label := self.rename(span.label))]
