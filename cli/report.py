@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..backend.projects.status import ProjectStatus
-from ..model.review.advice import about_a_source, about_blind_tasks, about_outlook, edits_rows, percent
+from ..model.review.advice import about_a_source, about_blind_tasks, about_outlook, detail_rows, edits_rows, percent
 from .console import print_table, say
 from .review_report import Table, annotators_table
 
@@ -45,6 +45,8 @@ def _details(status: ProjectStatus) -> list[Table]:
         for name, row in edits_rows(status.work_saved, annotators)
     ]
     agreement = [[label, _f1(row), row["spans"]] for label, row in status.agreement.items()]
+    serving = next((each.scores for each in status.versions if each.version == status.model_version), None)
+    details = [[name, _f1(row), row["gold"]] for name, row in detail_rows(serving or {})]
     versions = [
         [
             each.version,
@@ -62,6 +64,7 @@ def _details(status: ProjectStatus) -> list[Table]:
         sources_table(status.sources),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),
         (["Label", "Agreement", "Spans compared"], agreement),
+        (["Of", "Held-out F1", "Count"], details),
         (
             ["Version", "Texts", "Held-out F1", *["Test set F1"] * bool(status.test_texts), "Decision", "Reason"],
             versions,

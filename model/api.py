@@ -40,10 +40,13 @@ def train(
 
 
 def evaluate(tagger: Tagger, documents: Iterable[Document]) -> Evaluation:
-    """Score a model by exact match. The result has `precision`, `recall` and `f1`, and the same for its `labels`."""
+    """Score a model by exact match. The result has `precision`, `recall` and `f1`, and so have its parts.
+
+    Those are each of its `labels`, its `relations` and its `attributes`.
+    """
     if not (gold := _checked(documents)):
         raise PyramidError("there are no documents to score the model on")
-    return scores.evaluate(gold, tagger.predict(document.text for document in gold))
+    return scores.evaluate_documents(gold, tagger.annotate(document.text for document in gold))
 
 
 def _checked(documents: Iterable[Document]) -> list[Document]:

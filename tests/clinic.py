@@ -4,6 +4,7 @@ import itertools
 import random
 
 from demo.markup import read_line
+from tests import messages
 
 LABELS = {"D": "Drug", "E": "Effect"}
 CONFIG = """<View>
@@ -43,3 +44,24 @@ def documents(count=60, seed=0, drugs=DRUGS, effects=EFFECTS):
 def facts(document):
     """Its details, in words."""
     return {(each.kind, *(document.text[span.start : span.end] for span in each.spans)) for each in document.details}
+
+
+def results(document):
+    """As Label Studio's editor submits them."""
+    regions = {span: messages.region(span.start, span.end, span.label) for span in document.spans}
+    chosen = [
+        regions[each.span]
+        | {"from_name": each.name, "type": "choices"}
+        | {"value": {"start": each.span.start, "end": each.span.end, "choices": [each.value]}}
+        for each in document.attributes
+    ]
+    links = [link(regions[each.head]["id"], regions[each.tail]["id"], each.label) for each in document.relations]
+    return [*regions.values(), *chosen, *links]
+
+
+def link(one, other, *labels, direction="right"):
+    return {"type": "relation", "from_id": one, "to_id": other, "direction": direction, "labels": list(labels)}
+
+
+def annotated(number, document, config=CONFIG, **fields):
+    return messages.annotated(number, document, config=config, **{"result": results(document)} | fields)

@@ -11,6 +11,7 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ...model.errors import PyramidError
 from .. import limits
+from .details import ATTRIBUTE_KINDS, AttributeControl, RelationControl, kinds_on_offer
 from .hypertext import HyperText
 from .labels import Label, LabelControl
 from .object_tag import Config, ObjectTag, Repeater
@@ -22,7 +23,10 @@ TEXT_OBJECTS = {"text": TextObject, "hypertext": HyperText, "paragraphs": Paragr
 """The object tags that are served, in lower case, each with the class that turns its content into plain text."""
 
 Offer = dict[str, dict[str, str]]
-"""For each object tag, its listed labels as results write them, with their values."""
+"""For each object tag, its listed labels as results write them, with their values.
+
+Under "", which names no tag, are the kinds of relation and attribute, if there are any.
+"""
 
 
 class ConfigError(PyramidError):
@@ -82,9 +86,11 @@ def not_served(xml: str) -> tuple[str, ...]:
 def on_offer(xml: str) -> Offer | None:
     """What an annotator can choose under a config, or None if it cannot be read."""
     try:
-        return {tag.listed_name: {each.written: each.value for each in tag.labels} for tag in parse_config(xml)}
+        config = parse_config(xml)
     except ConfigError:
         return None
+    labels = {tag.listed_name: {each.written: each.value for each in tag.labels} for tag in config}
+    return labels | {"": kinds} if (kinds := kinds_on_offer(config)) else labels
 
 
 @lru_cache(maxsize=64)
@@ -100,8 +106,20 @@ def _read(xml: str) -> tuple[Config, tuple[str, ...]]:
             unserved.append(f"{control} is not served, as {fault}")
         else:
             controls_of[name].append(control)
+    attributes_of, relations = defaultdict(list), [tag for tag in tags if tag.kind == "relations"][:1]
+    describing = [tag for tag in tags if tag.kind in ATTRIBUTE_KINDS and tag.is_on("perRegion") and tag not in served]
+    served.update(describing, relations)
+    for control, name in ((tag, name) for tag in describing for name in tag.targets):
+        if fault := _fault(control, objects.get(name)):
+            unserved.append(f"{control} is not served, as {fault}")
+        else:
+            attributes_of[name].append(_attribute(control))
     config = tuple(
-        _object_tag(tag, controls_of.pop(tag.get("name")))
+        replace(
+            _object_tag(tag, controls_of.pop(tag.get("name"))),
+            attributes=tuple(attributes_of[tag.get("name")]),
+            relations=_relations(relations[0]) if relations else RelationControl(),
+        )
         for tag in tags
         if tag.kind in TEXT_OBJECTS and tag.get("name") in controls_of
     )
@@ -171,6 +189,17 @@ def _object_tag(tag: _Tag, controls: list[_Tag]) -> ObjectTag:
 def _control(tag: _Tag) -> LabelControl:
     multiple = tag.get("maxUsages") != "1" if tag.kind == TAXONOMY else tag.get("choice").lower() == "multiple"
     return LabelControl(tag.get("name"), tag.kind, multiple, _field(tag), tag.is_on("leafsOnly"))
+
+
+def _attribute(tag: _Tag) -> AttributeControl:
+    control = replace(_control(tag), kind=TAXONOMY) if tag.is_on("allowNested") else _control(tag)
+    when = frozenset(filter(None, map(str.strip, tag.get("whenLabelValue").split(","))))
+    return AttributeControl(control, tag.kind, tuple(control.labels(_items(tag))), when)
+
+
+def _relations(tag: _Tag) -> RelationControl:
+    labels = (each.get("value") for each in tag.walk() if each.kind == "relation")
+    return RelationControl(tuple(filter(None, labels)), tag.get("choice").lower() != "single")
 
 
 def _items(parent: _Tag) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .. import limits
+from .details import AttributeControl, RelationControl
 from .labels import Label, LabelControl
 from .task_data import UnreadableTaskError, decode, look_up
 from .text_object import TextObject
@@ -33,6 +34,8 @@ class ObjectTag:
     sorts_turns: bool = False
     repeaters: tuple[Repeater, ...] = ()  # around it, outermost first
     indexes: tuple[int, ...] = ()  # in one task, for each of those
+    attributes: tuple[AttributeControl, ...] = ()
+    relations: RelationControl = RelationControl()  # noqa: RUF009 (a tuple)
 
     def in_task(self, data: Any, rename: Callable[[str], str] = str) -> Iterator["ObjectTag"]:
         """The tag as this task shows it: once for each item of its repeaters, and with the task's own labels."""
@@ -41,7 +44,8 @@ class ObjectTag:
             for index in range(len(items) if isinstance(items, list) else 0):
                 yield from replace(self, indexes=(*self.indexes, index)).in_task(data, rename)
         else:
-            yield replace(self, labels=self._with_labels_of(data, rename)) if self.is_dynamic else self
+            tag = replace(self, labels=self._with_labels_of(data, rename)) if self.is_dynamic else self
+            yield tag._with_choices_of(data) if any(each.control.field for each in self.attributes) else tag
 
     def indexed(self, listed: str) -> str:
         """A name or a field of the config, with this copy's indexes in place of the repeaters' flags."""
@@ -96,6 +100,10 @@ class ObjectTag:
     @cached_property
     def _by_alias(self) -> dict[tuple[str, str], Label]:
         return {(label.tag, label.alias): label for label in reversed(self.labels) if label.alias}
+
+    def _with_choices_of(self, data: Any) -> "ObjectTag":
+        items = (each.control.field and look_up(data, self.indexed(each.control.field)) for each in self.attributes)
+        return replace(self, attributes=tuple(map(AttributeControl.with_values, self.attributes, items)))
 
     def _with_labels_of(self, data: Any, rename: Callable[[str], str]) -> tuple[Label, ...]:
         """A label map gives a task's label its new name, as old tasks go on offering the old one."""

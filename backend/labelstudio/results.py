@@ -30,7 +30,7 @@ class Suggestion(NamedTuple):
         return [] if self.withheld else self.result
 
     def as_prediction(self, model_version: str) -> dict[str, Any]:
-        score = round(fmean([region["score"] for region in self.shown] or [0]), 4)
+        score = round(fmean([region["score"] for region in self.shown if "score" in region] or [0]), 4)
         warning = {"warning": self.warning} if self.warning else {}
         return {"result": self.shown, "score": score, "model_version": model_version, **warning}
 

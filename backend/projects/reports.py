@@ -11,6 +11,8 @@ from ...model import constants
 from ...model.learning.edits import Edits
 from ...model.learning.vote import agreement
 from ...model.text import Score, with_interval
+from ...model.text.spans import sort_of
+from ..labelstudio.details import kinds_on_offer
 from ..settings import version_name
 from ..store import ProjectRow, labelled_ids, labelled_tasks, measured_edits
 from .changes import Changes
@@ -49,10 +51,14 @@ class Figures:
                 self._compare(session, project.key, schema, changed)
 
     def work_saved(self, schema: LabelSchema | None) -> dict[str, Any]:
-        """Edits over all annotations that began from a suggestion: overall, and by version, label and annotator."""
+        """Edits over all annotations that began from a suggestion: overall, and by version, label and annotator.
+
+        Relations and attributes count in each but the labels. If there are any, they also have figures of their own.
+        """
+        kinds = kinds_on_offer(schema.config) if schema else {}
         names: dict[str, Callable[[Any], str]] = {
             "versions": version_name,
-            "labels": lambda label: (schema and schema.current_name(label)) or label,
+            "labels": lambda label: kinds.get(label) or (schema and schema.current_name(label)) or label,
             "annotators": lambda annotator: str(annotator or "unknown"),
         }
         groups: dict[str, dict[str, Edits]] = {group: {} for group in _GROUPS}
@@ -62,9 +68,15 @@ class Figures:
                     name, edits = names[group](key), Edits(*counts)
                     named[name] = named[name] + edits if name in named else edits
         overall = sum(groups["labels"].values(), Edits())
-        figures = {key: {name: each.as_dict() for name, each in row.items()} for key, row in groups.items()}
+        figures: dict[str, Any] = {
+            key: {name: each.as_dict() for name, each in row.items()} for key, row in groups.items()
+        }
         for name in figures["annotators"].keys() & map(str, self._unread):
             figures["annotators"][name]["saved"] = None
+        for sort in ("relation", "attribute"):
+            if own := {name: each for name, each in groups["labels"].items() if sort_of(name) == sort}:
+                by_kind = {name: figures["labels"].pop(name) for name in own}
+                figures[f"{sort}s"] = sum(own.values(), Edits()).as_dict() | {"labels": by_kind}
         return overall.as_dict() | figures
 
     def agreement(self) -> dict[str, dict[str, Any]]:

@@ -1,7 +1,7 @@
 """How a project's stored annotations are read under today's labeling config and extra params."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -13,6 +13,7 @@ from ...model.review.annotations import AnnotatedText, Annotation
 from ...model.suggest.combine import DecisionRule
 from ...model.text import Document
 from ..labelstudio.config import parse_config
+from ..labelstudio.details import read_details
 from ..labelstudio.labels import Label
 from ..labelstudio.object_tag import Config, ObjectTag, tags_in_task
 from ..labelstudio.options import Options, parse_options
@@ -168,14 +169,18 @@ class LabelSchema:
                         texts.append(LabelledText(task.id, tag.name, shown.text, annotations))
                 except UnreadableTaskError as error:
                     left_out.update({str(error): spans[tag.name]} if spans[tag.name] else {})
-        return texts
+        return _with_unasked(texts)
 
     def _document(self, shown: TextObject, submission: Submission, left_out: Counter[str]) -> Document:
         """A label that the task lacks, or that the config lacked when the annotation was made, is `unknown` in it."""
         tag, rename = shown.tag, self.options.rename
         offered = (submission.offered or {}).get(tag.listed_name, {})
-        spans, unread = shown.to_spans(submission.result, lambda written: rename(offered.get(written, written)))
-        left_out.update(unread)
+        marked, unread = shown.to_marked(submission.result, lambda written: rename(offered.get(written, written)))
+        spans, (details, unread_details) = (
+            [span for _, span in marked],
+            read_details(shown, submission.result, marked, rename),
+        )
+        left_out.update(unread + unread_details)
         if (key := (submission.offer_id, tag.listed_name)) not in self._unknown:
             known = {rename(value) for value in offered.values()}
             (listed,) = (each.labels for each in self.config if each.listed_name == tag.listed_name)
@@ -185,12 +190,28 @@ class LabelSchema:
         unknown, used = self._unknown[key], {span.label for span in spans}
         if tag.is_dynamic:
             unknown = self._all_but(frozenset(tag.by_name), unknown)
-        return Document(shown.text, tuple(spans), unknown if unknown.isdisjoint(used) else unknown - used)
+        document = Document(shown.text, tuple(spans), unknown if unknown.isdisjoint(used) else unknown - used)
+        return document.with_details(details) if details else document
 
     @cached_property
     def _all_but(self) -> Callable[[frozenset[str], frozenset[str]], frozenset[str]]:
         """The tasks' labels but those offered, and some others. Tasks with the same labels share one set."""
         return lru_cache(256)(lambda offered, others: others.union(self._of_tasks.keys() - offered))
+
+
+def _with_unasked(texts: list[LabelledText]) -> list[LabelledText]:
+    """A kind of detail that nobody used under some form of the config is `unasked` in all work done under that form.
+
+    This goes by use, because the first release did not store which kinds were on offer.
+    """
+    used = defaultdict[str | None, set[str]](set)
+    for submission, document in (pair for text in texts for pair in text.annotations):
+        used[submission.offer_id].update(each.kind for each in document.details)
+    everywhere = frozenset[str]().union(*used.values())
+    unasked = {offer: everywhere - kinds for offer, kinds in used.items()}
+    for text in texts if any(unasked.values()) else ():
+        text.annotations[:] = [(each, replace(d, unasked=unasked[each.offer_id])) for each, d in text.annotations]
+    return texts
 
 
 def _open(tag: ObjectTag, task: LabelledTask, file: Callable[[str], str | None], longest: float) -> TextObject:

@@ -7,11 +7,14 @@ from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
-from ...model.learning.edits import Edits, count_edits
+from ...model.learning.edits import Edits, count_detail_edits, count_edits
 from ...model.suggest.record import outcomes
 from ...model.text import Span
+from ..labelstudio.details import written_details
 from ..labelstudio.results import Region, Suggestion, regions
 from ..store import AnnotationRow, SuggestionRow, by_id
+
+_REGION_FIELDS = 4  # a row of `written_details`, which is stored in the same list, has more
 
 
 class Origin(StrEnum):
@@ -27,7 +30,8 @@ def record(session: Session, project: str, version: int, by_task: Mapping[int, S
     for task, suggestion in by_task.items():
         row = rows.get(task) or SuggestionRow(project=project, id=task)
         if origin is not Origin.RANKING or row.origin not in (Origin.LIVE, Origin.BULK):
-            row.version, row.regions, row.origin, row.made_at = version, regions(suggestion.result), origin, time.time()
+            row.version, row.origin, row.made_at = version, origin, time.time()
+            row.regions = [*regions(suggestion.result), *written_details(suggestion.result)]
             row.withheld, row.proposals = suggestion.withheld, list(suggestion.proposals) or None
             session.add(row)
 
@@ -36,9 +40,10 @@ def measure(row: AnnotationRow) -> None:
     """Count the edits that lie between the annotation and what was suggested for it, and what each source got right."""
     row.edits = row.outcomes = None
     if row.suggested is not None and row.submitted and not row.skipped:
-        before: list[Region] = row.suggested
+        before: list[Region] = [each for each in row.suggested if len(each) == _REGION_FIELDS]
+        details = (tuple(each) for each in row.suggested if len(each) > _REGION_FIELDS)
         after = regions(row.result)
-        labels: dict[str, Edits] = {}
+        labels = count_detail_edits(details, written_details(row.result))
         for text in {region[0] for region in (*before, *after)}:
             spans = ([Span(*region[1:]) for region in side if region[0] == text] for side in (before, after))
             for label, edits in count_edits(*spans).items():

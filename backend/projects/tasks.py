@@ -11,8 +11,9 @@ from ...model.errors import PyramidError
 from ...model.learning.documents import is_blind
 from ...model.progress import Progress, silent
 from ...model.suggest.weighing import Weighed
-from ...model.text import Document, Span, trimmed_spans
+from ...model.text import Detail, Document, Span, trimmed_spans
 from ..labelstudio.client import LabelStudio
+from ..labelstudio.details import detail_results
 from ..labelstudio.files import fetch_text
 from ..labelstudio.messages import project_id
 from ..labelstudio.results import Suggestion
@@ -47,11 +48,12 @@ class TaskTexts(NamedTuple):
         inside = ([span for span in spans if 0 <= span.start < span.end <= len(shown.text)] for spans in readings)
         return sorted(trimmed_spans(Document(shown.text, tuple(next(filter(None, inside), ())))))
 
-    def suggestion(self, found: Iterable[Weighed], blind_share: float = 0) -> Suggestion:
+    def suggestion(self, found: Iterable[tuple[Weighed, list[Detail]]], blind_share: float = 0) -> Suggestion:
         """Takes one item from `found` for each of the task's texts. No span is suggested across blocks or turns."""
         regions, proposals = [], []
-        for shown, weighed in zip(self.objects, found, strict=False):
-            regions += shown.to_results(filterfalse(shown.crosses_a_border, weighed.spans))
+        for shown, (weighed, details) in zip(self.objects, found, strict=False):
+            drawn = shown.to_results(filterfalse(shown.crosses_a_border, weighed.spans))
+            regions += [*drawn, *detail_results(shown, drawn, details)] if details else drawn
             proposals += [
                 (*at, name, str(context))
                 for span, name, context in weighed.proposals
@@ -134,5 +136,7 @@ def suggest(
     model_spans: Sequence[list[Span]] = (),
     progress: Progress = silent,
 ) -> list[Suggestion]:
-    found = iter(weigh(ready, schema, tasks, ask, model_spans, progress))
+    weighed = weigh(ready, schema, tasks, ask, model_spans, progress)
+    texts = [each.text for task in tasks for each in task.objects]
+    found = zip(weighed, ready.recommender.details(texts, [each.spans for each in weighed], progress), strict=True)
     return [task.suggestion(found, schema.options.blind_share) for task in tasks]

@@ -22,7 +22,7 @@ def create_folder_app(settings: Settings, folder: Path) -> Flask:
     def finder(project: str | None) -> Find:
         if project is not None:
             raise MessageError('this backend serves one model folder, and has no projects: leave out "project"')
-        return lambda texts, progress: tagger.predict(texts, progress=progress)
+        return lambda texts, progress: tagger.annotate(texts, progress=progress)
 
     app = bare_app()
     guard(app, settings)

@@ -16,6 +16,7 @@ from ...model import constants
 from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
 from ...model.review import advice
+from ...model.text import Document
 from ..labelstudio.text_object import TextObject
 from ..projects import review, schedule, versions, workers
 from ..projects.events import lock_project
@@ -112,7 +113,9 @@ def add_page(
         task = TaskTexts(None, [TextObject(schema.config[0], text)], None)
         ((spans, _),) = weigh(ready, schema, [task], lambda source, questions: source.answers(questions, patience))
         bars = drawing.bars([span for span in spans if span.label in schema.labels], list(schema.labels))
-        return {"text": text, "bars": bars, "pieces": drawing.pieces(text, bars)}
+        (details,) = ready.recommender.details([text], [[bar.span for bar in bars]])
+        found = Document(text).with_details(details)
+        return {"text": text, "bars": bars, "pieces": drawing.pieces(text, bars), "found": found}
 
 
 def _page(table: str, rows: int) -> tuple[int, int]:

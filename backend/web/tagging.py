@@ -1,4 +1,4 @@
-"""`POST /api/tag`: plain texts in, spans out. Nothing of a request is kept."""
+"""`POST /api/tag`: plain texts in, spans and their details out. Nothing of a request is kept."""
 
 import threading
 import time
@@ -14,7 +14,8 @@ from ...model.batches import batches
 from ...model.errors import PyramidError
 from ...model.progress import Progress
 from ...model.suggest.catalogue import Kind
-from ...model.text import Span
+from ...model.text import Document
+from ...model.text.rows import as_fields
 from .. import limits
 from ..labelstudio.messages import MessageError, parse
 from ..projects.asking import Question
@@ -26,7 +27,7 @@ from .server import PREDICTIONS_IN_FLIGHT
 
 _CHARACTERS_IN_A_BATCH = 20_000
 
-Find = Callable[[Sequence[str], Progress], list[list[Span]]]
+Find = Callable[[Sequence[str], Progress], list[Document]]
 Finder = Callable[[str | None], Find]
 """Gives what finds spans for the project that a request names, if it names one."""
 
@@ -54,16 +55,12 @@ def add_tagging(app: Flask, finder: Finder, slots: threading.BoundedSemaphore) -
             found = _in_time(finder(None if message.project is None else f"{message.project!s:.100}"), message.texts)
         finally:
             slots.release()
-        return jsonify(results=[{"spans": [*map(_as_json, sorted(spans))]} for spans in found])
+        return jsonify(results=[as_fields(each, scored=True) for each in found])
 
 
-def _as_json(span: Span) -> dict[str, Any]:
-    return {"start": span.start, "end": span.end, "label": span.label, "score": round(span.score, 4)}
-
-
-def _in_time(find: Find, texts: list[str]) -> list[list[Span]]:
+def _in_time(find: Find, texts: list[str]) -> list[Document]:
     """All or none, as a caller would take a text that was not reached for one without entities."""
-    found, deadline = list[list[Span]](), time.monotonic() + constants.ANSWER_SECONDS
+    found, deadline = list[Document](), time.monotonic() + constants.ANSWER_SECONDS
 
     def check_clock(*_: object) -> None:
         if time.monotonic() > deadline:
@@ -91,11 +88,11 @@ def project_finder(database: Database, recommenders: Recommenders) -> Finder:
         recommender = ready.recommender.without_cache()
         models = [source for source in ready.sources.slow if source.spec.kind is not Kind.LLM]
 
-        def find(texts: Sequence[str], progress: Progress) -> list[list[Span]]:
+        def find(texts: Sequence[str], progress: Progress) -> list[Document]:
             questions = [Question(None, text) for text in texts]
             found = {source.spec.name: source.ask(questions, progress, keep=False) for source in models}
             answers = [{name: spans[each] for name, spans in found.items() if each in spans} for each in questions]
-            return [each.spans for each in recommender.weigh(texts, progress=progress, answers=answers)]
+            return recommender.annotate(texts, progress=progress, answers=answers)
 
         return find
 

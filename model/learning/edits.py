@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from operator import add, attrgetter
+from typing import Any
 
 from ..text import Span
 
@@ -54,6 +55,16 @@ def count_edits(suggested: Iterable[Span], submitted: Iterable[Span]) -> dict[st
         for span in spans:
             fates[span.label][fate] += 1
     return {label: Edits(**counts) for label, counts in fates.items()}
+
+
+def count_detail_edits(suggested: Iterable[tuple[Any, ...]], submitted: Iterable[tuple[Any, ...]]) -> dict[str, Edits]:
+    """By kind. Each relation or attribute is its kind, and then whatever tells its spans."""
+    before, after = set(suggested), set(submitted)
+    fates: dict[str, Counter[str]] = defaultdict(Counter)
+    for fate, details in (("accepted", before & after), ("deleted", before - after), ("added", after - before)):
+        for kind, *_ in details:
+            fates[kind][fate] += 1
+    return {kind: Edits(**counts) for kind, counts in fates.items()}
 
 
 def _pairs(gone: list[Span], come: list[Span], group: Callable[[Span], object]) -> Iterator[tuple[Span, Span]]:

@@ -20,8 +20,16 @@ def edits_rows(work_saved: dict[str, Any], annotators: list[dict[str, Any]]) -> 
         str(each["id"]): each["name"] + " (accepts unread)" * (each["concern"] == "unread") for each in annotators
     }
     yield from ((f"Label {name}", row) for name, row in work_saved["labels"].items())
+    yield from detail_rows(work_saved)
     yield from ((people.get(name, f"Annotator {name}"), row) for name, row in work_saved["annotators"].items())
     yield from ((f"Version {name}", row) for name, row in list(work_saved["versions"].items())[-_VERSIONS_NAMED:])
+
+
+def detail_rows(figures: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Of scores or of edits: those of all relations and of each kind, and the same for attributes, under a heading."""
+    for sort in filter(figures.__contains__, ("relations", "attributes")):
+        yield f"All {sort}", figures[sort]
+        yield from ((kind[0].upper() + kind[1:], row) for kind, row in figures[sort]["labels"].items())
 
 
 def about_annotators(annotators: list[dict[str, Any]]) -> Iterator[str]:

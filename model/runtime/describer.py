@@ -15,6 +15,7 @@ from ..network.details import DetailNetwork, Places
 from ..network.words import WordReader
 from ..presets import Preset
 from ..text import Attribute, Detail, Document, Relation, Span
+from ..text.spans import attribute_kind, relation_kind
 from .stretches import Stretch, stretches
 from .windows import EncodedText
 
@@ -31,6 +32,10 @@ class DetailClasses(BaseModel, frozen=True):
     related: list[tuple[int, int]] = []  # the labels of a head and a tail; no other pair is tried
     described: list[tuple[int, str]] = []  # a label, and the name of an attribute that such spans take
     several: list[str] = []  # the attributes of which a span may have several values
+
+    @property
+    def kinds(self) -> frozenset[str]:
+        return frozenset([*map(relation_kind, self.relations), *(attribute_kind(*each) for each in self.attributes)])
 
 
 def as_found(text: str, spans: Iterable[Span], details: Iterable[Detail]) -> Document:

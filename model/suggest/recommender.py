@@ -67,10 +67,14 @@ class Recommender:
         return [[*filter(self.rule.shows, details)] for details in found]
 
     def annotate(
-        self, texts: Sequence[str], model_spans: Sequence[list[Span]] = (), progress: Progress = silent
+        self,
+        texts: Sequence[str],
+        model_spans: Sequence[list[Span]] = (),
+        progress: Progress = silent,
+        answers: Sequence[Answers] = (),
     ) -> list[Document]:
         """Each text with all that is shown in it."""
-        spans = self.suggest(texts, model_spans, progress)
+        spans = [each.spans for each in self.weigh(texts, model_spans, progress, answers)]
         rows = zip(texts, spans, self.details(texts, spans, progress), strict=True)
         return [Document(text, tuple(shown)).with_details(details) for text, shown, details in rows]
 

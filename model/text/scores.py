@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .intervals import share_interval
-from .spans import Document, Relation, Span, nested
+from .spans import Document, Span, nested, sort_of
 from .tokens import trimmed_details, trimmed_spans
 
 _LENGTHS = {"9+": 9, "5-8": 5, "4": 4, "3": 3, "2": 2, "1": 0}  # the fewest words in each bucket
@@ -135,6 +135,6 @@ def evaluate_documents(
         for detail in gold | asked:
             score = Score(int(detail in gold), int(detail in asked), int(detail in gold and detail in asked))
             for name in ("", detail.kind):
-                by_task["relations" if isinstance(detail, Relation) else "attributes", name][task] += score
+                by_task[f"{sort_of(detail.kind)}s", name][task] += score
     relations, attributes = (sum(by_task[key, ""].values(), Score()) for key in ("relations", "attributes"))
     return replace(of_spans, by_task=of_spans.by_task | by_task, relations=relations, attributes=attributes)

@@ -64,11 +64,16 @@ Detail = Relation | Attribute
 
 def relation_kind(label: str) -> str:
     """A *kind* is to a detail what a label is to a span: the name under which it is learned, scored and counted."""
-    return f"relation: {label}" if label else "relation"
+    return f"relation: {label or '(no label)'}"
 
 
 def attribute_kind(name: str, value: str) -> str:
-    return f"{name} = {value}"
+    return f"attribute: {name} = {value}"
+
+
+def sort_of(name: str) -> str:
+    """What a kind, a label or a reason for leaving something out is about: "relation", "attribute" or "span"."""
+    return name.partition(":")[0] if name.startswith(("relation: ", "attribute: ")) else "span"
 
 
 @dataclass(frozen=True)
@@ -102,14 +107,8 @@ class Weight(NamedTuple):
 
 
 def describe_left_out(by_reason: Counter[str]) -> list[str]:
-    """A reason is about spans, unless it begins with "relation: " or "attribute: "."""
-    lines = []
-    for reason, count in sorted(by_reason.items()):
-        what, _, why = (
-            reason.partition(": ") if reason.startswith(("relation: ", "attribute: ")) else ("span", "", reason)
-        )
-        lines += [f"{count} {what}{'s' * (count != 1)} left out: {why}"] * bool(count)
-    return lines
+    counted = ((count, sort_of(why), why) for why, count in sorted(by_reason.items()) if count)
+    return [f"{n} {sort}{'s' * (n != 1)} left out: {why.removeprefix(f'{sort}: ')}" for n, sort, why in counted]
 
 
 def nested(spans: Iterable[Span]) -> set[Span]:

@@ -71,16 +71,18 @@ def add_describer(
     if examples:
         _start_at_frequencies(describer, examples)
         steps = math.ceil(_STEPS * math.sqrt(max(1, sum(len(each.stretch) for each in examples) / REFERENCE_TOKENS)))
-        is_first_of_a_warm_start = plan.pace < 1 and not (
-            older and (older.classes.relations, older.classes.attributes) == (classes.relations, classes.attributes)
-        )
-        if not is_first_of_a_warm_start:
-            steps = min(steps, math.ceil(_SHARE_OF_STEPS * plan.steps))
+        # A head that is new needs a whole run, even if the pyramid was only continued.
+        is_whole = plan.pace < 1 and not (older and _heads(older.classes) == _heads(classes))
+        steps, pace = (steps, 1) if is_whole else (min(steps, math.ceil(_SHARE_OF_STEPS * plan.steps)), plan.pace)
         if older:
             describer.network.inherit(older.network)
-        _run(describer, tagger.preset, examples, steps, 1 if is_first_of_a_warm_start else plan.pace, rng, progress)
+        _run(describer, tagger.preset, examples, steps, pace, rng, progress)
         tagger.set_describer(describer)
     return +Counter({TOO_FAR: missed})
+
+
+def _heads(classes: DetailClasses) -> tuple[bool, bool]:
+    return bool(classes.relations), bool(classes.attributes)
 
 
 def _collect_classes(documents: Sequence[Document], golds: list[set[Detail]], old: DetailClasses) -> DetailClasses:

@@ -30,11 +30,13 @@ def test_only_those_who_marked_its_spans_and_were_asked_vote_on_a_detail():
     without_drug = annotated("1 polarity=present", "Rome gave {E rose}.")
     assert merge([PLAIN, CAUSES, without_drug]) == CAUSES
     assert merge([CAUSES, without_drug, without_drug]) == without_drug
-    assert merge([CAUSES, annotated(unasked=frozenset({"relation: causes", "polarity = present"}))]) == CAUSES
+    assert (
+        merge([CAUSES, annotated(unasked=frozenset({"relation: causes", "attribute: polarity = present"}))]) == CAUSES
+    )
 
 
 def test_single_choice_keeps_one_value_when_a_value_was_added_between_two_annotations():
-    earlier = annotated("2 polarity=present", unasked=frozenset({"polarity = negated"}))
+    earlier = annotated("2 polarity=present", unasked=frozenset({"attribute: polarity = negated"}))
     assert merge([annotated("2 polarity=negated"), earlier]).attributes == earlier.attributes
 
 
@@ -46,7 +48,7 @@ def test_span_marked_with_a_space_still_agrees_and_keeps_its_details():
         "Drug": 1,
         "Effect": 1,
         "relation: causes": 1,
-        "polarity = present": 0,
+        "attribute: polarity = present": 0,
     }
 
 
@@ -68,4 +70,4 @@ def test_candidate_that_is_clearly_worse_on_relations_is_rejected():
 
 def test_kind_that_costs_edits_is_not_suggested():
     rule = gate_details([annotated("2 polarity=present")] * 10, [CAUSES] * 10, DecisionRule())
-    assert [each.kind for each in CAUSES.details if rule.shows(each)] == ["polarity = present"]
+    assert [each.kind for each in CAUSES.details if rule.shows(each)] == ["attribute: polarity = present"]

@@ -97,7 +97,7 @@ def test_warm_start_learns_a_new_kind_although_older_texts_were_not_asked_for_it
         drugs = (span for span in each.spans if span.label == "Drug")
         return each.with_details([*each.details, *(Attribute(span, "route", "oral") for span in drugs)])
 
-    old = [replace(each, unasked=frozenset({"route = oral"})) for each in clinic.documents()]
+    old = [replace(each, unasked=frozenset({"attribute: route = oral"})) for each in clinic.documents()]
     new = [*map(with_route, clinic.documents(10, seed=2))]
     continued = train([*new, *old], model.preset, start=WarmStart(model, len(new)), device="cpu").tagger
     result = scores(continued, [*map(with_route, UNSEEN)])

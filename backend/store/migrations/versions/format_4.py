@@ -41,6 +41,13 @@ def upgrade() -> None:
         "INSERT INTO jobs (project, kind, queued_until, lease_until, failures) SELECT key, 'ask', 0, 0, 0 FROM projects"
     )
 
+    # Relations and attributes were stored but not learned, so a project that has a model and any of them trains again.
+    op.execute(
+        "UPDATE jobs SET due_at = 1 WHERE kind = 'train' AND due_at IS NULL AND project IN ("
+        "SELECT key FROM projects JOIN annotations ON project = key WHERE version > 0 AND ("
+        "CAST(result AS TEXT) LIKE '%\"from_id\"%' OR LOWER(label_config) LIKE '%perregion%'))"
+    )
+
     projects = table("projects", column("key"), column("phrases", JSON))
     for key, phrases in op.get_bind().execute(select(projects)).all():
         if phrases:

@@ -1,0 +1,163 @@
+"""Relations between regions, and the per-region choices that are their attributes, in configs and in results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from ...model.text import Attribute, Detail, Relation, Span
+from ...model.text.spans import attribute_kind, relation_kind
+from .labels import Label, LabelControl
+from .results import PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
+
+if TYPE_CHECKING:
+    from .object_tag import Config
+    from .text_object import Marked, TextObject
+
+T = TypeVar("T")
+
+ATTRIBUTE_KINDS = "choices", TAXONOMY
+"""The control tags that describe a region if they are `perRegion`: the `type` of their results, and the values' key."""
+
+
+class RelationControl(NamedTuple):
+    """The `<Relations>` tag. Without one, annotators can still draw relations, which then have no label."""
+
+    labels: tuple[str, ...] = ()
+    multiple: bool = True
+
+
+@dataclass(frozen=True)
+class AttributeControl:
+    """A per-region `<Choices>` or `<Taxonomy>`. Its name is the attribute's."""
+
+    control: LabelControl  # whose kind is a taxonomy's if its values are paths, as those of nested choices are
+    kind: str
+    values: tuple[Label, ...]
+    when_labels: frozenset[str]  # as results write them; with none, any region takes it
+
+    def with_values(self, items: Any) -> "AttributeControl":
+        """With those that a task's data adds."""
+        return replace(self, values=(*self.values, *self.control.labels(items)))
+
+    @cached_property
+    def by_value(self) -> dict[str, Label]:
+        return {each.value: each for each in reversed(self.values)}
+
+    @cached_property
+    def by_written(self) -> dict[str, Label]:
+        """Label Studio writes the alias, but older results may hold the value."""
+        return self.by_value | {each.written: each for each in reversed(self.values)}
+
+
+def kinds_on_offer(config: "Config") -> dict[str, str]:
+    """Each listed kind of detail as results write it, with its own name."""
+    values = (value for tag in config for control in tag.attributes for value in control.values)
+    kinds = {relation_kind(label): relation_kind(label) for tag in config for label in tag.relations.labels}
+    return kinds | {attribute_kind(each.tag, each.written): attribute_kind(each.tag, each.value) for each in values}
+
+
+def relations_in(results: Iterable[Any]) -> Iterator[tuple[str, str, str]]:
+    """The ids of each relation's head and tail, with each of its labels, or with "" if it has none."""
+    for result in results:
+        match result:
+            case {"type": "relation", "from_id": one, "to_id": other}:
+                forward, labels = (str(one), str(other)), result.get("labels")
+                ways = {"left": [forward[::-1]], "bi": [forward, forward[::-1]]}.get(str(result.get("direction")))
+                names = [*map(str, labels)] if isinstance(labels, list) and labels else [""]
+                yield from ((*ends, name) for ends in ways or [forward] for name in names)
+
+
+def attributes_in(results: Sequence[Any]) -> Iterator[tuple[str, str, str]]:
+    """The id, the control tag's name and each value as it is written, of the results that choose and do not label."""
+    labels = {id(each) for each in labelling(results)}
+    for result in results:
+        match result:
+            case {"id": region, "from_name": str(name), "value": dict(value)} if id(result) not in labels:
+                for chosen in (value[kind] for kind in ATTRIBUTE_KINDS if isinstance(value.get(kind), list)):
+                    paths = (each if isinstance(each, list) else [each] for each in chosen)
+                    yield from ((str(region), name, PATH_SEPARATOR.join(map(str, path))) for path in paths)
+
+
+def first_of_each(pairs: Iterable[tuple[Any, Span]]) -> dict[str, Span]:
+    """The span that stands for each region's id: of several, that with the first label in the alphabet."""
+    return {str(id_): span for id_, span in sorted(pairs, key=lambda pair: pair[1], reverse=True) if id_ is not None}
+
+
+def written_details(results: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """Each detail whatever the config: its kind as it is written, and then the fields of each of its `Region`s."""
+    found: dict[str, Region] = {id_: min(regions(own)) for id_, own in by_region(results).items()}
+    relations = ((relation_kind(label), ends) for *ends, label in relations_in(results))
+    attributes = ((attribute_kind(name, value), [id_]) for id_, name, value in attributes_in(results))
+    details = ((kind, ids) for kind, ids in (*relations, *attributes) if found.keys() >= set(ids))
+    return [(kind, *(field for id_ in ids for field in found[id_])) for kind, ids in details]
+
+
+def read_details(
+    shown: "TextObject", results: Sequence[Any], marked: Iterable["Marked"], rename: Callable[[str], str] = str
+) -> tuple[list[Detail], Counter[str]]:
+    """Those of the spans `marked` on a text; and those that could not be read, counted by reason."""
+    spans, tag = first_of_each(marked), shown.tag
+    details, left_out = list[Detail](), Counter[str]()
+    for head, tail, written in (each for each in relations_in(results) if each[0] in spans):
+        label = written if written in ("", *tag.relations.labels) else rename(written)
+        if tail not in spans or spans[tail] == spans[head]:
+            left_out["relation: it does not lead to another span of the same text"] += 1
+        elif label and label not in tag.relations.labels:
+            left_out[f"relation: the labeling config has no relation {written!r}"] += 1
+        else:
+            details.append(Relation(spans[head], spans[tail], label))
+    controls = {tag.indexed(each.control.name): each for each in tag.attributes}
+    for id_, name, written in (
+        each for each in attributes_in(results) if each[0] in spans and not tag.control(each[1])
+    ):
+        values = controls[name].by_written if name in controls else {}
+        if value := values.get(written) or values.get(rename(written)):
+            details.append(Attribute(spans[id_], value.tag, value.value))
+        else:
+            left_out[f"attribute: the labeling config has no choice {written!r} in {name!r}"] += 1
+    return details, left_out
+
+
+def detail_results(shown: "TextObject", drawn: Sequence[dict[str, Any]], details: Iterable[Detail]) -> list[Any]:
+    """The results that follow the `drawn` regions, for the details that are theirs and that the config has."""
+    by_id, tag = {region["id"]: region for region in drawn}, shown.tag
+    controls = {each.control.name: each for each in tag.attributes}
+    links, choices = defaultdict[tuple[str, ...], list[str]](list), defaultdict[tuple[str, str], list[Label]](list)
+    for detail in sorted(details, key=lambda each: -each.score):
+        ids = tuple(shown.region_id(span) or "" for span in detail.spans)
+        if len(by_id.keys() & ids) < len(ids):
+            continue
+        if isinstance(detail, Relation):
+            links[ids] += [detail.label] * (detail.label in ("", *tag.relations.labels))
+        elif (control := controls.get(detail.name)) and (value := control.by_value.get(detail.value)):
+            labels = {label for *_, label in regions([by_id[ids[0]]])}
+            if not control.when_labels or labels & control.when_labels:  # or Submit would drop it
+                choices[ids[0], detail.name].append(value)
+    attributes = (
+        _attribute_result(shown, by_id[id_], controls[name], values) for (id_, name), values in choices.items()
+    )
+    return [*attributes, *relation_results({ids: _kept(each, tag.relations.multiple) for ids, each in links.items()})]
+
+
+def relation_results(labels: Mapping[tuple[str, ...], Iterable[str]]) -> Iterator[dict[str, Any]]:
+    """From the labels of each pair of ids. Two opposite relations with the same labels are one that runs both ways."""
+    for (head, tail), names in labels.items():
+        is_mutual = set(labels.get((tail, head), ())) == set(names)
+        if names and (head < tail or not is_mutual):
+            ends = {"from_id": head, "to_id": tail, "direction": "bi" if is_mutual else "right"}
+            yield {"type": "relation", **ends, "labels": sorted(filter(None, set(names)))}
+
+
+def _attribute_result(
+    shown: "TextObject", region: dict[str, Any], of: AttributeControl, values: list[Label]
+) -> dict[str, Any]:
+    position = {key: value for key, value in region["value"].items() if key != region["type"]}
+    chosen = [list(each.path) if each.kind == TAXONOMY else each.written for each in _kept(values, of.control.multiple)]
+    names = {"from_name": shown.tag.indexed(of.control.name), "to_name": region["to_name"]}
+    return {"id": region["id"], **names, "type": of.kind, "value": position | {of.kind: chosen}}
+
+
+def _kept(best_first: list[T], multiple: bool) -> list[T]:
+    return [*dict.fromkeys(best_first)] if multiple else best_first[:1]

@@ -1,0 +1,29 @@
+"""What was found in a text, in the shape of JSON Lines."""
+
+from collections import defaultdict
+from typing import Any
+
+from .spans import Document, Span
+
+
+def as_fields(document: Document, scored: bool = False) -> dict[str, Any]:
+    """Its `spans`, each with any `attributes`; and any `relations`, whose ends are indexes into those spans."""
+
+    def score(value: float) -> dict[str, float]:
+        return {"score": round(value, 4)} if scored else {}
+
+    values: dict[Span, dict[str, list[str]]] = defaultdict(dict)
+    for each in document.attributes:
+        values[each.span].setdefault(each.name, []).append(each.value)
+    spans = [
+        {"start": span.start, "end": span.end, "label": span.label, **score(span.score)}
+        | ({"attributes": values[span]} if span in values else {})
+        for span in document.spans
+    ]
+    index = {span: at for at, span in reversed([*enumerate(document.spans)])}
+    relations = [
+        {"head": index[each.head], "tail": index[each.tail], "label": each.label, **score(each.score)}
+        for each in document.relations
+        if each.head in index and each.tail in index
+    ]
+    return {"spans": spans} | ({"relations": relations} if relations else {})
