@@ -1,1 +1,5 @@
-"""Reading and writing files of documents. `registry.py` lists the formats."""
+"""Reading and writing files of documents. `registry.py` lists the formats. Nothing here imports torch."""
+
+from .files import read_documents as read
+
+__all__ = ["read"]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ..model.text import Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
-from .quotes import Quote, as_labelled
+from .quotes import Quote, as_labelled, from_utf16
 
 _SPAN = re.compile(r"T\S*\s+(\S+)\s+(\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _NOT_A_SPAN = re.compile(r"([REAMN]\d\S*|\*)\s|#")
@@ -31,10 +31,11 @@ def read(file: InputFile, report: Report) -> list[Entry]:
             raise place.error("not a brat span, which reads: T1, a tab, LABEL START END, a tab, the words")
 
     saved = InputFile(text_path)
-    text = as_labelled(saved.text, [quote for *_, quote in marks if quote.words], saved.had_bom)
+    text, quotes = as_labelled(saved.text, [quote for *_, quote in marks], saved.had_bom)
     spans = []
-    for place, label, offsets, quote in marks:
+    for (place, label, offsets, written), quote in zip(marks, quotes, strict=True):
         start, end, words = quote
+        offsets = offsets if quote == written else [from_utf16(text, offset) for offset in offsets]
         # brat cuts a span into fragments at each line break, which does not make it discontinuous.
         gaps = [text[left:right] for left, right in list(pairwise(offsets))[1::2]]
         if not all(gap.isspace() and "\n" in gap for gap in gaps):

@@ -1,107 +1,215 @@
-"""CoNLL columns: a token on each line, a tag column for each nesting level, a blank line after each sentence."""
+"""CoNLL columns, and spreadsheets like them: a token on each line, with a column of tags for each nesting level."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
+from itertools import accumulate, groupby, pairwise, zip_longest
+
+import regex
 
 from ..model.text import Span
+from . import tags, token_rows
 from .entries import Entry, Place, Report
 from .input_file import InputFile
+from .table import names_in
+from .tags import Column, is_number
+from .token_rows import Gap, Row, is_word_name
 
-SUFFIXES = {".conll", ".bio", ".bioes", ".bmes", ".iob", ".iob2"}
+SUFFIXES = {".conll", ".conllu", ".conllup", ".bio", ".bioes", ".bilou", ".bmes", ".iob", ".iob2", ".iobes"}
 
-Row = tuple[Place, list[str]]
-
-_is_tag = re.compile(r"O|[BIESLUM][-_].+").fullmatch
-_is_header = re.compile(r"(ner|tag|label|level|bio|iob).*", re.IGNORECASE).fullmatch
-_PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "CONJP", "INTJ", "LST", "PRT", "SBAR", "UCP"}
-_SAMPLE_LINES = 200
+_LONG_SENTENCE = 1000  # tokens
+_NAME_THEM = "name the columns of the words and the tags with --columns, such as --columns 2,3"
+_has_a_list = re.compile(r"""\[\s*[\[{('"]""").search
+_is_sentence_name = re.compile(r"sent(ence)?s?_?(#|id|idx|index|no\.?|nr|num|number)?").fullmatch
+_is_unspaced = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]").search
+_is_numbered_character = re.compile(r".\d+").fullmatch
 
 
 def recognises(file: InputFile) -> bool:
-    if file.is_json:
+    if file.is_json or file.suffix in SUFFIXES:
+        return not file.is_json
+    sample = file.lines[: token_rows.SAMPLE_LINES]
+    header, rows, by_spaces = token_rows.split(sample)
+    if "annotation_id" in header or 2 * sum(bool(_has_a_list(line)) for _, line in sample) > len(rows):
         return False
-    rows = [cells for _, cells in _rows(file.lines[:_SAMPLE_LINES]) if cells]
-    tagged = [cells for cells in rows if _ends_in_tag(cells)]
-    # A line of prose may end in "B-cell".
-    unlike_prose = any("O" in cells or len(cells) == 2 or all(map(_is_tag, cells[-2:])) for cells in tagged)
-    return file.suffix in SUFFIXES or (2 * len(tagged) > len(rows) and unlike_prose)
+    if file.hints.columns:
+        return not file.text[:10_000].count("annotation_id")
+    if 2 * sum(any(cell.count(" ") > 3 for cell in row.cells) for row in rows) > len(rows):
+        return False
+    if any(is_word_name(name) and name != "text" for name in header):
+        return True
+    is_regular = len({len(row.cells) for row in rows}) == 1
+    for index, column in enumerate(columns := _columns(rows, header)):
+        outside, labelled = column.filled["O"] + column.filled["o"], bool(column.labels - {tags.NO_LABEL})
+        if column.has_tags and (2 * column.filled.total() > len(rows) or not by_spaces):
+            # A line of prose may end in "B-cell", or begin with "O".
+            unlike_prose = outside or len(columns) == 2 or not by_spaces or columns[index - 1].has_tags
+            if (unlike_prose and (outside or labelled)) if index else (labelled and outside and is_regular):
+                return True
+        elif index and is_regular and column.has_bare_labels and 4 * column.filled["O"] >= len(rows):
+            return True
+    return False
 
 
 def read(file: InputFile, report: Report) -> list[Entry]:
-    groups = groupby(_rows(file.lines), key=lambda row: bool(row[1]))
-    sentences = [list(rows) for filled, rows in groups if filled]
-    rows = [row for sentence in sentences for row in sentence]
+    chosen, whole = file.hints.column_names, Place(file.path)
+    header, rows, by_spaces = token_rows.split(file.lines, names_in([name for name in chosen if not name.isdigit()]))
     if not rows:
         return []
-    levels = _tag_columns(rows, report)
-    numbers = (cells[0] == str(number) for sentence in sentences for number, (_, cells) in enumerate(sentence, 1))
-    token_column, entries = levels[0] > 1 and all(numbers), []
-    for sentence in sentences:
-        columns = list(zip(*(cells for _, cells in sentence), strict=True))
-        spans = {span for level in levels for span in _spans(columns[level])}
-        entries.append(Entry.of_tokens(sentence[0][0], columns[token_column], spans, {}))
+    rows = _below_any_title(rows, report)
+    if by_spaces:
+        rows = _with_spaced_labels(rows, report, bool(chosen))
+    columns = _columns(rows, header)
+    named = [_find(name, columns, whole) for name in chosen]
+    others = [column for column in columns if column not in named]
+    levels = named[1:] or _levels(others, bool(named), whole, report)
+    word = named[0] if named else _words([each for each in columns if each not in levels], whole)
+    sentences = _sentences(rows, columns, word)
+    if len(sentences) == 1 and len(rows) > _LONG_SENTENCE:
+        report.count(whole, "file", "read as one text: no blank line or sentence id divides it")
+
+    places = [row.place for row in rows]
+    found: list[set[Span]] = [set() for _ in sentences]
+    if levels and report.wants_labels:
+        _check_widths(rows, [(columns.index(level), level) for level in levels])
+        found = tags.spans_of(levels, sentences, places, report, named=bool(named[1:]))
+    elif report.wants_labels and len(columns) > 1:
+        raise whole.error(f"no column has tags such as O and B-PER; {_NAME_THEM}")
+    tokens, by_character = _tokens(word)
+    entries = []
+    for sentence, spans in zip(sentences, found, strict=True):
+        place, words = places[sentence.start], tokens[sentence.start : sentence.stop]
+        entry = _of_characters(place, words, spans) if by_character else Entry.of_tokens(place, words, spans, {})
+        entries.append(entry if levels else Entry(place, {"text": entry.record["text"]}, "no column of tags"))
     return entries
 
 
-def _rows(lines: Sequence[tuple[Place, str]]) -> list[Row]:
-    """Each line's cells, less comments and a header. A line that ends a sentence has none."""
-    sample = [line for _, line in lines[:_SAMPLE_LINES]]
-    separator = max(";, ", key=lambda mark: sum(_ends_in_tag(_cells(line, mark)) for line in sample))
-    rows: list[Row] = []
-    for place, line in lines:
-        cells = _cells(line, separator)
-        is_header = not rows and len(cells) > 1 and _is_header(cells[-1])
-        if not cells or cells[0] == "-DOCSTART-":
-            rows += [(place, [])] if rows else []
-        elif _ends_in_tag(cells) or not (is_header or line.startswith("#")):
-            rows.append((place, cells))
-    return rows
+def _columns(rows: Sequence[Row], header: Sequence[str]) -> list[Column]:
+    cells = enumerate(zip_longest(*(row.cells for row in rows), fillvalue=""))
+    return [Column(header[index] if header[index:] else str(index + 1), each) for index, each in cells]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == " " or not 0 < len(line) < csv.field_size_limit():
-        cells = line.strip("\t ").split("\t" if "\t" in line.strip() else " ")
-    else:
-        cells = next(csv.reader([line], delimiter=separator))
-    return [cell.strip(" ") for cell in cells if cell.strip(" ")]
+def _find(name: str, columns: list[Column], place: Place) -> Column:
+    for number, column in enumerate(columns, 1):
+        if names_in([name])[0] in (column.name, str(number)):
+            return column
+    raise place.error(f"--columns names {name!r}, but the columns are {', '.join(each.name for each in columns):.200}")
 
 
-def _ends_in_tag(cells: list[str]) -> bool:
-    return len(cells) > 1 and bool(_is_tag(cells[-1]))
+def _below_any_title(rows: list[Row], report: Report) -> list[Row]:
+    """Where tags have B- and I-, the first lines that have none are a title, or a header in another language."""
+    is_tagged = [any(tags.parse(cell) is not None for cell in row.cells[1:] or row.cells) for row in rows[:50]]
+    first = is_tagged.index(True) if any(is_tagged) else 0
+    if not 0 < first <= 3 or not all(is_tagged[first:]) or not any(tags.parse(row.cells[-1]) for row in rows):
+        return rows
+    for row in rows[:first]:
+        report.count(row.place, "line", "left out: taken for a title or a header")
+    return [rows[first]._replace(gap=Gap.NOTHING), *rows[first + 1 :]]
 
 
-def _tag_columns(rows: list[Row], report: Report) -> list[int]:
-    """The last column, and those before it that hold tags too."""
-    ((width, _),) = Counter(len(cells) for _, cells in rows).most_common(1)
-    for place, cells in rows:
-        if len(cells) < 2:
-            raise place.error("a line needs a token and a tag")
-        if len(cells) != width:
-            raise place.error(f"{len(cells)} columns, where most lines have {width}")
-    levels = [width - 1]
-    for column in range(width - 2, 0, -1):
-        tags = [cells[column] for _, cells in rows if _is_tag(cells[column])]
-        if 2 * len(tags) <= len(rows):
-            break
-        if (labels := {tag[2:] for tag in tags if tag != "O"}) and labels <= _PHRASES:  # as in CoNLL-2003
-            report.count_label(Place(rows[0][0].path), "column", "left out: phrase chunks such as B-NP")
-            break
-        levels.insert(0, column)
-    for place, cells in rows:
-        for level in levels:
-            if not _is_tag(cells[level]):
-                raise place.error(f"{cells[level]!r:.60} is not a BIO or BIOES tag, such as O or B-PER")
-    return levels
+def _with_spaced_labels(rows: list[Row], report: Report, named: bool) -> list[Row]:
+    """If nothing follows an O, the words after a tag belong to its label, as Label Studio writes "B-First name"."""
+    exported = all(row.cells[1:3] == ["-X-", "_"] for row in rows)
+    outside = {(row.cells.index("O", 1), len(row.cells)) for row in rows if "O" in row.cells[1:]}
+    first = 3 if exported else min(outside, default=(0, 0))[0]
+    if not exported and (named or not first or any(at == first != width - 1 for at, width in outside)):
+        return rows
+    joined = []
+    for row in rows:
+        cells = row.cells[: first + 1]
+        for cell in row.cells[first + 1 :]:
+            if (len(cell) > 2 and tags.parse(cell)) or (cell == "O" and not exported) or not tags.parse(cells[-1]):
+                cells.append(cell)
+            else:
+                cells[-1] += f" {cell}"
+        if cells != row.cells and not exported:
+            report.count_label(row.place, "tag", "read with a space in its label; if that is a column, use --columns")
+        joined.append(row._replace(cells=cells))
+    return joined
 
 
-def _spans(tags: Sequence[str]) -> Iterator[Span]:
-    """An inside or end tag that continues nothing begins a span, as in IOB1."""
-    start, label = 0, ""
-    for index, tag in enumerate([*tags, "O"]):
-        if tag[0] in "BSU" or tag[2:] != label or tags[index - 1][0] in "ESLU":
-            if label:
-                yield Span(start, index, label)
-            start, label = index, tag[2:]
+def _levels(columns: list[Column], has_words: bool, place: Place, report: Report) -> list[Column]:
+    if not has_words and all(column.has_tags for column in columns if column.filled):
+        columns = columns[1:]  # the words look like tags
+    return tags.tag_columns(columns, place, report) or [
+        column for column in columns if column.filled and tags.is_tag_name(column.name) and "pos" not in column.name
+    ]
+
+
+def _words(columns: list[Column], place: Place) -> Column:
+    """The column that a header names, or else the first that is not numbers or ids."""
+    worded = [each for each in columns if any(each.cells) and _share(each, is_number) < 0.9]
+    if not worded:
+        raise place.error(f"no column has words, only numbers and tags; {_NAME_THEM}")
+    if headed := sorted((each for each in worded if is_word_name(each.name)), key=lambda each: each.name == "text"):
+        return headed[0]
+    varied = [each for each in worded if each.filled and _repeats(each.cells) < len(each.cells) / 2] or worded
+    first, *others = [each for each in varied if _share(each, re.compile(r"\d").search) < 0.9] or varied
+    if _is_capitals(first) and (rivals := [each for each in others if any(map(str.islower, "".join(each.filled)))]):
+        raise place.error(f"the words may be in column {first.name} or {rivals[0].name}; {_NAME_THEM}")
+    return first
+
+
+def _share(column: Column, fits: Callable[[str], object]) -> float:
+    return sum(count for cell, count in column.filled.items() if fits(cell)) / max(column.filled.total(), 1)
+
+
+def _repeats(cells: Sequence[str]) -> int:
+    return sum(cell in (before, "") for before, cell in pairwise(cells))
+
+
+def _is_capitals(column: Column) -> bool:
+    """As parts of speech are."""
+    letters = "".join(filter(str.isalpha, "".join(column.filled)))
+    return letters.isascii() and letters.isupper()
+
+
+def _sentences(rows: list[Row], columns: list[Column], word: Column) -> list[range]:
+    """A sentence ends at a blank line, where its id changes, or where the tokens' numbers start again."""
+    gaps = {gap: {index for index, row in enumerate(rows) if row.gap is gap} for gap in Gap}
+    headed = [column for column in columns if _is_sentence_name(column.name)]
+    starts: set[int] = set()
+    for column in {*headed, *columns[: columns.index(word)]}:
+        filled = [(index, cell) for index, cell in enumerate(column.cells) if cell]
+        within = sum(column.cells[index] in (column.cells[index - 1], "") for index in gaps[Gap.NOTHING] - {0})
+        runs = len([*groupby(cell for _, cell in filled)])
+        is_id = 4 * within >= len(rows) and (runs == len(column.filled) or _share(column, is_number) == 1)
+        if column in headed or is_id:
+            only_once = 2 * len(filled) < len(rows)
+            starts |= {index for (_, before), (index, cell) in pairwise(filled) if cell != before or only_once}
+        elif all(cell.isdecimal() for _, cell in filled):
+            starts |= {index for (_, before), (index, cell) in pairwise(filled) if cell in "01" and before != "0"}
+    # Where ids divide the sentences, a blank line is only an empty row.
+    if not headed and 2 * len(starts & gaps[Gap.NOTHING]) <= len(starts):
+        starts |= gaps[Gap.BLANK] or gaps[Gap.COMMENT]
+    return [range(*pair) for pair in pairwise(sorted({0, *starts, *gaps[Gap.BOUNDARY], len(rows)}))]
+
+
+def _check_widths(rows: list[Row], levels: list[tuple[int, Column]]) -> None:
+    """A line may lack a tag only in a column that does not write O for it."""
+    needed = [index for index, level in levels if 2 * level.filled["O"] > len(rows)]
+    needed += [index for index, level in levels[:1] if level.filled["O"]]
+    ((width, _),) = Counter(len(row.cells) for row in rows).most_common(1)
+    for place, cells, _ in rows:
+        if any(not cells[index:] or not cells[index] for index in needed):
+            fault = f"{len(cells)} columns, where most lines have {width}"
+            raise place.error(fault if 1 < len(cells) < width else "a line needs a token and a tag")
+
+
+def _tokens(word: Column) -> tuple[Sequence[str], bool]:
+    """The tokens, and whether they are the characters of a text that has no spaces, or lines of their own for them."""
+    tokens, unspaced = word.cells, _share(word, _is_unspaced) > 1 / 3
+    if unspaced and all(map(_is_numbered_character, tokens)):  # each with its place in its word
+        tokens = [token[0] for token in tokens]
+    long = [token for token in tokens if len(token) > 1]
+    return tokens, (unspaced and not any(map(_is_unspaced, long))) or (not long and "" in tokens)
+
+
+def _of_characters(place: Place, tokens: Sequence[str], spans: set[Span]) -> Entry:
+    """Only two words in another script keep a space between them."""
+    tokens = [token or " " for token in tokens]
+    spaces = [min(len(one), len(other)) > 1 for one, other in pairwise(tokens)] + [False]
+    pieces = [token + " " * space for token, space in zip(tokens, spaces, strict=True)]
+    starts = [0, *accumulate(map(len, pieces))]
+    in_text = (Span(starts[span.start], starts[span.end] - spaces[span.end - 1], span.label) for span in spans)
+    return Entry.labelled(place, "".join(pieces), in_text, {})

@@ -1,24 +1,29 @@
 """Reading whatever files and folders a user names, each in the format that its content shows."""
 
+import os
+import warnings
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
 from ..model.errors import PyramidError
-from . import conll, table
+from ..model.text import Document
+from . import arrow, conll, hugging_face, table
 from .entries import Entry, Place, Report
 from .hints import NO_HINTS, Hints
 from .input_file import JSON_SUFFIXES, InputFile
-from .registry import FORMATS, Format
+from .registry import format_of
 
 # Cloud storage names its files by number alone.
 _SUFFIXES_IN_A_FOLDER = {"", ".ann", ".txt", *JSON_SUFFIXES, *table.SUFFIXES, *conll.SUFFIXES}
+_SUFFIXES_IN_A_FOLDER |= {".spacy", ".pubtator", *arrow.SUFFIXES}
+_NEVER_LABELLED = {"plain text", "no `spans`", "not annotated"}
 
 
 def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
     """Every text, labelled or not."""
     entries: list[Entry] = []
-    for format_, group in groupby((InputFile(path, hints) for path in _files(paths, report)), key=_format_of):
+    for format_, group in groupby((InputFile(path, hints) for path in _files(paths, report, hints)), key=format_of):
         files = list(group)
         if format_.spans_files:
             files[0].records = [record for file in files for record in file.records]
@@ -27,6 +32,25 @@ def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list
                 report.count(Place(file.path), "file", "left out: empty")
             entries += found
     return entries
+
+
+def read_documents(
+    path: str | os.PathLike[str], format: str | None = None, text_field: str | None = None, columns: str | None = None
+) -> list[Document]:
+    """The labelled texts of a file or a folder; or, if it has no labels, all its texts, with a warning.
+
+    The other arguments are those of `--format`, `--text-field` and `--columns`. What is left out is told by
+    `warnings.warn`, and a file that cannot be used raises `PyramidError`.
+    """
+    report, paths = Report(), [Path(path)]
+    entries = read(paths, report, Hints(format, text_field, columns))
+    if entries and all(entry.unlabelled in _NEVER_LABELLED for entry in entries):
+        report.count(Place(paths[0]), "file", "without labels, whose texts are given without spans")
+    else:
+        entries = only_labelled(entries, paths, report)
+    for warning in report.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return [entry.document for entry in entries]
 
 
 def only_labelled(entries: Sequence[Entry], paths: Sequence[Path], report: Report) -> list[Entry]:
@@ -38,18 +62,22 @@ def only_labelled(entries: Sequence[Entry], paths: Sequence[Path], report: Repor
     raise PyramidError("; ".join([f"no labelled text in {', '.join(map(str, paths))}", *report.warnings]))
 
 
-def _files(paths: Sequence[Path], report: Report) -> list[Path]:
+def _files(paths: Sequence[Path], report: Report, hints: Hints) -> list[Path]:
     """The files named, and those in the folders named. A brat text is replaced by its .ann file."""
     files = []
     for path in paths:
         if not path.is_dir():
             files.append(path)
             continue
-        for child in sorted(path.glob("[!.]*")):
+        for child in arrow.saved_in(path, report) or sorted(path.glob("[!.]*")):
+            if child.name in hugging_face.NAME_FILES and InputFile(child).first.keys() & {"features", "O"}:
+                continue
             if child.is_file() and child.suffix.lower() in _SUFFIXES_IN_A_FOLDER:
                 files.append(child)
             else:
                 report.count(Place(child), "folder" if child.is_dir() else "file", "left out: read only if named")
+    if hints.format not in (None, "brat"):
+        return files
     named = set(files)
     standing = [(file, _annotations_beside(file)) for file in files]
     return [annotations or file for file, annotations in standing if annotations not in named]
@@ -58,7 +86,3 @@ def _files(paths: Sequence[Path], report: Report) -> list[Path]:
 def _annotations_beside(file: Path) -> Path | None:
     suffix = {".txt": ".ann", ".TXT": ".ANN"}.get(file.suffix)
     return file.with_suffix(suffix) if suffix and file.with_suffix(suffix).is_file() else None
-
-
-def _format_of(file: InputFile) -> Format:
-    return next(each for each in FORMATS if each.recognises(file))

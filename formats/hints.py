@@ -10,5 +10,10 @@ class Hints(NamedTuple):
     text_field: str | None = None
     columns: str | None = None
 
+    @property
+    def column_names(self) -> list[str]:
+        """That of the words, then those of the tags."""
+        return [name.strip() for name in (self.columns or "").split(",") if name.strip()]
+
 
 NO_HINTS = Hints()

@@ -1,4 +1,4 @@
-"""A file's text, lines and records, however it was saved."""
+"""A file's bytes, text, lines and records, however it was saved."""
 
 import codecs
 import json
@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from . import table
+from . import arrow, table
 from .entries import Place, Record, Records
 from .hints import NO_HINTS, Hints
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".jsonlines"}
 
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+_JSON_FORMATS = {"json", "jsonl", "doccano", "prodigy", "pyramid", "dygie"}
+_LINE_BREAK = re.compile(r"\r{0,2}\n|\r")  # the csv module doubles the \r on Windows
 _JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"')
 _CONTENT = re.compile(r"[^\s\ufeff]")  # a byte order mark may be on any line, as files get joined
 _decode_json = json.JSONDecoder().raw_decode
@@ -24,16 +25,27 @@ _decode_json = json.JSONDecoder().raw_decode
 class InputFile:
     def __init__(self, path: Path, hints: Hints = NO_HINTS) -> None:
         self.path = path
-        self.hints = hints
+        self.hints = hints._replace(format=hints.format and hints.format.strip().lower())
         self.suffix = path.suffix.lower()
-        content = path.read_bytes()
-        self.text = _decode(path, content)
-        self.had_bom = content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        self.is_json = self.suffix in JSON_SUFFIXES or bool(_JSON_START.match(self.text)) or not self.text.strip()
+        self.content = path.read_bytes()
+        self.had_bom = self.content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        self.is_arrow = self.hints.format == "parquet" or arrow.recognises(path, self.content)
+
+    @cached_property
+    def text(self) -> str:
+        return "" if self.is_arrow else _decode(self.path, self.content)
+
+    @cached_property
+    def is_json(self) -> bool:
+        """Parquet and Arrow count, as their rows are the same objects."""
+        if self.hints.format in ("csv", "tsv"):
+            return False
+        is_named = self.suffix in JSON_SUFFIXES or self.hints.format in _JSON_FORMATS
+        return is_named or bool(_JSON_START.match(self.text)) or not self.text.strip()
 
     @cached_property
     def is_table(self) -> bool:
-        return not self.is_json and table.recognises(self)
+        return not self.is_json and (self.hints.format is not None or table.recognises(self))
 
     @property
     def first(self) -> Record:
@@ -47,6 +59,8 @@ class InputFile:
     @cached_property
     def records(self) -> Records:
         """The rows of a table, or the objects of a JSON file, whether in a list or one after another."""
+        if self.is_arrow:
+            return list(arrow.read(self.path, self.content))
         if not self.is_json:
             return list(table.read(self)) if self.is_table else []
         records = list(_json_values(self.path, _LINE_BREAK.sub("\n", self.text)))
@@ -91,5 +105,14 @@ def _json_values(path: Path, text: str) -> Iterator[tuple[Place, Any]]:
                 start = text.index("{", start)
                 yield place(start, item), each
                 _, start = _decode_json(text, start)
+        elif _is_pair(value):
+            yield place(start), value[1] | {"text": value[0]}
+        elif isinstance(value, list) and all(map(_is_pair, value)):
+            yield from ((Place(path, item=item), each[1] | {"text": each[0]}) for item, each in enumerate(value, 1))
         else:
             yield place(start), value
+
+
+def _is_pair(value: Any) -> bool:
+    """A text and its annotations, as in the training data of spaCy 2."""
+    return isinstance(value, list) and [*map(type, value)] == [str, dict]

@@ -1,18 +1,23 @@
-"""JSON Lines: `{"text": ..., "spans": [{"start": ..., "end": ..., "label": ...}]}` on each line."""
+"""JSON Lines: `{"text": ..., "spans": [{"start": ..., "end": ..., "label": ...}]}` on each line, as Prodigy's too."""
 
 import json
 import re
 from collections.abc import Iterable
-from typing import Self
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field
 
 from ..model.text import Span
-from .entries import Entry, Record, Report
+from .entries import Entry, Place, Record, Report
+from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
+from .quotes import Quote, checked_spans
+from .tags import is_tag_name
 
 _UNSAFE = re.compile(r"[\x7f-\x9f\ud800-\udfff]")
+_has_offsets = re.compile(r"""[\[{(]\s*[\[{("'].*\d|\b[BI]-\w+\W+(O|[BI]-\w+)\b|\bO\W+[BI]-\w""", re.DOTALL).search
+_has_labelled_offsets = re.compile(r"""(?=.*\[\s*\{)(?=.*["'](start|begin|offset))(?=.*["'](label|type|tag))""", re.DOTALL).match
 
 
 class _Span(BaseModel):
@@ -22,6 +27,7 @@ class _Span(BaseModel):
     end: int
     label: str = Field(min_length=1)
     score: float | None = None
+    text: Any = None
 
 
 class _Text(BaseModel):
@@ -31,26 +37,73 @@ class _Text(BaseModel):
 class _Labelled(_Text):
     spans: list[_Span]
 
-    @model_validator(mode="after")
-    def _spans_lie_in_the_text(self) -> Self:
-        for span in self.spans:
-            if span.end < span.start:
-                raise ValueError(f"span {span.start}-{span.end} ends before it starts")
-            if span.end > len(self.text):
-                raise ValueError(f"span {span.start}-{span.end} ends past the text ({len(self.text)} characters)")
-        return self
-
 
 def recognises(file: InputFile) -> bool:
-    return "text" in file.first and "spans" in file.first and not is_region_list(file.first["spans"])
+    """Prodigy leaves out `spans` where there are none, so they may be missing from the first line."""
+    first = next((record for _, record in file.records if "spans" in record), {})
+    if not first or is_region_list(first["spans"]):
+        return False
+    is_ours = not isinstance(first["spans"], list) or all(
+        isinstance(each, dict) and {"start", "label"} <= each.keys() for each in first["spans"][:1]
+    )
+    return is_ours and bool("text" in first or file.hints.text_field)
 
 
 def read(file: InputFile, report: Report) -> list[Entry]:
-    """Either every line has `spans`, or none has."""
-    labelled = report.wants_labels and any("spans" in record for _, record in file.records)
-    for place, record in file.records:
-        place.parse(_Labelled if labelled else _Text, record)
-    return [Entry(place, record, None if labelled else "no `spans`") for place, record in file.records]
+    """Either every line has `spans`, or none has; but Prodigy's `answer` also says whether a line is labelled."""
+    has_spans = report.wants_labels and any("spans" in record for _, record in file.records)
+    entries = []
+    for place, written in file.records:
+        record = with_text(place, written, file.hints.text_field)
+        if "text" not in record:
+            keys = ", ".join(record)
+            raise place.error(f"text: Field required; name the key or column of the text with --text-field ({keys:.200})")
+        place.parse(_Text, record)
+        answer = record.get("answer") if report.wants_labels else None
+        if answer in ("reject", "ignore"):
+            without = {key: value for key, value in record.items() if key != "spans"}
+            entries.append(Entry(place, without, f"its answer is `{answer}`"))
+        elif answer == "accept" and (has_spans or not {"label", "options", "accept"} & record.keys()):
+            entries.append(_labelled(place, record | {"spans": record.get("spans") or []}, report))
+        elif has_spans:
+            entries.append(_labelled(place, record, report))
+        else:
+            if report.wants_labels:
+                _mind_other_labels(place, record, report)
+            entries.append(Entry(place, record, "no `spans`"))
+    return entries
+
+
+def _labelled(place: Place, record: Record, report: Report) -> Entry:
+    """Each span keeps its other keys and its place in the list."""
+    marks = [
+        (Quote(span.start, span.end, span.text if isinstance(span.text, str) else ""), span.label)
+        for span in place.parse(_Labelled, record).spans
+    ]
+    text, spans = checked_spans(place, record["text"], marks, report)
+    kept = []
+    for written, span in zip(record["spans"], spans, strict=True):
+        if written.get("answer") in ("reject", "ignore"):
+            report.count_label(place, "span", f"left out: its answer is `{written['answer']}`")
+        else:
+            kept.append(written | {"start": span.start, "end": span.end})
+    if record.get("_view_id") == "ner":
+        report.count_label(place, "text", "read as fully labelled, though Prodigy asked about one span only")
+    return Entry(place, record | {"text": text, "spans": kept})
+
+
+def _mind_other_labels(place: Place, record: Record, report: Report) -> None:
+    """Labels in a form that is not read must not pass for a text without any."""
+    for key, value in record.items():
+        if key in ("text", "tokens", "sentences") or not value:
+            continue
+        names_labels = is_tag_name(key) or key.lower().startswith(("annotation", "span", "ents", "mention"))
+        written = value if isinstance(value, str) else json.dumps(value)
+        if _has_offsets(written) if names_labels else _has_labelled_offsets(written):
+            cure = "write them as `spans`, each with `start`, `end` and `label`"
+            raise place.error(f"{key!r:.60} seems to hold labels, in a form that is not read; {cure}")
+        if names_labels:
+            report.count_label(place, "text", f"with {key!r:.60}, which marks no spans")
 
 
 def with_found(record: Record, spans: Iterable[Span]) -> Record:

@@ -13,7 +13,7 @@ import regex
 
 from .entries import Place
 from .input_file import InputFile
-from .table import LINES_FOR_A_HEADER, names_in
+from .table import LINES_FOR_A_HEADER, names_in, unquoted
 
 MAX_ENTRIES = 1_000_000
 
@@ -21,7 +21,6 @@ _PHRASE_COLUMNS = ("phrase", "term", "text", "pattern", "name", "word", "keyword
 _LABEL_COLUMNS = ("label", "type", "entity_type", "category", "class", "tag", "entity")
 _SEPARATORS = {"\t": "a tab", ";": "a semicolon", "|": "a bar", ",": "a comma"}  # the rarest inside a phrase first
 _TOO_MANY = "more than a million entries; keep those that may occur in the project's texts"
-_QUOTED = re.compile(r'"([^"]|"")*"')
 _QUOTED_LINE_BREAK = re.compile(r'"(?<![^\t\n]")(?:[^"\t\n]|"")*\n')
 
 Row = tuple[int, str, str]  # the line, a phrase or a pattern, and its label
@@ -121,15 +120,11 @@ def _cells(file: InputFile, separator: str, skip: int = 0) -> Iterator[tuple[int
     line = skip + 1
     try:
         for row in rows:
-            if any(cells := [_unquoted(cell.strip()) if typed else cell.strip() for cell in row]):
+            if any(cells := [unquoted(cell.strip()) if typed else cell.strip() for cell in row]):
                 yield line, cells
             line = skip + rows.line_num + 1
     except csv.Error as error:
         raise Place(file.path, line).error(f"not valid CSV ({error})") from None
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if cell.startswith('"') and _QUOTED.fullmatch(cell) else cell
 
 
 def _spacy_rows(file: InputFile) -> Iterator[Row]:

@@ -4,30 +4,54 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from . import brat, conll, jsonl, plain_text, token_json
-from .entries import Entry, Report
+from ..model.errors import PyramidError
+from . import brat, conll, hugging_face, jsonl, offset_json, plain_text, pubtator, spacy_docs, token_json, webanno
+from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .labelstudio import read_spans
 from .labelstudio.read_tasks import from_json, from_rows, from_storage, is_json, is_rows, is_storage
 
 
 class Format(NamedTuple):
-    name: str
+    name: str  # for `--format`
     recognises: Callable[[InputFile], bool]
     read: Callable[[InputFile, Report], Iterable[Entry]]
     spans_files: bool = False  # whether one text's annotations may lie in several files, which are then read as one
 
 
 FORMATS = (
+    Format("spacy", spacy_docs.recognises, spacy_docs.read),  # first, as it is not text
     Format("brat", brat.recognises, brat.read),
+    Format("webanno", webanno.recognises, webanno.read),
+    Format("pubtator", pubtator.recognises, pubtator.read),
     Format("conll", conll.recognises, conll.read),
-    Format("label-studio-storage", is_storage, partial(read_spans.read, from_storage), spans_files=True),
+    Format("label-studio", is_storage, partial(read_spans.read, from_storage), spans_files=True),
     Format("jsonl", jsonl.recognises, jsonl.read),  # early, as its lines may carry any other key
     Format("label-studio", is_json, partial(read_spans.read, from_json)),
+    Format("doccano", offset_json.recognises, offset_json.read),
+    Format("hugging-face", hugging_face.recognises, hugging_face.read),
     Format("pyramid", token_json.is_pyramid, token_json.read_pyramid),
     Format("dygie", token_json.is_dygie, token_json.read_dygie),
-    Format("label-studio-rows", is_rows, partial(read_spans.read, from_rows)),
-    Format("unlabelled-records", lambda file: file.is_json or file.is_table, jsonl.read),
+    Format("label-studio", is_rows, partial(read_spans.read, from_rows)),
+    Format("jsonl", lambda file: file.is_json or file.is_table, jsonl.read),
     Format("text", lambda file: True, plain_text.read),
 )
 """A file has the first format that recognises it."""
+
+# These say only how the records are stored. What the records hold is still told from their keys.
+_OF_RECORDS = ("jsonl", "json", "csv", "tsv", "parquet", "prodigy", "doccano")
+NAMES = sorted({*_OF_RECORDS, *(each.name for each in FORMATS)})
+
+
+def format_of(file: InputFile) -> Format:
+    name = file.hints.format
+    if name not in (None, *NAMES):
+        raise PyramidError(f"there is no format {name!r:.60}: give --format one of {', '.join(NAMES)}")
+    if name is None or name in _OF_RECORDS:
+        return next(each for each in FORMATS if each.recognises(file))
+    named = [each for each in FORMATS if each.name == name]
+    if name == "hugging-face" and jsonl.recognises(file):  # a data set may hold offsets too
+        return next(each for each in FORMATS if each.name == "jsonl")
+    if file.is_arrow and name in ("brat", "webanno", "pubtator", "conll", "text"):
+        raise Place(file.path).error(f"a Parquet or Arrow file is not {name}; leave out --format")
+    return next((each for each in named[:-1] if each.recognises(file)), named[-1])

@@ -1,5 +1,6 @@
 """CSV and TSV as records, with lists of spans read from the JSON in their cells."""
 
+import ast
 import csv
 import io
 import json
@@ -8,16 +9,23 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from .entries import Place, Record
+from .tags import is_tag_name
 
 if TYPE_CHECKING:
     from .input_file import InputFile
 
 SUFFIXES = {".csv", ".tsv"}
 
+QUOTED = re.compile(r'"([^"]|"")*"')
+
 _SEPARATORS = ",;\t|"
 LINES_FOR_A_HEADER = 20
+_LIST_COLUMNS = {"tokens", "words", "annotations", "spans"}
 _is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
-_is_span_list = re.compile(r"""\s*\[\s*\{.*["']start["']""", re.DOTALL).match
+_is_span_list = re.compile(r"""\s*\[\s*\{.*["']start(_offset)?["']""", re.DOTALL).match
+_is_triple_list = re.compile(r"""\s*\[\s*[\[(]\s*\d+,\s*\d+,\s*["']""").match
+_STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
+_is_flat_list = re.compile(rf"\[(?:(?:{_STRING.pattern}|\d+)[\s,]*+)++\]").fullmatch
 
 
 def recognises(file: "InputFile") -> bool:
@@ -26,9 +34,12 @@ def recognises(file: "InputFile") -> bool:
 
 def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
     """Column names are put in snake case. Lines above the header, such as a title, are passed over."""
-    found = _header(file, "annotation_id") or _header(file, "text") or _header(file, "id", 2)
+    hinted = [re.split(r"[.\[]", file.hints.text_field or "")[0].removeprefix("$"), file.hints.text_field or ""]
+    wanted = [*filter(None, names_in([*hinted, *file.hints.column_names[:1]])), "annotation_id", "text", "tokens"]
+    found = next(filter(None, (_header(file, name) for name in wanted)), None) or _header(file, "id", 2)
     if found is None:
-        raise Place(file.path, 1).error("no header that names a `text` or an `annotation_id` column")
+        missing = file.hints.text_field or "text"
+        raise Place(file.path, 1).error(f"no header names a `{missing}` column; name the texts' column with --text-field")
     header, separator, names = found
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise header.error(f"two columns are named {twice[0]!r}")
@@ -63,12 +74,25 @@ def names_in(cells: list[str]) -> list[str]:
     return [cell.strip('\ufeff\xa0\t "').lower().replace(" ", "_") for cell in cells]
 
 
+def unquoted(cell: str) -> str:
+    """For a cell between tabs, where a quote may also be just a quote."""
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') and QUOTED.fullmatch(cell) else cell
+
+
 def _value(place: Place, name: str, cell: str) -> Any:
     if name != "text" and (_is_span_list(cell) or cell == "[]"):
         try:
             return json.loads(cell)
         except (ValueError, RecursionError) as error:
             raise place.error(f"the spans in column {name!r} are not valid JSON ({error})") from None
+    if name in _LIST_COLUMNS or is_tag_name(name):
+        try:  # as pandas writes lists, and as NumPy does, without commas
+            if _is_triple_list(cell):
+                return [list(each) for each in ast.literal_eval(cell.strip())]
+            if _is_flat_list(cell):
+                return [ast.literal_eval(each) for each in re.findall(rf"{_STRING.pattern}|\d+", cell)]
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            raise place.error(f"the list in column {name!r} is not valid JSON or Python") from None
     if name in ("id", "annotation_id") and (number := _is_whole_number(cell)):
         return int(number[1])
     if name == "annotation_id" and cell.strip():

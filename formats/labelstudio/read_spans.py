@@ -1,15 +1,18 @@
 """Texts and spans from Label Studio's tasks. An export lacks the labeling config, so the regions point out the text."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
 from ...backend.labelstudio.files import looks_like_path
+from ...model.errors import PyramidError
 from ...model.learning.vote import merge
 from ...model.text import Document, Span
 from ..entries import Entry, Record, Records, Report
+from ..fields import named, texts_in
 from ..input_file import InputFile
 from ..quotes import Quote, as_labelled
 from .read_tasks import Task
@@ -21,6 +24,10 @@ class _Value(BaseModel):
     labels: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1)
 
 
+class _Paths(BaseModel):
+    taxonomy: list[list[str]]
+
+
 class _Region(NamedTuple):
     tag: str  # regions with the same tag lie on the same field of the data
     quote: Quote
@@ -30,19 +37,33 @@ class _Region(NamedTuple):
 
 def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, report: Report) -> list[Entry]:
     """An entry for each labelled field of each task. `shape` is the function of `read_tasks` that fits the file."""
-    tasks = [(task, dict(_fields(task.data)), list(_regions(task, report))) for task in shape(file.records, report)]
+    tasks = [(task, dict(texts_in(task.data)), list(_regions(task, report))) for task in shape(file.records, report)]
     fitting: dict[str, Counter[str]] = defaultdict(Counter)
     for _, fields, regions in tasks:
         for tag, quote, *_ in regions:
             fitting[tag].update(name for name, text in fields.items() if _confirms(quote, text))
+    unconfirmed = {tag for tag, fits in fitting.items() if not fits}
+    for _, fields, regions in tasks:
+        for tag, quote, *_ in (region for region in regions if region.tag in unconfirmed):
+            fitting[tag].update(name for name, text in fields.items() if quote.overlaps(text))
 
     # Quotes that fit no field show that the text is missing, and then a lone field is not it.
     quoted = any(region.quote.words for *_, regions in tasks for region in regions)
-    lone = not quoted and len({name for _, fields, _ in tasks for name in fields}) == 1
+    names = {name for _, fields, _ in tasks for name in fields}
+    plain = {name for name in names if "[" not in name}
+    lone = plain if len(plain) == 1 and not quoted else set()
+    repeated = {_unnumbered(name) for tag, fits in fitting.items() for name in fits or names if _is_turn(tag, name)}
 
     entries, only_paths = [], bool(tasks)
     for task, fields, regions in tasks:
-        grouped = _by_field(task, fields, regions, fitting, lone)
+        if wanted := file.hints.text_field:
+            grouped = _on_named_field(task, named(wanted, fields, task.place), regions, fitting, report)
+        else:
+            grouped = _by_field(task, fields, regions, fitting, lone)
+            turns = repeated & ({*map(_unnumbered, grouped)} or repeated)  # also those in which nothing is marked
+            grouped = {name: grouped.get(name, []) for name in fields if _unnumbered(name) in turns} | grouped
+        if not grouped:
+            raise _no_text(task, fields)
         others = {} if task.id is None else {"id": task.id}
         others |= {key: value for key, value in task.data.items() if key not in (*grouped, "spans")} | task.about
         for name, on_field in grouped.items():
@@ -59,20 +80,17 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
     return entries
 
 
-def _fields(data: Record, prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in data.items():
-        if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{name}.")
-        elif type(value) in (str, int):
-            yield prefix + name, str(value)
-
-
 def _regions(task: Task, report: Report) -> Iterator[_Region]:
     for voter, result in ((voter, each) for voter, results in enumerate(task.results) for each in results):
+        if _is_a_taxonomy_span(result, task.results[voter]):
+            paths = task.place.parse(_Paths, result["value"]).taxonomy
+            result = result | {"value": result["value"] | {"labels": [" / ".join(path) for path in paths]}}
         match result:
             case {"value": {"startOffset": _, "start": str()}}:
                 if report.wants_labels:
                     raise task.place.error("spans on HyperText or Paragraphs are not supported; label a Text tag")
+            case {"value": {"taxonomy": _} as written} if "labels" not in written:
+                report.count_label(task.place, "result", "left out: not from a Labels tag")
             case {"value": {"labels": _} as written} | {"type": "labels", "value": written}:
                 try:
                     value = _Value.model_validate(written)
@@ -85,16 +103,27 @@ def _regions(task: Task, report: Report) -> Iterator[_Region]:
                 report.count_label(task.place, "result", "left out: not from a Labels tag")
 
 
+def _is_a_taxonomy_span(result: Any, results: list[Any]) -> bool:
+    """On a range that a Labels tag has marked, a taxonomy only describes that span."""
+    match result:
+        case {"value": {"taxonomy": _, "start": start, "end": end}}:
+            values = (each.get("value") for each in results if isinstance(each, dict))
+            marked = (each for each in values if isinstance(each, dict) and each.get("labels"))
+            return not any((each.get("start"), each.get("end")) == (start, end) for each in marked)
+    return False
+
+
 def _by_field(
-    task: Task, fields: dict[str, str], regions: list[_Region], fitting: dict[str, Counter[str]], lone: bool
+    task: Task, fields: dict[str, str], regions: list[_Region], fitting: dict[str, Counter[str]], lone: set[str]
 ) -> dict[str, list[_Region]]:
     """Each tag's field is the one that its quotes fit, else the one with its name, `text`, a path, or the only one."""
 
     def evidence(tag: str, name: str) -> tuple[int, ...]:
         if fits := fitting.get(tag):
-            return fits[name], name.lower() == "text"
+            return bool(fits[name]) and _is_turn(tag, name), fits[name], name.lower() == "text"
         path = bool(fitting and looks_like_path(fields[name]))
-        return name.lower() == tag.lower(), name.lower() == "text", path, lone
+        is_turn = _is_turn(tag, name) and name.lower().endswith((".text", "]"))
+        return name.lower() == tag.lower(), is_turn, name.lower() == "text", path, name in lone
 
     grouped: dict[str, list[_Region]] = {}
     for tag in fitting or ["text"]:
@@ -102,15 +131,39 @@ def _by_field(
         if ranked := [(found, name) for name in fields if any(found := evidence(tag, name))]:
             grouped.setdefault(max(ranked, key=lambda pair: pair[0])[1], []).extend(of_tag)
         elif of_tag:
-            grouped = {}
-            break
-    if not grouped:
-        raise task.place.error(f"found no text among the task's fields {list(fields)}; put it in one named 'text'")
+            raise _no_text(task, fields)
     return grouped
 
 
+def _no_text(task: Task, fields: dict[str, str]) -> PyramidError:
+    return task.place.error(f"found no text among the task's fields {list(fields)!s:.300}; name it with --text-field")
+
+
+def _on_named_field(
+    task: Task, name: str, regions: list[_Region], fitting: dict[str, Counter[str]], report: Report
+) -> dict[str, list[_Region]]:
+    """For `--text-field`: the regions of every tag, unless its quotes point to another field."""
+    kept = [region for region in regions if fitting[region.tag][name] == max(fitting[region.tag].values(), default=0)]
+    for _ in regions[len(kept) :]:
+        report.count_label(task.place, "span", "left out: on another field than --text-field")
+    return {name: kept}
+
+
+def _is_turn(tag: str, name: str) -> bool:
+    """A Repeater numbers its tags as it does their fields: `t_2` shows `turns[2].text`."""
+    indexes = re.findall(r"\[(\d+)\]", name)
+    return bool(indexes) and re.findall(r"\d+", tag)[-len(indexes) :] == indexes
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\[\d+\]", "[]", name)
+
+
 def _confirms(quote: Quote, text: str) -> bool:
-    return bool(quote.words.strip()) and quote.fits(as_labelled(text, [quote]))
+    if not quote.words.strip():
+        return False
+    text, (quote,) = as_labelled(text, [quote])
+    return quote.fits(text)
 
 
 def _is_path(text: str, regions: list[_Region]) -> bool:
@@ -121,9 +174,9 @@ def _is_path(text: str, regions: list[_Region]) -> bool:
 def _entry(task: Task, text: str, regions: list[_Region], others: Record, report: Report) -> Entry:
     if task.unlabelled:
         return Entry(task.place, others | {"text": text}, task.unlabelled)
-    text = as_labelled(text, [region.quote for region in regions if region.quote.words])
+    text, quotes = as_labelled(text, [region.quote for region in regions])
     spans: list[list[Span]] = [[] for _ in task.results]
-    for _, quote, labels, voter in regions:
+    for quote, (_, _, labels, voter) in zip(quotes, regions, strict=True):
         if not 0 <= quote.start <= quote.end <= len(text):
             report.count_label(task.place, "span", "left out: past the end of the text or otherwise outside it")
             continue

@@ -61,7 +61,7 @@ def is_storage(file: InputFile) -> bool:
 
 
 def is_json(file: InputFile) -> bool:
-    return "data" in file.first and "text" not in file.first and "annotation_id" not in file.first
+    return isinstance(file.first.get("data"), dict) and "text" not in file.first and "annotation_id" not in file.first
 
 
 def is_rows(file: InputFile) -> bool:
@@ -75,7 +75,11 @@ def _is_stored(record: Record) -> bool:
 def is_region_list(value: Any) -> bool:
     """Whether this is what JSON-MIN and CSV hold under the name of a Labels tag."""
     regions = (each for each in (value if isinstance(value, list) else ()) if isinstance(each, dict))
-    return any("start" in each and "label" not in each and any(k.endswith("labels") for k in each) for each in regions)
+    return any("start" in each and "label" not in each and any(map(_has_labels, each)) for each in regions)
+
+
+def _has_labels(key: str) -> bool:
+    return key.endswith(("labels", "taxonomy"))
 
 
 def from_json(records: Records, report: Report) -> Iterator[Task]:

@@ -1,0 +1,64 @@
+"""Hugging Face data sets as Parquet, or as the Arrow files of `save_to_disk`, read by the `datasets` library."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..model.errors import first_line
+from .entries import Place, Record, Report
+
+SUFFIXES = {".parquet", ".arrow"}
+
+_PARQUET, _ARROW_STREAM = b"PAR1", b"\xff\xff\xff\xff"
+
+
+def recognises(path: Path, content: bytes) -> bool:
+    is_parquet = content.startswith(_PARQUET) and content.endswith(_PARQUET)
+    return path.suffix.lower() in SUFFIXES or is_parquet or content.startswith(_ARROW_STREAM)
+
+
+def saved_in(folder: Path, report: Report) -> list[Path]:
+    """The files of a folder that `save_to_disk` wrote, if it is one."""
+    if not (folder / "dataset_dict.json").is_file():
+        return sorted(folder.glob("data-*.arrow")) if (folder / "state.json").is_file() else []
+    files = sorted(folder.glob("*/data-*.arrow"))
+    if len(splits := sorted({file.parent.name for file in files})) > 1:
+        remark = f"read with all its splits, {', '.join(splits)}: name {folder / splits[-1]} for that one alone"
+        report.count(Place(folder), "data set", remark)
+    return files
+
+
+def read(path: Path, content: bytes) -> Iterator[tuple[Place, Record]]:
+    """Each row as JSON would have it, with the names of class labels in place of their numbers."""
+    try:
+        import datasets
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise Place(path).error("datasets is not installed: install this package with its extra, '.[datasets]'") from None
+    try:
+        if content.startswith(_ARROW_STREAM):
+            table = pyarrow.ipc.open_stream(content).read_all()
+        else:
+            table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content)).read()
+        features, rows = datasets.Features.from_arrow_schema(table.schema), table.to_pylist()
+    except (pyarrow.ArrowException, OSError, ValueError, TypeError) as error:
+        raise Place(path).error(f"not a Parquet or Arrow file that can be read ({first_line(error):.100})") from None
+    for number, row in enumerate(rows, 1):
+        record = {key: _plain(value, features[key]) for key, value in row.items()}
+        yield Place(path, item=number), json.loads(json.dumps(record, default=str))
+
+
+def _plain(value: Any, feature: Any) -> Any:
+    if names := getattr(feature, "names", None):
+        return names[value] if isinstance(value, int) and 0 <= value < len(names) else value
+    if isinstance(value, list):
+        return [_plain(each, feature[0] if isinstance(feature, list) else getattr(feature, "feature", None)) for each in value]
+    if not isinstance(value, dict):
+        return value
+    inner = getattr(feature, "feature", feature)
+    parts = {key: _plain(each, inner.get(key) if isinstance(inner, dict) else None) for key, each in value.items()}
+    if parts and all(isinstance(each, list) for each in parts.values()) and len({*map(len, parts.values())}) == 1:
+        return [dict(zip(parts, each, strict=True)) for each in zip(*parts.values(), strict=True)]  # a Sequence of objects
+    return parts

@@ -1,0 +1,58 @@
+"""PubTator: a line for a title, one for an abstract, and one for each mention, all beginning with the article's id."""
+
+import re
+from collections.abc import Iterator
+
+from .entries import Entry, Place, Report
+from .input_file import InputFile
+from .quotes import Quote, checked_spans
+from .table import LINES_FOR_A_HEADER, unquoted
+
+_PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)", re.DOTALL)
+_MENTION = re.compile(r"(\S+)\s+(\d{1,12})\s+(\d{1,12})\s+(.+)", re.DOTALL)
+
+
+def recognises(file: InputFile) -> bool:
+    passages = (_PASSAGE.fullmatch(_bare(line)) for _, line in file.lines[:LINES_FOR_A_HEADER])
+    return not file.is_json and any(passage and passage[2] == "t" for passage in passages)
+
+
+def read(file: InputFile, report: Report) -> Iterator[Entry]:
+    articles: dict[str, tuple[Place, list[str], list[tuple[Place, re.Match[str]]]]] = {}
+    for place, line in ((place, _bare(line)) for place, line in file.lines if line.strip()):
+        if passage := _PASSAGE.fullmatch(line):
+            if passage[2] == "t" and passage[1] in articles:
+                report.count(place, "article", "left out: a later one has the same id")
+                del articles[passage[1]]
+            articles.setdefault(passage[1], (place, [], []))[1].append(passage[3])
+        elif line.split()[0] not in articles:
+            raise place.error("not PubTator: a line begins with the id of an article above it, or reads ID|t|TITLE")
+        elif mention := _MENTION.fullmatch(line):
+            articles[mention[1]][2].append((place, mention))
+        elif re.match(r"\S+\s+\d", line):
+            raise place.error("not a PubTator mention, which reads: the id, start, end, words and label, between tabs")
+        else:
+            report.count_label(place, "relation", "left out")
+    labelled = any(mentions for *_, mentions in articles.values())
+    for id_, (place, passages, mentions) in articles.items():
+        text = " ".join(filter(None, passages))
+        if labelled:
+            marks = [_mark(*each) for each in mentions]
+            yield Entry.labelled(place, *checked_spans(place, text, marks, report), {"id": id_})
+        else:
+            yield Entry(place, {"id": id_, "text": text}, "no mention in the file")
+
+
+def _bare(line: str) -> str:
+    """Without what a spreadsheet adds."""
+    return "\t".join(map(unquoted, line.rstrip("\t").split("\t")))
+
+
+def _mark(place: Place, mention: re.Match[str]) -> tuple[Quote, str]:
+    start, end, rest = int(mention[2]), int(mention[3]), mention[4]
+    words, label, *_ = (
+        [*rest.split("\t"), ""] if "\t" in rest else [rest[: end - start], *rest[end - start :].split(), ""]
+    )
+    if not label.strip():
+        raise place.error("the mention has no label after its words")
+    return Quote(start, end, words), label.strip()

@@ -1,0 +1,134 @@
+"""The lines of a file with a token on each, split into cells and told apart from headers and comments."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from . import tags
+from .entries import Place
+from .table import LINES_FOR_A_HEADER, QUOTED, names_in, unquoted
+
+SAMPLE_LINES = 200
+
+is_word_name = re.compile(r"(word|token|form|char|character|surface|orth|text)s?").fullmatch
+
+_SEPARATORS = ";, |"  # a space also stands for a tab
+_is_comment = re.compile(r"#|//|%%|;;").match
+_is_metadata = re.compile(r"#+\s*\w[\w.:-]*\s*=").match
+_names_a_sentence = re.compile(r"\W+(sent|id\b|text\b|new(doc|par))", re.IGNORECASE).match
+_is_markup = re.compile(r"</?[^\W\d][^<>]*>").fullmatch
+_is_not_a_token = re.compile(r"\d+[-.]\d+").fullmatch  # CoNLL-U's contractions and empty nodes
+_CONLL_U_COLUMNS = 10
+
+
+class Gap(Enum):
+    """What stands between a row and the one before it."""
+
+    NOTHING, COMMENT, BLANK, BOUNDARY = range(4)
+
+
+class Row(NamedTuple):
+    place: Place
+    cells: list[str]  # up to the last that is not empty
+    gap: Gap
+
+
+class TokenRows(NamedTuple):
+    header: list[str]  # in snake case; empty if there is none
+    rows: list[Row]
+    by_spaces: bool
+
+
+def split(lines: Sequence[tuple[Place, str]], wanted: Sequence[str] = ()) -> TokenRows:
+    """`wanted` has names that the header is known to have."""
+    separator = max(_SEPARATORS, key=lambda mark: _fitness([line for _, line in lines[:SAMPLE_LINES]], mark))
+    table = [(place, _cells(line, separator)) for place, line in lines]
+    if separator == " " and all(QUOTED.fullmatch(cell) for _, cells in table for cell in cells if '"' in cell):
+        table = [(place, [*map(unquoted, cells)]) for place, cells in table]
+    header: list[str] = []
+    for index, (_, cells) in enumerate(table[:LINES_FOR_A_HEADER]):
+        if _is_header(cells, wanted):
+            header, table = names_in(cells), table[index + 1 :]
+        if header or (_has_tag(cells) and not _is_comment(cells[0])):
+            break
+    rows = _rows(table, header)
+    if not header and len({len([*filter(None, row.cells)]) for row in rows}) == 1 and all(r.cells[0] for r in rows):
+        rows = [row._replace(cells=[*filter(None, row.cells)]) for row in rows]  # aligned with several tabs
+    return TokenRows(header, rows, separator == " " and not any("\t" in line.strip() for _, line in lines))
+
+
+def _fitness(lines: list[str], separator: str) -> tuple[int, int]:
+    rows = [_cells(line, separator) for line in lines]
+    return sum(map(_has_tag, rows)), sum(len(cells) > 1 for cells in rows)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator != " ":
+        is_quoted = '"' in line and len(line) < csv.field_size_limit()
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if is_quoted else []
+        cells = cells or line.split(separator)
+    elif "\t" in line.rstrip():
+        cells = line.split("\t")
+    else:
+        cells = [*filter(None, line.rstrip("\t").split(" "))]
+        if line.startswith(" ") and len(cells) == 1:  # the token is a space
+            cells.insert(0, "")
+    cells = [cell.strip(" ") for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _has_tag(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(tags.parse(cell) is not None for cell in cells)
+
+
+def _is_header(cells: list[str], wanted: Sequence[str]) -> bool:
+    names = names_in(cells)
+    if wanted:
+        return set(wanted) <= set(names)
+    if len(cells) < 2 or _has_tag(cells) or (_is_comment(cells[0]) and cells[0] != "#") or "=" in cells:
+        return False
+    return any(map(is_word_name, names)) and any(map(tags.is_tag_name, names))
+
+
+def _rows(table: list[tuple[Place, list[str]]], header: list[str]) -> list[Row]:
+    plain = [cells for _, cells in table if cells and not _is_comment(cells[0]) and cells[0] != "-DOCSTART-"]
+    widths = Counter(map(len, plain))
+    usual = widths.most_common(1)[0][0] if plain else 0
+    widest, endings = max(widths, default=_CONLL_U_COLUMNS), {cells[-1] for cells in plain if len(cells) > 1}
+
+    def is_token(cells: list[str]) -> bool:
+        """Of a line that begins as a comment does."""
+        is_tagged = any(tags.parse(cell) is not None for cell in cells[1:usual]) or cells[-1] in endings
+        if _is_metadata(" ".join(cells)) or len(cells) < 2:
+            return False
+        if len(cells) <= widest:
+            return is_tagged or _has_tag(cells[-2:])
+        return tags.parse(cells[usual - 1]) is not None and len(cells[usual - 1]) > 2  # more levels than any other
+
+    def is_an_id(cells: list[str]) -> bool:
+        is_short = len(cells) == 1 < usual or cells[0].lower().startswith(("sentence", "sent_", "doc_"))
+        return is_short and len(cells) <= 3 and not _has_tag(cells) and any(map(str.isdigit, cells[-1]))
+
+    has_ids = bool(plain) and is_an_id(plain[0])
+    rows, gap = [], Gap.NOTHING
+    for place, cells in table:
+        if not cells:
+            found = Gap.BLANK
+        elif cells[0] == "-DOCSTART-" or (header and names_in(cells) == header) or (has_ids and is_an_id(cells)):
+            found = Gap.BOUNDARY
+        elif _is_comment(cells[0]) and not is_token(cells):
+            found = Gap.BOUNDARY if _names_a_sentence(" ".join(cells)) else Gap.COMMENT
+        elif cells[0].startswith("<") and _is_markup(" ".join(cells)):
+            found = Gap.BOUNDARY
+        else:
+            if not (len(cells) >= _CONLL_U_COLUMNS and _is_not_a_token(cells[0]) and not _has_tag(cells[2:-1])):
+                rows.append(Row(place, cells, gap if rows else Gap.NOTHING))
+                gap = Gap.NOTHING
+            continue
+        gap = max(gap, found, key=lambda each: each.value)
+    return rows
