@@ -36,7 +36,9 @@ def read(path: Path, content: bytes) -> Iterator[tuple[Place, Record]]:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise Place(path).error("datasets is not installed: install this package with its extra, '.[datasets]'") from None
+        raise Place(path).error(
+            "datasets is not installed: install this package with its extra, '.[datasets]'"
+        ) from None
     try:
         if content.startswith(_ARROW_STREAM):
             table = pyarrow.ipc.open_stream(content).read_all()
@@ -53,12 +55,13 @@ def read(path: Path, content: bytes) -> Iterator[tuple[Place, Record]]:
 def _plain(value: Any, feature: Any) -> Any:
     if names := getattr(feature, "names", None):
         return names[value] if isinstance(value, int) and 0 <= value < len(names) else value
+    inner = feature[0] if isinstance(feature, list) else getattr(feature, "feature", feature)
     if isinstance(value, list):
-        return [_plain(each, feature[0] if isinstance(feature, list) else getattr(feature, "feature", None)) for each in value]
+        return [_plain(each, inner) for each in value]
     if not isinstance(value, dict):
         return value
-    inner = getattr(feature, "feature", feature)
     parts = {key: _plain(each, inner.get(key) if isinstance(inner, dict) else None) for key, each in value.items()}
+    # A `Sequence` of objects is stored as an object of lists.
     if parts and all(isinstance(each, list) for each in parts.values()) and len({*map(len, parts.values())}) == 1:
-        return [dict(zip(parts, each, strict=True)) for each in zip(*parts.values(), strict=True)]  # a Sequence of objects
+        return [dict(zip(parts, each, strict=True)) for each in zip(*parts.values(), strict=True)]
     return parts

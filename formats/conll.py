@@ -22,7 +22,7 @@ _NAME_THEM = "name the columns of the words and the tags with --columns, such as
 _has_a_list = re.compile(r"""\[\s*[\[{('"]""").search
 _is_sentence_name = re.compile(r"sent(ence)?s?_?(#|id|idx|index|no\.?|nr|num|number)?").fullmatch
 _is_unspaced = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]").search
-_is_numbered_character = re.compile(r".\d+").fullmatch
+_NUMBERED_CHARACTER = re.compile(r"(.\D?)\d+")
 
 
 def recognises(file: InputFile) -> bool:
@@ -199,8 +199,8 @@ def _check_widths(rows: list[Row], levels: list[tuple[int, Column]]) -> None:
 def _tokens(word: Column) -> tuple[Sequence[str], bool]:
     """The tokens, and whether they are the characters of a text that has no spaces, or lines of their own for them."""
     tokens, unspaced = word.cells, _share(word, _is_unspaced) > 1 / 3
-    if unspaced and all(map(_is_numbered_character, tokens)):  # each with its place in its word
-        tokens = [token[0] for token in tokens]
+    if unspaced and _share(word, _NUMBERED_CHARACTER.fullmatch) > 0.99:  # each with its place in its word
+        tokens = [_NUMBERED_CHARACTER.sub(r"\1", token) for token in tokens]
     long = [token for token in tokens if len(token) > 1]
     return tokens, (unspaced and not any(map(_is_unspaced, long))) or (not long and "" in tokens)
 

@@ -1,6 +1,5 @@
 """Hugging Face's token format: a list of `tokens`, and beside it a list of tags for each nesting level."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path

@@ -17,7 +17,9 @@ from .tags import is_tag_name
 
 _UNSAFE = re.compile(r"[\x7f-\x9f\ud800-\udfff]")
 _has_offsets = re.compile(r"""[\[{(]\s*[\[{("'].*\d|\b[BI]-\w+\W+(O|[BI]-\w+)\b|\bO\W+[BI]-\w""", re.DOTALL).search
-_has_labelled_offsets = re.compile(r"""(?=.*\[\s*\{)(?=.*["'](start|begin|offset))(?=.*["'](label|type|tag))""", re.DOTALL).match
+_has_labelled_offsets = re.compile(
+    r"""(?=.*\[\s*\{)(?=.*["'](start|begin|offset))(?=.*["'](label|type|tag))""", re.DOTALL
+).match
 
 
 class _Span(BaseModel):
@@ -56,8 +58,7 @@ def read(file: InputFile, report: Report) -> list[Entry]:
     for place, written in file.records:
         record = with_text(place, written, file.hints.text_field)
         if "text" not in record:
-            keys = ", ".join(record)
-            raise place.error(f"text: Field required; name the key or column of the text with --text-field ({keys:.200})")
+            raise place.error(f"text: Field required; give --text-field one of {', '.join(record):.200}")
         place.parse(_Text, record)
         answer = record.get("answer") if report.wants_labels else None
         if answer in ("reject", "ignore"):
@@ -99,7 +100,7 @@ def _mind_other_labels(place: Place, record: Record, report: Report) -> None:
             continue
         names_labels = is_tag_name(key) or key.lower().startswith(("annotation", "span", "ents", "mention"))
         written = value if isinstance(value, str) else json.dumps(value)
-        if _has_offsets(written) if names_labels else _has_labelled_offsets(written):
+        if (_has_offsets if names_labels else _has_labelled_offsets)(written[:1000]):
             cure = "write them as `spans`, each with `start`, `end` and `label`"
             raise place.error(f"{key!r:.60} seems to hold labels, in a form that is not read; {cure}")
         if names_labels:

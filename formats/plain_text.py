@@ -10,7 +10,7 @@ from .token_rows import SAMPLE_LINES
 _has_markup = re.compile(
     r"\S[/|][BI]-\w|\S[/|]O\s+\S+[/|]O\b|<(ENAMEX|START:|cons )|<([A-Z_]{3,})>.{1,200}</\2>|\[[^\[\]]+\]\([A-Za-z_]+\)"
 ).search
-_is_a_code = re.compile(r"[^a-z]+|\S*[-_*]\S*").fullmatch
+_is_a_code = re.compile(r"[A-Z\d][A-Z\d_-]*|[(\w]*\*\)*|[_-]").fullmatch
 
 
 def read(file: InputFile, report: Report) -> list[Entry]:
@@ -27,6 +27,8 @@ def _refuse_labels(place: Place, lines: list[str]) -> None:
         raise place.error(f"it seems to have labels inside its lines, which are not read; {cure}")
     rows = [line.split("\t") if "\t" in line else line.split() for line in lines]
     shapes = Counter(len(cells) for cells in rows if len(cells) > 1 and len(cells[-1].split()) == 1)
-    endings = [cells[-1] for cells in rows if _is_a_code(cells[-1]) and any(map(str.isalnum, cells[-1])) or cells[-1] == "*"]
+    endings = [cells[-1] for cells in rows if _is_a_code(cells[-1].strip())]
     if len(lines) > 2 and min(max(shapes.values(), default=0), len(endings)) > 0.8 * len(lines) > len(set(endings)):
-        raise place.error(f"it seems to have columns, but none has tags such as O and B-PER; name them with --columns, or, {cure}")
+        raise place.error(
+            f"it seems to have columns, but none has tags such as O and B-PER; name them with --columns, or, {cure}"
+        )

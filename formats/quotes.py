@@ -58,8 +58,8 @@ def checked_spans(
     """The text as it was labelled, and a span for each quote and label."""
     text, quotes = as_labelled(text, [quote for quote, _ in marks])
     for start, end, words in quotes:
-        if start < 0 or end < start:
-            raise place.error(f"span {start}-{end} ends before it starts" if start >= 0 else f"a span starts at {start}")
+        if not 0 <= start <= end:
+            raise place.error(f"span {start}-{end} {'is outside the text' if start < 0 else 'ends before it starts'}")
         if end > len(text):
             doubt = "; " + _UTF16 if from_utf16(text, end) <= len(text) else ""
             raise place.error(f"span {start}-{end} ends past the text ({len(text)} characters){doubt}")

@@ -48,7 +48,9 @@ def _load(file: InputFile) -> list[Any]:
         from spacy.tokens import DocBin
         from spacy.vocab import Vocab
     except ImportError:
-        raise Place(file.path).error("spaCy is not installed: install this package with its extra, '.[spacy]'") from None
+        raise Place(file.path).error(
+            "spaCy is not installed: install this package with its extra, '.[spacy]'"
+        ) from None
     try:
         return list(DocBin().from_bytes(file.content).get_docs(Vocab()))
     except Exception as error:  # of any kind, as the file is not checked before it is unpacked

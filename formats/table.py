@@ -39,7 +39,9 @@ def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
     found = next(filter(None, (_header(file, name) for name in wanted)), None) or _header(file, "id", 2)
     if found is None:
         missing = file.hints.text_field or "text"
-        raise Place(file.path, 1).error(f"no header names a `{missing}` column; name the texts' column with --text-field")
+        raise Place(file.path, 1).error(
+            f"no header names a `{missing}` column; name the texts' column with --text-field"
+        )
     header, separator, names = found
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise header.error(f"two columns are named {twice[0]!r}")

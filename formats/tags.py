@@ -132,18 +132,20 @@ def _tags_in(column: Column, places: Sequence[Place], report: Report, may_be_bar
 
 def _decode(tokens: Iterable[tuple[Tag, ...]]) -> Iterator[Span]:
     """An inside or end tag that continues nothing begins a span, as in IOB1."""
-    begun: dict[int, tuple[int, str]] = {}  # the start and label of each open span, by its tag's place in the cell
+    begun: list[tuple[int, str]] = []  # the start and label of each open span, the outermost first
     for index, tags in enumerate([*tokens, ()]):
-        inside = [depth for depth, tag in enumerate(tags) if tag.position not in "BSU"]
-        kept = {at: begun.pop(at) for at in inside if at in begun and begun[at][1] == tags[at].label}
-        for depth in inside:
-            if depth not in kept and (moved := [at for at in sorted(begun) if begun[at][1] == tags[depth].label]):
-                kept[depth] = begun.pop(moved[0])
-        yield from (Span(start, index, label) for start, label in begun.values())
-        begun = {depth: kept.get(depth, (index, tag.label)) for depth, tag in enumerate(tags)}
-        for depth, tag in enumerate(tags):
-            if tag.position in "ESLU":
-                yield Span(begun.pop(depth)[0], index + 1, tag.label)
+        going_on = []
+        for position, label in sorted(tags, key=lambda tag: tag.position in "EL"):  # an inner span ends first
+            starts = [start for start, other in begun if other == label and position not in "BSU"]
+            if starts:
+                begun.remove((starts[0], label))
+            start = starts[0] if starts else index
+            if position in "ESLU":
+                yield Span(start, index + 1, label)
+            else:
+                going_on.append((start, label))
+        yield from (Span(start, index, label) for start, label in begun)
+        begun = sorted(going_on)
 
 
 def _count_cuts(

@@ -57,7 +57,9 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
     yield from _entries(sentences, texts, sorted(set(ranges.values())), bool(columns), file.path.stem)
 
 
-def _entries(sentences: list[_Sentence], texts: list[str], spans: list[Span], labelled: bool, doc: str) -> Iterator[Entry]:
+def _entries(
+    sentences: list[_Sentence], texts: list[str], spans: list[Span], labelled: bool, doc: str
+) -> Iterator[Entry]:
     whole, start, end, first = "\n".join(texts), 0, -1, 0
     waiting, inside = spans[::-1], list[Span]()
     for index, text in enumerate(texts):
