@@ -177,8 +177,11 @@ def _sentences(rows: list[Row], columns: list[Column], word: Column) -> list[ran
         if column in headed or is_id:
             only_once = 2 * len(filled) < len(rows)
             starts |= {index for (_, before), (index, cell) in pairwise(filled) if cell != before or only_once}
-        elif all(cell.isdecimal() for _, cell in filled):
-            starts |= {index for (_, before), (index, cell) in pairwise(filled) if cell in "01" and before != "0"}
+        elif filled and all(cell.isdecimal() for _, cell in filled):
+            numbers = [(index, int(cell[:18])) for index, cell in filled]
+            starts |= {index for (_, before), (index, number) in pairwise(numbers) if number <= min(before, 1)}
+            if len(starts | gaps[Gap.BOUNDARY]) >= len(gaps[Gap.BLANK] - starts):  # the numbers count within a sentence
+                gaps[Gap.BLANK] -= {index for (_, one), (index, other) in pairwise(numbers) if other == one + 1}
     # Where ids divide the sentences, a blank line is only an empty row.
     if not headed and 2 * len(starts & gaps[Gap.NOTHING]) <= len(starts):
         starts |= gaps[Gap.BLANK] or gaps[Gap.COMMENT]

@@ -25,8 +25,8 @@ _has_labelled_offsets = re.compile(
 class _Span(BaseModel):
     model_config = ConfigDict(strict=True)
 
-    start: int = Field(ge=0)
-    end: int
+    start: int = Field(ge=0, strict=False)  # pandas writes 12.0
+    end: int = Field(strict=False)
     label: str = Field(min_length=1)
     score: float | None = None
     text: Any = None

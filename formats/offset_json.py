@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, Field, StrictInt
+from pydantic import AliasChoices, BaseModel, Field
 
 from .entries import Entry, Place, Record, Report
 from .fields import with_text
@@ -20,8 +20,8 @@ _is_no_entity = re.compile(r"tokens?|words|sent(ence)?s|relations").fullmatch
 
 
 class _Span(BaseModel):
-    start: StrictInt = Field(validation_alias=AliasChoices(*_STARTS))
-    end: StrictInt = Field(validation_alias=AliasChoices("end", "end_offset", "endOffset", "end_char"))
+    start: int = Field(validation_alias=AliasChoices(*_STARTS))
+    end: int = Field(validation_alias=AliasChoices("end", "end_offset", "endOffset", "end_char"))
     label: str | int = Field(validation_alias=AliasChoices(*_LABELS))
     text: Any = Field(None, validation_alias=AliasChoices("text", "word", "mention"))
 
@@ -71,8 +71,10 @@ def _span_keys(file: InputFile) -> list[str]:
 
 def _is_a_span(value: Any) -> bool:
     match value:
-        case [int(), int(), _, *_]:
-            return isinstance(value[2], str)
+        case [int() | float(), int() | float(), str(), *_]:
+            return True
+        case [str(start), str(end), str(), *_]:
+            return start.isdecimal() and end.isdecimal()
         case dict():
             return any(key in value for key in _STARTS) and any(key in value for key in _LABELS)
     return False

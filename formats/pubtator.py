@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .quotes import Quote, checked_spans
-from .table import LINES_FOR_A_HEADER, unquoted
+from .table import LINES_FOR_A_HEADER, cells_in, unquoted
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)", re.DOTALL)
 _MENTION = re.compile(r"(\S+)\s+(\d{1,12})\s+(\d{1,12})\s+(.+)", re.DOTALL)
@@ -19,7 +19,7 @@ def recognises(file: InputFile) -> bool:
 
 def read(file: InputFile, report: Report) -> Iterator[Entry]:
     articles: dict[str, tuple[Place, list[str], list[tuple[Place, re.Match[str]]]]] = {}
-    for place, line in ((place, _bare(line)) for place, line in file.lines if line.strip()):
+    for place, line in ((place, _bare(line)) for place, line in file.lines if line.strip(",; \t")):
         if passage := _PASSAGE.fullmatch(line):
             if passage[2] == "t" and passage[1] in articles:
                 report.count(place, "article", "left out: a later one has the same id")
@@ -35,9 +35,10 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
             report.count_label(place, "relation", "left out")
     labelled = any(mentions for *_, mentions in articles.values())
     for id_, (place, passages, mentions) in articles.items():
-        text = " ".join(filter(None, passages))
+        marks = [_mark(*each) for each in mentions]
+        readings = " ".join(passage.rstrip(" ") for passage in passages).rstrip(" "), " ".join(passages)
+        text = max(readings, key=lambda each: sum(quote.fits(each) and quote.end <= len(each) for quote, _ in marks))
         if labelled:
-            marks = [_mark(*each) for each in mentions]
             yield Entry.labelled(place, *checked_spans(place, text, marks, report), {"id": id_})
         else:
             yield Entry(place, {"id": id_, "text": text}, "no mention in the file")
@@ -45,7 +46,9 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
 
 def _bare(line: str) -> str:
     """Without what a spreadsheet adds."""
-    return "\t".join(map(unquoted, line.rstrip("\t").split("\t")))
+    if separator := re.match(r'"?[^|\s,;]+([,;])', line):
+        return "\t".join(cells_in(line, separator[1])).rstrip("\t")
+    return "\t".join(map(unquoted, re.sub(r"([,;])\1{4,}$", "", line).rstrip("\t").split("\t")))
 
 
 def _mark(place: Place, mention: re.Match[str]) -> tuple[Quote, str]:

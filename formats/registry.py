@@ -54,4 +54,7 @@ def format_of(file: InputFile) -> Format:
         return next(each for each in FORMATS if each.name == "jsonl")
     if file.is_arrow and name in ("brat", "webanno", "pubtator", "conll", "text"):
         raise Place(file.path).error(f"a Parquet or Arrow file is not {name}; leave out --format")
-    return next((each for each in named[:-1] if each.recognises(file)), named[-1])
+    for each in named:
+        if len(named) == 1 or each.recognises(file):
+            return each
+    raise Place(file.path).error(f"its keys are not those of any {name} file; leave out --format")

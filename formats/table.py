@@ -76,6 +76,13 @@ def names_in(cells: list[str]) -> list[str]:
     return [cell.strip('\ufeff\xa0\t "').lower().replace(" ", "_") for cell in cells]
 
 
+def cells_in(line: str, separator: str) -> list[str]:
+    """For files in which a row is always one line."""
+    if '"' not in line or len(line) >= csv.field_size_limit():
+        return line.split(separator)
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
 def unquoted(cell: str) -> str:
     """For a cell between tabs, where a quote may also be just a quote."""
     return cell[1:-1].replace('""', '"') if cell.startswith('"') and QUOTED.fullmatch(cell) else cell

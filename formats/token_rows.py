@@ -1,6 +1,5 @@
 """The lines of a file with a token on each, split into cells and told apart from headers and comments."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from . import tags
 from .entries import Place
-from .table import LINES_FOR_A_HEADER, QUOTED, names_in, unquoted
+from .table import LINES_FOR_A_HEADER, QUOTED, cells_in, names_in, unquoted
 
 SAMPLE_LINES = 200
 
@@ -67,9 +66,7 @@ def _fitness(lines: list[str], separator: str) -> tuple[int, int]:
 
 def _cells(line: str, separator: str) -> list[str]:
     if separator != " ":
-        is_quoted = '"' in line and len(line) < csv.field_size_limit()
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if is_quoted else []
-        cells = cells or line.split(separator)
+        cells = cells_in(line, separator)
     elif "\t" in line.rstrip():
         cells = line.split("\t")
     else:
@@ -127,7 +124,7 @@ def _rows(table: list[tuple[Place, list[str]]], header: list[str]) -> list[Row]:
             found = Gap.BOUNDARY
         else:
             if not (len(cells) >= _CONLL_U_COLUMNS and _is_not_a_token(cells[0]) and not _has_tag(cells[2:-1])):
-                rows.append(Row(place, cells, gap if rows else Gap.NOTHING))
+                rows.append(Row(place, cells, gap if rows or gap is Gap.BOUNDARY else Gap.NOTHING))
                 gap = Gap.NOTHING
             continue
         gap = max(gap, found, key=lambda each: each.value)

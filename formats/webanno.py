@@ -3,16 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple
 
 from ..model.text import Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .quotes import from_utf16
-from .table import QUOTED, unquoted
+from .table import QUOTED, cells_in, unquoted
 
 _BUILT_IN = "de.tudarmstadt.ukp.dkpro.core."  # parts of speech, lemmas and the like
 _FIRST_FEATURE = 3  # after a token's number, offsets and word
+_FORMAT = re.compile(r'(^|[\r\n])"?#FORMAT=WebAnno TSV 3')
 _TOKEN = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t")
 _VALUE = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
 _is_label_name = re.compile(r"value|labels?|tag|type|kind|category|class|entity(_?type)?", re.IGNORECASE).fullmatch
@@ -32,7 +34,7 @@ class _Sentence:
 
 
 def recognises(file: InputFile) -> bool:
-    return file.text.lstrip().removeprefix('"').startswith("#FORMAT=WebAnno TSV 3")
+    return bool(_FORMAT.search(file.text[:1000]))
 
 
 def read(file: InputFile, report: Report) -> Iterator[Entry]:
@@ -80,20 +82,29 @@ def _parse(file: InputFile) -> tuple[dict[int, _Feature], list[_Sentence]]:
     features: list[_Feature] = []
     sentences: list[_Sentence] = []
     is_quoted = all(QUOTED.fullmatch(cell) for _, line in file.lines for cell in line.split("\t") if '"' in cell)
-    for place, line in file.lines:
-        cells = [unquoted(cell) if is_quoted else cell for cell in line.rstrip("\t").split("\t")]
-        key, _, value = (line := "\t".join(cells)).partition("=")
+    found = re.search(r'[\r\n]"?\d+-\d+"?([\t,; ])', file.text)
+    separator = found[1] if found and not (found[1] == " " and "\t" in file.text) else "\t"
+    for place, line in dropwhile(lambda each: "#" not in each[1], file.lines):
+        if separator in ",;" and not line.startswith("#Text="):
+            cells = cells_in(line, separator)
+        else:
+            cells = [unquoted(cell) if is_quoted else cell for cell in line.split(separator)]
+        if cells[0].startswith("#") or not any(map(str.strip, cells)):
+            line = separator.join(cells).rstrip(separator) if any(map(str.strip, cells)) else ""
+        else:
+            line = "\t".join(cells := [cell.strip(" ") for cell in cells if cell.strip(" ")])
+        key, _, value = line.partition("=")
         if key in ("#T_SP", "#T_CH", "#T_RL"):
             layer, *names = value.strip().split("|")
             features += [_Feature(layer, name, key == "#T_SP") for name in names or [""]]
         elif key == "#Text":
             if not sentences or sentences[-1].tokens:
                 sentences.append(_Sentence(place, []))
-            sentences[-1].lines.append(_unescaped(value))
+            sentences[-1].lines.append(_unescaped(value.rstrip(" ")))
         elif sentences and _TOKEN.match(line):
             if len(cells) < (width := _FIRST_FEATURE + len(features)):
                 raise place.error(f"{len(cells)} columns, where the layers above need {width}")
-            sentences[-1].tokens.append((place, [cell.strip(" ") for cell in cells]))
+            sentences[-1].tokens.append((place, cells))
         elif line.strip() and not line.startswith("#"):
             raise place.error("not a WebAnno token, which reads 1-1, its offsets and its word, below a #Text= line")
     return dict(enumerate(features, _FIRST_FEATURE)), sentences

@@ -52,16 +52,16 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
     names = {name for _, fields, _ in tasks for name in fields}
     plain = {name for name in names if "[" not in name}
     lone = plain if len(plain) == 1 and not quoted else set()
-    repeated = {_unnumbered(name) for tag, fits in fitting.items() for name in fits or names if _is_turn(tag, name)}
+    turn_of = {tag: name for tag, fits in fitting.items() if (name := _turn_shown_by(tag, fits, names))}
+    repeated = {*map(_unnumbered, turn_of.values())}
 
     entries, only_paths = [], bool(tasks)
     for task, fields, regions in tasks:
         if wanted := file.hints.text_field:
             grouped = _on_named_field(task, named(wanted, fields, task.place), regions, fitting, report)
         else:
-            grouped = _by_field(task, fields, regions, fitting, lone)
-            turns = repeated & ({*map(_unnumbered, grouped)} or repeated)  # also those in which nothing is marked
-            grouped = {name: grouped.get(name, []) for name in fields if _unnumbered(name) in turns} | grouped
+            turns = {name: list[_Region]() for name in fields if _unnumbered(name) in repeated}  # marked or not
+            grouped = turns | _by_field(task, fields, regions, fitting, lone, turn_of)
         if not grouped:
             raise _no_text(task, fields)
         others = {} if task.id is None else {"id": task.id}
@@ -114,16 +114,22 @@ def _is_a_taxonomy_span(result: Any, results: list[Any]) -> bool:
 
 
 def _by_field(
-    task: Task, fields: dict[str, str], regions: list[_Region], fitting: dict[str, Counter[str]], lone: set[str]
+    task: Task,
+    fields: dict[str, str],
+    regions: list[_Region],
+    fitting: dict[str, Counter[str]],
+    lone: set[str],
+    turn_of: dict[str, str],
 ) -> dict[str, list[_Region]]:
     """Each tag's field is the one that its quotes fit, else the one with its name, `text`, a path, or the only one."""
 
     def evidence(tag: str, name: str) -> tuple[int, ...]:
+        if tag in turn_of:
+            return (name == turn_of[tag],)
         if fits := fitting.get(tag):
-            return bool(fits[name]) and _is_turn(tag, name), fits[name], name.lower() == "text"
+            return fits[name], name.lower() == "text"
         path = bool(fitting and looks_like_path(fields[name]))
-        is_turn = _is_turn(tag, name) and name.lower().endswith((".text", "]"))
-        return name.lower() == tag.lower(), is_turn, name.lower() == "text", path, name in lone
+        return name.lower() == tag.lower(), name.lower() == "text", path, name in lone
 
     grouped: dict[str, list[_Region]] = {}
     for tag in fitting or ["text"]:
@@ -149,10 +155,14 @@ def _on_named_field(
     return {name: kept}
 
 
-def _is_turn(tag: str, name: str) -> bool:
+def _turn_shown_by(tag: str, fits: Counter[str], names: set[str]) -> str | None:
     """A Repeater numbers its tags as it does their fields: `t_2` shows `turns[2].text`."""
-    indexes = re.findall(r"\[(\d+)\]", name)
-    return bool(indexes) and re.findall(r"\d+", tag)[-len(indexes) :] == indexes
+    ranked = []
+    for name in fits or names:
+        indexes, is_text = re.findall(r"\[(\d+)\]", name), name.lower().endswith((".text", "]"))
+        if indexes and re.findall(r"\d+", tag)[-len(indexes) :] == indexes and (fits or is_text):
+            ranked.append((fits[name], is_text, name))
+    return max(ranked)[2] if ranked else None
 
 
 def _unnumbered(name: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from pyramid_ner.formats import files
 from pyramid_ner.formats.entries import Report
+from pyramid_ner.formats.hints import Hints
 
 
 @pytest.fixture
@@ -30,8 +31,9 @@ def report():
 def read(report):
     """The labelled texts of files, each with its spans as (words, label)."""
 
-    def labelled(*paths):
-        documents = [entry.document for entry in files.only_labelled(files.read(paths, report), paths, report)]
+    def labelled(*paths, **hints):
+        entries = files.only_labelled(files.read(paths, report, Hints(**hints)), paths, report)
+        documents = [entry.document for entry in entries]
         return [(each.text, [(each.text[s.start : s.end], s.label) for s in each.spans]) for each in documents]
 
     return labelled

@@ -193,3 +193,44 @@ def test_export_and_server_count_the_same_vote(backend, save, read, marks, winne
     assert backend.documents() == [Document("Rome ", (Span(0, 4, winner),))]
     for path in (save("a.json", [events[0]["task"] | {"annotations": annotations}]), save("a.csv", as_csv(rows))):
         assert read(path) == [("Rome ", [("Rome", winner)])]
+
+
+def test_text_is_found_inside_a_cell_of_json(save, read):
+    row = {"annotation_id": 1, "doc": json.dumps({"src": "web", "body": "In Oslo"})}
+    row["label"] = [region(3, 7, "LOC", text="Oslo")["value"]]
+    assert read(save("a.csv", as_csv([row]))) == [("In Oslo", [("Oslo", "LOC")])]
+
+
+def test_quote_of_a_selection_that_was_widened_to_words_still_shows_the_field(save, read, report):
+    data = {"by": "someone else", "content": "Ada Berg left"}
+    assert read(save("a.json", [task(data, region(0, 8, "A", text="a Be"))])) == [
+        ("Ada Berg left", [("Ada Berg", "A")])
+    ]
+    assert report.warnings[0].startswith("1 span read by offsets, though the quoted text differs")
+
+
+@pytest.mark.parametrize("quote", [{"text": "Oslo"}, {}])
+def test_each_turn_of_a_repeater_is_a_text(save, read, quote):
+    turns = [{"who": "Oslo", "text": text} for text in ("Oslo?", "Oslo!", "Yes")]
+    tasks = [task({"title": "Call", "turns": turns}, region(0, 4, "A", to="t_1", **quote)), task({"turns": turns[2:]})]
+    assert read(save("a.json", tasks)) == [("Oslo?", []), ("Oslo!", [("Oslo", "A")]), ("Yes", []), ("Yes", [])]
+
+
+def test_taxonomy_marks_spans_with_its_paths_unless_it_describes_one(save, read):
+    town, poet = (
+        {"start": 7, "end": 11, "taxonomy": [["Place", "Town"]]},
+        {"start": 0, "end": 3, "taxonomy": [["Poet"]]},
+    )
+    results = region(0, 3, "PER"), {"type": "taxonomy", "value": poet}, {"type": "taxonomy", "value": town}
+    row = {"text": "Ada in Oslo", "label": [results[0]["value"]], "job": [poet], "kind": [town]}
+    for record in (task("Ada in Oslo", *results), row):
+        assert read(save("a.json", [record])) == [("Ada in Oslo", [("Ada", "PER"), ("Oslo", "Place / Town")])]
+
+
+def test_text_field_settles_which_field_is_meant(save, read, report):
+    assert read(save("a.json", [task({"a": "x", "b": "y"}, region(0, 1, "A"))]), text_field="b") == [
+        ("y", [("y", "A")])
+    ]
+    regions = region(0, 1, "A", to="one", text="x"), region(0, 1, "B", to="two", text="y")
+    assert read(save("a.json", [task({"a": "x", "b": "y"}, *regions)]), text_field="$b") == [("y", [("y", "B")])]
+    assert report.warnings[0].startswith("1 span left out: on another field than --text-field")

@@ -1,0 +1,47 @@
+"""Offsets that count UTF-16 units, which the quoted words show."""
+
+import pytest
+
+from pyramid_ner.formats.quotes import from_utf16
+from pyramid_ner.model import PyramidError
+
+TEXT = "😀😀 Ada 🎉 in Oslo"
+EXPECTED = [(TEXT, [("Ada", "X"), ("Oslo", "X")])]
+
+
+def saved(save, kind, marks):
+    if kind == "brat":
+        save("a.txt", TEXT)
+        return save("a.ann", "".join(f"T{start}\tX {start} {end}\t{words}\n" for start, end, words in marks))
+    if kind == "pubtator":
+        return save(
+            "a.txt", f"1|t|{TEXT}\n" + "".join(f"1\t{start}\t{end}\t{words}\tX\n" for start, end, words in marks)
+        )
+    spans = [{"start": start, "end": end, "text": words} for start, end, words in marks]
+    if kind == "label-studio":
+        results = [{"type": "labels", "value": span | {"labels": ["X"]}} for span in spans]
+        return save("a.json", {"data": {"a": "other", "b": TEXT}, "annotations": [{"result": results}]})
+    return save("a.json", {"text": TEXT, kind: [span | {"label": "X"} for span in spans]})
+
+
+@pytest.mark.parametrize("kind", ["brat", "pubtator", "label-studio", "spans", "entities"])
+@pytest.mark.parametrize(("ada", "oslo"), [(3, 12), (5, 15), (3, 15)], ids=["code points", "UTF-16", "mixed"])
+def test_quotes_show_the_unit(save, read, report, kind, ada, oslo):
+    assert read(saved(save, kind, [(ada, ada + 3, "Ada"), (oslo, oslo + 4, "Oslo")])) == EXPECTED
+    assert report.warnings == []
+
+
+def test_span_without_a_quote_counts_as_its_neighbours_do(save, read):
+    assert read(saved(save, "spans", [(5, 8, "Ada"), (15, 19, "")])) == EXPECTED
+
+
+def test_without_quotes_the_doubt_is_told(save, read, report):
+    assert read(saved(save, "spans", [(5, 8, "")])) == [(TEXT, [("a 🎉", "X")])]
+    assert "spans that cut words: if offsets count UTF-16 units" in report.warnings[0]
+    with pytest.raises(PyramidError, match=r"ends past the text .* if offsets count UTF-16 units"):
+        read(saved(save, "entities", [(15, 19, "")]))
+
+
+def test_units_of_a_prefix_give_its_length():
+    units = [len(TEXT[:length].encode("utf-16-le")) // 2 for length in range(len(TEXT) + 1)]
+    assert [from_utf16(TEXT, each) for each in units] == list(range(len(TEXT) + 1))

@@ -1,0 +1,39 @@
+"""Files shaped like those that users have reported, also as Windows saves them."""
+
+import pytest
+
+from tests.needs import shared
+
+MIRA, TARVIK = ("Mira Olsen", "PER"), ("Tarvik", "LOC")
+FLEW = "Mira Olsen flew to Tarvik."
+FEVER = "Norvik fever", "Disease"
+RIGHT = {
+    "numbered-from-zero.conllu": [("Mira Olsen left .", [MIRA]), ("It rained", [])],
+    "prodigy-answers.jsonl": [(FLEW, [("Mira Olsen", "PERSON")])],
+    "prodigy-no-spans.jsonl": [("Took two Zolvex.", [("Zolvex", "DRUG")]), ("Slept badly.", [])],
+    "ragged-columns.txt": [
+        ("زار مدير بنك عمان المدينة أمس صباحا", [("مدير بنك عمان", "OCC"), ("بنك عمان", "ORG"), ("عمان", "GPE")])
+    ],
+    "tag-not-last.iob2": [("Mira Olsen left .", [MIRA])],
+    "one-word-a-row.csv": [("Mira left early", [("Mira", "per")]), ("Tarvik slept", [("Tarvik", "geo")])],
+    "label-with-space.conll": [
+        ("Lettres reçues en 1952", [("Lettres reçues", "Titre 1"), ("1952", "DATE")]),
+        ("Mira Olsen flew to Tarvik .", [("Tarvik", "Nom de lieu")]),
+    ],
+    "json-in-a-cell.csv": [(FLEW, [MIRA, TARVIK]), ("Tarvik welcomed Jon Brandt.", [TARVIK])],
+    "quote-differs.json": [(FLEW, [MIRA])],
+    "repeater.json": [(FLEW, [TARVIK])],
+    "taxonomy.json": [(FLEW, [("Tarvik", "Place / Town")])],
+    "doccano.jsonl": [(FLEW, [MIRA])],
+    "hugging-face.jsonl": [("Mira left", [("Mira", "PER")])],
+    "pubtator.txt": [("Norvik fever in sheep. We saw Norvik fever twice.", [FEVER, FEVER])],
+    "webanno.tsv": [("Mira Olsen left", [MIRA])],
+}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
+def test_file_gives_its_right_value(save, read, report, name, encoding, newline):
+    content = "\n" + shared(f"reported-files/{name}").read_text(encoding="utf-8") + "\n\n"
+    assert read(save(name, content.replace("\n", newline).encode(encoding))) == RIGHT[name]
+    assert len(report.warnings) == {"prodigy-answers.jsonl": 2, "quote-differs.json": 1}.get(name, 0)
