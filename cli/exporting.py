@@ -13,10 +13,11 @@ from ..backend.projects.curation import curation_of
 from ..backend.projects.schema import LabelledText, LabelSchema
 from ..backend.settings import Settings, version_name
 from ..backend.store import Database, ProjectRow, VersionRow, labelled_tasks
-from ..formats.entries import Entry, Place, Record, Report, span_records
+from ..formats.entries import Entry, Place, Record, Report
 from ..formats.writers.output import Output
 from ..model.errors import PyramidError
-from ..model.text import Document, describe_left_out, trimmed_spans
+from ..model.review.advice import detail_rows
+from ..model.text import Document, describe_left_out, trimmed_details, trimmed_spans
 from . import writing
 from .console import tell
 
@@ -35,6 +36,8 @@ def write_annotations(database: Database, key: str, output: Output, group_by: st
     texts.sort(key=lambda pair: pair[0].task)
     curation = curation_of(project)
     entries = [_entry(text.task, text.merged(curation.weights), left_out) for text, _ in texts]
+    for entry in entries if any("relations" in each.record for each in entries) else ():
+        entry.record.setdefault("relations", [])
     for warning in describe_left_out(left_out):
         tell(f"warning: {warning}")
     writing.write(output, entries, Report(), group_by, [fields for _, fields in texts], curation.is_test)
@@ -43,10 +46,11 @@ def write_annotations(database: Database, key: str, output: Output, group_by: st
 def _entry(task: int, document: Document, left_out: Counter[str]) -> Entry:
     inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
     left_out["outside the text"] += len(document.spans) - len(inside)
-    spans = trimmed_spans(replace(document, spans=tuple(inside)))
-    record = {"task": task, "text": document.text, "spans": span_records(spans)}
-    record |= {"unknown_labels": sorted(document.unknown)} if document.unknown else {}
-    return Entry(Place(Path(f"task {task}")), record)
+    document = replace(document, spans=tuple(inside))
+    trimmed = Document(document.text, tuple(trimmed_spans(document))).with_details(trimmed_details(document))
+    entry = Entry.of_document(Place(Path(f"task {task}")), trimmed, {"task": task})
+    entry.record.update({"unknown_labels": sorted(document.unknown)} if document.unknown else {})
+    return entry
 
 
 def write_version(settings: Settings, database: Database, key: str, number: int | None, out: Path) -> int:
@@ -77,7 +81,7 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
     if row.scores:
         scores = ["Exact match, on texts held out from its training:", ""]
         scores += ["| Label | Precision | Recall | F1 | 95% interval | Spans |", "|---|---|---|---|---|---|"]
-        for name, each in (*row.scores["labels"].items(), ("All", row.scores)):
+        for name, each in (*row.scores["labels"].items(), ("All", row.scores), *detail_rows(row.scores)):
             figures = " | ".join(f"{each[key]:.3f}" for key in ("precision", "recall", "f1"))
             interval = " to ".join(f"{end:.3f}" for end in each.get("f1_interval", ()))
             scores.append(f"| {name} | {figures} | {interval} | {each['gold']} |")

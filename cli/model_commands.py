@@ -14,13 +14,16 @@ from ..formats.hints import Hints
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
-from ..model.text import Document, Span, describe_left_out, scores
+from ..model.text import Document, describe_left_out, scores
 from . import errors_page, options
 from .console import print_bytes, print_table, progress_bars, say, tell
 from .file_commands import read_documents, read_labelled, read_records
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
+
+_SORTS = "relations", "attributes"
+_NO_DETAILS = scores.with_interval([]) | {"labels": {}}
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 
@@ -85,17 +88,28 @@ def evaluate(
     errors_page.check_path(errors)
     entries = read_labelled([file], Report(), Hints(format_, text_field, columns))
     documents = [entry.document for entry in entries]
-    result = scores.evaluate(documents, found := _find_spans(folder, [document.text for document in documents], device))
+    found = _annotate(_load(folder, device), [document.text for document in documents])
+    result = scores.evaluate_documents(documents, found)
     figures = result.as_dict("labels", "lengths", "nesting")
     if errors:
-        errors_page.save(errors, f"Errors of {folder} on {file}", entries, found, figures)
+        errors_page.save(errors, f"Errors of {folder} on {file}", entries, [each.spans for each in found], figures)
     if as_json:
-        print(json.dumps(figures | {"nested_recall": result.nested_recall}))
+        print(
+            json.dumps(
+                figures
+                | {sort: figures.get(sort, _NO_DETAILS) for sort in _SORTS}
+                | {"nested_recall": result.nested_recall}
+            )
+        )
         return
     _print_scores("Label", [*figures["labels"].items(), ("(all)", figures)])
     for heading, part in (("Length in words", "lengths"), ("Nesting", "nesting")):
         say()
         _print_scores(heading, figures[part].items())
+    for sort in filter(figures.__contains__, _SORTS):
+        say()
+        kinds = ((kind.partition(": ")[2], each) for kind, each in figures[sort]["labels"].items())
+        _print_scores(sort.capitalize(), [*kinds, ("(all)", figures[sort])], "Gold")
 
 
 def predict(
@@ -106,10 +120,13 @@ def predict(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Print each text of a file with the spans that a model finds in it."""
+    """Print each text of a file with the spans, and any relations and attributes, that a model finds in it."""
     records = read_records(file, Hints(format_, text_field, columns))
-    found = _find_spans(folder, [record["text"] for record in records], device)
-    print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
+    tagger = _load(folder, device)
+    lines = [*map(jsonl.with_found, records, _annotate(tagger, [record["text"] for record in records]))]
+    for line in lines if tagger.describer and tagger.describer.classes.relations else ():
+        line.setdefault("relations", [])
+    print_bytes(jsonl.encode_lines(lines))
 
 
 def _to_continue(folder: Path, documents: list[Document], device: str, cache: Cache | None) -> "Tagger":
@@ -127,7 +144,7 @@ def _to_continue(folder: Path, documents: list[Document], device: str, cache: Ca
     return tagger
 
 
-def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]]) -> None:
+def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]], gold_heading: str = "Gold spans") -> None:
     """A figure with nothing to count is a dash."""
     cells = []
     for name, each in rows:
@@ -135,16 +152,19 @@ def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]]) -> N
         counts = {"precision": predicted, "recall": gold, "f1": gold + predicted}
         figures = [f"{each[key]:.3f}" if count else "-" for key, count in counts.items()]
         cells.append([name, *figures, gold, predicted, _interval(each) if counts["f1"] else "-"])
-    print_table([heading, "Precision", "Recall", "F1", "Gold spans", "Predicted", "F1's 95% interval"], cells)
+    print_table([heading, "Precision", "Recall", "F1", gold_heading, "Predicted", "F1's 95% interval"], cells)
 
 
 def _interval(figures: dict[str, Any]) -> str:
     return "{:.3f} to {:.3f}".format(*figures["f1_interval"])
 
 
-def _find_spans(folder: Path, texts: list[str], device: str | None) -> list[list[Span]]:
+def _load(folder: Path, device: str | None) -> "Tagger":
     from ..model.runtime.tagger import Tagger
 
-    tagger = Tagger.load(folder, load_settings(device=device).device)
+    return Tagger.load(folder, load_settings(device=device).device)
+
+
+def _annotate(tagger: "Tagger", texts: list[str]) -> list[Document]:
     with progress_bars() as progress:
-        return tagger.predict(texts, progress=progress)
+        return tagger.annotate(texts, progress=progress)

@@ -1,15 +1,20 @@
-"""brat's standoff format: a text in NAME.txt, and its spans in NAME.ann."""
+"""brat's standoff format: a text in NAME.txt, and its spans, relations and attributes in NAME.ann."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import pairwise, permutations
 
-from ..model.text import Span
+from ..model.text import Attribute, Detail, Relation, Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .quotes import Quote, as_labelled, from_utf16
 
 _SPAN = re.compile(r"T\S*\s+(\S+)\s+(\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _NOT_A_SPAN = re.compile(r"([REAMN]\d\S*|\*)\s|#")
+_EQUIVALENTS = 50  # spans in one line, whose pairs grow as the square
+
+FLAG = "true"  # the value of an attribute that brat writes without one
+NO_LABEL = "Related"  # the type of a relation that has no label
 
 
 def recognises(file: InputFile) -> bool:
@@ -20,20 +25,21 @@ def read(file: InputFile, report: Report) -> list[Entry]:
     text_path = file.path.with_suffix(".TXT" if file.path.suffix.isupper() else ".txt")
     if not text_path.exists():
         raise Place(file.path).error(f"its text, {text_path.name}, is not beside it")
-    marks = []
+    marks, ids, notes = [], [], []
     for place, line in file.lines:
         if match := _SPAN.fullmatch(line.strip()):
             offsets = [int(number) for number in re.findall(r"\d+", match[2])]
             marks.append((place, match[1], offsets, Quote(offsets[0], offsets[-1], match[3] or "")))
+            ids.append(line.split()[0])
         elif _NOT_A_SPAN.match(line.strip()):
-            report.count_label(place, "brat line", "left out: a relation, event, attribute or note")
+            notes.append((place, line.split()))
         elif line.strip():
             raise place.error("not a brat span, which reads: T1, a tab, LABEL START END, a tab, the words")
 
     saved = InputFile(text_path)
     text, quotes = as_labelled(saved.text, [quote for *_, quote in marks], saved.had_bom)
-    spans = []
-    for (place, label, offsets, written), quote in zip(marks, quotes, strict=True):
+    spans, by_id = [], {}
+    for id_, (place, label, offsets, written), quote in zip(ids, marks, quotes, strict=True):
         start, end, words = quote
         offsets = offsets if quote == written else [from_utf16(text, offset) for offset in offsets]
         # brat cuts a span into fragments at each line break, which does not make it discontinuous.
@@ -45,5 +51,25 @@ def read(file: InputFile, report: Report) -> list[Entry]:
         elif words and not quote.fits(text):
             raise place.error(f"span {start}-{end} of {text_path.name} is {text[start:end]!r:.60}, not {words!r:.60}")
         else:
-            spans.append(Span(start, end, label))
-    return [Entry.labelled(Place(file.path), text, spans, {"id": file.path.stem})]
+            by_id[id_] = Span(start, end, label)
+            spans.append(by_id[id_])
+    details = [detail for place, words in notes for detail in _details(place, words, by_id, report)]
+    return [Entry.labelled(Place(file.path), text, spans, {"id": file.path.stem}, details)]
+
+
+def _details(place: Place, words: list[str], spans: dict[str, Span], report: Report) -> Iterator[Detail]:
+    """Those of one line. An equivalence, `*`, is a relation both ways between each two of its spans."""
+    sort, name, targets = words[0][0], "".join(words[1:2]), [word.rpartition(":")[2] for word in words[2:]]
+    if sort not in "R*AM":
+        report.count_label(place, "brat line", "left out: an event, normalisation or note")
+    elif sort in "AM" and len(words) > 2 and words[2] in spans:
+        yield Attribute(spans[words[2]], name, " ".join(words[3:]) or FLAG)
+    elif sort == "R" and len(targets) == 2 and spans.keys() >= set(targets):
+        head, tail = targets[::-1] if words[2].startswith("Arg2:") else targets
+        yield Relation(spans[head], spans[tail], name)
+    elif sort == "*" and 2 <= len(targets) <= _EQUIVALENTS and spans.keys() >= set(targets):
+        yield from (Relation(spans[head], spans[tail], name) for head, tail in permutations(targets, 2))
+    elif sort == "*" and len(targets) > _EQUIVALENTS:
+        report.count_label(place, "relation", f"left out: an equivalence of more than {_EQUIVALENTS} spans")
+    else:
+        report.count_label(place, "attribute" if sort in "AM" else "relation", "left out: not on spans that were read")

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, Self, TypeVar
 from pydantic import BaseModel, ValidationError, field_validator
 
 from ..model.errors import PyramidError, explain
-from ..model.text import Document, Span
+from ..model.text import Detail, Document, Span
+from ..model.text.rows import as_fields
+from .details import details_of, without_relations
 
 Record = dict[str, Any]
 M = TypeVar("M", bound=BaseModel)
@@ -60,21 +62,35 @@ class Entry:
     unlabelled: str | None = None  # why it is not labelled; None also for a labelled text without any span
 
     @classmethod
-    def labelled(cls, place: Place, text: str, spans: Iterable[Span], others: Record) -> Self:
-        return cls(place, others | {"text": text, "spans": span_records(spans)})
+    def labelled(
+        cls, place: Place, text: str, spans: Iterable[Span], others: Record, details: Iterable[Detail] = ()
+    ) -> Self:
+        return cls.of_document(place, Document(text, tuple(spans)).with_details(details), others)
 
     @classmethod
-    def of_tokens(cls, place: Place, tokens: Sequence[str], spans: Iterable[Span], others: Record) -> Self:
+    def of_document(cls, place: Place, document: Document, others: Record, scored: bool = False) -> Self:
+        fields = as_fields(replace(document, spans=tuple(sorted(document.spans))), scored)
+        return cls(place, without_relations(others) | {"text": document.text} | fields)
+
+    @classmethod
+    def of_tokens(
+        cls, place: Place, tokens: Sequence[str], spans: Iterable[Span], others: Record, details: Iterable[Detail] = ()
+    ) -> Self:
         """Join tokens with spaces. The spans are given in tokens, end exclusive."""
         starts = [0, *accumulate(len(token) + 1 for token in tokens)]
-        in_text = (Span(starts[span.start], starts[span.end] - 1, span.label) for span in spans)
-        return cls.labelled(place, " ".join(tokens), in_text, others)
+
+        def in_text(span: Span) -> Span:
+            return Span(starts[span.start], starts[span.end] - 1, span.label)
+
+        moved = (each.on(*map(in_text, each.spans)) for each in details)
+        return cls.labelled(place, " ".join(tokens), map(in_text, spans), others, moved)
 
     @property
     def document(self) -> Document:
         spans = tuple(Span(span["start"], span["end"], span["label"]) for span in self.record.get("spans", ()))
         unknown = self.place.parse(_Unknown, self.record).unknown_labels
-        return Document(self.record["text"], spans, frozenset(unknown) - {span.label for span in spans})
+        document = Document(self.record["text"], spans, frozenset(unknown) - {span.label for span in spans})
+        return document.with_details(details) if (details := list(details_of(self.record, spans))) else document
 
 
 @dataclass

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..model.text import Span
+from ..model.text import Document
+from ..model.text.rows import as_fields
+from .details import is_relation, relations_of, values_of, without_relations
 from .entries import Entry, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
@@ -82,15 +84,35 @@ def _labelled(place: Place, record: Record, report: Report) -> Entry:
         for span in place.parse(_Labelled, record).spans
     ]
     text, spans = checked_spans(place, record["text"], marks, report)
-    kept = []
-    for written, span in zip(record["spans"], spans, strict=True):
+    kept, moved = [], dict[int, int]()
+    for index, (written, span) in enumerate(zip(record["spans"], spans, strict=True)):
+        if values_of(written.get("attributes")) is None:
+            report.count_label(place, "span", 'read without its `attributes`: write them as {"name": ["value"]}')
         if written.get("answer") in ("reject", "ignore"):
             report.count_label(place, "span", f"left out: its answer is `{written['answer']}`")
         else:
+            moved[index] = len(kept)
             kept.append(written | {"start": span.start, "end": span.end})
     if record.get("_view_id") == "ner":
         report.count_label(place, "text", "read as fully labelled, though Prodigy asked about one span only")
-    return Entry(place, record | {"text": text, "spans": kept})
+    relations = {"relations": list(_relations(place, record, moved, report))} if relations_of(record) else {}
+    return Entry(place, record | {"text": text, "spans": kept} | relations)
+
+
+def _relations(place: Place, record: Record, moved: dict[int, int], report: Report) -> Iterator[Any]:
+    """`moved` has the new index of each span that is kept. A relation in another form is only passed on."""
+    for relation in relations_of(record):
+        if not is_relation(relation):
+            report.count_label(place, "relation", "not read: give it `head` and `tail`, as indexes into `spans`")
+            yield relation
+            continue
+        head, tail, count = relation["head"], relation["tail"], len(record["spans"])
+        if head not in range(count) or tail not in range(count):
+            raise place.error(f"a relation leads from span {head} to span {tail}, but the {count} spans count from 0")
+        if head in moved and tail in moved:
+            yield relation | {"head": moved[head], "tail": moved[tail]}
+        else:
+            report.count_label(place, "relation", "left out with its span")
 
 
 def _mind_other_labels(place: Place, record: Record, report: Report) -> None:
@@ -107,10 +129,9 @@ def _mind_other_labels(place: Place, record: Record, report: Report) -> None:
             report.count_label(place, "text", f"with {key!r:.60}, which marks no spans")
 
 
-def with_found(record: Record, spans: Iterable[Span]) -> Record:
-    """The record with a model's spans in place of its own."""
-    found = [{"start": s.start, "end": s.end, "label": s.label, "score": round(s.score, 4)} for s in spans]
-    return record | {"spans": found}
+def with_found(record: Record, found: Document) -> Record:
+    """The record with a model's spans, relations and attributes in place of its own."""
+    return without_relations(record) | as_fields(found, scored=True)
 
 
 def encode_lines(records: Iterable[Record], end: str = "\n") -> bytes:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, StrictInt
 
-from ..model.text import Span
+from ..model.text import Relation, Span
 from .entries import Entry, Place, Record, Report
 from .input_file import InputFile
 
@@ -25,6 +25,7 @@ class _Pyramid(BaseModel):
 class _Dygie(BaseModel):
     sentences: list[list[str]]
     ner: list[list[tuple[StrictInt, StrictInt, Label]]] | None = None  # counted through the document, end inclusive
+    relations: list[list[tuple[StrictInt, StrictInt, StrictInt, StrictInt, str]]] | None = None  # head, tail, label
     doc_key: str | int | None = None
 
 
@@ -59,16 +60,24 @@ def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:
         if document.ner is None:
             yield from (_unlabelled(place, tokens, others, "no `ner`") for tokens in document.sentences)
             continue
-        if len(document.ner) != len(document.sentences):
-            raise place.error(f"`ner` has {len(document.ner)} lists for {len(document.sentences)} sentences")
+        relations = document.relations or [[] for _ in document.sentences]
+        for key, count in (("ner", len(document.ner)), ("relations", len(relations))):
+            if count != len(document.sentences):
+                raise place.error(f"`{key}` has {count} lists for {len(document.sentences)} sentences")
         offset = 0
-        for tokens, entities in zip(document.sentences, document.ner, strict=True):
+        for tokens, entities, links in zip(document.sentences, document.ner, relations, strict=True):
             for first, last, _ in entities:
                 if not offset <= first <= last < offset + len(tokens):
                     extent = f"tokens {offset} to {offset + len(tokens) - 1} of the document"
                     raise place.error(f"span [{first}, {last}] is not in its sentence, which is {extent}")
-            spans = (Span(first - offset, last + 1 - offset, label) for first, last, label in entities)
-            yield Entry.of_tokens(place, tokens, spans, others)
+            spans = [Span(first - offset, last + 1 - offset, label) for first, last, label in entities]
+            at = {(span.start + offset, span.end + offset - 1): span for span in sorted(spans, reverse=True)}
+            found = [
+                Relation(at[each[:2]], at[each[2:4]], each[4]) for each in links if at.keys() >= {each[:2], each[2:4]}
+            ]
+            for _ in links[len(found) :]:
+                report.count_label(place, "relation", "left out: an end is not in its sentence's `ner`")
+            yield Entry.of_tokens(place, tokens, spans, others, found)
             offset += len(tokens)
 
 

@@ -69,15 +69,22 @@ def relations_in(results: Iterable[Any]) -> Iterator[tuple[str, str, str]]:
                 yield from ((*ends, name) for ends in ways or [forward] for name in names)
 
 
-def attributes_in(results: Sequence[Any]) -> Iterator[tuple[str, str, str]]:
-    """The id, the control tag's name and each value as it is written, of the results that choose and do not label."""
-    labels = {id(each) for each in labelling(results)}
+def describing(results: Sequence[Any]) -> Iterator[tuple[dict[str, Any], list[Any]]]:
+    """The results that choose something for a region that another result labels, each with what it chooses."""
+    labels = {id(each): each.get("id") for each in labelling(results)}
+    ids = {str(each) for each in labels.values() if each is not None}
     for result in results:
         match result:
-            case {"id": region, "from_name": str(name), "value": dict(value)} if id(result) not in labels:
-                for chosen in (value[kind] for kind in ATTRIBUTE_KINDS if isinstance(value.get(kind), list)):
-                    paths = (each if isinstance(each, list) else [each] for each in chosen)
-                    yield from ((str(region), name, PATH_SEPARATOR.join(map(str, path))) for path in paths)
+            case {"id": region, "from_name": str(), "value": dict(value)} if str(region) in ids:
+                chosen = (value[kind] for kind in ATTRIBUTE_KINDS if isinstance(value.get(kind), list))
+                yield from ((result, each) for each in chosen if id(result) not in labels)
+
+
+def attributes_in(results: Sequence[Any]) -> Iterator[tuple[str, str, str]]:
+    """The region's id, the control tag's name and each value as it is written."""
+    for result, chosen in describing(results):
+        for path in (each if isinstance(each, list) else [each] for each in chosen):
+            yield str(result["id"]), result["from_name"], PATH_SEPARATOR.join(map(str, path))
 
 
 def first_of_each(pairs: Iterable[tuple[Any, Span]]) -> dict[str, Span]:

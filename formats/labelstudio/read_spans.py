@@ -15,6 +15,7 @@ from ..entries import Entry, Record, Records, Report
 from ..fields import named, texts_in
 from ..input_file import InputFile
 from ..quotes import Quote, as_labelled
+from .read_details import details_on, without_details
 from .read_tasks import Task
 
 
@@ -33,6 +34,7 @@ class _Region(NamedTuple):
     quote: Quote
     labels: list[str]
     voter: int  # which of the task's annotations it is in
+    id: Any = None
 
 
 def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, report: Report) -> list[Entry]:
@@ -81,7 +83,9 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
 
 
 def _regions(task: Task, report: Report) -> Iterator[_Region]:
-    for voter, result in ((voter, each) for voter, results in enumerate(task.results) for each in results):
+    for voter, result in (
+        (voter, each) for voter, results in enumerate(task.results) for each in without_details(results)
+    ):
         if _is_a_taxonomy_span(result, task.results[voter]):
             paths = task.place.parse(_Paths, result["value"]).taxonomy
             result = result | {"value": result["value"] | {"labels": [" / ".join(path) for path in paths]}}
@@ -98,7 +102,7 @@ def _regions(task: Task, report: Report) -> Iterator[_Region]:
                     report.count_label(task.place, "span", "left out: without offsets or labels")
                     continue
                 quote = Quote(value.start, value.end, str(written.get("text") or ""))
-                yield _Region(str(result.get("to_name", "text")), quote, value.labels, voter)
+                yield _Region(str(result.get("to_name", "text")), quote, value.labels, voter, result.get("id"))
             case _:
                 report.count_label(task.place, "result", "left out: not from a Labels tag")
 
@@ -185,12 +189,16 @@ def _entry(task: Task, text: str, regions: list[_Region], others: Record, report
     if task.unlabelled:
         return Entry(task.place, others | {"text": text}, task.unlabelled)
     text, quotes = as_labelled(text, [region.quote for region in regions])
-    spans: list[list[Span]] = [[] for _ in task.results]
-    for quote, (_, _, labels, voter) in zip(quotes, regions, strict=True):
+    spans: list[list[tuple[Any, Span]]] = [[] for _ in task.results]  # each after its region's id
+    for quote, (_, _, labels, voter, id_) in zip(quotes, regions, strict=True):
         if not 0 <= quote.start <= quote.end <= len(text):
             report.count_label(task.place, "span", "left out: past the end of the text or otherwise outside it")
             continue
         if quote.words and not quote.fits(text):
             report.count_label(task.place, "span", "read by offsets, though the quoted text differs")
-        spans[voter] += [Span(quote.start, quote.end, label) for label in labels]
-    return Entry.labelled(task.place, text, merge([Document(text, tuple(each)) for each in spans]).spans, others)
+        spans[voter] += [(id_, Span(quote.start, quote.end, label)) for label in labels]
+    annotations = [
+        Document(text, tuple(span for _, span in marked)).with_details(details_on(marked, results, task.place, report))
+        for marked, results in zip(spans, task.results, strict=True)
+    ]
+    return Entry.of_document(task.place, merge(annotations), others)

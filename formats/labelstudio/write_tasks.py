@@ -1,31 +1,39 @@
 """Tasks for Label Studio to import, and a labeling config that fits them."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from xml.sax.saxutils import quoteattr
 
-from ...backend.labelstudio.labels import Label
+from ...backend.labelstudio.details import AttributeControl, RelationControl, detail_results
+from ...backend.labelstudio.labels import Label, LabelControl
 from ...backend.labelstudio.object_tag import ObjectTag
-from ...model.text import Span
+from ...model.text import Attribute, Detail, Span
+from ..details import without_relations
 from ..entries import Entry, Record, Report
 from ..jsonl import encode_lines
 from ..writers.corpus import Corpus
 
+_OUR_TAGS = "label", "text"
+
 
 def write(corpus: Corpus, report: Report) -> list[bytes]:
     if labels := _labels(corpus.entries):
-        report.advice.append(f"The tasks fit this labeling config: {config_of(labels)}")
+        tag = _object_tag(corpus.entries)
+        report.advice.append(f"The tasks fit this labeling config: {config_of(labels, tag.relations, tag.attributes)}")
     parts = corpus.divided(list(to_tasks(corpus.entries)))
     return [b"[\n" + encode_lines(tasks, ",\n").removesuffix(b",\n") + b"\n]\n" for tasks in parts]
 
 
 def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:
     """A file whose spans have scores is a model's output. It gives predictions, which nothing is trained on."""
-    tag = ObjectTag("text", "text", tuple(Label(name, "label", name, None, False) for name in _labels(entries)))
+    tag = _object_tag(entries)
     predicted = {entry.place.path for entry in entries if any("score" in span for span in _spans(entry))}
     for entry in entries:
-        task: Record = {"data": {key: value for key, value in entry.record.items() if key != "spans"}}
+        task: Record = {"data": {key: each for key, each in without_relations(entry.record).items() if key != "spans"}}
         spans = [Span(each["start"], each["end"], each["label"], each.get("score") or 0) for each in _spans(entry)]
-        results = tag.open(entry.record["text"]).to_results(spans)
+        results = (shown := tag.open(entry.record["text"])).to_results(spans)
+        results += detail_results(shown, results, _details(entry))
         if entry.place.path in predicted:
             task["predictions"] = [{"result": results}]
         elif not entry.unlabelled:
@@ -33,9 +41,48 @@ def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:
         yield task
 
 
-def config_of(labels: Sequence[str]) -> str:
-    tags = "".join(f"<Label value={quoteattr(name)}/>" for name in labels)
-    return f'<View><Labels name="label" toName="text">{tags}</Labels><Text name="text" value="$text"/></View>'
+def config_of(
+    labels: Sequence[str], relations: RelationControl | None = None, attributes: Sequence[AttributeControl] = ()
+) -> str:
+    def listed(tag: str, values: Iterable[str]) -> str:
+        return "".join(f"<{tag} value={quoteattr(value)}/>" for value in values)
+
+    tags = f'<Labels name="label" toName="text">{listed("Label", labels)}</Labels><Text name="text" value="$text"/>'
+    if relations and relations.labels:
+        tags += f"<Relations>{listed('Relation', relations.labels)}</Relations>"
+    for each in attributes:
+        settings = 'toName="text" perRegion="true"' + ' choice="multiple"' * each.control.multiple
+        tags += f"<Choices name={quoteattr(each.control.name)} {settings}>{listed('Choice', each.by_value)}</Choices>"
+    return f"<View>{tags}</View>"
+
+
+def _object_tag(entries: Sequence[Entry]) -> ObjectTag:
+    """One that offers all that the entries have."""
+    relations, values, several = set[str](), defaultdict[str, set[str]](set), set[str]()
+    for details in map(_details, entries):
+        attributes = [each for each in details if isinstance(each, Attribute)]
+        relations.update(each.label for each in details if not isinstance(each, Attribute))
+        several.update(name for (_, name), count in Counter((a.span, a.name) for a in attributes).items() if count > 1)
+        for each in attributes:
+            values[each.name].add(each.value)
+    controls = (LabelControl(name, "choices", name in several, None, False) for name in sorted(values))
+    choices = ((each, each.labels([{"value": value} for value in sorted(values[each.name])])) for each in controls)
+    return ObjectTag(
+        "text",
+        "text",
+        tuple(Label(name, "label", name, None, False) for name in _labels(entries)),
+        attributes=tuple(AttributeControl(each, "choices", tuple(own), frozenset()) for each, own in choices),
+        relations=RelationControl(tuple(sorted(filter(None, relations)))),
+    )
+
+
+def _details(entry: Entry) -> list[Detail]:
+    """An attribute's name is that of its tag, so it must differ from the other tags'."""
+    details = () if entry.unlabelled else entry.document.details
+    return [
+        replace(each, name=f"{each.name}_attribute") if isinstance(each, Attribute) and each.name in _OUR_TAGS else each
+        for each in details
+    ]
 
 
 def _spans(entry: Entry) -> list[Record]:

@@ -7,12 +7,11 @@ from pathlib import Path
 
 from ...model.text import Document
 from ..entries import Entry, Place, Report
-from ..jsonl import with_found
 from .output import Output
 
 
 def write(documents: Iterable[Document], path: str | PathLike[str], format: str, *, flat: bool = False) -> None:
-    """Write documents as `jsonl`, `label-studio`, `conll`, `spacy`, `hugging-face` or `brat`, which is a folder.
+    """Write documents as `jsonl`, `label-studio`, `conll`, `spacy`, `hugging-face`, `dygie` or `brat` (a folder).
 
     `flat` keeps only the outermost spans. Whatever the format cannot hold is counted in a `UserWarning`.
     """
@@ -31,6 +30,7 @@ def _entry(place: Place, document: Document) -> Entry:
         if not span.label:
             raise place.error(f"span {span.start}-{span.end} has no label")
     others = {"unknown_labels": sorted(document.unknown)} if document.unknown else {}
-    entry = Entry.labelled(place, document.text, document.spans, others)
-    is_predicted = any(span.score != 1 for span in document.spans)
-    return Entry(place, with_found(entry.record, sorted(document.spans))) if is_predicted else entry
+    for detail in document.details:
+        if not set(detail.spans) <= set(document.spans):
+            raise place.error(f"the {detail.kind} is on a span that the document lacks")
+    return Entry.of_document(place, document, others, scored=any(span.score != 1 for span in document.spans))

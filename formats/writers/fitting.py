@@ -1,7 +1,7 @@
 """Cutting entries down to what a format can hold, and counting each loss."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from ...model.errors import PyramidError
@@ -44,14 +44,18 @@ def fitted(entry: Entry, report: Report) -> Entry:
 
 def one_word_labels(entries: Sequence[Entry], report: Report) -> dict[str, str]:
     """Each label as it is written where white space separates the fields."""
+    return one_word(((entry, span["label"]) for entry in entries for span in spans_of(entry)), "span", report)
+
+
+def one_word(uses: Iterable[tuple[Entry, str]], thing: str, report: Report, signs: str = "") -> dict[str, str]:
+    """The same for any names, each with an entry that uses it. They may not hold the `signs` either."""
     names, meant = dict[str, str](), dict[str, str]()
-    for entry in entries:
-        for label in (span["label"] for span in spans_of(entry)):
-            name = names[label] = re.sub(r"[\s\x00-\x1f\x7f-\x9f]", "_", label)
-            if meant.setdefault(name, label) != label:
-                raise PyramidError(f"the labels {meant[name]!r} and {label!r} would both be {name!r}: rename one")
-            if name != label:
-                report.count(entry.place, "span", f"of {label!r} written as {name!r}: a label must be one word")
+    for entry, label in uses:
+        name = names[label] = re.sub(rf"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff{signs}]", "_", label)
+        if meant.setdefault(name, label) != label:
+            raise PyramidError(f"the labels {meant[name]!r} and {label!r} would both be {name!r}: rename one")
+        if name != label:
+            report.count(entry.place, thing, f"of {label!r} written as {name!r}: a label must be one word")
     return names
 
 

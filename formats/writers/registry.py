@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..entries import Report
 from ..labelstudio import write_tasks
-from . import brat, conll, hugging_face, jsonl, spacy_docs
+from . import brat, conll, dygie, hugging_face, jsonl, spacy_docs
 from .corpus import Content, Corpus
 
 
@@ -20,9 +20,10 @@ class Writer(NamedTuple):
 
 WRITERS = {
     "jsonl": Writer(jsonl.write, ".jsonl", "if all are", span_keys=None, exact=True),
-    "label-studio": Writer(write_tasks.write, ".json", "always", span_keys={"score"}, exact=True),
+    "label-studio": Writer(write_tasks.write, ".json", "always", span_keys={"score", "attributes"}, exact=True),
     "conll": Writer(conll.write, ".conll"),
     "spacy": Writer(spacy_docs.write, ".spacy", printable=False),
     "hugging-face": Writer(hugging_face.write, ".jsonl"),
-    "brat": Writer(brat.write, "", "if all are", printable=False),
+    "brat": Writer(brat.write, "", "if all are", span_keys={"attributes"}, printable=False),
+    "dygie": Writer(dygie.write, ".jsonl"),
 }

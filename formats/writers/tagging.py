@@ -22,11 +22,9 @@ def tagged(
     documents: Sequence[Document], names: Mapping[str, str], unsafe: re.Pattern[str] | None = None
 ) -> list[Tagged]:
     """All get as many levels as the deepest needs. `names` renames labels, and no word begins as `unsafe` does."""
-    as_given = _are_tokenised(documents)
     layered = [levels(document.spans) for document in documents]
     depth, found = max([1, *map(len, layered)]), []
-    for document, layers in zip(documents, layered, strict=True):
-        tokens = list(_tokens(document, as_given, unsafe))
+    for document, layers, tokens in zip(documents, layered, tokens_of(documents, unsafe), strict=True):
         starts, tags = [token.start for token in tokens], [["O"] * len(tokens) for _ in range(depth)]
         for row, layer in zip(tags, layers, strict=False):
             for span in layer:
@@ -35,6 +33,11 @@ def tagged(
                 row[first:stop] = [f"B-{label}", *[f"I-{label}"] * (stop - first - 1)]
         found.append(Tagged([document.text[start:end] for start, end in tokens], tags))
     return found
+
+
+def tokens_of(documents: Sequence[Document], unsafe: re.Pattern[str] | None = None) -> list[list[Token]]:
+    as_given = _are_tokenised(documents)
+    return [list(_tokens(document, as_given, unsafe)) for document in documents]
 
 
 def _are_tokenised(documents: Iterable[Document]) -> bool:

@@ -27,7 +27,7 @@ class TrainingDocument(Document):
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the text, its spans or their details, so it tells whether a model has learned them as they are."""
+        """Changes with the text, its spans or their details, so it tells if a model has learned them as they are."""
         spans = sorted((span.start, span.end, span.label) for span in self.spans)
         details = sorted((each.kind, [(s.start, s.end, s.label) for s in each.spans]) for each in self.details)
         return hashlib.sha256(ascii((self.text, spans, *details)).encode()).hexdigest()[:8]

@@ -14,8 +14,8 @@ def test_pair_is_read_once_by_any_name_and_what_is_left_out_is_counted(save, rea
     )
     assert read(*map(Path, names)) == [("New\nYork and Oslo", [("New\nYork", "LOC"), ("York", "A")])]
     assert report.warnings == [
-        "1 brat line left out: a relation, event, attribute or note (in/a.ann, line 3)",
         "1 span left out: discontinuous (in/a.ann, line 2)",
+        "1 relation left out: not on spans that were read (in/a.ann, line 3)",
     ]
 
 

@@ -39,7 +39,7 @@ def test_bad_line_is_named(tmp_path, line, message):
 def test_any_text_and_other_keys_pass_through(tmp_path):
     (tmp_path / "a").write_text('{"id": 7, "text": "\\ud800 \\u00e9", "spans": "old"}')
     (record,) = read_records(tmp_path / "a")
-    assert json.loads(jsonl.encode_lines([jsonl.with_found(record, [Span(2, 3, "A", 0.123456)])])) == {
+    assert json.loads(jsonl.encode_lines([jsonl.with_found(record, Document("", (Span(2, 3, "A", 0.123456),)))])) == {
         "id": 7,
         "text": "\ud800 é",
         "spans": [{"start": 2, "end": 3, "label": "A", "score": 0.1235}],

@@ -15,9 +15,13 @@ CONFIG = """<View>
   <Relations><Relation value="knows"/><Relation value="likes"/></Relations>
   <Labels name="label" toName="text"><Label value="Person" alias="PER"/><Label value="Town"/></Labels>
   <Text name="text" value="$text"/>
-  <Choices name="sure" toName="text" perRegion="true" whenLabelValue="PER"><Choice value="Yes" alias="y"/><Choice value="No"/></Choices>
+  <Choices name="sure" toName="text" perRegion="true" whenLabelValue="PER">
+    <Choice value="Yes" alias="y"/><Choice value="No"/>
+  </Choices>
   <Choices name="mood" toName="text" perRegion="true" choice="multiple" value="$moods"><Choice value="glad"/></Choices>
-  <Taxonomy name="job" toName="text" perRegion="true"><Choice value="Arts" alias="a"><Choice value="Singer"/></Choice></Taxonomy>
+  <Taxonomy name="job" toName="text" perRegion="true">
+    <Choice value="Arts" alias="a"><Choice value="Singer"/></Choice>
+  </Taxonomy>
   <Choices name="topic" toName="text"><Choice value="news"/></Choices>
 </View>"""
 ADA, BO, OSLO = SPANS = Span(0, 3, "Person"), Span(8, 10, "Person"), Span(14, 18, "Town")

@@ -1,0 +1,51 @@
+"""The relations and attributes in a line of JSON Lines. Other tools use the same keys for other things."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..model.text import Attribute, Detail, Relation, Span
+
+Record = dict[str, Any]
+
+
+def is_relation(value: Any) -> bool:
+    """Whether it is in our form, in which `head` and `tail` are indexes into the spans."""
+    match value:
+        case {"head": int(), "tail": int(), "label": str()}:
+            return True
+        case {"head": int(), "tail": int(), **others}:
+            return others.get("label") is None and others.keys() <= {"label", "score"}
+    return False
+
+
+def relations_of(record: Record) -> list[Any]:
+    found = record.get("relations")
+    return found if isinstance(found, list) else []
+
+
+def without_relations(record: Record) -> Record:
+    """Without any in our form, which mean nothing once the spans are replaced."""
+    is_ours = "relations" in record and any(map(is_relation, relations_of(record)))
+    return {key: value for key, value in record.items() if not (is_ours and key == "relations")}
+
+
+def values_of(attributes: Any) -> list[tuple[str, str]] | None:
+    """The names and values in a span's `attributes`, or None if that has another form. One value needs no list."""
+    if not isinstance(attributes or {}, dict):
+        return None
+    lists = ((name, each if isinstance(each, list) else [each]) for name, each in (attributes or {}).items())
+    pairs = [
+        (name, value) for name, values in lists for value in values if value is not False and value not in (None, "")
+    ]
+    if not all(name and isinstance(value, str | int | float) for name, value in pairs):
+        return None
+    return [(name, "true" if value is True else str(value)) for name, value in pairs]
+
+
+def details_of(record: Record, spans: Sequence[Span]) -> Iterator[Detail]:
+    """`spans` are the record's, in its order."""
+    for span, written in zip(spans, record.get("spans", ()), strict=True):
+        yield from (Attribute(span, *pair) for pair in values_of(written.get("attributes")) or ())
+    for each in filter(is_relation, relations_of(record)):
+        if each["head"] in range(len(spans)) and each["tail"] in range(len(spans)):
+            yield Relation(spans[each["head"]], spans[each["tail"]], each.get("label") or "")
