@@ -1,4 +1,4 @@
-"""Start everything, wait for the first model, print the login, and stop everything on Ctrl-C."""
+"""Start everything, wait for the first models, print the login, and stop everything on Ctrl-C."""
 
 import argparse
 import json
@@ -14,12 +14,13 @@ import httpx
 
 from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.backend.labelstudio.connect import connect
-from pyramid_ner.model import PyramidError
+from pyramid_ner.model import Document, PyramidError
 
-from . import servers
-from .project import LABELLED, create_project, samples
+from . import notes, servers
+from .project import CONFIG, LABELLED, create_project, samples
 
 _TITLE = "Nested entities demo"
+_SECOND_TITLE = "Relations and attributes demo"
 
 
 def run(folder: Path, preset: str) -> None:
@@ -31,11 +32,15 @@ def run(folder: Path, preset: str) -> None:
         with servers.backend(folder / "backend", servers.free_port(9090), ["--preset", preset], variables) as backend:
             backend.wait_until_up()
             with LabelStudio(site.url, login.token) as studio:
-                project = _connected_project(studio, backend.url)
-                key = studio.project(project).key
+                project = _connected_project(studio, backend.url, _TITLE, samples(), LABELLED, CONFIG)
+                second = _connected_project(
+                    studio, backend.url, _SECOND_TITLE, notes.samples(), notes.LABELLED, notes.CONFIG
+                )
+                key, second_key = (studio.project(each).key for each in (project, second))
             _add_glossary(folder / "backend", key)
-            print(f"Waiting for a model of the {LABELLED} model-labelled samples.", flush=True)
+            print(f"Waiting for models of the {LABELLED + notes.LABELLED} model-labelled samples.", flush=True)
             _wait_for_model(backend, key)
+            _wait_for_model(backend, second_key)
             print(
                 f"\nOpen      {site.url}/projects/{project}/data?labeling=1\n"
                 f"Email     {login.email}\n"
@@ -44,6 +49,8 @@ def run(folder: Path, preset: str) -> None:
                 "Correct the suggested spans and submit. The model has not seen an Event yet: mark a few, such as\n"
                 "'Berlin Marathon', and within seconds the next tasks have events suggested too.\n"
                 "A small glossary suggests places too, and the status page shows how often it is right.\n"
+                "A second project has relations between drugs and symptoms, and the attribute 'negated':\n"
+                f"{site.url}/projects/{second}/data?labeling=1\n"
                 f"Your work and the logs are kept in {folder}. Ctrl-C stops everything.",
                 flush=True,
             )
@@ -62,10 +69,12 @@ def _login(folder: Path) -> servers.Login:
     return servers.Login(**json.loads(path.read_text()))
 
 
-def _connected_project(studio: LabelStudio, backend_url: str) -> int:
-    """The demo's project, made on the first run. A later run may have had to take another port."""
-    earlier = studio.request("GET", "/api/projects/", params={"title": _TITLE})["results"]
-    project: int = earlier[0]["id"] if earlier else create_project(studio, _TITLE, samples(), LABELLED)
+def _connected_project(
+    studio: LabelStudio, backend_url: str, title: str, documents: list[Document], labelled: int, config: str
+) -> int:
+    """One of the demo's projects, made on the first run. A later run may have had to take another port."""
+    earlier = studio.request("GET", "/api/projects/", params={"title": title})["results"]
+    project: int = earlier[0]["id"] if earlier else create_project(studio, title, documents, labelled, config)
     for kind in ("webhooks", "ml"):
         for item in studio.request("GET", f"/api/{kind}/", params={"project": project}):
             if item["url"].startswith("http://127.0.0.1:") and item["url"].removesuffix("/webhook") != backend_url:

@@ -28,7 +28,7 @@ CONFIG = """<View>
 
 _SAMPLES = Path(__file__).with_name("samples.txt")
 _LABELS = {"P": "Place", "O": "Organisation", "F": "Facility", "E": "Event"}
-_DESCRIPTION = f"Invented sentences. The first {LABELLED} are model-labelled; correct the suggestions on the rest."
+_DESCRIPTION = "Invented sentences. The first {} are model-labelled; correct the suggestions on the rest."
 
 
 def unmark(line: str) -> Document:
@@ -40,11 +40,13 @@ def samples() -> list[Document]:
     return read_lines(_SAMPLES, _LABELS)
 
 
-def create_project(studio: LabelStudio, title: str, documents: Sequence[Document], labelled: int) -> int:
+def create_project(
+    studio: LabelStudio, title: str, documents: Sequence[Document], labelled: int, config: str = CONFIG
+) -> int:
     """Import the documents, the first `labelled` of them with their spans. Returns the project's id."""
-    fields = {"title": title, "description": _DESCRIPTION, "label_config": CONFIG}
+    fields = {"title": title, "description": _DESCRIPTION.format(labelled), "label_config": config}
     project: int = studio.request("POST", "/api/projects/", json=fields)["id"]
-    entries = [Entry.labelled(Place(_SAMPLES), each.text, each.spans, {}) for each in documents[:labelled]]
+    entries = [Entry.of_document(Place(_SAMPLES), each, {}) for each in documents[:labelled]]
     tasks = [*to_tasks(entries), *({"data": {"text": each.text}} for each in documents[labelled:])]
     studio.request("POST", f"/api/projects/{project}/import", json=tasks)
     return project

@@ -1,4 +1,4 @@
-"""brat's standoff format: a folder with each text in NAME.txt, its spans and their details in NAME.ann, and a config."""
+"""brat's standoff format: a folder with each text in NAME.txt, its annotations in NAME.ann, and a config."""
 
 import re
 from collections import defaultdict

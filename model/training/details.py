@@ -31,6 +31,7 @@ _STEPS = 150  # on up to `REFERENCE_TOKENS`; beyond, they grow with the square r
 _SHARE_OF_STEPS = 0.75  # the most, of the pyramid's, so that details do not double the time of a training
 _GRADIENT_NORM = 5.0
 
+STAGE = "training relations and attributes"
 TOO_FAR = (
     f"relation: its spans are over {constants.RELATION_SPANS} spans apart, "
     f"or reach over more than {constants.RELATION_TOKENS} tokens"
@@ -170,7 +171,7 @@ def _run(
         torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
         optimiser.step()
         schedule.step()
-        progress("training relations and attributes", step, steps)
+        progress(STAGE, step, steps)
     network.eval()
 
 

@@ -45,9 +45,12 @@ def test_demo_serves_suggestions_without_redis_and_ctrl_c_stops_everything(tmp_p
                 printed += next(demo.stdout)
             login = json.loads((tmp_path / "login.json").read_text())
             assert login["email"] in printed and login["password"] in printed and "model-labelled" in printed
-            url, project = re.search(r"(http://127.0.0.1:\d+)/projects/(\d+)", printed).groups()
+            (url, project), (_, second) = re.findall(r"(http://127.0.0.1:\d+)/projects/(\d+)", printed)
             with LabelStudio(url, login["token"]) as studio:
                 (prediction,) = studio.request("GET", f"/api/projects/{project}/next/")["predictions"]
+                (linked,) = studio.request("GET", f"/api/projects/{second}/next/")["predictions"]
+            assert [each.get("labels") for each in linked["result"] if each["type"] == "relation"] == [["causes"]]
+            assert [each["value"]["text"] for each in linked["result"] if each["type"] == "choices"] == ["rash"]
             assert {("University of Porto", "Organisation"), ("Porto", "Place")} <= messages.suggested(prediction)
             children = psutil.Process(demo.pid).children(recursive=True)
         finally:

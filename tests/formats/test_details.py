@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -33,7 +34,7 @@ RICH = [
 
 
 def test_json_lines_are_read_by_index(save):
-    assert formats.read(save("a.jsonl", json.dumps(LINE))) == [SIMPLE]
+    assert formats.read(save("a.jsonl", json.dumps(LINE))) == [replace(SIMPLE, spans=(ZOLVEX, RASH))]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def test_what_is_written_is_read_back(tmp_path, format_, name, recwarn):
     if format_ == "dygie":
         assert "3 spans written without `attributes`" in str(recwarn.pop().message)
     expected = [each.with_details(each.relations) for each in RICH] if format_ == "dygie" else RICH
-    assert formats.read(tmp_path / name) == expected and not recwarn
+    assert not recwarn and formats.read(tmp_path / name) == expected
 
 
 def test_tasks_fit_the_config_that_is_advised(save):
@@ -93,7 +94,8 @@ def test_annotations_of_an_export_are_voted_on(save):
     backward = [*clinic.results(SIMPLE)[:-1], clinic.link("3-7", "13-19", "causes", direction="left")]
     results = clinic.results(SIMPLE), backward, clinic.results(SIMPLE.with_details([]))
     annotations = [{"completed_by": who, "result": each} for who, each in enumerate(results, 1)]
-    assert formats.read(save("a.json", [{"data": {"text": SIMPLE.text}, "annotations": annotations}])) == [SIMPLE]
+    with pytest.warns(UserWarning, match="merged by a vote"):
+        assert formats.read(save("a.json", [{"data": {"text": SIMPLE.text}, "annotations": annotations}])) == [SIMPLE]
 
 
 def test_index_past_the_spans_is_refused_and_other_tools_forms_are_counted(save):
@@ -116,7 +118,7 @@ def test_train_evaluate_and_predict(save, preset_file):
     assert (
         min(figures[sort][key] for sort in ("relations", "attributes") for key in ("precision", "recall", "f1")) > 0.95
     )
-    assert re.search(r"polarity = negated +1.000", invoke("evaluate", "model", path).stdout)
+    assert re.search(r"causes +1.000", invoke("evaluate", "model", path).stdout)
     stale = json.dumps(LINE | {"text": "Rome gave rose."}) + "\n" + json.dumps(LINE | {"text": ""})
     found, empty = map(json.loads, invoke("predict", "model", save("b.jsonl", stale)).stdout.splitlines())
     assert [(each["head"], each["label"], each["tail"]) for each in found["relations"]] == [(0, "causes", 1)]

@@ -1,0 +1,46 @@
+"""Relations and attributes in the real editor."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from demo.project import create_project
+from pyramid_ner.backend.labelstudio.connect import connect
+from tests import clinic
+from tests.browser import gold, photograph, shown, submit
+from tests.commands import invoke
+from tests.needs import eventually
+
+pytestmark = pytest.mark.label_studio
+
+NEXT = clinic.read("We saw {E rose} from {D Oslo}. | 2 causes 1, 1 polarity=present")
+
+
+def test_suggested_relation_and_attribute_are_submitted_unchanged_and_exported(page, site, studio, login, make_backend):
+    known = [each for each in clinic.documents() if each.text != NEXT.text]
+    project = create_project(studio, "Relations", [*known, NEXT], len(known), clinic.CONFIG)
+    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
+    key = studio.project(project).key
+    with backend.listening() as url:
+        list(connect(studio, project, url, None, ranked=False))
+        eventually(lambda: backend.work() or backend.status(key)["model_version"] != "v0", 120)
+        page.goto(f"{site.url}/projects/{project}/data?labeling=1")
+        assert shown(page, NEXT) == gold(NEXT)
+        expect(page.locator("svg.relations-overlay")).to_contain_text("causes")
+        page.get_by_role("treeitem", name="Effect rose").click()
+        expect(page.locator("input[name=present]")).to_be_checked()
+        photograph(page, "relations")
+        submit(page)
+        eventually(lambda: backend.status(key)["annotations"] > len(known))
+
+    saved = backend.status(key)["work_saved"]
+    assert (saved["edits"], saved["relations"]["accepted"], saved["attributes"]["accepted"]) == (0, 1, 1)
+    last = json.loads(
+        invoke("export", "--project", key, "--data-dir", backend.settings.data_dir).stdout.splitlines()[-1]
+    )
+    assert (last["text"], last["relations"]) == (NEXT.text, [{"head": 1, "tail": 0, "label": "causes"}])
+    assert last["spans"] == [
+        {"start": 7, "end": 11, "label": "Effect", "attributes": {"polarity": ["present"]}},
+        {"start": 17, "end": 21, "label": "Drug"},
+    ]
