@@ -12,7 +12,7 @@ from pyramid_ner.formats.entries import Report
 from pyramid_ner.model.text import Document, Span, trim, trimmed_spans
 
 PIECES = [" ", "  ", "\n", "\r\n", "\t", "\xa0", "IL-2", "50mg", "O", "B-X", "#", '"', ",", ";", "=A1", "-DOCSTART-"]
-PIECES += ["东京", "بنك", "😀", "e\u0301", "\u200f", "1", "."]
+PIECES += ["东京", "بنك", "😀", "e\u0301", "\u200f", "\r", "\f", "\u2028", "1", "."]
 LABELS = st.sampled_from(["PER", "cell_type", "R&D", "O", "地名", "B-cell"])
 
 
@@ -33,7 +33,16 @@ def without_spacing(document):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
-    ("format_", "suffix"), [("jsonl", ""), ("label-studio", ""), ("conll", ".conll"), ("brat", "")]
+    ("format_", "suffix"),
+    [
+        ("jsonl", ""),
+        ("label-studio", ""),
+        ("conll", ".conll"),
+        ("brat", ""),
+        ("spacy", ".spacy"),
+        ("hugging-face", ".jsonl"),
+        ("hugging-face", ".parquet"),
+    ],
 )
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
 @given(written=st.lists(documents(), min_size=1, max_size=3))
@@ -42,5 +51,9 @@ def test_nested_and_crossing_spans_survive(format_, suffix, written):
     with tempfile.TemporaryDirectory() as folder:
         write(written, path := Path(folder, f"out{suffix}"), format_)
         back = [entry.document for entry in files.read([path], Report())]
-    form = without_spacing if format_ == "conll" else lambda each: Document(each.text, tuple(sorted(each.spans)))
+    form = (
+        without_spacing
+        if format_ in ("conll", "hugging-face")
+        else lambda each: Document(each.text, tuple(sorted(each.spans)))
+    )
     assert list(map(form, back)) == list(map(form, written))
