@@ -38,7 +38,7 @@ def read(file: InputFile, report: Report) -> list[Entry]:
         offsets = offsets if quote == written else [from_utf16(text, offset) for offset in offsets]
         # brat cuts a span into fragments at each line break, which does not make it discontinuous.
         gaps = [text[left:right] for left, right in list(pairwise(offsets))[1::2]]
-        if not all(gap.isspace() and "\n" in gap for gap in gaps):
+        if not all(gap.isspace() and gap.splitlines() != [gap] for gap in gaps):
             report.count_label(place, "span", "left out: discontinuous")
         elif not start <= end <= len(text):
             raise place.error(f"span {start}-{end} does not lie in {text_path.name} ({len(text)} characters)")

@@ -8,7 +8,7 @@ from .corpus import Corpus
 from .fitting import count_other_keys, one_word_labels, spans_of
 
 _is_file_name = re.compile(r"\w[\w.-]{0,59}").fullmatch
-_FRAGMENT = re.compile(r"\S(?:[^\n]*\S)?")  # brat wants a span cut at each line break
+_FRAGMENT = re.compile(r"\S(?:[^\n-\r\x1c-\x1e\x85\u2028\u2029]*\S)?")  # brat wants a span cut at each line break
 _ANY_OVERLAP = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"  # or brat marks nested spans as errors
 
 
@@ -39,5 +39,5 @@ def _lines(entry: Entry, labels: Mapping[str, str]) -> Iterator[str]:
     for number, span in enumerate(spans_of(entry), 1):
         fragments = list(_FRAGMENT.finditer(entry.record["text"], span["start"], span["end"]))
         offsets = ";".join(f"{each.start()} {each.end()}" for each in fragments)
-        words = " ".join(each[0] for each in fragments).replace("\r", " ")
+        words = " ".join(each[0] for each in fragments)
         yield f"T{number}\t{labels[span['label']]} {offsets}\t{words}\n"

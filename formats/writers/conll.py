@@ -9,7 +9,7 @@ from .tagging import tagged
 
 # Tokens that are cut at their signs: CoNLL's own mark, and what a spreadsheet would run.
 _UNSAFE = re.compile(r'-DOCSTART-|"*(=|[-+@].*[(|!])')
-_UNSAFE_IN_A_TABLE = re.compile(r'"*[-=+@]')  # or would try to work out, such as -LRB- or @name
+_UNSAFE_IN_A_TABLE = re.compile(r'(.*[,;])?"*[-=+@]')  # or would try to work out, such as -LRB- or @name
 
 
 def write(corpus: Corpus, report: Report) -> list[bytes]:

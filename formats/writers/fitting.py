@@ -9,7 +9,7 @@ from ...model.text import Span, trim
 from ..entries import Entry, Record, Report
 from .levels import levels
 
-_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # JSON can hold a lone surrogate, and UTF-8 cannot
+HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # JSON can hold a lone surrogate, and UTF-8 cannot
 
 
 def flattened(entry: Entry, report: Report) -> Entry:
@@ -27,13 +27,13 @@ def flattened(entry: Entry, report: Report) -> Entry:
 
 def fitted(entry: Entry, report: Report) -> Entry:
     """With a text that can be encoded, and spans that begin and end at a visible character."""
-    text, broken = _HALF_A_CHARACTER.subn("\ufffd", entry.record["text"])
+    text, broken = HALF_A_CHARACTER.subn("\ufffd", entry.record["text"])
     if broken:
         report.count(entry.place, "text", "written with U+FFFD in place of half a character")
     kept: list[Record | None] = []
     for span in spans_of(entry):
         start, end = trim(text, span["start"], span["end"])
-        label = _HALF_A_CHARACTER.sub("\ufffd", span["label"])
+        label = HALF_A_CHARACTER.sub("\ufffd", span["label"])
         kept.append(span | {"start": start, "end": end, "label": label} if start < end else None)
         if start == end:
             report.count(entry.place, "span", "left out: blank")

@@ -7,7 +7,7 @@ from ...model.errors import PyramidError
 from ..entries import Entry, Record, Report
 from ..jsonl import encode_lines
 from .corpus import Corpus
-from .fitting import count_other_keys
+from .fitting import HALF_A_CHARACTER, count_other_keys
 from .tagging import tagged
 
 
@@ -27,9 +27,15 @@ def write(corpus: Corpus, report: Report) -> list[bytes]:
 def _columns(entries: Sequence[Entry]) -> list[str]:
     """The keys that can be a column of a table: those with the same plain type in every record, such as `text`."""
     records = [entry.record for entry in entries]
-    types = {key: {type(record.get(key)) for record in records} for key in records[0]}
+    types = {key: {_type(record.get(key)) for record in records} for key in records[0]}
     plain = (key for key, found in types.items() if found in ({str}, {int}, {float}, {bool}))
     return [key for key in plain if key != "tokens" and not key.startswith("ner_tags")]
+
+
+def _type(value: object) -> type:
+    """A table cannot hold every number, nor half a character."""
+    too_large = isinstance(value, int) and abs(value) >= 2**63
+    return object if too_large or (isinstance(value, str) and HALF_A_CHARACTER.search(value)) else type(value)
 
 
 def _parquet(rows: list[Record], labels: Sequence[str]) -> bytes:

@@ -43,7 +43,7 @@ def test_no_token_is_a_formula(convert, name, kept):
 
 
 def test_hugging_face_rows_keep_the_keys_that_make_a_column(convert):
-    done = convert([BANK | {"id": 1, "note": 1}, line("No", id=2, note="x")], "hugging-face")
+    done = convert([BANK | {"id": 1, "note": 1, "hash": 1}, line("No", id=2, note="x", hash=2**64)], "hugging-face")
     assert json.loads(done.stdout.splitlines()[0]) == {
         "id": 1,
         "text": BANK["text"],
@@ -51,12 +51,13 @@ def test_hugging_face_rows_keep_the_keys_that_make_a_column(convert):
         "ner_tags": ["B-ORG", "I-ORG", "I-ORG", "O", "B-NUM", "O"],
         "ner_tags_2": ["O", "O", "B-LOC", "O", "O", "O"],
     }
-    assert "2 texts written without `note`" in done.stderr
+    assert "2 texts written without `hash`, `note`" in done.stderr
 
 
-def test_brat_files_are_named_by_id_and_spans_cut_at_line_breaks(convert):
-    convert([line("Bank of\r\nRome", (0, 13, "ORG"), id="bank")], "brat", "--out", "out")
-    assert Path("out/bank.txt").read_bytes() == b"Bank of\r\nRome"
+@pytest.mark.parametrize("text", ["Bank of\r\nRome", "Bank of\r Rome", "Bank of \fRome"])
+def test_brat_files_are_named_by_id_and_spans_cut_at_line_breaks(convert, text):
+    convert([line(text, (0, 13, "ORG"), id="bank")], "brat", "--out", "out")
+    assert Path("out/bank.txt").read_bytes() == text.encode()
     assert Path("out/bank.ann").read_text() == "T1\tORG 0 7;9 13\tBank of Rome\n"
     assert Path("out/annotation.conf").read_text().startswith("[entities]\nORG\n")
 
