@@ -129,8 +129,8 @@ def _with_spaced_labels(rows: list[Row], report: Report, named: bool) -> list[Ro
 
 
 def _levels(columns: list[Column], has_words: bool, place: Place, report: Report) -> list[Column]:
-    if not has_words and all(column.has_tags for column in columns if column.filled):
-        columns = columns[1:]  # the words look like tags
+    if not has_words and all(column.has_tags for column in columns[1:] if column.filled):
+        columns = columns[1:]  # the words, though they may look like tags
     return tags.tag_columns(columns, place, report) or [
         column for column in columns if column.filled and tags.is_tag_name(column.name) and "pos" not in column.name
     ]

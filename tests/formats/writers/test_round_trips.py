@@ -47,6 +47,7 @@ def without_spacing(document):
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
 @given(written=st.lists(documents(), min_size=1, max_size=3))
 @example(written=[Document("Bank of\nRome", (Span(0, 12, "ORG"), Span(8, 12, "LOC"), Span(8, 12, "TEAM")))])
+@example(written=[Document("Type O")])
 def test_nested_and_crossing_spans_survive(format_, suffix, written):
     with tempfile.TemporaryDirectory() as folder:
         write(written, path := Path(folder, f"out{suffix}"), format_)
