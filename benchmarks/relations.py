@@ -1,8 +1,9 @@
 """Relation F1 and edits saved, by the number of labelled sentences. It runs the missing cells and prints Markdown."""
 
 import argparse
+import json
+import shutil
 import time
-from collections import defaultdict
 from itertools import product
 from pathlib import Path
 
@@ -13,9 +14,11 @@ from pyramid_ner.model.learning.documents import TrainingDocument
 from pyramid_ner.model.learning.scoring import Output, Scores
 from pyramid_ner.model.learning.version import Lineage, Version
 from pyramid_ner.model.presets import Preset, load_preset
+from pyramid_ner.model.runtime.tagger import Tagger
+from pyramid_ner.model.runtime.windows import encode_texts
 from pyramid_ner.model.suggest.tuning import untuned
 from pyramid_ner.model.training import train
-from pyramid_ner.model.training.details import STAGE, TOO_FAR
+from pyramid_ner.model.training.details import add_describer
 
 from . import results
 from .corpora import Split, load_split
@@ -32,17 +35,30 @@ _PERCENTS = {
 }
 
 
-def measure(split: Split, preset: Preset, cache: Cache) -> Result:
+def pyramid(split: Split, preset: Preset, cache: Cache, checkpoint: Path) -> tuple[Tagger, int, float]:
+    """The model that `train` has before it turns to relations, with its steps and seconds. It is kept until scored."""
+    if not (cost := checkpoint / "cost.json").exists():
+        ticks = list[float]()
+
+        def clock(stage: str, *_: int) -> None:
+            ticks.extend([time.process_time()] * (stage == "training"))
+
+        documents = [each.with_details(()) for each in split.train]
+        train(documents, preset, device="cpu", cache=cache, progress=clock).tagger.save(checkpoint / "model")
+        cost.write_text(json.dumps([len(ticks), ticks[-1] - ticks[0]]))
+    tagger, (steps, seconds) = Tagger.load(checkpoint / "model", "cpu"), json.loads(cost.read_text())
+    tagger.cache = cache
+    return tagger, steps, seconds
+
+
+def measure(split: Split, tagger: Tagger, steps: int, seconds: float) -> Result:
     """F1 is that of the model alone, and edits are saved by the suggestions. Times are CPU times, without encoding."""
-    seconds, ticks = defaultdict[str, float](float), [time.process_time()]
-
-    def clock(stage: str, *_: int) -> None:
-        ticks.append(time.process_time())
-        seconds[stage] += ticks[-1] - ticks[-2]
-
-    trained = train(split.train, preset, device="cpu", cache=cache, progress=clock)
+    encoded = encode_texts([each.text for each in split.train], tagger.encoders, tagger.preset, tagger.cache)
+    began = time.process_time()
+    left_out = add_describer(tagger, list(zip(split.train, encoded, strict=True)), steps)
+    added = time.process_time() - began
     learned = [TrainingDocument(**vars(each), key=str(key)) for key, each in enumerate(split.train)]
-    version = Version(trained.tagger, untuned(trained.tagger), Lineage(learned={e.key: e.digest for e in learned}))
+    version = Version(tagger, untuned(tagger), Lineage(learned={e.key: e.digest for e in learned}))
     recommender = RecommenderBuilder().build(version, learned)
     model, served = Scores.of(split.test, Output.of(recommender, [each.text for each in split.test]))
     figures = {
@@ -50,9 +66,9 @@ def measure(split: Split, preset: Preset, cache: Cache) -> Result:
         "f1": model.relations.f1,
         "saved": served.relations.saved,
         "all_saved": (served.overall + served.relations).saved,
-        "added_time": seconds[STAGE] / seconds["training"],
+        "added_time": added / seconds,
     }
-    return {name: round(value, 4) for name, value in figures.items()} | {"too_far": trained.left_out[TOO_FAR]}
+    return {name: round(value, 4) for name, value in figures.items()} | {"too_far": left_out.total()}
 
 
 def main() -> None:
@@ -66,7 +82,9 @@ def main() -> None:
         if arguments.only in name and not results.saved(name, preset):
             tell(f"Running {name}")
             split = load_split(arguments.corpora, corpus, size, seed=0, use_dev=False)
-            results.save(name, preset, measure(split, preset, Cache(arguments.cache)))
+            checkpoint = results.checkpoint(name, preset, arguments.cache).with_suffix("")
+            results.save(name, preset, measure(split, *pyramid(split, preset, Cache(arguments.cache), checkpoint)))
+            shutil.rmtree(checkpoint)
         result = results.saved(name, preset)
         row = {title: f"{100 * result[key]:.1f}" if result else "not run" for title, key in _PERCENTS.items()}
         table[f"{corpus}, {f'{size:,}' if size else 'all'}"] = row | {"Too far": result["too_far"] if result else ""}

@@ -109,8 +109,8 @@ def train(
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
         run.finish((lambda: on_dev().overall.f1) if dev else None, progress)
         own = [at for at in range(len(documents)) if not weights or weights[at] == Weight()]  # no others have details
-        older = start.tagger.describer if start else None
-        too_far = add_describer(tagger, [(documents[at], encoded[at]) for at in own], plan, rng, older, progress)
+        texts, older = [(documents[at], encoded[at]) for at in own], start.tagger.describer if start else None
+        too_far = add_describer(tagger, texts, plan.steps, seed, older, plan.pace, progress)
     return Trained(tagger, sum(gold.kept for gold in golds), left_out + too_far, on_dev() if dev else None)
 
 

@@ -22,7 +22,7 @@ from ..runtime.tagger import Tagger
 from ..runtime.windows import EncodedText
 from ..text import Attribute, Detail, Document, Relation, trimmed_details, trimmed_spans
 from .examples import IGNORED
-from .recipe import REFERENCE_TOKENS, Plan, make_optimiser
+from .recipe import REFERENCE_TOKENS, make_optimiser
 
 T = TypeVar("T")
 
@@ -31,8 +31,7 @@ _STEPS = 150  # on up to `REFERENCE_TOKENS`; beyond, they grow with the square r
 _SHARE_OF_STEPS = 0.75  # the most, of the pyramid's, so that details do not double the time of a training
 _GRADIENT_NORM = 5.0
 
-STAGE = "training relations and attributes"
-TOO_FAR = (
+_TOO_FAR = (
     f"relation: its spans are over {constants.RELATION_SPANS} spans apart, "
     f"or reach over more than {constants.RELATION_TOKENS} tokens"
 )
@@ -49,19 +48,21 @@ class _Example(NamedTuple):
 def add_describer(
     tagger: Tagger,
     texts: Sequence[tuple[Document, EncodedText]],
-    plan: Plan,
-    rng: random.Random,
+    pyramid_steps: int,
+    seed: int = 0,
     older: Describer | None = None,
+    pace: float = 1,
     progress: Progress = silent,
 ) -> Counter[str]:
     """Teach a trained model the documents' details, if they have any. Returns the relations left out, by reason.
 
-    It continues the `older` describer at the pace of the pyramid's `plan`, and then takes fewer steps than that did.
+    It takes fewer steps than the pyramid did. In a warm start it continues the `older` describer, at the same `pace`.
     """
     tagger.set_describer(older)
     documents = [document for document, _ in texts]
     if not any(golds := [*map(trimmed_details, documents)]):
         return Counter()
+    torch.manual_seed(seed)
     classes = _collect_classes(documents, golds, older.classes if older else DetailClasses())
     describer, examples, missed = Describer(classes, tagger.preset, tagger.network.words), list[_Example](), 0
     for (document, text), gold in zip(texts, golds, strict=True):
@@ -73,13 +74,13 @@ def add_describer(
         _start_at_frequencies(describer, examples)
         steps = math.ceil(_STEPS * math.sqrt(max(1, sum(len(each.stretch) for each in examples) / REFERENCE_TOKENS)))
         # A head that is new needs a whole run, even if the pyramid was only continued.
-        is_whole = plan.pace < 1 and not (older and _heads(older.classes) == _heads(classes))
-        steps, pace = (steps, 1) if is_whole else (min(steps, math.ceil(_SHARE_OF_STEPS * plan.steps)), plan.pace)
+        is_whole = pace < 1 and not (older and _heads(older.classes) == _heads(classes))
+        steps, pace = (steps, 1) if is_whole else (min(steps, math.ceil(_SHARE_OF_STEPS * pyramid_steps)), pace)
         if older:
             describer.network.inherit(older.network)
-        _run(describer, tagger.preset, examples, steps, pace, rng, progress)
+        _run(describer, tagger.preset, examples, steps, pace, random.Random(seed), progress)
         tagger.set_describer(describer)
-    return +Counter({TOO_FAR: missed})
+    return +Counter({_TOO_FAR: missed})
 
 
 def _heads(classes: DetailClasses) -> tuple[bool, bool]:
@@ -171,7 +172,7 @@ def _run(
         torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
         optimiser.step()
         schedule.step()
-        progress(STAGE, step, steps)
+        progress("training relations and attributes", step, steps)
     network.eval()
 
 
