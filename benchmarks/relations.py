@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from pyramid_ner.cli.console import tell
+from pyramid_ner.model import constants
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.documents import TrainingDocument
@@ -16,7 +17,7 @@ from pyramid_ner.model.learning.version import Lineage, Version
 from pyramid_ner.model.presets import Preset, load_preset
 from pyramid_ner.model.runtime.tagger import Tagger
 from pyramid_ner.model.runtime.windows import encode_texts
-from pyramid_ner.model.suggest.tuning import untuned
+from pyramid_ner.model.suggest.tuning import gate_details, untuned
 from pyramid_ner.model.training import train
 from pyramid_ner.model.training.details import add_describer
 
@@ -60,7 +61,9 @@ def measure(split: Split, tagger: Tagger, steps: int, seconds: float) -> Result:
     learned = [TrainingDocument(**vars(each), key=str(key)) for key, each in enumerate(split.train)]
     version = Version(tagger, untuned(tagger), Lineage(learned={e.key: e.digest for e in learned}))
     recommender = RecommenderBuilder().build(version, learned)
-    model, served = Scores.of(split.test, Output.of(recommender, [each.text for each in split.test]))
+    held_out = split.dev[: round(len(split.train) * constants.HELD_OUT_SHARE)]
+    rule = gate_details(held_out, recommender.annotate([each.text for each in held_out]), version.rule)
+    model, served = Scores.of(split.test, Output.of(recommender, [each.text for each in split.test]).under(rule))
     figures = {
         "entity_f1": model.overall.f1,
         "f1": model.relations.f1,
@@ -81,7 +84,7 @@ def main() -> None:
         name = f"relations {corpus} sentences={size or 'all'} seed=0"
         if arguments.only in name and not results.saved(name, preset):
             tell(f"Running {name}")
-            split = load_split(arguments.corpora, corpus, size, seed=0, use_dev=False)
+            split = load_split(arguments.corpora, corpus, size, seed=0, use_dev=True)
             checkpoint = results.checkpoint(name, preset, arguments.cache).with_suffix("")
             results.save(name, preset, measure(split, *pyramid(split, preset, Cache(arguments.cache), checkpoint)))
             shutil.rmtree(checkpoint)

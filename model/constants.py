@@ -75,8 +75,8 @@ SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is 
 # Relations and attributes: model/runtime/stretches.py and describer.py, and model/suggest/tuning.py
 RELATION_SPANS = 16  # of the following spans, each span is paired with so many; so pairs grow as a text does
 RELATION_TOKENS = 96  # the most from the start of a pair's first span to the end of its last
-RELATION_THRESHOLD, ATTRIBUTE_THRESHOLD = 0.25, 0.35  # the scores from which a model alone gives them, chosen for F1
-SUGGESTED_DETAIL = 0.5  # the score from which one is suggested: more often right than wrong, it saves edits
+RELATION_THRESHOLD, ATTRIBUTE_THRESHOLD = 0.3, 0.35  # the scores from which a model alone gives them, chosen for F1
+SUGGESTED_RELATION, SUGGESTED_ATTRIBUTE = 0.6, 0.5  # the same for suggestions, which save edits only if mostly right
 UNREACHABLE = 2.0  # the threshold of a kind that is not suggested at all
 
 # Annotations that look random: model/learning/noise.py. Careful work contradicts about 15% of the known phrases, and

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from .. import constants
 from ..text import Detail, Document, Range, Span, TokenizedText, tokenized, without_crossing
+from ..text.spans import sort_of
 from .memory import Evidence, PhraseMemory
 from .source import MEMORY, MODEL
 
@@ -25,7 +26,11 @@ class DecisionRule(BaseModel, frozen=True):
         return span.score >= self.thresholds.get(span.label, self.threshold)
 
     def shows(self, detail: Detail) -> bool:
-        return detail.score >= self.detail_thresholds.get(detail.kind, constants.SUGGESTED_DETAIL)
+        return detail.score >= self.detail_threshold(detail.kind)
+
+    def detail_threshold(self, kind: str) -> float:
+        usual = constants.SUGGESTED_RELATION if sort_of(kind) == "relation" else constants.SUGGESTED_ATTRIBUTE
+        return self.detail_thresholds.get(kind, usual)
 
 
 def combine(text: str, found: Sequence[Span] | None, memory: PhraseMemory, rule: DecisionRule) -> list[Span]:

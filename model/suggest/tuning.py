@@ -56,13 +56,13 @@ def gate_details(documents: Sequence[Document], shown: Sequence[Document], rule:
         gold = trimmed_details(document)
         for detail in (each for each in suggested.details if each.kind not in document.unasked):
             offered[detail.kind][index, detail] = detail in gold
-    default = constants.SUGGESTED_DETAIL
-    levels = [default, *(at for at in constants.THRESHOLDS_TRIED if at > default), constants.UNREACHABLE]
-    best = {
-        kind: _best({at: {key: own[key] for key in own if key[1].score >= at} for at in levels}, default)
-        for kind, own in offered.items()
-    }
-    return rule.model_copy(update={"detail_thresholds": {kind: at for kind, at in best.items() if at != default}})
+    raised = {}
+    for kind, own in offered.items():
+        usual = rule.detail_threshold(kind)
+        levels = [usual, *(at for at in constants.THRESHOLDS_TRIED if at > usual), constants.UNREACHABLE]
+        best = _best({at: {key: own[key] for key in own if key[1].score >= at} for at in levels}, usual)
+        raised |= {kind: best} if best != usual else {}
+    return rule.model_copy(update={"detail_thresholds": raised})
 
 
 def _best(tried: Mapping[float, Mapping[Any, bool]], default: float) -> float:
