@@ -45,12 +45,16 @@ def start_from(
 
     if not (model or phrases or patterns or examples or from_project or llm or predictions):
         raise PyramidError("give --model, --phrases, --patterns, --examples, --from-project, --llm or --predictions")
+    if pairs and not (model or phrases or patterns or examples or from_project):
+        raise PyramidError("--map is not for an LLM, which is told the labels, or predictions, which take a label_map")
     ours = Path(model) if model and _is_ours(Path(model)) else None
     hints = Hints(format_, text_field, columns)
     flags = SourceFlags(None if ours else model, phrases, patterns, examples, llm, ignore_case, budget, hints)
     with opened(project, data_dir) as (settings, database, key):
         with database.read() as session:
-            labels = Labels.of(LabelSchema.of(session.get_one(ProjectRow, key)).ways, pairs)
+            schema = LabelSchema.of(session.get_one(ProjectRow, key))
+            renamed = {old: name for old in schema.options.label_map if (name := schema.current_name(old))}
+            labels = Labels.of(schema.ways | renamed, pairs)
             new: list[tuple[Spec, object]] = [(sources.PREDICTIONS, None)] * predictions
             if from_project:
                 if (other := queries.find_project(session, from_project)).key == key:

@@ -10,7 +10,7 @@ from typer import Option
 
 from ..backend.labelstudio.client import check_address
 from ..formats.hints import NO_HINTS, Hints
-from ..formats.phrases import read_patterns, read_phrases
+from ..formats.phrases import asks_for_any_case, read_patterns, read_phrases
 from ..model import constants
 from ..model.errors import PyramidError
 from ..model.learning.documents import count_words
@@ -59,9 +59,8 @@ class Labels:
         names = {label: self.name(label) for label in sorted(set(theirs))}
         for label, name in names.items():
             if name is None and label.casefold() not in self.mapped:
-                raise PyramidError(
-                    f"the project has no label {label!r}: use {', '.join(dict.fromkeys(self.ways.values()))}"
-                )
+                ours = ", ".join(dict.fromkeys(self.ways.values()))
+                raise PyramidError(f"the project has no label {label!r}: use {ours}")
         return {label: name or "" for label, name in names.items()}
 
     def shared(self, theirs: Collection[str], whose: str) -> dict[str, str]:
@@ -94,10 +93,11 @@ class SourceFlags:
         """Each source with its content. A model is loaded, so that one that cannot be used is refused now."""
         if self.phrases:
             phrases = read_phrases(self.phrases)
-            yield (
-                self._listed(Kind.PHRASES, len(phrases), labels.required(n for each in phrases.values() for n in each)),
-                phrases,
-            )
+            spec = self._listed(Kind.PHRASES, len(phrases), labels.required(n for ns in phrases.values() for n in ns))
+            if not self.ignore_case and asks_for_any_case(self.phrases):
+                tell(f"warning: {self.phrases} has LOWER patterns, so all its phrases match in any letter case")
+                spec = spec.model_copy(update={"ignore_case": True})
+            yield spec, phrases
         if self.patterns:
             patterns = [list(each) for each in read_patterns(self.patterns)]
             yield self._listed(Kind.PATTERNS, len(patterns), labels.required(label for _, label in patterns)), patterns
@@ -108,7 +108,7 @@ class SourceFlags:
         if self.llm:
             if not (address := os.environ.get("OPENAI_BASE_URL")):
                 raise PyramidError("set OPENAI_BASE_URL to the address of the LLM's server, which mostly ends in /v1")
-            address = check_address(address, "OPENAI_BASE_URL")
+            check_address(address := address.strip().rstrip("/"), "OPENAI_BASE_URL")  # kept as it is, to be compared
             yield Spec(name=Kind.LLM, kind=Kind.LLM, model=self.llm, address=address, budget=self.budget), None
 
     def _listed(self, kind: Kind, size: int, names: dict[str, str]) -> Spec:

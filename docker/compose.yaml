@@ -20,6 +20,8 @@ x-pyramid: &pyramid
     LABEL_STUDIO_API_KEY: ${LABEL_STUDIO_API_KEY:?set it in docker/.env}
     BASIC_AUTH_USER: pyramid
     BASIC_AUTH_PASS: ${BASIC_AUTH_PASS:?set it in docker/.env}
+    OPENAI_BASE_URL:  # these two are passed on if they are set, for `start-from --llm`
+    OPENAI_API_KEY:
   volumes:
     - pyramid:/data
   depends_on:

@@ -52,6 +52,12 @@ def read_phrases(path: Path) -> dict[str, list[str]]:
     return phrases
 
 
+def asks_for_any_case(path: Path) -> bool:
+    """Whether it is a spaCy pattern file with words by LOWER, which has "new york" for "New York"."""
+    file = InputFile(path)
+    return bool(file.is_json and re.search(r'"lower"\s*:', file.text, re.IGNORECASE))
+
+
 def read_patterns(path: Path) -> list[tuple[str, str]]:
     """Regular expressions, each with its label."""
     file = InputFile(path)

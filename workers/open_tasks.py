@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from sqlalchemy.orm import Session
+
 from ..backend.labelstudio import stream
 from ..backend.labelstudio.client import LabelStudio
 from ..backend.labelstudio.messages import OpenTask
 from ..backend.projects.recommenders import Ready
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.tasks import TaskReader, TaskTexts, weigh
+from ..backend.store import ProjectRow, TaskRow, VersionRow
 from ..model import constants
 from ..model.batches import take
 from ..model.learning.documents import count_words, is_held_out
 from ..model.learning.teaching import guessed
+from ..model.learning.version import Lineage
 from ..model.suggest.source import MODEL
 from ..model.text import Document
 from .context import JobContext
@@ -19,10 +23,25 @@ from .context import JobContext
 _LOOKED_AT = 2000  # tasks, in case few of them are of any use
 
 
+def has_imported_model(session: Session, project: ProjectRow) -> bool:
+    """Such a model knows more than the sources' guesses could teach it, and could never unlearn them."""
+    row = session.get(VersionRow, (project.key, project.version))
+    return row is not None and Lineage(**row.lineage).first_words is None
+
+
+def is_forgotten(job: JobContext, task: int | None) -> bool:
+    """Label Studio still has such a task."""
+    with job.database.read() as session:
+        row = session.get(TaskRow, (job.lease.project, task))
+        return bool(row and row.forgotten)
+
+
 def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Iterator[TaskTexts]:
     reader = TaskReader(job.settings)
     for task in tasks:
         job.check()
+        if is_forgotten(job, task.id):
+            continue
         texts = reader.read(job.lease.project, schema, task.id, task.data, task.imported)
         if 0 < texts.size <= constants.RANKED_CHARACTERS:
             yield texts

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,15 +17,20 @@ from ...model.cache import NO_TASK, digest
 from ...model.errors import PyramidError
 from ...model.progress import Progress, silent
 from ...model.suggest.catalogue import Kind, Opened, Setting, Spec, open_source
+from ...model.suggest.source import TextError
 from ...model.text import Span
 from ..store import AnswerRow, Database, ProjectRow, SourceRow, TaskRow
 from ..store.sources import kept_answers
 
 log = logging.getLogger(__name__)
 
-_LLM_CALLS = ThreadPoolExecutor(4, "llm")
+_CALLS_AT_ONCE = 4
 _TRIES = 3  # for one text, which a server may refuse for good and which would then hold up all others
 _MOST_WAITING = 16  # calls of one source; beyond them a request asks nothing, so a bulk one cannot use up the budget
+
+
+class _SpentError(PyramidError):
+    """No call is allowed until the operator says so."""
 
 
 class Question(NamedTuple):
@@ -38,10 +43,11 @@ class SlowSource:
 
     def __init__(self, database: Database, row: SourceRow, setting: Setting) -> None:
         self.spec, self._database, self._key, self._added_at = Spec(**row.spec), database, row.project, row.added_at
-        self._setting, self._message = replace(setting, spend=self._spend), row.message
+        self._setting, self._is_spent = replace(setting, spend=self._spend), False
         self._opened: Opened | None = None
         self._opening, self._resting_until = threading.Lock(), 0.0
         self._waiting: dict[Question, Future[list[Span] | None]] = {}
+        self._calling = threading.Semaphore(_CALLS_AT_ONCE)
         self._failures: Counter[int] = Counter()  # by the hash of a question
         self._late: set[Question] = set()
 
@@ -50,6 +56,11 @@ class SlowSource:
             stored = kept_answers(session, self._key, self.spec.name, {task or NO_TASK for task, _ in questions})
         found = ((each, stored.get((each.task or NO_TASK, self._digest(each)))) for each in questions)
         return {each: [Span(*span) for span in spans] for each, spans in found if spans is not None}
+
+    def missing(self, questions: Sequence[Question]) -> list[Question]:
+        """Those that have no answer yet, and may still get one."""
+        kept = self.kept(questions)
+        return [each for each in questions if each not in kept and self._may_ask(each)]
 
     def answers(
         self, questions: Sequence[Question], until: float, progress: Progress = silent
@@ -65,7 +76,8 @@ class SlowSource:
         for question in missing if time.monotonic() < until else ():
             with self._opening:
                 if question not in self._waiting and len(self._waiting) < _MOST_WAITING:
-                    self._waiting[question] = _LLM_CALLS.submit(self._ask_in_a_thread, question)
+                    self._waiting[question] = Future()  # and no pool of threads, for which Ctrl-C would wait
+                    threading.Thread(target=self._ask_in_a_thread, args=[question], name="llm", daemon=True).start()
         asked = {each: future for each in missing if (future := self._waiting.get(each))}
         wait(asked.values(), max(0, until - time.monotonic()))
         self._late |= {each for each, future in asked.items() if not future.done()}
@@ -76,14 +88,15 @@ class SlowSource:
         self, questions: Sequence[Question], progress: Progress = silent, keep: bool = True
     ) -> dict[Question, list[Span]]:
         """Ask now, and perhaps `keep` the answers. After a failure there are none, and `status` has the cause."""
-        questions = [each for each in questions if self._failures[hash(each)] < _TRIES]
+        questions = [each for each in questions if self._may_ask(each)]
         if not questions or time.monotonic() < self._resting_until:
             return {}
         try:
             found = dict(zip(questions, self.opened().find([text for _, text in questions], progress), strict=True))
         except PyramidError as error:
             self._resting_until = time.monotonic() + constants.SOURCE_REST_SECONDS
-            self._failures.update(map(hash, questions[:1]))
+            self._is_spent |= isinstance(error, _SpentError)
+            self._failures[hash(questions[0])] += isinstance(error, TextError)
             log.warning("Project %s: the source %s failed: %s", self._key, self.spec.name, error)
             self._keep({}, str(error))
             return {}
@@ -96,14 +109,17 @@ class SlowSource:
             self._opened = self._opened or open_source(self.spec, None, self._setting)
             return self._opened
 
-    def _ask_in_a_thread(self, question: Question) -> list[Span] | None:
+    def _may_ask(self, question: Question) -> bool:
+        return not self._is_spent and self._failures[hash(question)] < _TRIES
+
+    def _ask_in_a_thread(self, question: Question) -> None:
+        spans = None
         try:
-            return self.ask([question]).get(question)
-        except DBAPIError:  # the call could not be counted, so it was not made
-            return None
+            with self._calling, suppress(DBAPIError):  # a call that could not be counted was not made
+                spans = self.ask([question]).get(question)
         finally:
             with self._opening:
-                del self._waiting[question]
+                self._waiting.pop(question).set_result(spans)
 
     def _keep(self, found: dict[Question, list[Span]], message: str | None) -> None:
         """Nothing is kept of a task or a source that has been deleted meanwhile."""
@@ -128,14 +144,19 @@ class SlowSource:
             session.get(ProjectRow, self._key, with_for_update=True)
             row = session.get(SourceRow, (self._key, self.spec.name))
             if row is None or row.added_at != self._added_at or row.retired:
-                raise PyramidError("it is no longer in use")
+                raise _SpentError("it is no longer in use")
             if row.calls >= row.spec["budget"]:
-                raise PyramidError(f"its budget of {row.calls:,} calls is spent: run `start-from --llm` again for more")
+                raise _SpentError(f"its budget of {row.calls:,} calls is spent: run `start-from --llm` again for more")
             row.calls += 1
 
     def _digest(self, question: Question) -> str:
-        """A source that is told the labels has to be asked again when they change."""
-        return digest(ascii((question.text, self.spec.kind is not Kind.CLASSIFIER and sorted(self._setting.hints))))
+        """A source that is told the labels has to be asked again when they change.
+
+        A text that is tried on the page, which has no task, is also asked about again after a change of wording.
+        """
+        hints, instructions = self._setting.hints, self._setting.instructions
+        told = (sorted(hints.items()), instructions) if question.task is None else sorted(hints)
+        return digest(ascii((question.text, self.spec.kind is not Kind.CLASSIFIER and told)))
 
 
 Ask = Callable[[SlowSource, Sequence[Question]], dict[Question, list[Span]]]

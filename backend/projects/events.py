@@ -139,6 +139,8 @@ def _set_config(session: Session, project: ProjectRow, xml: str) -> None:
         schedule.sync_in_full(session, project)
         schedule.data_changed(session, project)
         schedule.order_is_stale(session, project)
+        if project.has_teachers:  # their kept answers may be for other labels or texts
+            project.asked_revision = -1
 
 
 def _meaning(xml: str) -> Config | None:

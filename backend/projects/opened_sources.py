@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy.exc import DBAPIError
 
-from ...model.suggest.catalogue import FAST, SLOW, Opened, Setting, Spec, open_source
+from ...model.suggest.catalogue import FAST, SLOW, Kind, Opened, Setting, Spec, open_source
 from ...model.text import Document
 from ..settings import Settings
 from ..store import Database, ProjectRow, SourceRow
@@ -45,7 +45,9 @@ class OpenedSources:
                     )
                     new.fast.append(fast)
                 elif spec.kind in SLOW and not row.retired:
-                    held = self._held.get(key := (basis, spec.budget, project.instructions, *hints.items()))
+                    # An LLM is cheap to open, and after a new budget it must not go on resting.
+                    renewal = project.sources_revision if spec.kind is Kind.LLM else None
+                    held = self._held.get(key := (basis, renewal, project.instructions, *hints.items()))
                     new._held[key] = slow = held if isinstance(held, SlowSource) else SlowSource(database, row, setting)
                     new.slow.append(slow)
                 new.uses_predictions &= spec != PREDICTIONS
@@ -54,8 +56,9 @@ class OpenedSources:
     def report_stopped(self, database: Database, key: str) -> None:
         """Let `status` name any pattern that had to be stopped."""
         for each in self.fast:
-            if stopped := [pattern for pattern in getattr(each.source, "stopped", ()) if pattern not in self._reported]:
+            if not self._reported.issuperset(stopped := [*getattr(each.source, "stopped", ())]):
                 self._reported.update(stopped)
+                faults = (f"the pattern {pattern[:200]} took too long and was stopped" for pattern in stopped)
                 with suppress(DBAPIError), database.write() as session:
                     if row := session.get(SourceRow, (key, each.name)):
-                        row.message = f"the pattern {stopped[0][:200]} took too long and was stopped: simplify it"
+                        row.message = "; ".join(f"{fault}: simplify it" for fault in faults)

@@ -25,15 +25,20 @@ PREDICTIONS = Spec(name=Kind.PREDICTIONS, kind=Kind.PREDICTIONS)
 
 
 def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) -> None:
-    """One of the same name is replaced, and starts with a clean record. An LLM that only gets a new budget does not."""
+    """One of the same name is replaced, and starts with a clean record. An LLM that only gets a new budget does not.
+
+    A model always is, as its folder may hold other weights by now.
+    """
     row, fields = session.get(SourceRow, (project.key, spec.name)), spec.model_dump(mode="json")
     if (
         row
-        and spec.kind is not Kind.PREDICTIONS
+        and spec.kind not in (Kind.PREDICTIONS, Kind.CLASSIFIER, Kind.GLINER)
         and (row.spec | {"budget": spec.budget}, row.content) == (fields, content)
     ):
-        if spec.kind not in SLOW:
+        if spec.kind is not Kind.LLM:
             return
+        if row.retired:  # or its record would retire it again at the next training
+            row.added_at = time.time()
         row.spec, row.calls, row.retired, row.message = fields, 0, False, None
     else:
         if row:

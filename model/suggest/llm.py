@@ -13,6 +13,7 @@ from typing import Any
 from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Document, Span, TokenizedText, segment, tokenize, tokenized
+from .source import TextError
 
 TIMEOUT_SECONDS = 60.0
 CHECK_PASSAGE = "This is a test."
@@ -35,6 +36,7 @@ _CAUSES = {
     404: "has no such route or model: check OPENAI_BASE_URL and the model's name",
     429: "is over its rate limit or its quota",
 }
+_ABOUT_THE_TEXT = 400, 413, 422, 500  # as from a content filter, or a context that is too short
 
 Message = dict[str, str]
 
@@ -66,14 +68,13 @@ class LanguageModel:
             for start, end in _passages(text):
                 progress(self.name, done, len(texts))
                 passage = text[start:end]
-                answer = self._ask(passage, examples.turns(passage)) or ""
+                answer = self._ask(passage, examples.turns(passage))
                 found[done] += sorted(set(self._spans(answer, TokenizedText(passage), start)))
         return found
 
     def check(self) -> None:
         """Verify the address, the key and the model's name with one request, which holds no task's text."""
-        if self._ask(CHECK_PASSAGE, []) is None:
-            raise PyramidError("the LLM's server did not answer with a chat completion: check OPENAI_BASE_URL")
+        self._ask(CHECK_PASSAGE, [])
 
     def _spans(self, answer: str, passage: TokenizedText, offset: int) -> Iterator[Span]:
         for words, written in _entities(answer):
@@ -84,8 +85,7 @@ class LanguageModel:
                         start, end = passage.offsets(where)
                         yield Span(offset + start, offset + end, label)
 
-    def _ask(self, passage: str, turns: list[Message]) -> str | None:
-        """The answer's content, or None if the response is not a chat completion."""
+    def _ask(self, passage: str, turns: list[Message]) -> str:
         messages = [{"role": "system", "content": self._prompt}, *turns, {"role": "user", "content": passage}]
         # A lone surrogate, which JSON allows in a task, cannot be sent as UTF-8.
         messages = [each | {"content": each["content"].encode(errors="replace").decode()} for each in messages]
@@ -98,11 +98,12 @@ class LanguageModel:
             cause = _CAUSES.get(response.status_code, "gave no answer")
             if response.is_redirect:
                 cause = "points to another address, which is not followed: check OPENAI_BASE_URL"
-            raise PyramidError(f"the LLM's server {cause} (HTTP {response.status_code})")
+            kind = TextError if response.status_code in _ABOUT_THE_TEXT else PyramidError
+            raise kind(f"the LLM's server {cause} (HTTP {response.status_code})")
         try:
             content = response.json()["choices"][0]["message"].get("content")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            return None
+            raise TextError("the LLM's server did not answer with a chat completion: check OPENAI_BASE_URL") from None
         return content if isinstance(content, str) else ""
 
     def _post(self, messages: list[Message]) -> Any:
@@ -116,7 +117,7 @@ class LanguageModel:
         except openai.APIStatusError as error:
             return error.response
         except openai.APITimeoutError:
-            raise PyramidError(f"the LLM's server did not answer within {TIMEOUT_SECONDS:g} s") from None
+            raise TextError(f"the LLM's server did not answer within {TIMEOUT_SECONDS:g} s") from None
         except openai.OpenAIError:
             raise PyramidError("cannot reach the LLM's server: check that it runs, and OPENAI_BASE_URL") from None
 

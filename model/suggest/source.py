@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Span
 
 MODEL = "model"  # the name of the source that is the project's own model, with its memory
 MEMORY = "memory"
+
+
+class TextError(PyramidError):
+    """A source's failure that the text itself may have caused, so that another text may fare better."""
 
 
 class Source(Protocol):

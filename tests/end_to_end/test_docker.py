@@ -29,7 +29,7 @@ def test_ports_are_on_loopback_and_label_studio_can_call_the_backend():
 
 def test_every_variable_given_to_the_backend_is_a_setting():
     known = {field.validation_alias or f"PYRAMID_{name.upper()}" for name, field in Settings.model_fields.items()}
-    assert SERVICES["backend"]["environment"].keys() - known == {"PGPASSWORD"}
+    assert SERVICES["backend"]["environment"].keys() - known == {"PGPASSWORD", "OPENAI_BASE_URL", "OPENAI_API_KEY"}
 
 
 def test_no_secret_has_a_default_and_the_script_makes_each_once(tmp_path):

@@ -68,7 +68,8 @@ def run(job: JobContext) -> str | None:
                 documents, preset, current, seed, settings.device, settings.cache, job.report, yardsticks, teaching
             )
     except NothingToLearnError as error:
-        if current and current.lineage.taught_by not in ("", teaching.basis):  # all that it knew has been taken away
+        was_taught = current and current.lineage.taught_by not in ("", teaching.basis)
+        if current and was_taught and current.lineage.first_words is not None:  # all that it knew has been taken away
             with job.write() as (session, locked):
                 versions.withdraw_all(session, locked)
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
@@ -99,10 +100,11 @@ def _teaching(
         sources.retire_matched(session, locked, schema)
     with job.database.read() as session:
         lent = borrowed(session, project.key, schema)
+        has_teachers = project.has_teachers and not open_tasks.has_imported_model(session, project)
         rows = [(row.name, row.added_at, row.spec["kind"] in BORROWED) for row in sources_of(session, project.key)]
     lenders, guesses = [row for row in rows if row[2]], list[Document]()
     basis = digest(ascii(rows))
-    if project.has_teachers and job.settings.label_studio and (wanted := words_to_guess(words)):
+    if has_teachers and job.settings.label_studio and (wanted := words_to_guess(words)):
         ready = job.recommenders.get(project, schema)
         if current and current.lineage.taught_by != basis:  # it would hand on what a removed source taught it
             ready = ready._replace(recommender=replace(ready.recommender, model=None))

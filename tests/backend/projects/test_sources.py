@@ -1,6 +1,7 @@
 """Sources through the commands and the routes."""
 
 import json
+import shutil
 import threading
 
 import pytest
@@ -13,6 +14,7 @@ from pyramid_ner.model.errors import PyramidError
 from tests import corpus, messages
 from tests.commands import invoke
 from tests.messages import annotated, event, key, suggested
+from tests.model.suggest.test_token_classifier import make_classifier
 from tests.needs import eventually
 
 TEXT, ROME = "We flew to Rome on 2026-01-02.", {("Rome", "Place")}
@@ -87,6 +89,27 @@ def test_glossary_and_patterns_suggest_on_the_first_task_and_say_so(backend, com
         command("sources", "--remove", "patterns")
 
 
+def test_glossary_may_use_the_old_names_of_a_label_map(backend, command, write):
+    backend.set_options(label_map={"LOC": "Place"})
+    command("start-from", "--phrases", write("g.tsv", "Rome\tLOC"))
+    assert suggested(ask(backend, 1)) == ROME
+    with pytest.raises(PyramidError, match="take a label_map"):
+        command("start-from", "--predictions", "--map", "GPE=Place")
+
+
+def test_spacy_pattern_by_lower_matches_capitals(backend, command, write):
+    command("start-from", "--phrases", write("g.jsonl", '{"label": "PLACE", "pattern": [{"lower": "rome"}]}'))
+    assert suggested(ask(backend, 1)) == ROME
+
+
+def test_classifier_suggests_under_mapped_labels_and_is_read_anew_from_its_folder(backend, command, tmp_path):
+    for word in ("York", "Council"):
+        folder = make_classifier(tmp_path / word, {word: "B-LOC"})
+        shutil.rmtree(tmp_path / "ner", ignore_errors=True)
+        command("start-from", "--model", shutil.move(folder, tmp_path / "ner"), "--map", "loc=place")
+        assert suggested(ask(backend, 1, "the York Council")) == {(word, "Place")}
+
+
 def test_bad_source_goes_quiet_and_its_replacement_starts_with_a_clean_record(backend, command, write):
     command("start-from", "--patterns", write("p.csv", "pattern,label\n\\d+,Event\n"))
     shown = []
@@ -98,10 +121,14 @@ def test_bad_source_goes_quiet_and_its_replacement_starts_with_a_clean_record(ba
     assert suggested(ask(backend, 9, "It took 9 days")) == {("9 days", "Event")}
 
 
-def test_pattern_that_backtracks_is_stopped_and_named(backend, command, write):
-    command("start-from", "--patterns", write("p.tsv", "pattern\tlabel\n(a|aa)+$\tEvent\nRome\tPlace\n"))
+def test_pattern_that_backtracks_is_stopped_and_named(backend, command, write, monkeypatch):
+    monkeypatch.setattr("pyramid_ner.model.suggest.patterns.SECONDS", 0.3)
+    command(
+        "start-from", "--patterns", write("p.tsv", "pattern\tlabel\n(a|aa)+$\tEvent\n(aa|a)+$\tEvent\nRome\tPlace\n")
+    )
     assert suggested(ask(backend, 1, "Rome " + "a" * 80 + "!")) == ROME
-    assert any("the pattern (a|aa)+$ took too long" in each for each in backend.status()["messages"])
+    message = backend.status()["messages"][-1]
+    assert "the pattern (a|aa)+$ took too long" in message and "the pattern (aa|a)+$ took too long" in message
 
 
 def test_imported_predictions_stay_in_use_but_ours_are_no_source(backend, command):
@@ -151,12 +178,42 @@ def test_llm_keeps_to_its_budget_and_to_the_address_that_the_operator_named(
     assert len(llm.requests) == 3
 
 
+def test_repeating_the_command_renews_a_spent_budget_at_once(backend, llm, command):
+    command("start-from", "--llm", "m", "--budget", 1)
+    assert [suggested(ask(backend, number)) for number in (1, 2)] == [ROME, set()]
+    command("start-from", "--llm", "m", "--budget", 1)
+    assert suggested(ask(backend, 2)) == ROME
+
+
+def test_llm_address_may_be_spelt_in_any_way(backend, llm, command, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{llm.url}/".replace("http", "HTTP"))
+    command("start-from", "--llm", "m")
+    assert suggested(ask(backend, 1)) == ROME
+
+
+@pytest.mark.parametrize(("status", "afterwards"), [(401, ROME), (400, set())], ids=["an outage", "a refused text"])
+def test_llm_gives_up_on_a_text_only_if_that_may_be_the_cause(backend, llm, monkeypatch, status, afterwards):
+    monkeypatch.setattr(constants, "SOURCE_REST_SECONDS", 0)
+    working, llm.answer = llm.answer, lambda passage: status
+    assert [suggested(ask(backend, 1)) for _ in range(3)] == [set()] * 3
+    llm.answer = working
+    assert [suggested(ask(backend, number)) for number in (1, 2)] == [afterwards, ROME]
+
+
+def test_text_tried_on_the_page_is_asked_about_again_with_a_new_hint(backend, llm):
+    for hint in ("A town", "A town", "A land"):
+        backend.post("/setup", messages.setup(config=CONFIG.replace('value="Place"', f'value="Place" hint="{hint}"')))
+        assert backend.http.post("/", data={"project": key(), "action": "try", "text": TEXT}).status_code == 200
+    assert len(llm.requests) == 2 and "Place: A land" in llm.requests[1]["messages"][0]["content"]
+
+
 def test_slow_llm_is_not_waited_for_and_its_late_answer_renews_the_suggestion(backend, llm, monkeypatch):
     monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 0.05)
     go = threading.Event()
     llm.answer = lambda passage: go.wait(60) and [("Rome", "Place")]
     first = ask(backend, 1)
     assert suggested(first) == set()
+    assert {each.daemon for each in threading.enumerate() if each.name.startswith("llm")} == {True}  # for Ctrl-C
     go.set()
     eventually(lambda: backend.post("/setup", messages.setup())["model_version"] != first["model_version"])
     assert suggested(ask(backend, 1)) == ROME and len(llm.requests) == 1
@@ -170,7 +227,7 @@ def test_llm_that_is_down_costs_only_its_own_spans_and_rests(backend, llm, comma
     assert any("refused the key" in each for each in backend.http.get("/api/diagnosis").json["findings"])
 
 
-def test_llm_is_no_longer_asked_once_the_model_is_as_good(trained, llm, monkeypatch):
+def test_llm_is_no_longer_asked_once_the_model_is_as_good(trained, llm, command, monkeypatch):
     monkeypatch.setattr(constants, "TASKS_TO_RETIRE", 3)
     right = unmark("We flew to {P Rome} last week.")
     for number in (101, 102, 103):
@@ -183,6 +240,19 @@ def test_llm_is_no_longer_asked_once_the_model_is_as_good(trained, llm, monkeypa
         True,
         1,
     )
+    command("start-from", "--llm", "m")
+    trained.train()
+    ask(trained, 105, right.text)
+    assert (len(llm.requests), records(trained)["llm"]["retired"]) == (4, False)
+
+
+def test_imported_model_outlives_the_removal_of_what_it_was_taught(backend, command, model_folder, tmp_path):
+    examples = corpus.write_jsonl(tmp_path / "old.jsonl", corpus.documents()[:5])
+    command("start-from", "--model", model_folder, "--examples", examples)
+    backend.work()
+    command("sources", "--remove", "old.jsonl")
+    backend.work()
+    assert suggested(ask(backend, 1, "We flew to Rome last week.")) == ROME
 
 
 def test_borrowed_texts_give_a_model_but_are_not_scored_exported_or_kept_after_removal(

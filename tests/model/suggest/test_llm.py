@@ -56,9 +56,15 @@ def test_complete_entities_are_kept_from_an_untidy_answer(answer):
     assert found(answer) == [("Oslo", "Place")] * 2
 
 
-@pytest.mark.parametrize("answer", ["", "No.", '{"a":' * 1500, Response("<html>"), Response('{"choices": [null]}')])
+@pytest.mark.parametrize("answer", ["", "No.", '{"a":' * 1500])
 def test_unreadable_answer_gives_no_spans(answer):
     assert found(answer) == []
+
+
+@pytest.mark.parametrize("body", ["<html>", '{"choices": [null]}', '{"error": {"code": 429}}'])
+def test_response_that_is_no_completion_is_not_taken_for_a_text_without_entities(body):
+    with pytest.raises(PyramidError, match="chat completion"):
+        found(Response(body))
 
 
 def test_long_text_goes_in_passages_and_keeps_its_offsets():
