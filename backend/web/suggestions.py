@@ -66,14 +66,16 @@ class Suggester:
     def predict(self, message: Predict, project: ProjectRow | None, schema: LabelSchema) -> list[dict[str, Any]]:
         """One prediction for each task, in order, whatever the tasks hold and however many there are."""
         deadline, key, asked = time.monotonic() + constants.ANSWER_SECONDS, message.project, message.asked
-        made, patience = list[Suggestion](), time.monotonic() + constants.LLM_WAIT_SECONDS
+        made, patience = list[Suggestion](), dict[SlowSource, float]()
 
         def check_clock(*_: object) -> None:
             if time.monotonic() > deadline:
                 raise _OutOfTimeError
 
         def ask(source: SlowSource, questions: Sequence[Question]) -> dict[Question, list[Span]]:
-            return source.answers(questions, patience, check_clock)
+            # From its first question, or a model that took long to load would keep an LLM from being asked at all.
+            until = patience.setdefault(source, time.monotonic() + constants.LLM_WAIT_SECONDS)
+            return source.answers(questions, until, check_clock)
 
         def suggest_the_rest() -> Ready:
             ready = self.recommenders.get(project, schema)

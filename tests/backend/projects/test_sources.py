@@ -3,12 +3,14 @@
 import json
 import shutil
 import threading
+import time
 
 import pytest
 
 from benchmarks.stand_in_llm import stand_in
 from demo.project import CONFIG, unmark
 from pyramid_ner.backend.projects.events import lock_project
+from pyramid_ner.backend.projects.recommenders import Recommenders
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.errors import PyramidError
 from tests import corpus, messages
@@ -208,7 +210,9 @@ def test_text_tried_on_the_page_is_asked_about_again_with_a_new_hint(backend, ll
 
 
 def test_slow_llm_is_not_waited_for_and_its_late_answer_renews_the_suggestion(backend, llm, monkeypatch):
-    monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 0.2)
+    get = Recommenders.get
+    monkeypatch.setattr(Recommenders, "get", lambda *given: time.sleep(0.2) or get(*given))  # as a model that loads
     go = threading.Event()
     llm.answer = lambda passage: go.wait(60) and [("Rome", "Place")]
     first = ask(backend, 1)
