@@ -18,8 +18,11 @@ from .token_rows import Gap, Row, is_word_name
 SUFFIXES = {".conll", ".conllu", ".conllup", ".bio", ".bioes", ".bilou", ".bmes", ".iob", ".iob2", ".iobes"}
 
 _LONG_SENTENCE = 1000  # tokens
+_LONG_LINE = 2000  # characters
 _NAME_THEM = "name the columns of the words and the tags with --columns, such as --columns 2,3"
 _has_a_list = re.compile(r"""\[\s*[\[{('"]""").search
+_is_a_sequence = re.compile(r"(?=.*\bO\b)(O|[BI]-\S+)( O| [BI]-\S+)+").fullmatch  # a sentence's tags
+_is_plainly_a_tag = re.compile(r"O|[BIESLUM][-_]\S+").fullmatch
 _is_sentence_name = re.compile(r"sent(ence)?s?_?(#|id|idx|index|no\.?|nr|num|number)?").fullmatch
 _is_unspaced = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]").search
 _NUMBERED_CHARACTER = re.compile(r"(.\D?)\d+")
@@ -28,27 +31,41 @@ _NUMBERED_CHARACTER = re.compile(r"(.\D?)\d+")
 def recognises(file: InputFile) -> bool:
     if file.is_json or file.suffix in SUFFIXES:
         return not file.is_json
-    sample = file.lines[: token_rows.SAMPLE_LINES]
+    sample = [(place, line[:_LONG_LINE]) for place, line in file.lines[: token_rows.SAMPLE_LINES]]
     header, rows, by_spaces = token_rows.split(sample)
-    if "annotation_id" in header or 2 * sum(bool(_has_a_list(line)) for _, line in sample) > len(rows):
+    if "annotation_id" in file.text[:10_000] or 2 * sum(bool(_has_a_list(line)) for _, line in sample) > len(rows):
+        return False
+    if header and _most(rows, lambda cell: bool(_is_a_sequence(cell))):
         return False
     if file.hints.columns:
-        return not file.text[:10_000].count("annotation_id")
-    if 2 * sum(any(cell.count(" ") > 3 for cell in row.cells) for row in rows) > len(rows):
-        return False
-    if any(is_word_name(name) and name != "text" for name in header):
         return True
+    columns = _columns(rows, header)
+    tagged = [each for each in columns if each.has_tags and (2 * each.filled.total() > len(rows) or not by_spaces)]
     is_regular = len({len(row.cells) for row in rows}) == 1
-    for index, column in enumerate(columns := _columns(rows, header)):
-        outside, labelled = column.filled["O"] + column.filled["o"], bool(column.labels - {tags.NO_LABEL})
-        if column.has_tags and (2 * column.filled.total() > len(rows) or not by_spaces):
-            # A line of prose may end in "B-cell", or begin with "O".
-            unlike_prose = outside or len(columns) == 2 or not by_spaces or columns[index - 1].has_tags
-            if (unlike_prose and (outside or labelled)) if index else (labelled and outside and is_regular):
-                return True
-        elif index and is_regular and column.has_bare_labels and 4 * column.filled["O"] >= len(rows):
+    for column in tagged:
+        is_placed = is_regular or column is not columns[0]  # a line of prose may begin with "O"
+        if is_placed and () in map(tags.parse, column.filled) and column.labels - {tags.NO_LABEL}:
+            return not _most(rows, lambda cell: cell.count(" ") > 3)
+
+    # What follows is weaker evidence, which prose and tables of texts may show by chance.
+    if not rows or "text" in (header or names_in(rows[0].cells)) or _most(rows, lambda cell: " " in cell):
+        return False
+    if header and not by_spaces:
+        return True
+    if by_spaces:  # a line of prose may end in "B-cell"
+        ends = [row.cells for row in rows if len(row.cells) > 1 and _is_plainly_a_tag(row.cells[-1])]
+        unlike_prose = any("O" in cells or len(cells) == 2 or _is_plainly_a_tag(cells[-2]) for cells in ends)
+        if (2 * len(ends) > len(rows) and unlike_prose) or any(row.cells[1:3] == ["-X-", "_"] for row in rows):
             return True
-    return False
+    elif any(all(map(_is_plainly_a_tag, column.filled)) for column in tagged if column is not columns[0]):
+        return True
+    last = columns[-1]
+    has_no_prefixes = last.has_bare_labels or last.labels == {tags.NO_LABEL}
+    return is_regular and len(columns) > 1 and has_no_prefixes and 4 * last.filled["O"] >= len(rows)
+
+
+def _most(rows: Sequence[Row], fits: Callable[[str], bool]) -> bool:
+    return 2 * sum(any(map(fits, row.cells)) for row in rows) > len(rows)
 
 
 def read(file: InputFile, report: Report) -> list[Entry]:

@@ -13,13 +13,9 @@ from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
 from .quotes import Quote, checked_spans
-from .tags import is_tag_name
+from .unread_labels import check_record
 
 _UNSAFE = re.compile(r"[\x7f-\x9f\ud800-\udfff]")
-_has_offsets = re.compile(r"""[\[{(]\s*[\[{("'].*\d|\b[BI]-\w+\W+(O|[BI]-\w+)\b|\bO\W+[BI]-\w""", re.DOTALL).search
-_has_labelled_offsets = re.compile(
-    r"""(?=.*\[\s*\{)(?=.*["'](start|begin|offset))(?=.*["'](label|type|tag))""", re.DOTALL
-).match
 
 
 class _Span(BaseModel):
@@ -69,9 +65,11 @@ def read(file: InputFile, report: Report) -> list[Entry]:
         elif has_spans:
             entries.append(_labelled(place, record, report))
         else:
-            if report.wants_labels:
-                _mind_other_labels(place, record, report)
+            check_record(place, record, report)
             entries.append(Entry(place, record, "no `spans`"))
+    if has_spans and not any(entry.record.get("spans") for entry in entries):
+        for entry in (entry for entry in entries if not entry.unlabelled):
+            check_record(entry.place, entry.record, report)
     return entries
 
 
@@ -91,20 +89,6 @@ def _labelled(place: Place, record: Record, report: Report) -> Entry:
     if record.get("_view_id") == "ner":
         report.count_label(place, "text", "read as fully labelled, though Prodigy asked about one span only")
     return Entry(place, record | {"text": text, "spans": kept})
-
-
-def _mind_other_labels(place: Place, record: Record, report: Report) -> None:
-    """Labels in a form that is not read must not pass for a text without any."""
-    for key, value in record.items():
-        if key in ("text", "tokens", "sentences") or not value:
-            continue
-        names_labels = is_tag_name(key) or key.lower().startswith(("annotation", "span", "ents", "mention"))
-        written = value if isinstance(value, str) else json.dumps(value)
-        if (_has_offsets if names_labels else _has_labelled_offsets)(written[:1000]):
-            cure = "write them as `spans`, each with `start`, `end` and `label`"
-            raise place.error(f"{key!r:.60} seems to hold labels, in a form that is not read; {cure}")
-        if names_labels:
-            report.count_label(place, "text", f"with {key!r:.60}, which marks no spans")
 
 
 def with_found(record: Record, spans: Iterable[Span]) -> Record:

@@ -10,7 +10,7 @@ from .entries import Entry, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
-from .quotes import Quote, checked_spans
+from .quotes import Quote, checked_spans, is_whole_words
 
 _TEXT_KEYS = "text", "data", "content"  # older versions of doccano have the second
 _SPAN_KEYS = "entities", "ents", "label", "labels", "annotations", "annotation", "mentions", "spans", "ner"
@@ -50,7 +50,15 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
             raise place.error(f"`{key}` is not a list of spans, as it is on other lines")
         else:
             marks = [_mark(place, each) for each in record[key]]
+            if _may_count_tokens(record, text, [quote for quote, _ in marks]):
+                raise place.error(f"the spans in `{key}` seem to count tokens, and must count the text's characters")
             yield Entry.labelled(place, *checked_spans(place, text, marks, report), others)
+
+
+def _may_count_tokens(record: Record, text: str, quotes: list[Quote]) -> bool:
+    tokens = record.get("tokens")
+    fit_tokens = isinstance(tokens, list) and all(quote.end <= len(tokens) and not quote.words for quote in quotes)
+    return fit_tokens and " " in text and 2 * sum(not is_whole_words(quote, text) for quote in quotes) > len(quotes)
 
 
 def _text_key(record: Record) -> str | None:

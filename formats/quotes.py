@@ -67,7 +67,9 @@ def checked_spans(
             report.count_label(place, "span", "read by offsets, though the quoted text differs")
     if _has_pairs(text) and not any(quote.words for quote in quotes):
         converted = [quote.in_code_points(text) for quote in quotes]
-        if sum(_is_whole(quote, text) for quote in converted) > sum(_is_whole(quote, text) for quote in quotes):
+        if sum(is_whole_words(quote, text) for quote in converted) > sum(
+            is_whole_words(quote, text) for quote in quotes
+        ):
             report.count_label(place, "text", f"read with spans that cut words: {_UTF16}")
     return text, [Span(quote.start, quote.end, label) for quote, (_, label) in zip(quotes, marks, strict=True)]
 
@@ -85,7 +87,7 @@ def _fitting(text: str, quotes: Sequence[Quote]) -> int:
     return sum(quote.end <= len(text) and quote.fits(text) for quote in quotes if quote.words)
 
 
-def _is_whole(quote: Quote, text: str) -> bool:
+def is_whole_words(quote: Quote, text: str) -> bool:
     words = text[quote.start : quote.end]
     cuts = (len(pair := text[edge - 1 : edge + 1]) == 2 and pair.isalnum() for edge in (quote.start, quote.end) if edge)
     return words == words.strip() and not any(cuts)

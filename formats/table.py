@@ -24,6 +24,7 @@ _LIST_COLUMNS = {"tokens", "words", "annotations", "spans"}
 _is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
 _is_span_list = re.compile(r"""\s*\[\s*\{.*["']start(_offset)?["']""", re.DOTALL).match
 _is_triple_list = re.compile(r"""\s*\[\s*[\[(]\s*\d+,\s*\d+,\s*["']""").match
+_is_tag_sequence = re.compile(r"(O|[BI]-\S+)( O| [BI]-\S+)*").fullmatch
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 _is_flat_list = re.compile(rf"\[(?:(?:{_STRING.pattern}|\d+)[\s,]*+)++\]").fullmatch
 
@@ -37,6 +38,7 @@ def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
     hinted = [re.split(r"[.\[]", file.hints.text_field or "")[0].removeprefix("$"), file.hints.text_field or ""]
     wanted = [*filter(None, names_in([*hinted, *file.hints.column_names[:1]])), "annotation_id", "text", "tokens"]
     found = next(filter(None, (_header(file, name) for name in wanted)), None) or _header(file, "id", 2)
+    found = found or _header(file, "sentence", 2)
     if found is None:
         missing = file.hints.text_field or "text"
         raise Place(file.path, 1).error(
@@ -98,6 +100,8 @@ def _value(place: Place, name: str, cell: str) -> Any:
         try:  # as pandas writes lists, and as NumPy does, without commas
             if _is_triple_list(cell):
                 return [list(each) for each in ast.literal_eval(cell.strip())]
+            if is_tag_name(name) and _is_tag_sequence(cell):
+                return cell.split()
             if _is_flat_list(cell):
                 return [ast.literal_eval(each) for each in re.findall(rf"{_STRING.pattern}|\d+", cell)]
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

@@ -18,7 +18,7 @@ is_tag_name = re.compile(r"(.*[_.-])?(ner?|tag|label|entit(y|ie)|level|layer|bio
 
 _PREFIXED = re.compile(r"([BIESLUM])[-_](.+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"([^\W\d]\w+)[-_]([BIES])")
-_STACKED = re.compile(r"[|+,;#\s]+(?=[BIESLUM]-.)|[|+](?=O\b)")
+_STACKED = re.compile(r"[|+,;#\s]{1,3}(?=[BIESLUM]-.)|[|+](?=O\b)")
 _IN_FEATURES = re.compile(r"(?:^|\|)(?:name|ner?|entity)=(O\b|[BIESLU]-[^|]+)", re.IGNORECASE)
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "CONJP", "INTJ", "LST", "PRT", "SBAR", "UCP", "NC", "VC", "PC"}
 
@@ -80,6 +80,9 @@ def tag_columns(columns: Sequence[Column], place: Place, report: Report) -> list
     reasons = {column: reason for column in found if (reason := _not_entities(column))}
     if len(reasons) == len(found):
         return found
+    for column in columns:
+        if column not in found and column.has_bare_labels and 5 * column.filled["O"] >= len(column.cells) > 2:
+            reasons[column] = "labels without B- and I-; name it with --columns to read it"
     for reason in reasons.values():
         report.count_label(place, "column", f"left out: {reason}")
     return [column for column in found if column not in reasons]
@@ -134,6 +137,8 @@ def _decode(tokens: Iterable[tuple[Tag, ...]]) -> Iterator[Span]:
     """An inside or end tag that continues nothing begins a span, as in IOB1."""
     begun: list[tuple[int, str]] = []  # the start and label of each open span, the outermost first
     for index, tags in enumerate([*tokens, ()]):
+        if not tags and not begun:
+            continue
         going_on = []
         for position, label in sorted(tags, key=lambda tag: tag.position in "EL"):  # an inner span ends first
             starts = [start for start, other in begun if other == label and position not in "BSU"]

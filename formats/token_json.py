@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, StrictInt
 from ..model.text import Span
 from .entries import Entry, Place, Record, Report
 from .input_file import InputFile
+from .unread_labels import check_record
 
 Label = Annotated[str, Field(min_length=1)]
 
@@ -41,6 +42,7 @@ def read_pyramid(file: InputFile, report: Report) -> Iterator[Entry]:
         sentence = place.parse(_Pyramid, record)
         others = {key: value for key, value in record.items() if key not in _Pyramid.model_fields}
         if sentence.entities is None:
+            check_record(place, record, report)
             yield _unlabelled(place, sentence.tokens, others, "no `entities`")
             continue
         spans = [Span(*entity.span, entity.entity_type) for entity in sentence.entities]
@@ -57,6 +59,7 @@ def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:
         document = place.parse(_Dygie, record)
         others = {} if document.doc_key is None else {"doc": document.doc_key}
         if document.ner is None:
+            check_record(place, record, report)
             yield from (_unlabelled(place, tokens, others, "no `ner`") for tokens in document.sentences)
             continue
         if len(document.ner) != len(document.sentences):

@@ -89,7 +89,7 @@ def _is_header(cells: list[str], wanted: Sequence[str]) -> bool:
         return set(wanted) <= set(names)
     if len(cells) < 2 or _has_tag(cells) or (_is_comment(cells[0]) and cells[0] != "#") or "=" in cells:
         return False
-    return any(map(is_word_name, names)) and any(map(tags.is_tag_name, names))
+    return any(is_word_name(name) or name == "sentence" for name in names) and any(map(tags.is_tag_name, names))
 
 
 def _rows(table: list[tuple[Place, list[str]]], header: list[str]) -> list[Row]:
@@ -101,7 +101,7 @@ def _rows(table: list[tuple[Place, list[str]]], header: list[str]) -> list[Row]:
     def is_token(cells: list[str]) -> bool:
         """Of a line that begins as a comment does."""
         is_tagged = any(tags.parse(cell) is not None for cell in cells[1:usual]) or cells[-1] in endings
-        if _is_metadata(" ".join(cells)) or len(cells) < 2:
+        if len(cells) < 2 or (_is_metadata(" ".join(cells)) and tags.parse(cells[1]) is None):
             return False
         if len(cells) <= widest:
             return is_tagged or _has_tag(cells[-2:])
@@ -116,7 +116,7 @@ def _rows(table: list[tuple[Place, list[str]]], header: list[str]) -> list[Row]:
     for place, cells in table:
         if not cells:
             found = Gap.BLANK
-        elif cells[0] == "-DOCSTART-" or (header and names_in(cells) == header) or (has_ids and is_an_id(cells)):
+        elif cells[0] == "-DOCSTART-" or (header and not _has_tag(cells[::-1]) and names_in(cells) == header) or (has_ids and is_an_id(cells)):
             found = Gap.BOUNDARY
         elif _is_comment(cells[0]) and not is_token(cells):
             found = Gap.BOUNDARY if _names_a_sentence(" ".join(cells)) else Gap.COMMENT

@@ -133,6 +133,10 @@ def test_what_had_to_be_assumed_is_told(save, read, report, content, label, warn
     assert [each.startswith(warning) for each in report.warnings] == [True] * bool(warning)
 
 
+def test_token_may_look_like_a_comment_or_markup(save, read):
+    assert read(save("a.txt", "#a=b\tB-X\n<b>\tO\n//\tO")) == [("#a=b <b> //", [("#a=b", "X")])]
+
+
 def test_empty_row_inside_a_span_is_told(save, read, report):
     read(save("a.txt", "Ada B-PER\n\nBerg I-PER\nleft O"))
     assert report.warnings == ["1 span cut in two by the end of a sentence (a.txt, line 3)"]

@@ -60,10 +60,29 @@ def test_folder_stands_for_its_files_and_names_what_it_passes_over(save, read, r
     ]
 
 
-@pytest.mark.parametrize("line", ["It activates the B-cell", "[1] A note", "{braces}", "Yes, text, and more"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "It activates the B-cell",
+        "Ele viu o gato",
+        "O gato dorme",
+        "Buy e-books",
+        "Hello, I-95 is closed",
+        "Vitamin O is fake",
+        "Which token has this tag",
+        "[1] A note",
+        "{braces}",
+        "Yes, text, and more",
+    ],
+)
 def test_plain_text_gives_a_text_for_each_line(save, report, line):
     entries = files.read([save("a.txt", f"{line}\r\n\r\n{line}")], report)
     assert [entry.record for entry in entries] == [{"text": line}] * 2
+
+
+@pytest.mark.parametrize("content", ["id,text,grade\n1,Good,O\n2,Bad,O", "text,token,label\nGood,a1,x\nBad,b2,y"])
+def test_table_of_texts_is_not_taken_for_tokens(save, report, content):
+    assert [entry.record["text"] for entry in files.read([save("a.csv", content)], report)] == ["Good", "Bad"]
 
 
 def test_table_of_our_own_keys_is_read(save, read):
