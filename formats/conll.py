@@ -48,7 +48,9 @@ def recognises(file: InputFile) -> bool:
             return not _most(rows, lambda cell: cell.count(" ") > 3)
 
     # What follows is weaker evidence, which prose and tables of texts may show by chance.
-    if not rows or "text" in (header or names_in(rows[0].cells)) or _most(rows, lambda cell: " " in cell):
+    if not rows:
+        return bool(header) and not by_spaces and "text" not in header
+    if "text" in (header or names_in(rows[0].cells)) or _most(rows, lambda cell: " " in cell):
         return False
     if header and not by_spaces:
         return True

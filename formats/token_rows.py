@@ -112,11 +112,15 @@ def _rows(table: list[tuple[Place, list[str]]], header: list[str]) -> list[Row]:
         return is_short and len(cells) <= 3 and not _has_tag(cells) and any(map(str.isdigit, cells[-1]))
 
     has_ids = bool(plain) and is_an_id(plain[0])
-    rows, gap = [], Gap.NOTHING
+    rows, gap = list[Row](), Gap.NOTHING
     for place, cells in table:
         if not cells:
             found = Gap.BLANK
-        elif cells[0] == "-DOCSTART-" or (header and not _has_tag(cells[::-1]) and names_in(cells) == header) or (has_ids and is_an_id(cells)):
+        elif (
+            cells[0] == "-DOCSTART-"
+            or (header and not _has_tag(cells[::-1]) and names_in(cells) == header)
+            or (has_ids and is_an_id(cells))
+        ):
             found = Gap.BOUNDARY
         elif _is_comment(cells[0]) and not is_token(cells):
             found = Gap.BOUNDARY if _names_a_sentence(" ".join(cells)) else Gap.COMMENT
