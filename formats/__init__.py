@@ -1,5 +1,6 @@
-"""Reading and writing files of documents. `registry.py` lists the formats."""
+"""Reading and writing files of documents. `registry.py` lists the formats. Nothing here imports torch."""
 
+from .files import read_documents as read
 from .writers.documents import write
 
-__all__ = ["write"]
+__all__ = ["read", "write"]
