@@ -45,17 +45,17 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def progress_bars() -> Iterator[Progress]:
-    """One bar for each stage that reports."""
+def progress_bars(hidden: bool = False) -> Iterator[Progress]:
+    """One bar for each stage that reports. A total of 0 is one that is not known yet."""
     columns = *rich.progress.Progress.get_default_columns(), rich.progress.MofNCompleteColumn()
     stages: dict[str, rich.progress.TaskID] = {}
-    bars = rich.progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    bars = rich.progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False, disable=hidden)
 
     def report(stage: str, done: int, total: int) -> None:
         if stage not in stages:
             bars.start()
-            stages[stage] = bars.add_task(stage)
-        bars.update(stages[stage], completed=done, total=total)
+            stages[stage] = bars.add_task(stage, total=None)
+        bars.update(stages[stage], completed=done, total=total or None)
 
     try:
         yield report

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..formats import files
-from ..formats.entries import Entry, Record, Report
+from ..formats.entries import Entry, Report
 from ..formats.hints import NO_HINTS, Hints
 from ..model.text import Document
 from .console import tell
@@ -19,14 +19,6 @@ def read_labelled(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS
     entries = files.only_labelled(files.read(paths, report, hints), paths, report)
     warn(report)
     return entries
-
-
-def read_records(path: Path, hints: Hints = NO_HINTS) -> list[Record]:
-    """Every text, with its other keys."""
-    report = Report(wants_labels=False)
-    entries = files.read([path], report, hints)
-    warn(report)
-    return [entry.record for entry in entries]
 
 
 def warn(report: Report) -> None:

@@ -9,6 +9,7 @@ from ..model.errors import PyramidError
 from . import (
     convert_command,
     model_commands,
+    predict_command,
     project_commands,
     review_commands,
     server_commands,
@@ -41,7 +42,7 @@ for command in (
     project_commands.forget,
     model_commands.train,
     model_commands.evaluate,
-    model_commands.predict,
+    predict_command.predict,
     convert_command.convert,
     simulate_command.simulate,
 ):

@@ -1,4 +1,4 @@
-"""`train`, `evaluate` and `predict`: the model on files, without Label Studio."""
+"""`train` and `evaluate`: the model on files, without Label Studio."""
 
 import json
 from collections.abc import Iterable
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ..backend.settings import load_settings
-from ..formats import jsonl
 from ..formats.entries import Report
 from ..formats.hints import Hints
 from ..model.cache import Cache
@@ -16,8 +15,8 @@ from ..model.errors import PyramidError
 from ..model.presets import load_preset
 from ..model.text import Document, Span, describe_left_out, scores
 from . import errors_page, options
-from .console import print_bytes, print_table, progress_bars, say, tell
-from .file_commands import read_documents, read_labelled, read_records
+from .console import print_table, progress_bars, say, tell
+from .file_commands import read_documents, read_labelled
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
@@ -96,20 +95,6 @@ def evaluate(
     for heading, part in (("Length in words", "lengths"), ("Nesting", "nesting")):
         say()
         _print_scores(heading, figures[part].items())
-
-
-def predict(
-    folder: Folder,
-    file: Annotated[Path, Argument(metavar="FILE", help="Plain text, any other format that is read, or a folder.")],
-    device: options.Device = None,
-    format_: options.Format = None,
-    text_field: options.TextField = None,
-    columns: options.Columns = None,
-) -> None:
-    """Print each text of a file with the spans that a model finds in it."""
-    records = read_records(file, Hints(format_, text_field, columns))
-    found = _find_spans(folder, [record["text"] for record in records], device)
-    print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
 
 
 def _to_continue(folder: Path, documents: list[Document], device: str, cache: Cache | None) -> "Tagger":

@@ -23,7 +23,7 @@ _NEVER_LABELLED = {"plain text", "no `spans`", "not annotated"}
 def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
     """Every text, labelled or not."""
     entries: list[Entry] = []
-    for format_, group in groupby((InputFile(path, hints) for path in _files(paths, report, hints)), key=format_of):
+    for format_, group in groupby((InputFile(path, hints) for path in listed(paths, report, hints)), key=format_of):
         files = list(group)
         if format_.spans_files:
             files[0].records = [record for file in files for record in file.records]
@@ -62,7 +62,7 @@ def only_labelled(entries: Sequence[Entry], paths: Sequence[Path], report: Repor
     raise PyramidError("; ".join([f"no labelled text in {', '.join(map(str, paths))}", *report.warnings]))
 
 
-def _files(paths: Sequence[Path], report: Report, hints: Hints) -> list[Path]:
+def listed(paths: Sequence[Path], report: Report, hints: Hints) -> list[Path]:
     """The files named, and those in the folders named. A brat text is replaced by its .ann file."""
     files = []
     for path in paths:

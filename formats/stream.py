@@ -1,7 +1,7 @@
 """Reading a file or a pipe a part at a time, so that memory does not grow with it and no text waits for later ones.
 
-Plain text, JSON Lines and tables in UTF-8 are cut between records, and each part goes to the reader that the whole would
-have had. Anything else is one part.
+Plain text, JSON Lines and tables in UTF-8 are cut between records, and each part goes to the reader that the whole
+would have had. Anything else is one part.
 """
 
 import codecs
@@ -19,7 +19,7 @@ from ..model.errors import PyramidError
 from . import files, jsonl, plain_text, table
 from .entries import Entry, Place, Report
 from .hints import NO_HINTS, Hints
-from .input_file import InputFile, count_lines
+from .input_file import InputFile
 from .registry import format_of
 from .token_rows import SAMPLE_LINES
 
@@ -36,8 +36,8 @@ class Part(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    header: bytes  # what each part needs above it
-    finish: Callable[[bytes, BufferedIOBase], bytes]  # reads on from some lines to the end of their last record
+    header: list[str]  # the lines that each part needs above it
+    rest: Callable[[bytes, BufferedIOBase], bytes]  # reads what some lines lack of their last record
 
 
 def read_file(path: Path, report: Report, hints: Hints = NO_HINTS) -> Iterator[Part]:
@@ -67,8 +67,8 @@ def _parts(source: BufferedIOBase, path: Path, report: Report, hints: Hints) -> 
     start = _some_lines(source)
     while not start.removeprefix(codecs.BOM_UTF8).strip() and (more := _some_lines(source)):
         start += more
-    if layout := _layout_of(InputFile(path, hints, start)):
-        start = layout.header + layout.finish(start.removeprefix(layout.header), source)
+    if layout := _layout_of(head := InputFile(path, hints, start)):
+        start += layout.rest("".join(head.lines_with_ends[len(layout.header) :]).encode(), source)
     first = InputFile(path, hints, start)
     if not (layout and (format_ := format_of(first)).read in (plain_text.read, jsonl.read)):
         whole = InputFile(path, hints, start + source.read())
@@ -76,17 +76,17 @@ def _parts(source: BufferedIOBase, path: Path, report: Report, hints: Hints) -> 
         return
     yield list(format_.read(first, report))
 
-    header, lines = layout.header or codecs.BOM_UTF8, count_lines(start)  # the mark rules out any other encoding
+    header, lines = "".join(layout.header).encode("utf-8-sig"), len(first.lines) - 1  # the mark settles the encoding
     while content := _some_lines(source):
-        content = layout.finish(content, source)
+        content += layout.rest(content, source)
         if format_.read is plain_text.read and lines < SAMPLE_LINES:  # a slow pipe gave too few to be sure
             start += content
             if (other := format_of(InputFile(path, hints, start))) != format_:
                 raise Place(path).error(f"it began as plain text, but goes on as {other.name}; give its --format")
-        part = InputFile(path, hints, header + content, lines - count_lines(header))
+        part = InputFile(path, hints, header + content, lines - len(layout.header))
         part.is_json, part.is_table = first.is_json, first.is_table
         yield list(format_.read(part, report))
-        lines += count_lines(content)
+        lines = part.lines[-1][0].line - 1
 
 
 def _some_lines(source: BufferedIOBase) -> bytes:
@@ -101,24 +101,23 @@ def _layout_of(start: InputFile) -> _Layout | None:
         if b"\0" in start.content or start.is_arrow or (start.is_json and start.text.lstrip().startswith("[")):
             return None
         if start.is_json:
-            return _Layout(b"", _to_end_of_object)
+            return _Layout([], _rest_of_object)
         if start.hints.format == "text" or not start.is_table:
-            return _Layout(b"", lambda content, _: content)
+            return _Layout([], lambda content, source: b"")
         header = table.header_of(start)
-        above = b"".join(start.content.splitlines(keepends=True)[: header.place.line])
-        return _Layout(above, partial(_to_end_of_row, header))
+        return _Layout(start.lines_with_ends[: header.place.line], partial(_rest_of_row, header))
     return None
 
 
-def _to_end_of_object(content: bytes, source: BufferedIOBase) -> bytes:
+def _rest_of_object(content: bytes, source: BufferedIOBase) -> bytes:
     """An object may be spread over lines, so a part ends only with a line that holds a whole one."""
-    lines, line = [content], content.rstrip().rpartition(b"\n")[2]
+    lines, line = [], content.rstrip().rpartition(b"\n")[2]
     while line and not _is_an_object(line):
         lines.append(line := source.readline())
     return b"".join(lines)
 
 
-def _to_end_of_row(header: table.Header, content: bytes, source: BufferedIOBase) -> bytes:
+def _rest_of_row(header: table.Header, content: bytes, source: BufferedIOBase) -> bytes:
     """A quoted cell may have line breaks."""
     given, taken = content.splitlines(keepends=True), list[bytes]()
 
@@ -132,4 +131,4 @@ def _to_end_of_row(header: table.Header, content: bytes, source: BufferedIOBase)
     with suppress(csv.Error):  # the table's reader will name it
         while len(taken) < len(given):
             next(rows)
-    return content + b"".join(taken[len(given) :])
+    return b"".join(taken[len(given) :])

@@ -2,11 +2,10 @@
 
 import ast
 import csv
-import io
 import json
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .entries import Place, Record
 from .tags import is_tag_name
@@ -28,11 +27,20 @@ _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 _is_flat_list = re.compile(rf"\[(?:(?:{_STRING.pattern}|\d+)[\s,]*+)++\]").fullmatch
 
 
+class Header(NamedTuple):
+    place: Place
+    separator: str
+    names: list[str]
+    is_padded: (
+        bool  # only if it has spaces after its separators, as a text's own leading space counts in its offsets
+    )
+
+
 def recognises(file: "InputFile") -> bool:
     return file.suffix in SUFFIXES or any(_header(file, name, 3) for name in ("annotation_id", "lead_time"))
 
 
-def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
+def header_of(file: "InputFile") -> Header:
     """Column names are put in snake case. Lines above the header, such as a title, are passed over."""
     hinted = [re.split(r"[.\[]", file.hints.text_field or "")[0].removeprefix("$"), file.hints.text_field or ""]
     wanted = [*filter(None, names_in([*hinted, *file.hints.column_names[:1]])), "annotation_id", "text", "tokens"]
@@ -42,14 +50,17 @@ def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
         raise Place(file.path, 1).error(
             f"no header names a `{missing}` column; name the texts' column with --text-field"
         )
-    header, separator, names = found
+    return found
+
+
+def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
+    header, separator, names, is_padded = header_of(file)
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise header.error(f"two columns are named {twice[0]!r}")
 
     csv.field_size_limit(max(csv.field_size_limit(), len(file.text)))
-    lines = io.StringIO(file.text, newline="").readlines()[header.line - 1 :]
-    # A text's own leading space counts in its offsets, so spaces are padding only if the header has them.
-    rows = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=f"{separator} " in lines[0])
+    lines = file.lines_with_ends[header.line - file.above - 1 :]
+    rows = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=is_padded)
     place = header
     try:
         for cells in rows:
@@ -62,13 +73,13 @@ def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
         raise place.error(f"not valid CSV ({error})") from None
 
 
-def _header(file: "InputFile", name: str, columns: int = 1) -> tuple[Place, str, list[str]] | None:
-    """The first line that has this column, its separator, and its names."""
+def _header(file: "InputFile", name: str, columns: int = 1) -> Header | None:
+    """The first line that has this column."""
     for place, line in file.lines[:LINES_FOR_A_HEADER]:
         separator = max(_SEPARATORS, key=line.count)
         names = names_in(line.split(separator))
         if name in names and len(names) >= columns:
-            return place, separator, names
+            return Header(place, separator, names, f"{separator} " in line)
     return None
 
 

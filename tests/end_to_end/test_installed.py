@@ -153,7 +153,9 @@ def test_examples_of_the_docs_run_and_each_way_to_use_a_folder_gives_the_same_sp
     assert json.loads(of_python) == json.loads(of_spacy) == spans_in(of_http) == spans_in(of_predict)
 
 
-@pytest.mark.parametrize(("extra", "to", "file"), [("spacy", "spacy", "a.spacy"), ("datasets", "hugging-face", "a.parquet")])
+@pytest.mark.parametrize(
+    ("extra", "to", "file"), [("spacy", "spacy", "a.spacy"), ("datasets", "hugging-face", "a.parquet")]
+)
 def test_missing_extra_is_named(install, without_extras, extra, to, file):
     _, command = install("wheel")
     labelled = corpus.write_jsonl(Path("train.jsonl"), corpus.documents())

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from pyramid_ner.cli.file_commands import read_documents, read_records
-from pyramid_ner.formats import jsonl
+from pyramid_ner.cli.file_commands import read_documents
+from pyramid_ner.formats import files, jsonl
+from pyramid_ner.formats.entries import Report
 from pyramid_ner.model import PyramidError, Span
 from pyramid_ner.model.text.spans import Document
 
@@ -38,7 +39,7 @@ def test_bad_line_is_named(tmp_path, line, message):
 
 def test_any_text_and_other_keys_pass_through(tmp_path):
     (tmp_path / "a").write_text('{"id": 7, "text": "\\ud800 \\u00e9", "spans": "old"}')
-    (record,) = read_records(tmp_path / "a")
+    (record,) = (entry.record for entry in files.read([tmp_path / "a"], Report(wants_labels=False)))
     assert json.loads(jsonl.encode_lines([jsonl.with_found(record, [Span(2, 3, "A", 0.123456)])])) == {
         "id": 7,
         "text": "\ud800 é",
