@@ -41,9 +41,8 @@ def predict(
         for entries, share in parts:
             total = round((done + len(entries)) / share) if share else 0
             progress("predicting", done, total)
-            for records in batches(
-                (each.record for each in entries), lambda each: len(each["text"]), stream.PART_BYTES
-            ):
+            for batch in batches(entries, lambda entry: len(entry.record["text"]), stream.PART_BYTES):
+                records = [entry.record for entry in batch]
                 found = tagger.predict(record["text"] for record in records)
                 print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
                 progress("predicting", done := done + len(records), total)

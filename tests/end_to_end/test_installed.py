@@ -160,5 +160,5 @@ def test_missing_extra_is_named(install, without_extras, extra, to, file):
     _, command = install("wheel")
     labelled = corpus.write_jsonl(Path("train.jsonl"), corpus.documents())
     assert f"[{extra}]" in refusal("convert", labelled, "--to", to, "--out", file, program=[command])
-    Path(file).write_bytes(b"\x78\x9c")
+    Path(file).write_bytes(b"content")
     assert f"[{extra}]" in refusal("convert", file, "--to", "jsonl", program=[command])
