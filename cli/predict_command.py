@@ -30,7 +30,7 @@ def predict(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Print each text of a file with the spans that a model finds in it."""
+    """Print each text of a file with the spans, and any relations and attributes, that a model finds in it."""
     report = Report(wants_labels=False)
     parts = _open(file, report, Hints(format_, text_field, columns))
 
@@ -43,8 +43,10 @@ def predict(
             progress("predicting", done, total)
             for batch in batches(entries, lambda entry: len(entry.record["text"]), stream.PART_BYTES):
                 records = [entry.record for entry in batch]
-                found = tagger.predict(record["text"] for record in records)
-                print_bytes(jsonl.encode_lines(map(jsonl.with_found, records, found)))
+                lines = [*map(jsonl.with_found, records, tagger.annotate(record["text"] for record in records))]
+                for line in lines if tagger.describer and tagger.describer.classes.relations else ():
+                    line.setdefault("relations", [])
+                print_bytes(jsonl.encode_lines(lines))
                 progress("predicting", done := done + len(records), total)
         if done:
             progress("predicting", done, done)
