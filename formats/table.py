@@ -32,9 +32,7 @@ class Header(NamedTuple):
     place: Place
     separator: str
     names: list[str]
-    is_padded: (
-        bool  # only if it has spaces after its separators, as a text's own leading space counts in its offsets
-    )
+    is_padded: bool  # only if it has spaces after its separators, as a text's own leading space counts in its offsets
 
 
 def recognises(file: "InputFile") -> bool:
