@@ -20,7 +20,7 @@ MAPS = {
     "crossner-music": {"PER": "musicalartist", "ORG": "band", "LOC": "location", "MISC": "misc"},
 }
 ROWS = "none", "glossary", "classifier", "glossary+classifier", "good LLM", "random LLM", "glossary+classifier+good LLM"
-RETRAINS, EARLY, LATE = (10, 20, 30, 40, 100, 200, 300), 40, 300
+RETRAINS, EARLY, LATE = (10, 20, 30, 100, 200), 40, 300
 KNOWN = 0.8  # of the entities, by the good LLM
 
 

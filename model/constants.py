@@ -69,7 +69,7 @@ LLM_TEACHING_TASKS = 100  # the most that an LLM labels for the model to learn f
 # What a model is taught besides the annotations: model/learning/teaching.py
 BORROWED_WORDS, BORROWED_WEIGHT = 30_000, 0.5  # of examples from files and other projects, in one round
 GUESSED_WORDS, GUESSED_WEIGHT = 6000, 0.3  # of open tasks that sources have labelled, before any annotation
-HANDOVER = 1  # guessed words that each annotated one replaces
+HANDOVER = 10  # guessed words that each annotated one replaces; at 1, what a glossary lacks kept recall low
 SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is nothing to find
 
 # Relations and attributes: model/runtime/stretches.py and describer.py, and model/suggest/tuning.py

@@ -46,9 +46,9 @@ class RecommenderBuilder:
         lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
         model = CachedTagger(version.tagger.renamed(rename), lowest_score) if version else None
         source_rule = overrule(DecisionRule(crossing=rule.crossing))
-        floor = constants.MODEL_FLOOR if version and not version.lineage.has_guesses else constants.GUESSING_FLOOR
+        stands_alone = version is not None and not version.lineage.has_guesses
         return Recommender(
-            model, self.other_sources, self._memory, rule, rename, record or Record(), source_rule, floor
+            model, self.other_sources, self._memory, rule, rename, record or Record(), source_rule, stands_alone
         )
 
     def _without_random(self, documents: list[TrainingDocument], screening: Screening) -> list[TrainingDocument]:

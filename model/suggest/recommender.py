@@ -28,7 +28,7 @@ class Recommender:
     rename: Callable[[str], str | None] = str  # gives a label of the other sources its current name, if it has one
     record: Record = field(default_factory=Record)
     source_rule: DecisionRule = field(default_factory=DecisionRule)  # for the other sources' precisions
-    model_floor: float = constants.GUESSING_FLOOR
+    stands_alone: bool = False  # whether there is a model, and the other sources have not taught it
 
     def suggest(
         self, texts: Sequence[str], model_spans: Sequence[list[Span]] = (), progress: Progress = silent
@@ -53,7 +53,7 @@ class Recommender:
             others = {name: each[index] for name, each in found.items()} | dict(answers[index] if answers else {})
             by_source = {name: self._renamed(each) for name, each in others.items()} | {MODEL: own}
             weighed.append(
-                weigh(text, by_source, self.memory, self.record, self.source_rule, self.model_floor)
+                weigh(text, by_source, self.memory, self.record, self.source_rule, self.stands_alone)
                 if others
                 else Weighed(own, [])
             )

@@ -25,12 +25,12 @@ def weigh(
     memory: PhraseMemory,
     record: Record,
     rule: DecisionRule,
-    model_floor: float,
+    stands_alone: bool,
 ) -> Weighed:
     """`found` has each source's spans under its name. Under `MODEL` are those of the model and the memory together.
 
     What annotators did with a phrase outranks any other source, and their latest correction is always followed.
-    The model's spans have passed their own threshold, and need only a precision of `model_floor`.
+    A model `stands_alone` unless the other sources have taught it: then it repeats their errors, and backs nothing.
     """
     proposers, backed, certain = defaultdict[Span, dict[str, float]](dict), set[Span](), set[Span]()
     tokens, own_names = tokenized(Document(text)).unmarked(), {(MODEL, span): span.sources for span in found[MODEL]}
@@ -48,10 +48,8 @@ def weigh(
             cut_short.update([span] if _is_part_of_a_name(tokens, where) else [])
             tokens.mark(where, span.label)  # so that the memory knows what a shorter one lies inside
 
-    # A model that a glossary has taught repeats its half names, so agreement does not clear those.
-    agreed = {
-        span for span, scores in proposers.items() if len(scores.keys() - ({MODEL} if span in cut_short else set())) > 1
-    }
+    echoes, floor = (set(), constants.MODEL_FLOOR) if stands_alone else ({MODEL}, constants.GUESSING_FLOOR)
+    agreed = {span for span, scores in proposers.items() if len(scores.keys() - echoes) > 1}
     contexts = (
         dict.fromkeys(cut_short, Context.PART) | _contexts(proposers) | dict.fromkeys(agreed | backed, Context.BACKED)
     )
@@ -64,7 +62,7 @@ def weigh(
         weighed = replace(
             span, score=precision, sources=tuple(n for name in scores for n in own_names.get((name, span), [name]))
         )
-        if rule.passes(weighed) or (MODEL in scores and precision >= model_floor):
+        if rule.passes(weighed) or (MODEL in scores and precision >= floor):
             chosen[span.start, span.end].append(weighed)
     spans = [span for rivals in chosen.values() for span in _of_the_best_source(rivals)]
     return Weighed(sorted(spans if rule.crossing else without_crossing(spans)), proposals)

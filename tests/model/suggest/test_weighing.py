@@ -2,8 +2,11 @@ from demo.project import unmark
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.simulation import Project, Slow
+from pyramid_ner.model.suggest.combine import DecisionRule
+from pyramid_ner.model.suggest.memory import PhraseMemory
 from pyramid_ner.model.suggest.phrase_list import PhraseList
 from pyramid_ner.model.suggest.record import Context, Outcome, Record
+from pyramid_ner.model.suggest.weighing import weigh
 from pyramid_ner.model.training.examples import IGNORED
 from tests import corpus
 
@@ -20,6 +23,15 @@ def test_nested_spans_of_two_sources_stand_together_and_say_where_they_came_from
     spans, proposals = weighed({"a": [OUTER], "b": [INNER], "c": [OUTER]})
     assert [(span, span.sources) for span in spans] == [(OUTER, ("a", "c")), (INNER, ("b",))]
     assert {(name, context) for _, name, context in proposals} == {("a", "backed"), ("c", "backed"), ("b", "inside")}
+
+
+def test_model_backs_a_source_only_if_the_sources_did_not_teach_it():
+    def contexts(stands_alone):
+        found = {"a": [OUTER], "model": [OUTER]}
+        proposals = weigh(BANK.text, found, PhraseMemory(), Record(), DecisionRule(), stands_alone).proposals
+        return {each.context for each in proposals}
+
+    assert (contexts(True), contexts(False)) == ({"backed"}, {"alone"})
 
 
 def test_range_gets_the_label_of_the_source_with_the_better_record():
