@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from .. import constants
 from ..progress import Progress, silent
 from ..text import Detail, Document, Span, tokenized
 from .cached_tagger import CachedTagger

@@ -1,7 +1,7 @@
 """Learning from texts that are only partly labelled, as by a glossary.
 
-An unmarked word that resembles the marked ones may be an entity that the glossary lacks. So it is taught neither way, and
-only the other unmarked words are taught as lying outside (the *reliable negatives* of positive-unlabelled learning).
+An unmarked word that resembles the marked ones may be an entity that the glossary lacks. So it is taught neither way.
+Only the other unmarked words are taught as lying outside (the *reliable negatives* of positive-unlabelled learning).
 """
 
 from collections import Counter
@@ -38,7 +38,7 @@ def _by_vector(examples: list[Example], marked: torch.Tensor) -> torch.Tensor:
 
 
 def _by_shape(examples: list[Example], marked: torch.Tensor) -> torch.Tensor:
-    """Whether words of its shape, such as capitalised ones within a sentence, are marked twice as often as words are."""
+    """Whether words of its shape, such as capitalised ones within a sentence, are marked twice as often as any word."""
     shapes = [
         (word.istitle() and at > 0 and words[at - 1] not in ".!?", word.isupper(), word.isdigit())
         for words in (each.window.words for each in examples)
