@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from sqlalchemy.exc import DBAPIError
@@ -66,14 +67,16 @@ class Suggester:
     def predict(self, message: Predict, project: ProjectRow | None, schema: LabelSchema) -> list[dict[str, Any]]:
         """One prediction for each task, in order, whatever the tasks hold and however many there are."""
         deadline, key, asked = time.monotonic() + constants.ANSWER_SECONDS, message.project, message.asked
-        made, patience = list[Suggestion](), time.monotonic() + constants.LLM_WAIT_SECONDS
+        made = list[Suggestion]()
+        # It runs from the first question, or an LLM would not be asked whenever the model is slow to load.
+        patience = cache(lambda: time.monotonic() + constants.LLM_WAIT_SECONDS)
 
         def check_clock(*_: object) -> None:
             if time.monotonic() > deadline:
                 raise _OutOfTimeError
 
         def ask(source: SlowSource, questions: Sequence[Question]) -> dict[Question, list[Span]]:
-            return source.answers(questions, patience, check_clock)
+            return source.answers(questions, patience(), check_clock)
 
         def suggest_the_rest() -> Ready:
             ready = self.recommenders.get(project, schema)

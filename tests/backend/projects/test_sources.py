@@ -2,12 +2,14 @@
 
 import json
 import threading
+import time
 
 import pytest
 
 from benchmarks.stand_in_llm import stand_in
 from demo.project import CONFIG, unmark
 from pyramid_ner.backend.projects.events import lock_project
+from pyramid_ner.backend.projects.recommenders import Recommenders
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.errors import PyramidError
 from tests import corpus, messages
@@ -152,7 +154,9 @@ def test_llm_keeps_to_its_budget_and_to_the_address_that_the_operator_named(
 
 
 def test_slow_llm_is_not_waited_for_and_its_late_answer_renews_the_suggestion(backend, llm, monkeypatch):
-    monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 0.5)
+    get = Recommenders.get
+    monkeypatch.setattr(Recommenders, "get", lambda *given: time.sleep(0.6) or get(*given))  # a model that loads
     go = threading.Event()
     llm.answer = lambda passage: go.wait(60) and [("Rome", "Place")]
     first = ask(backend, 1)
