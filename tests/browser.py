@@ -1,11 +1,13 @@
 """Driving Label Studio's editor in Chromium. Screenshots go to `screenshots/`."""
 
+import os
 from collections import defaultdict
+from contextlib import contextmanager
 
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from tests import corpus
-from tests.needs import ROOT
+from tests.needs import ROOT, program
 
 _MARKS = r"marks => marks.map(m => [m.className.match(/htx-highlight-\S+/)[0], m.textContent, m.dataset.label])"
 _CORNERS = """(element, [start, end]) => {
@@ -17,6 +19,31 @@ _CORNERS = """(element, [start, end]) => {
     }
     return [[boxes[start].left + 1, boxes[start].y + 8], [boxes[end - 1].right - 1, boxes[end - 1].y + 8]];
 }"""
+_AROUND = """(element, words) => {
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), range = new Range();
+    while (walker.nextNode() && !walker.currentNode.data.includes(words));
+    const start = walker.currentNode.data.indexOf(words);
+    range.setStart(walker.currentNode, start), range.setEnd(walker.currentNode, start + words.length);
+    const box = range.getBoundingClientRect(), outer = element.getBoundingClientRect();
+    return [box.left - outer.left + 1, box.right - outer.left - 1, box.top - outer.top + box.height / 2];
+}"""
+
+
+@contextmanager
+def launched():
+    path = program(os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+def logged_in(chromium, url, login, **options):
+    page = open_page(chromium, url, **options)
+    page.goto(f"{url}/user/login/")
+    page.fill("#email", login.email)
+    page.fill("#password", login.password)
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    return page
 
 
 def open_page(chromium, *origins, **options):
@@ -58,6 +85,16 @@ def draw(page, document, phrase, label, times=1):
     page.mouse.move(*right, steps=8)
     page.mouse.up()
     expect(page.get_by_role("treeitem", name=f"{label} {phrase}")).to_have_count(times)
+
+
+def drag_over(page, element, words):
+    """Select words with the mouse. The element may be in a frame."""
+    expect(element).to_contain_text(words)
+    (left, right, y), box = element.evaluate(_AROUND, words), element.bounding_box()
+    page.mouse.move(box["x"] + left, box["y"] + y)
+    page.mouse.down()
+    page.mouse.move(box["x"] + right, box["y"] + y, steps=2)
+    page.mouse.up()
 
 
 def submit(page):

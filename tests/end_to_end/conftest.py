@@ -1,11 +1,8 @@
-import os
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from demo import servers
 from pyramid_ner.backend.labelstudio.client import LabelStudio
-from tests.browser import open_page, photograph
+from tests.browser import launched, logged_in, photograph
 from tests.needs import program
 
 
@@ -40,19 +37,13 @@ def personal_token(studio):
 
 @pytest.fixture
 def chromium():
-    path = program(os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture
 def page(chromium, site, login):
     """Logged in to Label Studio."""
-    page = open_page(chromium, site.url)
-    page.goto(f"{site.url}/user/login/")
-    page.fill("#email", login.email)
-    page.fill("#password", login.password)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
+    page = logged_in(chromium, site.url, login)
     yield page
     photograph(page, "last")
