@@ -1,6 +1,7 @@
 """The values inside a record, each under the name that `--text-field` and Label Studio give it: `turns[0].text`."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -26,6 +27,11 @@ def texts_in(value: Any, name: str = "", depth: int = 0) -> Iterator[tuple[str, 
         if str(value).startswith(('{"', '[{"', '["')):
             with suppress(ValueError, RecursionError):
                 yield from texts_in(json.loads(value), name, depth + 1)
+
+
+def unnumbered(name: str) -> str:
+    """What the same field of each item of a list has in common."""
+    return re.sub(r"\[\d+\]", "[]", name)
 
 
 def named(wanted: str, fields: dict[str, str], place: Place) -> str:

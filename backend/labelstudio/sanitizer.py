@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import regex
+
 from .. import limits
 from .task_data import UnreadableTaskError
 
@@ -16,12 +18,12 @@ _SPACE = r"\t\n\f\r "
 _ATTRIBUTE = re.compile(
     rf"""([^{_SPACE}/>][^{_SPACE}/>=]*+)(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"([^"]*+)"?|'([^']*+)'?|([^{_SPACE}>]*+)))?"""
 )
-_MARKUP = re.compile(
+_MARKUP = regex.compile(  # as `re` mishandles groups in a possessive repeat before Python 3.13
     rf"<(?P<start>[a-zA-Z][^{_SPACE}/>]*+)(?P<attributes>(?:[{_SPACE}/]*+{_ATTRIBUTE.pattern})*+)"
     rf"(?P<rest>[{_SPACE}/]*+)>?"
     rf"|</[{_SPACE}]*+(?P<end>[a-zA-Z][^{_SPACE}>]*+)[^>]*+>?"
     r"|<!(?=--).*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<(?:[!?]|/(?!>))[^>]*+>?",  # all of which is dropped
-    re.DOTALL,
+    regex.DOTALL,
 )
 _END_OF = {name: re.compile(rf"</{name}[{_SPACE}>]|\Z", re.IGNORECASE) for name in ("script", "style", "title")}
 _REFERENCE = re.compile(r"&(#[0-9]{1,12}|#[xX][0-9a-fA-F]{1,12}|\w{2,32});?")

@@ -12,9 +12,10 @@ from ...model.errors import PyramidError
 from ...model.learning.vote import merge
 from ...model.text import Document, Span
 from ..entries import Entry, Record, Records, Report
-from ..fields import named, texts_in
+from ..fields import named, unnumbered
 from ..input_file import InputFile
 from ..quotes import Quote, as_labelled
+from .plain_texts import with_plain_texts
 from .read_tasks import Task
 
 
@@ -37,7 +38,8 @@ class _Region(NamedTuple):
 
 def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, report: Report) -> list[Entry]:
     """An entry for each labelled field of each task. `shape` is the function of `read_tasks` that fits the file."""
-    tasks = [(task, dict(texts_in(task.data)), list(_regions(task, report))) for task in shape(file.records, report)]
+    plain_texts = with_plain_texts(list(shape(file.records, report)), report)
+    tasks = [(task, fields, list(_regions(task, report))) for task, fields in plain_texts]
     fitting: dict[str, Counter[str]] = defaultdict(Counter)
     for _, fields, regions in tasks:
         for tag, quote, *_ in regions:
@@ -53,14 +55,14 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
     plain = {name for name in names if "[" not in name}
     lone = plain if len(plain) == 1 and not quoted else set()
     turn_of = {tag: name for tag, fits in fitting.items() if (name := _turn_shown_by(tag, fits, names))}
-    repeated = {*map(_unnumbered, turn_of.values())}
+    repeated = {*map(unnumbered, turn_of.values())}
 
     entries, only_paths = [], bool(tasks)
     for task, fields, regions in tasks:
         if wanted := file.hints.text_field:
             grouped = _on_named_field(task, named(wanted, fields, task.place), regions, fitting, report)
         else:
-            turns = {name: list[_Region]() for name in fields if _unnumbered(name) in repeated}  # marked or not
+            turns = {name: list[_Region]() for name in fields if unnumbered(name) in repeated}  # marked or not
             grouped = turns | _by_field(task, fields, regions, fitting, lone, turn_of)
         if not grouped:
             raise _no_text(task, fields)
@@ -86,9 +88,6 @@ def _regions(task: Task, report: Report) -> Iterator[_Region]:
             paths = task.place.parse(_Paths, result["value"]).taxonomy
             result = result | {"value": result["value"] | {"labels": [" / ".join(path) for path in paths]}}
         match result:
-            case {"value": {"startOffset": _, "start": str()}}:
-                if report.wants_labels:
-                    raise task.place.error("spans on HyperText or Paragraphs are not supported; label a Text tag")
             case {"value": {"taxonomy": _} as written} if "labels" not in written:
                 report.count_label(task.place, "result", "left out: not from a Labels tag")
             case {"value": {"labels": _} as written} | {"type": "labels", "value": written}:
@@ -104,10 +103,12 @@ def _regions(task: Task, report: Report) -> Iterator[_Region]:
 
 
 def _is_a_taxonomy_span(result: Any, results: list[Any]) -> bool:
-    """On a range that a Labels tag has marked, a taxonomy only describes that span."""
+    """On a region that a Labels tag has marked, a taxonomy only describes it. Tables lack the regions' ids."""
     match result:
         case {"value": {"taxonomy": _, "start": start, "end": end}}:
-            values = (each.get("value") for each in results if isinstance(each, dict))
+            values = (
+                each.get("value") for each in results if isinstance(each, dict) and each.get("id") == result.get("id")
+            )
             marked = (each for each in values if isinstance(each, dict) and each.get("labels"))
             return not any((each.get("start"), each.get("end")) == (start, end) for each in marked)
     return False
@@ -163,10 +164,6 @@ def _turn_shown_by(tag: str, fits: Counter[str], names: set[str]) -> str | None:
         if indexes and re.findall(r"\d+", tag)[-len(indexes) :] == indexes and (fits or is_text):
             ranked.append((fits[name], is_text, name))
     return max(ranked)[2] if ranked else None
-
-
-def _unnumbered(name: str) -> str:
-    return re.sub(r"\[\d+\]", "[]", name)
 
 
 def _confirms(quote: Quote, text: str) -> bool:

@@ -11,11 +11,14 @@ from playwright.sync_api import expect
 
 from pyramid_ner.backend.labelstudio.config import parse_config
 from pyramid_ner.backend.labelstudio.connect import connect
-from pyramid_ner.model import Document, Span
+from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
+from pyramid_ner.backend.labelstudio.stream import open_tasks
+from pyramid_ner.formats import read
+from pyramid_ner.model import Span
 from tests import corpus
 from tests.browser import drag_over, launched, logged_in, photograph, submit
 from tests.commands import invoke
-from tests.conftest import open_backend
+from tests.conftest import ALL_JOBS
 from tests.end_to_end.random_html import WORD, random_page
 from tests.needs import eventually
 
@@ -28,7 +31,7 @@ PAGE = """<html>\r\n<head><title>Hi</title><style>q {{}}</style></head><body><sc
 @dataclass
 class Kind:
     town: str
-    label: str  # which is also the class of its part of the screen
+    label: str
     tags: str
     content: object  # of its data field, from a sentence
 
@@ -39,7 +42,10 @@ def labels(name, to, value, tag="Labels"):
 
 KINDS = {
     "page": Kind(
-        "Oslo", "Page", labels("a", "page", "Page", "HyperTextLabels") + '<HyperText name="page" value="$page"/>', PAGE.format
+        "Oslo",
+        "Page",
+        labels("a", "page", "Page", "HyperTextLabels") + '<HyperText name="page" value="$page"/>',
+        PAGE.format,
     ),
     "inline": Kind(
         "Bergen",
@@ -95,7 +101,7 @@ KINDS = {
     ),
 }
 CONFIG = "".join(f'<View className="of-{field}">{kind.tags}</View>' for field, kind in KINDS.items())
-CONFIG = f"<View>{CONFIG}</View>"
+CONFIG = f'<View><Header value="Mark the towns"/>{CONFIG}</View>'
 MARKED = {(kind.town, kind.label) for kind in KINDS.values()}
 
 
@@ -125,7 +131,7 @@ def mark(page, field):
         part.locator(".htx-taxonomy").click()
         page.locator(".htx-taxonomy-dropdown .ant-select-tree-switcher").first.click()
         page.locator(".htx-taxonomy-dropdown").get_by_text("Town").click()
-        page.get_by_text("Unseen by any tag").click()
+        page.get_by_text("Mark the towns").click()
         expect(page.locator(".htx-taxonomy-dropdown")).to_be_hidden()
     else:
         part.locator(".lsf-label").last.click()
@@ -136,14 +142,19 @@ def highlighted(page, field):
     return root_of(page, field).locator(".htx-highlight")
 
 
-def test_marks_are_suggested_on_the_next_task_and_exported(page, site, studio, tmp_path, preset_file):
-    offered = {"kinds": [{"value": "Offered", "alias": "o"}]}
-    tasks = [
-        {field: kind.content(sentence.format(kind.town)) for field, kind in KINDS.items()} | offered
-        for sentence in ("We saw {} today.", "Is it far from here to {} now?")
-    ]
-    project = create(studio, CONFIG.replace("<View>", '<View><Header value="Unseen by any tag"/>', 1), *tasks)
-    backend, key = open_backend(data_dir=tmp_path / "data", preset=str(preset_file)), studio.project(project).key
+def ranges(document):
+    """Without the labels, for which Label Studio's own export has aliases."""
+    return document.text, [(span.start, span.end) for span in document.spans]
+
+
+def task_with(sentence):
+    data = {field: kind.content(sentence.format(kind.town)) for field, kind in KINDS.items()}
+    return data | {"kinds": [{"value": "Offered", "alias": "o"}]}
+
+
+def test_marks_are_suggested_on_the_next_task_and_exported(page, site, studio, backend, tmp_path):
+    project = create(studio, CONFIG, task_with("We saw {} today."), task_with("Is it far from here to {} now?"))
+    key = studio.project(project).key
     with backend.listening() as url:
         list(connect(studio, project, url, None, ranked=False))
         page.set_viewport_size({"width": 1280, "height": 1500})
@@ -160,12 +171,43 @@ def test_marks_are_suggested_on_the_next_task_and_exported(page, site, studio, t
         eventually(lambda: backend.status(key)["annotations"] == 2)
 
     invoke("export", "--project", key, "--data-dir", tmp_path / "data", "--out", tmp_path / "ours.jsonl")
-    exported = [Document(r["text"], [Span(**s) for s in r["spans"]]) for r in map(json.loads, open(tmp_path / "ours.jsonl"))]
+    exported = read(tmp_path / "ours.jsonl")
     assert sorted(pair for each in exported for pair in corpus.phrases(each.text, each.spans)) == sorted([*MARKED] * 2)
     assert exported[0].text == "A&B\n😀\xa0\none\ntwo 😀 We saw Oslo today."
     saved = backend.status(key)["work_saved"]
     assert (saved["accepted"], saved["added"], saved["edits"]) == (len(KINDS), len(KINDS), len(KINDS))
     (tmp_path / "theirs.json").write_text(json.dumps(studio.request("GET", f"/api/projects/{project}/export")))
+    theirs = [each for each in read(tmp_path / "theirs.json") if each.spans]
+    assert sorted(map(ranges, theirs)) == sorted(ranges(each) for each in exported if each.spans)
+
+
+def test_tasks_of_each_kind_are_fetched_learned_reviewed_and_ranked(site, studio, login, make_backend):
+    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token, jobs=ALL_JOBS)
+    config = CONFIG.replace("<Header", '<TextArea name="note" toName="page"/><Header')
+    project = create(studio, config, task_with("Is it far to {} now?"))
+    labelled = [task_with(f"On day {day} we saw {{}} again.") for day in range(12)]
+    tasks = [{"data": data, "annotations": [{"result": marks_in(data)}]} for data in labelled]
+    studio.request("POST", f"/api/projects/{project}/import", json=tasks)
+    with backend.listening() as url:
+        list(connect(studio, project, url, None))
+        backend.work()
+        where = ["--url", site.url, "--token", login.token, "--project", project, "--backend-url", url]
+        said = invoke("doctor", *where)
+    assert said.exit_code == 0 and "the TextArea tag 'note' is not served" in said.stdout
+    status = backend.status(studio.project(project).key)
+    assert (status["model_version"], status["versions"][0]["spans"] > 0) == ("v1", True)
+    ((ranked,),) = (task.predictions for task in open_tasks(studio, project))
+    assert ranked.score == 0.001 and {each["value"]["text"] for each in ranked.result} == {town for town, _ in MARKED}
+    print(status["review"], status["messages"])
+
+
+def marks_in(data):
+    results = []
+    for tag in tags_in_task(parse_config(CONFIG), data):
+        shown = tag.open(tag.read(data))
+        found = ((shown.text.find(town), town, label) for town, label in MARKED if town in shown.text)
+        results += shown.to_results(Span(start, start + len(town), label) for start, town, label in found)
+    return results
 
 
 _PAGES = 50

@@ -160,7 +160,7 @@ def test_text_that_looks_like_a_path_stays_text_and_a_path_is_left_out(save, rea
         (task("/data/upload/3/a.txt", region(0, 4, "A")), "the tasks hold only paths or URLs"),
         (task({"file": "s3://b/a b.txt", "by": "x"}, region(0, 4, "A", text="Oslo")), "the tasks hold only paths"),
         ({"text": "https://example.com/a", "label": [region(0, 4, "A")["value"]]}, "the tasks hold only paths"),
-        (task("<p>a</p>", region("/p[1]", "/p[1]", "A", startOffset=0)), "spans on HyperText or Paragraphs are not"),
+        (task("/data/a.html", region("/p[1]", "/p[1]", "A", startOffset=0)), "found no page that the regions fit"),
         (task({"a": "x", "b": "y"}), r"found no text among the task's fields \['a', 'b'\]"),
         (task({"text": None, "by": "x"}, region(0, 1, "A", text="a")), "found no text among"),
         ({"data": {"text": "a"}, "annotations": 3}, "annotations: Input should be a valid list"),

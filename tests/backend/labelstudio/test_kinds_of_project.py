@@ -9,7 +9,7 @@ import pytest
 from pyramid_ner.backend import limits
 from pyramid_ner.backend.labelstudio.config import not_served, parse_config
 from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
-from pyramid_ner.backend.labelstudio.results import written_labels
+from pyramid_ner.backend.labelstudio.results import extent, written_labels
 from pyramid_ner.backend.store import ProjectRow
 from pyramid_ner.model import Span
 from pyramid_ner.model.text import Document
@@ -103,6 +103,15 @@ def test_source_proposes_and_gets_its_record(backend, kind):
     submit(backend, 1, kind.config, data, predict(backend, 1, kind.config, data)["result"])
     (source,) = backend.status()["sources"]
     assert list(source["labels"]) == [kind.label] and source["proposed"] == source["right"] == 1
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_interactive_mode_adds_the_other_occurrence(backend, kind):
+    data = kind.data("Rome, and again Rome")
+    (drawn,) = marked(kind.config, data, ("Rome", kind.label))
+    body = {"tasks": [{"id": 1, "data": data}], "params": {"context": {"result": [drawn | {"id": "drawn"}]}}}
+    (added,) = backend.post("/predict", messages.predict([], config=kind.config) | body)["results"][0]["result"]
+    assert added["value"]["text"] == "Rome" and extent(added["value"])[0] == extent(drawn["value"])[0] + 16
 
 
 @pytest.mark.parametrize("name", ["hypertext", "dynamic"])
