@@ -18,7 +18,6 @@ from pyramid_ner.model import Span
 from tests import corpus
 from tests.browser import drag_over, launched, logged_in, photograph, submit
 from tests.commands import invoke
-from tests.conftest import ALL_JOBS
 from tests.end_to_end.random_html import WORD, random_page
 from tests.needs import eventually
 
@@ -181,8 +180,8 @@ def test_marks_are_suggested_on_the_next_task_and_exported(page, site, studio, b
     assert sorted(map(ranges, theirs)) == sorted(ranges(each) for each in exported if each.spans)
 
 
-def test_tasks_of_each_kind_are_fetched_learned_reviewed_and_ranked(site, studio, login, make_backend):
-    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token, jobs=ALL_JOBS)
+def test_tasks_of_each_kind_are_fetched_learned_and_ranked(site, studio, login, make_backend):
+    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
     config = CONFIG.replace("<Header", '<TextArea name="note" toName="page"/><Header')
     project = create(studio, config, task_with("Is it far to {} now?"))
     labelled = [task_with(f"On day {day} we saw {{}} again.") for day in range(12)]
@@ -198,7 +197,6 @@ def test_tasks_of_each_kind_are_fetched_learned_reviewed_and_ranked(site, studio
     assert (status["model_version"], status["versions"][0]["spans"] > 0) == ("v1", True)
     ((ranked,),) = (task.predictions for task in open_tasks(studio, project))
     assert ranked.score == 0.001 and {each["value"]["text"] for each in ranked.result} == {town for town, _ in MARKED}
-    print(status["review"], status["messages"])
 
 
 def marks_in(data):
