@@ -40,7 +40,8 @@ class Interactive:
         touched = [*filter(is_touched, drawn)] or [region for region in list(drawn)[-1:] if region not in seen]
         seen.update({region: regions(results) for region, results in drawn.items()})
         results = [result for region in touched for result in drawn[region]]
-        return task.suggestion(Weighed(_occurrences(each, results, message.drawn), []) for each in task.objects)
+        found = (Weighed(_occurrences(each, results, message.drawn), []) for each in task.objects)
+        return task.suggestion((each, []) for each in found)
 
 
 def _occurrences(shown: TextObject, touched: list[Any], drawn: list[Any]) -> list[Span]:
