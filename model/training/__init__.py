@@ -28,7 +28,7 @@ from ..text import (
     tokenize,
     trimmed_spans,
 )
-from .details import add_describer
+from .details import Continuing, add_describer
 from .examples import IGNORED, Example, make_examples
 from .partial import with_doubts
 from .recipe import Plan, in_batches, plan_from_scratch, plan_warm_start
@@ -109,8 +109,9 @@ def train(
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
         run.finish((lambda: on_dev().overall.f1) if dev else None, progress)
         own = [at for at in range(len(documents)) if not weights or weights[at] == Weight()]  # no others have details
-        texts, older = [(documents[at], encoded[at]) for at in own], start.tagger.describer if start else None
-        too_far = add_describer(tagger, texts, plan.steps, seed, older, plan.pace, progress)
+        texts = [(documents[at], encoded[at]) for at in own]
+        continuing = Continuing(start.tagger.describer, start.new) if start else None
+        too_far = add_describer(tagger, texts, plan.steps, seed, continuing, progress)
     return Trained(tagger, sum(gold.kept for gold in golds), left_out + too_far, on_dev() if dev else None)
 
 

@@ -3,8 +3,8 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -17,10 +17,10 @@ from ..devices import send
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..runtime.describer import Describer, DetailClasses
-from ..runtime.stretches import Stretch
 from ..runtime.tagger import Tagger
 from ..runtime.windows import EncodedText
 from ..text import Attribute, Detail, Document, Relation, trimmed_details, trimmed_spans
+from .detail_examples import Example, make_example, targets_of, teaches, thinned
 from .examples import IGNORED
 from .recipe import REFERENCE_TOKENS, make_optimiser
 
@@ -37,12 +37,11 @@ _TOO_FAR = (
 )
 
 
-class _Example(NamedTuple):
-    """A stretch, and for each of the network's outputs 1, 0 or `IGNORED`."""
+class Continuing(NamedTuple):
+    """A warm start: the describer so far, if there is one, and how many of the first texts are new to it."""
 
-    stretch: Stretch
-    relations: Tensor  # (pairs, relations, 2)
-    attributes: Tensor  # (spans, attributes)
+    older: Describer | None
+    new: int
 
 
 def add_describer(
@@ -50,34 +49,39 @@ def add_describer(
     texts: Sequence[tuple[Document, EncodedText]],
     pyramid_steps: int,
     seed: int = 0,
-    older: Describer | None = None,
-    pace: float = 1,
+    start: Continuing | None = None,
     progress: Progress = silent,
 ) -> Counter[str]:
-    """Teach a trained model the documents' details, if they have any. Returns the relations left out, by reason.
-
-    It takes fewer steps than the pyramid did. In a warm start it continues the `older` describer, at the same `pace`.
-    """
-    tagger.set_describer(older)
+    """Teach a trained model the documents' details, if they have any. Returns the relations left out, by reason."""
+    tagger.set_describer(older := start.older if start else None)
     documents = [document for document, _ in texts]
     if not any(golds := [*map(trimmed_details, documents)]):
         return Counter()
     torch.manual_seed(seed)
     classes = _collect_classes(documents, golds, older.classes if older else DetailClasses())
-    describer, examples, missed = Describer(classes, tagger.preset, tagger.network.words), list[_Example](), 0
+    describer = Describer(classes, tagger.preset, tagger.network.words)
+    by_text, missed = list[list[Example]](), 0
     for (document, text), gold in zip(texts, golds, strict=True):
         parts = list(describer.stretches(text, trimmed_spans(document)))
-        examples += filter(_teaches, (_example(describer, part, gold, document.unasked) for part in parts))
+        by_text.append([*filter(teaches, (make_example(describer, part, gold, document.unasked) for part in parts))])
         tried = {frozenset(part.spans[index].span for index in pair) for part in parts for pair in part.pairs}
         missed += sum(isinstance(each, Relation) and frozenset(each.spans) not in tried for each in gold)
-    if examples:
+    if examples := list(chain.from_iterable(by_text)):
         _start_at_frequencies(describer, examples)
-        steps = math.ceil(_STEPS * math.sqrt(max(1, sum(len(each.stretch) for each in examples) / REFERENCE_TOKENS)))
-        # A head that is new needs a whole run, even if the pyramid was only continued.
-        is_whole = pace < 1 and not (older and _heads(older.classes) == _heads(classes))
-        steps, pace = (steps, 1) if is_whole else (min(steps, math.ceil(_SHARE_OF_STEPS * pyramid_steps)), pace)
+        tokens = max(sum(len(each.stretch) for each in examples), REFERENCE_TOKENS)
+        steps, most, pace = (
+            math.ceil(_STEPS * math.sqrt(tokens / REFERENCE_TOKENS)),
+            _SHARE_OF_STEPS * pyramid_steps,
+            1.0,
+        )
         if older:
             describer.network.inherit(older.network)
+        if start and older and _heads(older.classes) == _heads(classes):
+            steps = min(steps, math.ceil(most))
+            pace = constants.WARM_LEARNING_RATE if older.classes.kinds == classes.kinds else 1
+            examples = _favouring(examples, sum(map(len, by_text[: start.new])), steps, tagger.preset)
+        elif not start:  # a head that is new needs a whole run, even if the pyramid was only continued
+            steps = min(steps, math.ceil(most))
         _run(describer, tagger.preset, examples, steps, pace, random.Random(seed), progress)
         tagger.set_describer(describer)
     return +Counter({_TOO_FAR: missed})
@@ -107,42 +111,21 @@ def _collect_classes(documents: Sequence[Document], golds: list[set[Detail]], ol
     )
 
 
-def _example(describer: Describer, stretch: Stretch, gold: set[Detail], unasked: frozenset[str]) -> _Example:
-    def target(detail: Detail, is_possible: bool) -> int:
-        return int(detail in gold) if is_possible and detail.kind not in unasked else IGNORED
-
-    classes, spans = describer.classes, [each.span for each in stretch.spans]
-    relations = [
-        target(Relation(head, tail, label), describer.may_relate(head, tail))
-        for left, right in stretch.pairs
-        for label in classes.relations
-        for head, tail in ((spans[left], spans[right]), (spans[right], spans[left]))
-    ]
-    attributes = [
-        target(Attribute(span, name, value), index < stretch.own and describer.may_have(span, name))
-        for index, span in enumerate(spans)
-        for name, value in classes.attributes
-    ]
-    return _Example(
-        stretch,
-        torch.tensor(relations, dtype=torch.int8).view(len(stretch.pairs), len(classes.relations), 2),
-        torch.tensor(attributes, dtype=torch.int8).view(len(spans), len(classes.attributes)),
-    )
+def _favouring(examples: list[Example], new: int, steps: int, preset: Preset) -> list[Example]:
+    """With the first `new` repeated, so that a short run passes over them several times, but up to half of it."""
+    wanted = math.ceil(constants.WARM_PASSES * len(_in_batches(examples, preset)) / steps)
+    return examples[:new] * max(1, min(wanted, len(examples) // max(new, 1) - 1)) + examples[new:]
 
 
-def _teaches(example: _Example) -> bool:
-    return bool((example.relations != IGNORED).any() or (example.attributes != IGNORED).any())
-
-
-def _targets(examples: Sequence[_Example]) -> tuple[Tensor, Tensor]:
-    return torch.cat([each.relations for each in examples]), torch.cat([each.attributes for each in examples])
+def _in_batches(examples: list[Example], preset: Preset) -> list[list[Example]]:
+    by_tokens = preset.batch_unit == "tokens"
+    return list(batches(examples, lambda example: len(example.stretch) if by_tokens else 1, preset.batch_size))
 
 
 @torch.no_grad()
-def _start_at_frequencies(describer: Describer, examples: list[_Example]) -> None:
-    for head, targets in zip(
-        (describer.network.relations, describer.network.attributes), _targets(examples), strict=True
-    ):
+def _start_at_frequencies(describer: Describer, examples: list[Example]) -> None:
+    heads = describer.network.relations, describer.network.attributes
+    for head, targets in zip(heads, targets_of(examples), strict=True):
         if head is not None:
             head.classify.bias.copy_((((targets == 1).sum(0) + 0.5) / ((targets == 0).sum(0) + 1)).log().flatten())
 
@@ -150,25 +133,19 @@ def _start_at_frequencies(describer: Describer, examples: list[_Example]) -> Non
 def _run(
     describer: Describer,
     preset: Preset,
-    examples: list[_Example],
+    examples: list[Example],
     steps: int,
     pace: float,
     rng: random.Random,
     progress: Progress,
 ) -> None:
-    def size(example: _Example) -> int:
-        return len(example.stretch) if preset.batch_unit == "tokens" else 1
-
-    def shuffled() -> Iterator[list[_Example]]:
-        while True:
-            yield from batches(rng.sample(examples, len(examples)), size, preset.batch_size)
-
     network = describer.network.train()
     optimiser, schedule = make_optimiser(network, preset.model_copy(update=_RECIPE), steps, pace)
-    for step, batch in enumerate(islice(shuffled(), steps), 1):
-        found = describer.logits([each.stretch for each in batch])
+    passes = (_in_batches(rng.sample(examples, len(examples)), preset) for _ in range(steps))
+    for step, batch in enumerate(islice(chain.from_iterable(passes), steps), 1):
         network.zero_grad()
-        torch.stack([*map(_loss, found, _targets(batch))]).sum().div(len(batch)).backward()
+        if (loss := _loss(describer, *thinned(batch, rng))).requires_grad:  # unless no pair was drawn
+            loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
         optimiser.step()
         schedule.step()
@@ -176,7 +153,10 @@ def _run(
     network.eval()
 
 
-def _loss(logits: Tensor, targets: Tensor) -> Tensor:
+def _loss(describer: Describer, batch: list[Example], pair_weights: Tensor) -> Tensor:
     """Each output is a choice of its own, as a pair may have several relations, and a span several values."""
-    targets = send(targets, logits.device).float()
-    return functional.binary_cross_entropy_with_logits(logits, targets, (targets >= 0).float(), reduction="sum")
+    found, losses = describer.logits([each.stretch for each in batch]), []
+    for logits, targets, weights in zip(found, targets_of(batch), (pair_weights[:, None, None], 1.0), strict=True):
+        wanted, counted = (send(each, logits.device) for each in (targets.float(), (targets != IGNORED) * weights))
+        losses.append(functional.binary_cross_entropy_with_logits(logits, wanted, counted, reduction="sum"))
+    return torch.stack(losses).sum() / len(batch)

@@ -92,6 +92,21 @@ def test_pairs_grow_in_line_with_the_text_and_relations_beyond_them_are_counted(
     assert warning.startswith("1 relation left out: its spans are over 16 spans apart")
 
 
+def test_long_texts_teach_relations_from_a_sample_of_their_pairs(quick):
+    def as_one(sentences):
+        whole, details = joined(sentences), []
+        spans = iter(whole.spans)
+        for each in sentences:
+            moved = dict(zip(each.spans, spans, strict=False))
+            details += [relation.on(*map(moved.get, relation.spans)) for relation in each.relations]
+        return whole.with_details(details)
+
+    taught, unseen = clinic.documents(60), [as_one(UNSEEN[::-1])]
+    random.Random(0).shuffle(taught)
+    tagger = train([as_one(taught[at : at + 6]) for at in range(0, 60, 6)], quick, device="cpu").tagger
+    assert evaluate_documents(unseen, of_gold_spans(tagger, unseen)).relations.f1 > 0.9
+
+
 def test_warm_start_learns_a_new_kind_although_older_texts_were_not_asked_for_it(model):
     def with_route(each):
         drugs = (span for span in each.spans if span.label == "Drug")
