@@ -58,7 +58,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="a model folder")
     parser.add_argument("corpus", type=Path, help="JSON Lines with a text on each line")
-    parser.add_argument("--lines", type=int, default=500, help="of the shorter file")
+    parser.add_argument("--lines", type=int, default=2000, help="of the shorter file")
     given = parser.parse_args()
     sentences = [" ".join(json.loads(line)["text"].split()) for line in given.corpus.read_bytes().splitlines()]
     print(markdown({name: measure(given.model, sentences, name, given.lines) for name in FORMATS}))

@@ -38,6 +38,7 @@ for command in (
     "convert a.spacy --to conll --flat --split 60/20/20 --out parts",
     "train a.parquet --from my-model --out continued",
     "evaluate continued a.conll --errors errors.html",
+    "predict my-model test.jsonl",
 ):
     app(command.split(), standalone_mode=False)
 
@@ -115,7 +116,10 @@ def test_installed_package_trains_predicts_and_serves(source, install, preset_fi
     _, command = install(source)
     file = corpus.write_jsonl(Path("train.jsonl"), corpus.documents())
     output("train", file, "--out", "model", "--preset", preset_file, program=[command])
-    first = json.loads(output("predict", "model", file, program=[command]).splitlines()[0])
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["timeout", "300", command, "predict", "model"], **pipes) as process:
+        print(corpus.documents()[0].text, file=process.stdin, flush=True)
+        first = json.loads(process.stdout.readline())  # while the pipe is still open
     assert [span["label"] for span in first["spans"]] == ["Organisation", "Place"]
 
     with serving(command, "--preset", preset_file) as url:
@@ -141,15 +145,10 @@ def test_examples_of_the_docs_run_and_each_way_to_use_a_folder_gives_the_same_sp
     def spans_in(results):
         return [[[span["start"], span["end"], span["label"]] for span in each["spans"]] for each in results]
 
-    texts, of_predict = [each.text for each in documents], []
+    of_predict = [json.loads(line) for line in printed if line.startswith("{")]
     with serving(command, "--model", "my-model") as url:
-        of_http = post(url, "/api/tag", {"texts": texts})["results"]
+        of_http = post(url, "/api/tag", {"texts": [each.text for each in documents]})["results"]
     assert not Path("data").exists()
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(["timeout", "300", command, "predict", "my-model"], **pipes) as process:
-        for text in texts:  # each is answered while the pipe is still open
-            print(text, file=process.stdin, flush=True)
-            of_predict.append(json.loads(process.stdout.readline()))
     assert json.loads(of_python) == json.loads(of_spacy) == spans_in(of_http) == spans_in(of_predict)
 
 
