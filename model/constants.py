@@ -58,8 +58,8 @@ GUESSING_FLOOR = 0.5  # the precision that the memory's spans need beside source
 MODEL_FLOOR = 0.3  # the same for any other model: dropping spans that are better would cost F1
 TASKS_TO_RETIRE = 40  # in which the model must have matched a slow source, before that is asked no more
 
-# Slow sources: backend/projects/answers.py and workers/jobs/ask.py
-LLM_WAIT_SECONDS = 3  # in `/predict`; a later answer is kept for the next time
+# Slow sources: backend/projects/asking.py and workers/jobs/ask.py
+SOURCE_WAIT_SECONDS = 3  # in `/predict`: for an LLM in all, and for a loaded model on this machine for each text
 SOURCE_REST_SECONDS = 30  # after a failure, before a source is tried again
 LLM_BUDGET = 1000  # calls, unless the operator says otherwise
 LLM_EXAMPLES = 300  # the latest annotated texts, of which it is shown the most similar

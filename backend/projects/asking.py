@@ -33,6 +33,10 @@ class _SpentError(PyramidError):
     """No call is allowed until the operator says so."""
 
 
+class _TooSlowError(Exception):
+    """Its argument is the index of the text."""
+
+
 class Question(NamedTuple):
     task: int | None
     text: str
@@ -67,12 +71,12 @@ class SlowSource:
     ) -> dict[Question, list[Span]]:
         """Those that can be had. An LLM is waited for only `until` that time of the monotonic clock.
 
-        A model on this machine is waited for as the project's own is, and `progress` may end that.
+        A model on this machine is waited for while it loads, and then for a few seconds for each text.
         """
         found = self.kept(questions)
         missing = [each for each in dict.fromkeys(questions) if each not in found]
         if self.spec.kind is not Kind.LLM:
-            return found | self.ask(missing, progress)
+            return found | self._ask_briefly(missing, progress)
         for question in missing if time.monotonic() < until else ():
             with self._opening:
                 if question not in self._waiting and len(self._waiting) < _MOST_WAITING:
@@ -108,6 +112,20 @@ class SlowSource:
         with self._opening:
             self._opened = self._opened or open_source(self.spec, None, self._setting)
             return self._opened
+
+    def _ask_briefly(self, questions: Sequence[Question], progress: Progress) -> dict[Question, list[Span]]:
+        began: dict[int, float] = {}
+
+        def check_clock(stage: str, done: int, total: int) -> None:
+            progress(stage, done, total)
+            if (now := time.monotonic()) > began.setdefault(done, now) + constants.SOURCE_WAIT_SECONDS:
+                raise _TooSlowError(done)
+
+        try:
+            return self.ask(questions, check_clock)
+        except _TooSlowError as error:
+            (slow,) = error.args
+            return self.ask(questions[:slow], progress) | self._ask_briefly(questions[slow + 1 :], progress)
 
     def _may_ask(self, question: Question) -> bool:
         return not self._is_spent and self._failures[hash(question)] < _TRIES

@@ -17,7 +17,11 @@ def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collec
         if annotations.delete_tasks(session, project, tasks, forget=True):
             schedule.data_changed(session, project)
         rows = queries.kept_versions(session, key)[::-1]
-        trained = [row.number for row in rows if any(task_of(each) in tasks for each in row.lineage["learned"])]
+        trained = [
+            row.number
+            for row in rows
+            if row.lineage.get("has_guesses") or any(task_of(each) in tasks for each in row.lineage["learned"])
+        ]
     settings.cache.release(key, tasks.__contains__)
     database.scrub()
     return trained

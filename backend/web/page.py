@@ -108,7 +108,7 @@ def add_page(
         with database.read() as session:
             project = queries.find_project(session, key)
         schema = LabelSchema.of(project)
-        ready, patience = suggester.recommenders.get(project, schema), time.monotonic() + constants.LLM_WAIT_SECONDS
+        ready, patience = suggester.recommenders.get(project, schema), time.monotonic() + constants.SOURCE_WAIT_SECONDS
         settings.cache.claim(project.key, NO_TASK, text)
         task = TaskTexts(None, [TextObject(schema.config[0], text)], None)
         ((spans, _),) = weigh(ready, schema, [task], lambda source, questions: source.answers(questions, patience))

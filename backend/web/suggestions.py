@@ -74,7 +74,7 @@ class Suggester:
 
         def ask(source: SlowSource, questions: Sequence[Question]) -> dict[Question, list[Span]]:
             # From its first question, or a model that took long to load would keep an LLM from being asked at all.
-            until = patience.setdefault(source, time.monotonic() + constants.LLM_WAIT_SECONDS)
+            until = patience.setdefault(source, time.monotonic() + constants.SOURCE_WAIT_SECONDS)
             return source.answers(questions, until, check_clock)
 
         def suggest_the_rest() -> Ready:

@@ -46,7 +46,7 @@ def llm(command, monkeypatch):
         server.answer = lambda passage: [("Rome", "place"), ("Mars", "Place"), ("flew", "Verb")]
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
-        monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 60)
+        monkeypatch.setattr(constants, "SOURCE_WAIT_SECONDS", 60)
         assert f"will send its task texts, labels and instructions to {server.url}" in command(
             "start-from", "--llm", "m"
         )
@@ -110,6 +110,15 @@ def test_classifier_suggests_under_mapped_labels_and_is_read_anew_from_its_folde
         shutil.rmtree(tmp_path / "ner", ignore_errors=True)
         command("start-from", "--model", shutil.move(folder, tmp_path / "ner"), "--map", "loc=place")
         assert suggested(ask(backend, 1, "the York Council")) == {(word, "Place")}
+
+
+def test_text_that_a_classifier_cannot_read_in_time_goes_without_it(backend, command, tmp_path, write, monkeypatch):
+    monkeypatch.setattr(constants, "SOURCE_WAIT_SECONDS", 0)  # which allows one window
+    folder, glossary = make_classifier(tmp_path / "ner", {"York": "B-LOC"}), write("g.tsv", "Council\tOrganisation")
+    command("start-from", "--model", folder, "--map", "loc=place", "--phrases", glossary)
+    texts = ["the York", "Council " + "the York " * 600, "York"]
+    found = [suggested(each) for each in backend.post("/predict", messages.predict(texts))["results"]]
+    assert found == [{("York", "Place")}, {("Council", "Organisation")}, {("York", "Place")}]
 
 
 def test_bad_source_goes_quiet_and_its_replacement_starts_with_a_clean_record(backend, command, write):
@@ -210,7 +219,7 @@ def test_text_tried_on_the_page_is_asked_about_again_with_a_new_hint(backend, ll
 
 
 def test_slow_llm_is_not_waited_for_and_its_late_answer_renews_the_suggestion(backend, llm, monkeypatch):
-    monkeypatch.setattr(constants, "LLM_WAIT_SECONDS", 0.5)
+    monkeypatch.setattr(constants, "SOURCE_WAIT_SECONDS", 0.5)
     get = Recommenders.get
     monkeypatch.setattr(Recommenders, "get", lambda *given: time.sleep(0.6) or get(*given))  # a model that loads
     go = threading.Event()
