@@ -6,7 +6,6 @@ what a person sees: white space is collapsed, what is hidden is left out, and ea
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -125,24 +124,23 @@ def _walk(page: str, inline: bool) -> Iterator[_Visit]:
     """All nodes below the editor's root, in document order. An element is visited before and after its content."""
     tree = LexborHTMLParser(sanitize(page), is_fragment=inline, scripting=True)
     first = tree.root if inline else tree.body and tree.body.first_child
-    levels = [(_siblings(first), Counter[str](), _Visit("", "", "", True, False))]
+    levels = [(_siblings(first), dict[str, int](), _Visit("", "", "", True, False))]
     while levels:
         nodes, counts, parent = levels[-1]
         if (node := next(nodes, None)) is None:
-            yield levels.pop()[2]._replace(text="")
+            yield levels.pop()[2]
             continue
         name = "text()" if node.is_text_node else str(node.tag).lower()
-        counts[name] += 1
+        counts[name] = counts.get(name, 0) + 1
         path = f"{parent.path}/{name}[{counts[name]}]"
         if node.is_text_node:
-            yield parent._replace(name=name, path=path, text=node.text_content or "")
+            yield _Visit(name, path, node.text_content or "", parent.is_seen, parent.keeps_lines)
         elif node.is_element_node:
             is_seen = parent.is_seen and "hidden" not in node.attrs
-            visit = _Visit(name, path, "\n" * (name == "br"), is_seen, parent.keeps_lines or name in _KEEPS_LINES)
-            yield visit
-            levels.append(
-                (_siblings(node.first_child), Counter(), visit._replace(is_seen=is_seen and name not in _UNSEEN))
-            )
+            keeps_lines = parent.keeps_lines or name in _KEEPS_LINES
+            yield _Visit(name, path, "\n" * (name == "br"), is_seen, keeps_lines)
+            inside = _Visit(name, path, "", is_seen and name not in _UNSEEN, keeps_lines)
+            levels.append((_siblings(node.first_child), {}, inside))
 
 
 def _siblings(node: LexborNode | None) -> Iterator[LexborNode]:

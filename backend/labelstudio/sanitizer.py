@@ -79,6 +79,8 @@ def sanitize(page: str) -> str:
     for kind, content, attributes in _tokens(re.sub("[\ud800-\udfff]", "\ufffd", page)):
         if kind == "text":
             output.add_text(content)
+        elif kind == "comment":
+            output.count_a_tag()
         elif kind == "end":
             output.close(content)
         else:
@@ -91,7 +93,8 @@ def _tokens(page: str) -> Iterator[tuple[str, str, str]]:
     """Each has a kind, its text or the name of its tag, and its attributes as they are written."""
     at = 0
     while found := _MARKUP.search(page, at):
-        yield "text", page[at : found.start()], ""
+        if at < found.start():
+            yield "text", page[at : found.start()], ""
         at = found.end()
         if found["end"]:
             yield "end", found["end"].lower(), ""
@@ -101,6 +104,8 @@ def _tokens(page: str) -> Iterator[tuple[str, str, str]]:
             if name in _END_OF and not is_empty and (end := _END_OF[name].search(page, at)):
                 yield "text", page[at : end.start()], ""
                 at = end.start()
+        else:
+            yield "comment", "", ""
     yield "text", page[at:], ""
 
 
@@ -116,7 +121,7 @@ class _Output:
         self.parts.append(text if is_style else html.escape(_unescape(text), quote=False))
 
     def open(self, name: str, written: str, closes_itself: bool = False) -> None:
-        self._count_a_tag()
+        self.count_a_tag()
         while self._open and self._open[-1].name in _CLOSES.get(name, ()):
             self.close_down_to(len(self._open) - 1)
         in_source = bool(self._open) and self._open[-1].is_source
@@ -134,7 +139,7 @@ class _Output:
             self.close_down_to(len(self._open) - 1)
 
     def close(self, name: str) -> None:
-        self._count_a_tag()
+        self.count_a_tag()
         if (name in _FOREIGN or name in _HTML_AGAIN) and self._is_foreign[1:]:
             self._is_foreign.pop()
         depth = next((at for at in reversed(range(len(self._open))) if self._open[at].name == name), None)
@@ -152,7 +157,7 @@ class _Output:
             elif name not in _WRITTEN_WITH_A_SLASH:
                 self.parts.append(f"</{name}>")
 
-    def _count_a_tag(self) -> None:
+    def count_a_tag(self) -> None:
         """A parser's time and memory grow with the number of tags, times their depth."""
         self._work += 10 + len(self._open)
         if self._work > limits.HTML_TAG_LEVELS:

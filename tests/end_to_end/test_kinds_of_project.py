@@ -9,6 +9,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
+from pyramid_ner.backend.labelstudio.checks import check_project
 from pyramid_ner.backend.labelstudio.config import parse_config
 from pyramid_ner.backend.labelstudio.connect import connect
 from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
@@ -180,7 +181,7 @@ def test_marks_are_suggested_on_the_next_task_and_exported(page, site, studio, b
     assert sorted(map(ranges, theirs)) == sorted(ranges(each) for each in exported if each.spans)
 
 
-def test_tasks_of_each_kind_are_fetched_learned_and_ranked(site, studio, login, make_backend):
+def test_tasks_of_each_kind_are_fetched_learned_and_ranked(site, studio, login, make_backend, clock):
     backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
     config = CONFIG.replace("<Header", '<TextArea name="note" toName="page"/><Header')
     project = create(studio, config, task_with("Is it far to {} now?"))
@@ -190,6 +191,8 @@ def test_tasks_of_each_kind_are_fetched_learned_and_ranked(site, studio, login, 
     with backend.listening() as url:
         list(connect(studio, project, url, None))
         backend.work()
+        clock(30)  # a training waits for a pause in the changes
+        backend.work()
         where = ["--url", site.url, "--token", login.token, "--project", project, "--backend-url", url]
         said = invoke("doctor", *where)
     assert said.exit_code == 0 and "the TextArea tag 'note' is not served" in said.stdout
@@ -197,6 +200,20 @@ def test_tasks_of_each_kind_are_fetched_learned_and_ranked(site, studio, login, 
     assert (status["model_version"], status["versions"][0]["spans"] > 0) == ("v1", True)
     ((ranked,),) = (task.predictions for task in open_tasks(studio, project))
     assert ranked.score == 0.001 and {each["value"]["text"] for each in ranked.result} == {town for town, _ in MARKED}
+
+
+@pytest.mark.parametrize(
+    ("field", "data", "cause"),
+    [
+        ("dynamic", {"dynamic": "Oslo", "kinds": ["Town"]}, "offer no labels in the field 'kinds'"),
+        ("talk", {"talk": [{"author": "Kim", "text": "Hi"}]}, "the turns have no key 'says'"),
+        ("bytes", {"bytes": "Plain words."}, "not in the encoding base64"),
+        ("page", {"page": "/data/upload/1/a.html"}, 'add valueType="url" to the tag'),
+    ],
+)
+def test_doctor_names_data_that_does_not_fit_the_tag(studio, field, data, cause):
+    project = create(studio, f"<View>{KINDS[field].tags}</View>", data)
+    assert cause in next(check_project(studio, project, "unused", None))
 
 
 def marks_in(data):
