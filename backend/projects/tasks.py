@@ -50,7 +50,7 @@ class TaskTexts(NamedTuple):
 
     def suggestion(self, found: Iterable[tuple[Weighed, list[Detail]]], blind_share: float = 0) -> Suggestion:
         """Takes one item from `found` for each of the task's texts. No span is suggested across blocks or turns."""
-        regions, proposals = [], []
+        regions, proposals = list[dict[str, Any]](), []
         for shown, (weighed, details) in zip(self.objects, found, strict=False):
             drawn = shown.to_results(filterfalse(shown.crosses_a_border, weighed.spans))
             regions += [*drawn, *detail_results(shown, drawn, details)] if details else drawn

@@ -55,8 +55,8 @@ def with_plain_texts(tasks: Sequence[Task], report: Report) -> Iterator[tuple[Ta
             report.count(task.place, "task", f"left out: {faults[0]}")
             continue
         opened = {field: each for field, each in shown.items() if isinstance(each, TextObject)}
-        on_tag = {name: opened.get(tag.field) for name, tag in tags.items()}
-        results = [list(_placed(each, on_tag, task, report)) for each in task.results]
+        by_tag = {name: opened.get(tag.field) for name, tag in tags.items()}
+        results = [list(_placed(each, by_tag, task, report)) for each in task.results]
         others = {name: text for name, text in fields.items() if name.rpartition("[")[0] not in opened}
         yield replace(task, results=results), others | {field: each.text for field, each in opened.items()}
 
