@@ -89,9 +89,8 @@ class Describer:
             between()
             tables = _THREAD.run(self._probabilities, [stretch for _, stretch in batch])
             for (index, stretch), (of_pairs, of_spans) in zip(batch, tables, strict=True):
-                for detail in (*self._relations(stretch, of_pairs), *self._attributes(stretch, of_spans)):
-                    if detail.score >= constants.LOWEST_SCORE:
-                        found[index].append(detail)
+                details: list[Detail] = [*self._relations(stretch, of_pairs), *self._attributes(stretch, of_spans)]
+                found[index] += (each for each in details if each.score >= constants.LOWEST_SCORE)
         return found
 
     def logits(self, batch: Sequence[Stretch]) -> tuple[Tensor, Tensor]:

@@ -116,7 +116,7 @@ class Tagger:
     def documents(self, texts: Sequence[EncodedText], between: Callable[[], None] = lambda: None) -> list[Document]:
         spans = [*map(self.spans, self.classify(texts, between))]
         details = self.describer.find(texts, spans, between) if self.describer else [[] for _ in texts]
-        return [as_found(text.text, *found) for text, *found in zip(texts, spans, details, strict=True)]
+        return [*map(as_found, (text.text for text in texts), spans, details)]
 
     def details(
         self, texts: Sequence[str], spans: Sequence[Sequence[Span]], progress: Progress = silent

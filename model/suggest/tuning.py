@@ -56,7 +56,7 @@ def gate_details(documents: Sequence[Document], shown: Sequence[Document], rule:
         gold = trimmed_details(document)
         for detail in (each for each in suggested.details if each.kind not in document.unasked):
             offered[detail.kind][index, detail] = detail in gold
-    raised = {}
+    raised: dict[str, float] = {}
     for kind, own in offered.items():
         usual = rule.detail_threshold(kind)
         levels = [usual, *(at for at in constants.THRESHOLDS_TRIED if at > usual), constants.UNREACHABLE]

@@ -119,7 +119,7 @@ def evaluate(
     labels = sorted(name for breakdown, name in by_task if breakdown == "labels")
     breakdowns = {"labels": labels, "lengths": [*reversed(_LENGTHS)], "nesting": ["nested", "flat"]}
     parts = {key: {name: total(key, name) for name in names} for key, names in breakdowns.items()}
-    return Evaluation(total("overall", ""), **parts, by_task=dict(by_task))
+    return Evaluation(total("overall", ""), parts["labels"], parts["lengths"], parts["nesting"], dict(by_task))
 
 
 def evaluate_documents(

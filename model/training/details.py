@@ -156,7 +156,9 @@ def _run(
 def _loss(describer: Describer, batch: list[Example], pair_weights: Tensor) -> Tensor:
     """Each output is a choice of its own, as a pair may have several relations, and a span several values."""
     found, losses = describer.logits([each.stretch for each in batch]), []
-    for logits, targets, weights in zip(found, targets_of(batch), (pair_weights[:, None, None], 1.0), strict=True):
+    for logits, targets, weights in zip(
+        found, targets_of(batch), (pair_weights[:, None, None], torch.ones(())), strict=True
+    ):
         wanted, counted = (send(each, logits.device) for each in (targets.float(), (targets != IGNORED) * weights))
         losses.append(functional.binary_cross_entropy_with_logits(logits, wanted, counted, reduction="sum"))
     return torch.stack(losses).sum() / len(batch)
