@@ -28,5 +28,6 @@ def convert(
     entries = files.read(paths, report, Hints(format_, text_field, columns))
     if not entries:
         raise PyramidError("; ".join([f"no text in {', '.join(map(str, paths))}", *report.warnings]))
-    sources = {entry.place.path for entry in entries}
+    sources = {*paths, *(entry.place.path for entry in entries)}
+    sources |= {path.with_suffix(".txt") for path in sources if path.suffix == ".ann"}
     writing.write(output, entries, report, group_by, [entry.record for entry in entries], sources=sources)

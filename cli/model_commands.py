@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
 
 _SORTS = "relations", "attributes"
-_NO_DETAILS = scores.with_interval([]) | {"labels": {}}
+_NO_DETAILS: dict[str, Any] = scores.with_interval([]) | {"labels": {}}
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 

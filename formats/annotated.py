@@ -26,7 +26,8 @@ def for_review(entries: Sequence[Entry]) -> tuple[list[AnnotatedText], list[Effo
             copies.append([])
             groups.append(copies[-1])
         copies[-1].append(annotation)
-        efforts.append(Effort(annotator, count_words(annotation.document.text), seconds_in(row.get("lead_time"))))
+        seconds = seconds_in(row.get("lead_time")) or None
+        efforts.append(Effort(annotator, count_words(annotation.document.text), seconds))
         names.append(
             {"task": index + 1 if row.get("id") is None else row["id"], "annotation": row.get("annotation_id")}
         )

@@ -23,7 +23,8 @@ _NEVER_LABELLED = {"plain text", "no `spans`", "not annotated"}
 def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
     """Every text, labelled or not."""
     entries: list[Entry] = []
-    for format_, group in groupby((InputFile(path, hints) for path in listed(paths, report, hints)), key=format_of):
+    opened = (InputFile(path, hints) for path in listed(paths, report, hints))
+    for format_, group in groupby(opened, key=lambda file: format_of(file, report)):
         files = list(group)
         if format_.spans_files:
             files[0].records = [record for file in files for record in file.records]

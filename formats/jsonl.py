@@ -82,7 +82,7 @@ def _labelled(place: Place, record: Record, report: Report) -> Entry:
         for span in place.parse(_Labelled, record).spans
     ]
     text, spans = checked_spans(place, record["text"], marks, report)
-    kept, moved = [], dict[int, int]()
+    kept, moved = list[Record](), dict[int, int]()
     for index, (written, span) in enumerate(zip(record["spans"], spans, strict=True)):
         if values_of(written.get("attributes")) is None:
             report.count_label(place, "span", 'read without its `attributes`: write them as {"name": ["value"]}')

@@ -11,6 +11,7 @@ from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
 from .quotes import Quote, checked_spans, is_whole_words
+from .unread_labels import check_record
 
 _TEXT_KEYS = "text", "data", "content"  # older versions of doccano have the second
 _SPAN_KEYS = "entities", "ents", "label", "labels", "annotations", "annotation", "mentions", "spans", "ner"
@@ -34,6 +35,8 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
     key, *rivals = _span_keys(file)
     for rival in rivals:
         report.count_label(Place(file.path), "key", f"left out: {rival!r:.60}, as the spans under {key!r:.60} count")
+    is_empty = not any(record.get(key) for _, record in file.records)
+    gain = count = 0  # how many more spans would be whole words if their ends were inclusive, of how many
     for place, record in file.records:
         text_key = file.hints.text_field or _text_key(record)
         if not text_key:
@@ -42,6 +45,8 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
         if not isinstance(text, str):
             raise place.error("text: Input should be a valid string")
         others = {name: value for name, value in record.items() if name not in (key, text_key, "spans", "relations")}
+        if is_empty:
+            check_record(place, others | {"spans": []}, report)
         if record.get("relations"):
             report.count_label(place, "text", "read without its relations")
         if not report.wants_labels or record.get(key) in (None, ""):
@@ -52,11 +57,18 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
             marks = [_mark(place, each) for each in record[key]]
             if _may_count_tokens(record, text, [quote for quote, _ in marks]):
                 raise place.error(f"the spans in `{key}` seem to count tokens, and must count the text's characters")
-            yield Entry.labelled(place, *checked_spans(place, text, marks, report), others)
+            text, spans = checked_spans(place, text, marks, report)
+            for span in spans:
+                as_read, longer = (is_whole_words(Quote(span.start, span.end + more, ""), text) for more in (0, 1))
+                gain, count = gain + longer - as_read, count + 1
+            yield Entry.labelled(place, text, spans, others)
+    if 2 * gain > count:
+        remark = "whose spans mostly stop one character short of a word's end: an end must be exclusive"
+        report.count_label(Place(file.path), "file", remark)
 
 
 def _may_count_tokens(record: Record, text: str, quotes: list[Quote]) -> bool:
-    tokens = record.get("tokens")
+    tokens = record.get("tokens") or record.get("words") or record.get("tokenized_text")
     fit_tokens = isinstance(tokens, list) and all(quote.end <= len(tokens) and not quote.words for quote in quotes)
     return fit_tokens and " " in text and 2 * sum(not is_whole_words(quote, text) for quote in quotes) > len(quotes)
 

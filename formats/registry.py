@@ -19,6 +19,8 @@ class Format(NamedTuple):
     spans_files: bool = False  # whether one text's annotations may lie in several files, which are then read as one
 
 
+_ANY_RECORDS = Format("jsonl", lambda file: file.is_json or file.is_table, jsonl.read)
+
 FORMATS = (
     Format("spacy", spacy_docs.recognises, spacy_docs.read),  # first, as it is not text
     Format("brat", brat.recognises, brat.read),
@@ -33,7 +35,7 @@ FORMATS = (
     Format("pyramid", token_json.is_pyramid, token_json.read_pyramid),
     Format("dygie", token_json.is_dygie, token_json.read_dygie),
     Format("label-studio", is_rows, partial(read_spans.read, from_rows)),
-    Format("jsonl", lambda file: file.is_json or file.is_table, jsonl.read),
+    _ANY_RECORDS,
     Format("text", lambda file: True, plain_text.read),
 )
 """A file has the first format that recognises it."""
@@ -43,7 +45,16 @@ _OF_RECORDS = ("jsonl", "json", "csv", "tsv", "parquet", "prodigy", "doccano")
 NAMES = sorted({*_OF_RECORDS, *(each.name for each in FORMATS)})
 
 
-def format_of(file: InputFile) -> Format:
+def format_of(file: InputFile, report: Report) -> Format:
+    """Where no labels are wanted, a record that holds its text is taken as it stands, with all its keys."""
+    found = _told_or_named(file)
+    if report.wants_labels or file.hints.columns or found.name not in ("doccano", "hugging-face"):
+        return found
+    texts = (record.get(file.hints.text_field or "text") for _, record in file.records)
+    return _ANY_RECORDS if all(isinstance(text, str) for text in texts) else found
+
+
+def _told_or_named(file: InputFile) -> Format:
     name = file.hints.format
     if name not in (None, *NAMES):
         raise PyramidError(f"there is no format {name!r:.60}: give --format one of {', '.join(NAMES)}")
@@ -51,7 +62,7 @@ def format_of(file: InputFile) -> Format:
         return next(each for each in FORMATS if each.recognises(file))
     named = [each for each in FORMATS if each.name == name]
     if name == "hugging-face" and jsonl.recognises(file):  # a data set may hold offsets too
-        return next(each for each in FORMATS if each.name == "jsonl")
+        return _ANY_RECORDS
     if file.is_arrow and name in ("brat", "webanno", "pubtator", "conll", "text"):
         raise Place(file.path).error(f"a Parquet or Arrow file is not {name}; leave out --format")
     for each in named:

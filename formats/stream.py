@@ -70,9 +70,9 @@ def _parts(source: BufferedIOBase, path: Path, report: Report, hints: Hints) -> 
     if layout := _layout_of(head := InputFile(path, hints, start)):
         start += layout.rest("".join(head.lines_with_ends[len(layout.header) :]).encode(), source)
     first = InputFile(path, hints, start)
-    if not (layout and (format_ := format_of(first)).read in (plain_text.read, jsonl.read)):
+    if not (layout and (format_ := format_of(first, report)).read in (plain_text.read, jsonl.read)):
         whole = InputFile(path, hints, start + source.read())
-        yield list(format_of(whole).read(whole, report))
+        yield list(format_of(whole, report).read(whole, report))
         return
     yield list(format_.read(first, report))
 
@@ -81,7 +81,7 @@ def _parts(source: BufferedIOBase, path: Path, report: Report, hints: Hints) -> 
         content += layout.rest(content, source)
         if format_.read is plain_text.read and lines < SAMPLE_LINES:  # a slow pipe gave too few to be sure
             start += content
-            if (other := format_of(InputFile(path, hints, start))) != format_:
+            if (other := format_of(InputFile(path, hints, start), report)) != format_:
                 raise Place(path).error(f"it began as plain text, but goes on as {other.name}; give its --format")
         part = InputFile(path, hints, header + content, lines - len(layout.header))
         part.is_json, part.is_table = first.is_json, first.is_table

@@ -74,18 +74,18 @@ class Column:
 def tag_columns(columns: Sequence[Column], place: Place, report: Report) -> list[Column]:
     """Those that hold the tags of entities, by their content."""
     found = [column for column in columns if column.has_tags]
+    bare = [each for each in columns if each.has_bare_labels and 5 * each.filled["O"] >= len(each.cells)]
     if not any(column.labels - {NO_LABEL} for column in found):
-        bare = [each for each in columns if each.has_bare_labels and 5 * each.filled["O"] >= len(each.cells)]
         return [column for column in columns if column in found or column in bare]
     reasons = {column: reason for column in found if (reason := _not_entities(column))}
-    if len(reasons) == len(found):
+    bare = [column for column in bare if column not in found and len(column.cells) > 2]
+    if len(reasons) < len(found):
+        reasons |= dict.fromkeys(bare, "labels without B- and I-; name it with --columns to read it")
+    elif not bare:
         return found
-    for column in columns:
-        if column not in found and column.has_bare_labels and 5 * column.filled["O"] >= len(column.cells) > 2:
-            reasons[column] = "labels without B- and I-; name it with --columns to read it"
     for reason in reasons.values():
         report.count_label(place, "column", f"left out: {reason}")
-    return [column for column in found if column not in reasons]
+    return [column for column in found + bare if column not in reasons]
 
 
 def _not_entities(column: Column) -> str | None:

@@ -13,7 +13,10 @@ _has_labelled_offsets = re.compile(
     r"""(?=.*\[\s*\{)(?=.*["'](start|begin|offset))(?=.*["'](label|type|tag))""", re.DOTALL
 ).match
 _has_markup = re.compile(
-    r"\S[/|][BI]-\w|\S[/|]O\s+\S+[/|]O\b|<(ENAMEX|START:|cons )|<([A-Z_]{3,})>.{1,200}</\2>|\[[^\[\]]+\]\([A-Za-z_]+\)"
+    r"\S[/|_][BI]-\w|\S[/|_]O\s+\S+[/|_](O|[A-Z]{3,})\b"  # Oslo/B-LOC
+    r"|\bO [BI]-[A-Za-z]|\b[BI]-[A-Za-z]\S{0,40} (O|I-\S+)(\s|$)|^\d+,\d+ \S+\|\d+,\d+ "  # a sentence's tags or offsets
+    r"|<(ENAMEX|START:|cons |annotation\b)|<(?P<tag>[A-Z_]{3,}|person|location|organi[sz]ation)>.{1,200}</(?P=tag)>"
+    r"|\[[^\[\]]+\]\([A-Za-z_]+\)|\[(PER|LOC|ORG)[A-Z]* [^\[\]]+\]"
 ).search
 _is_a_code = re.compile(r"[A-Z\d][A-Z\d_-]*|[(\w]*\*\)*|[_-]").fullmatch
 
@@ -28,7 +31,7 @@ def check_record(place: Place, record: Record, report: Report) -> None:
         if (_has_offsets if names_labels else _has_labelled_offsets)(written[:300]):
             cure = "write a `text` and its `spans`, each with `start`, `end` and `label`"
             raise place.error(f"{key!r:.60} seems to hold labels, in a form that is not read; {cure}")
-        if names_labels and "spans" not in record:
+        if (names_labels or key in ("end", "end_offset")) and "spans" not in record:
             report.count(place, "text", f"with {key!r:.60}, which marks no spans")
 
 

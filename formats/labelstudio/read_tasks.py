@@ -1,6 +1,7 @@
 """The shapes in which Label Studio exports tasks, each read as tasks with the annotations that count."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from ..entries import Place, Record, Records, Report
 from ..input_file import InputFile
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
+_is_in_thousands = re.compile(r"\d{1,3}([,.'’\s])\d{3}(\1\d{3})*((?!\1)[,.]\d+)?").fullmatch
 
 
 class _Annotation(messages.Annotation):
@@ -149,9 +151,15 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
 
 
 def seconds_in(cell: Any) -> float | None:
-    """Zero if a spreadsheet has made it into something else, as it still shows that a person worked."""
+    """Zero if a spreadsheet has made it into something else, as it still shows that a person worked.
+
+    A lone comma or point marks decimals. Several are what a spreadsheet made of a point that it did not know.
+    """
+    written = str(cell).strip()
+    if (grouped := _is_in_thousands(written)) and (grouped[3] or grouped[1] not in ",."):
+        written = written.replace(grouped[1], "")
     try:
-        seconds = float(str(cell).replace(",", ".")) if cell else None
+        seconds = float(written.replace(",", ".")) if cell else None
     except ValueError:
         return 0
     return seconds if seconds is None or 0 <= seconds < math.inf else 0

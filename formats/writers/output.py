@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...model.errors import PyramidError
-from ..entries import Entry, Report
+from .. import files
+from ..entries import Entry, Place, Report
 from . import fitting
 from .corpus import Content, Corpus
 from .registry import WRITERS
@@ -44,7 +45,7 @@ class Output:
         self, entries: Sequence[Entry], report: Report, parts: Sequence[str] = (), sources: Iterable[Path] = ()
     ) -> list[Written]:
         """`parts` has each entry's part of the split. `sources` are files that must not be replaced."""
-        writer, paths, chosen = WRITERS[self.format], self._paths(), self._chosen(entries, report)
+        writer, paths, chosen = WRITERS[self.format], self._paths(entries, report), self._chosen(entries, report)
         entries = [entries[index] for index in chosen]
         if not writer.exact:
             entries = [fitting.fitted(entry, report) for entry in entries]
@@ -59,12 +60,18 @@ class Output:
         save({each.path: each.content for each in written if each.path}, sources)
         return written
 
-    def _paths(self) -> dict[str, Path | None]:
-        """By part. One with no share is not written, but for emptying what an earlier split left."""
+    def _paths(self, entries: Sequence[Entry], report: Report) -> dict[str, Path | None]:
+        """By part. One with no share is not written, but for emptying what an earlier split of these texts left."""
         if not (self.path and self.shares):
             return {"": self.path}
-        paths = {name: self.path / f"{name}{WRITERS[self.format].suffix}" for name in Shares._fields}
-        return {name: path for name, path in paths.items() if getattr(self.shares, name) or path.exists()}
+        paths: dict[str, Path | None] = {}
+        for name, share in self.shares._asdict().items():
+            path = self.path / f"{name}{WRITERS[self.format].suffix}"
+            if not share and path.exists() and _holds_other_texts(path, entries):
+                report.count(Place(path), "part", "without a share left as it was: it holds other texts")
+            elif share or path.exists():
+                paths[name] = path
+        return paths
 
     def _chosen(self, entries: Sequence[Entry], report: Report) -> list[int]:
         """Most formats cannot tell a text that nobody labelled from one that has no entities."""
@@ -79,3 +86,13 @@ class Output:
         if not labelled and unlabelled == "never":
             raise PyramidError("; ".join([f"no labelled text to write as {self.format}", *report.warnings]))
         return labelled or list(range(len(entries)))
+
+
+def _holds_other_texts(path: Path, entries: Sequence[Entry]) -> bool:
+    """Spacing does not count, as CoNLL does not keep it."""
+    try:
+        held = files.read([path], Report(wants_labels=False))
+    except PyramidError:
+        return True
+    old, new = ({"".join(entry.record["text"].split()) for entry in each} for each in (held, entries))
+    return not old <= new

@@ -1,5 +1,6 @@
 """Putting what a writer gives on disk. No file is left half written, and none is deleted."""
 
+import shutil
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -24,7 +25,9 @@ def save(contents: Mapping[Path, Content], sources: Iterable[Path] = ()) -> None
             continue
         check_path(path, is_folder=True)
         files |= {path / name: each for name, each in content.items()}
-        if stale := sorted(each.name for each in path.glob("*.ann") if each.name not in content):
+        stale = sorted(each.name for each in path.glob("*.ann") if each.name not in content)
+        stale += sorted(each.name for each in path.glob("*.txt") if _would_change(each, content))
+        if stale:
             raise PyramidError(f"{path} holds other texts, such as {stale[0]}: empty it, or name another folder")
     read = {path.resolve() for path in sources}
     for path in files:
@@ -36,6 +39,10 @@ def save(contents: Mapping[Path, Content], sources: Iterable[Path] = ()) -> None
         _replace(path, content)
 
 
+def _would_change(file: Path, contents: Mapping[str, bytes]) -> bool:
+    return file.name in contents and file.is_file() and file.read_bytes() != contents[file.name]
+
+
 def _replace(path: Path, content: bytes) -> None:
     if path.exists() and not path.is_file():  # a pipe or a device
         path.write_bytes(content)
@@ -45,6 +52,8 @@ def _replace(path: Path, content: bytes) -> None:
     aside = path.with_name(f".{uuid.uuid4().hex}")
     try:
         aside.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, aside)
         aside.replace(path)
     except OSError as error:
         raise PyramidError(f"cannot write {path}: {error.strerror}") from None

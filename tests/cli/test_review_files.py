@@ -70,3 +70,18 @@ def test_too_little_to_review_is_refused(tmp_path):
         invoke("review", corpus.write_jsonl(tmp_path / "few.jsonl", [ROME] * 30))
     with pytest.raises(PyramidError, match="give either files or --project"):
         invoke("review")
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"),
+    [
+        *((each, 1234.5) for each in ("1,234.5", "1.234,5", "1 234,5", "1\u202f234,5", "1'234.5")),
+        ("1 234", 1234),
+        ("1.234", 1.234),
+        ("12.345.678", None),  # was 12.345678, or 123.45678
+        ("#VALUE!", None),
+    ],
+)
+def test_time_is_read_with_thousands_separators_or_else_is_unknown(tmp_path, written, seconds):
+    (path := tmp_path / "rows.jsonl").write_text(json.dumps({"text": "Rome", "spans": [], "lead_time": written}))
+    assert read(path)[1][0][-1] == seconds

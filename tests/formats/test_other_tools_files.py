@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from pyramid_ner.formats import files
+from pyramid_ner.formats.entries import Report
 from pyramid_ner.model import PyramidError
 
 TEXT = "Ada left Oslo."
@@ -216,3 +218,43 @@ def test_missing_library_is_named_with_its_extra(save, read, monkeypatch, name, 
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(PyramidError, match=rf"with its extra, '\.\[{extra}\]'"):
         read(save(name, "x"))
+
+
+@pytest.mark.parametrize(
+    "others",
+    [{"labels": [], "relations": ["x"]}, {"entities": [SPAN]}, {"tokens": ["ada", "left"], "tags": ["news", "no"]}],
+)
+def test_text_to_tag_keeps_keys_that_look_like_another_tools_labels(save, others):
+    (entry,) = files.read([save("a.jsonl", row := {"text": TEXT} | others)], Report(wants_labels=False))
+    assert entry.record == row
+
+
+def test_inclusive_ends_are_warned_of(save, read, report):
+    read(save("a.jsonl", {"text": TEXT, "entities": [[0, 2, "PER"], [9, 12, "LOC"]]}))
+    assert "an end must be exclusive" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ({"text": "Ada Berg left", "tokenized_text": TOKENS["tokens"], "ner": [[0, 1, "PER"]]}, "count tokens"),
+        ({"text": "Ada left", "entities": [], "ner_tags": ["B-PER", "O"]}, "'ner_tags' seems to hold labels"),
+        ("Ada_B-PER left_O", "labels inside its lines"),
+        ("Ada/PERSON left/O Oslo/LOCATION", "labels inside its lines"),
+        ("[PER Ada] left", "labels inside its lines"),
+        ("<person>Ada</person> left", "labels inside its lines"),
+        ("Ada left Oslo\nB-PER O B-LOC\n\nIt ran\nO O", "labels inside its lines"),
+        ("start,end,type,text,id,annotator,lead_time\n0,3,PER,Ada left,1,1,1", "'end', which marks no spans"),
+    ],
+)
+def test_labels_that_are_not_understood_are_named(save, read, content, cause):
+    with pytest.raises(PyramidError, match=cause):
+        read(save("a.txt", content))
+
+
+def test_sentences_tags_may_stand_between_commas(save, read):
+    assert read(save("a.csv", 'text,word_labels\nAda Berg left,"B-PER,I-PER,O"')) == ADA_BERG
+
+
+def test_bare_labels_count_before_phrase_chunks(save, read):
+    assert read(save("a.conll", "Ada B-NP PER\nBerg I-NP PER\nleft B-VP O\n\n. O O")) == [*ADA_BERG, (".", [])]

@@ -24,6 +24,7 @@ STREAMED = {
     "windows.txt": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
     "late.txt": "\n" * 3000 + LINES + '{"text": "a line that looks like JSON"}\n' * 60 + "no end",
     "objects.jsonl": OBJECTS,
+    "doccano.jsonl": OBJECTS.replace("}", ', "label": [[0, 4, "X"]]}'),
     "objects": OBJECTS + "\n" * 3000 + "\ufeff" + OBJECTS.replace("\n", "\r\n"),
     "spread.json": OBJECTS + json.dumps({"text": "Rome", "tags": [{"a": 1}] * 300}, indent=2) + "\n" + OBJECTS,
     "rows.csv": ROWS,

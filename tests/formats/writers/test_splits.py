@@ -110,3 +110,9 @@ def test_export_groups_by_the_tasks_data_and_puts_the_test_set_in_test(backend, 
     assert export() == before | {f"Text {number + step}": "test" for step in range(3)}
     with pytest.raises(PyramidError, match="choose one of patient, task, text"):
         export("doc")
+
+
+def test_part_without_a_share_keeps_texts_from_elsewhere(split, save):
+    save("out/dev.jsonl", '{"text": "Our own", "spans": []}')
+    assert ("Our own", "dev") in split(rows(100), shares="80/0/20")
+    assert "1 part without a share left as it was" in split.done.stderr

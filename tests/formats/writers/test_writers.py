@@ -148,3 +148,24 @@ def test_python_writes_documents_and_warns_of_losses(tmp_path):
         write([Document("Rome", (Span(0, 9, "LOC"),))], path, "jsonl")
     with pytest.raises(PyramidError, match="choose one of jsonl, label-studio"):
         write(documents, path, "xml")
+
+
+def test_text_of_a_brat_pair_is_not_replaced(save):
+    text, annotations = save("a.txt", "Rome"), save("a.ann", "T1\tLOC 0 4\tRome")
+    for named in (text, annotations, "."):
+        with pytest.raises(PyramidError, match="one of the files to read"):
+            invoke("convert", named, "--to", "conll", "--out", text)
+
+
+def test_brat_replaces_only_the_annotations_of_the_same_texts(convert):
+    convert([line("Rome")], "brat", "--out", "out")
+    convert([line("Rome", (0, 4, "LOC")), BANK], "brat", "--out", "out")
+    with pytest.raises(PyramidError, match=r"holds other texts, such as 000001\.txt"):
+        convert([line("Oslo"), BANK], "brat", "--out", "out")
+    assert Path("out/000001.ann").read_text() == "T1\tLOC 0 4\tRome\n"
+
+
+def test_replaced_file_stays_private(convert, save):
+    (path := save("a.conll", "")).chmod(0o600)
+    convert([BANK], "conll", "--out", path)
+    assert path.stat().st_size and path.stat().st_mode & 0o777 == 0o600
