@@ -39,7 +39,10 @@ def recognises(file: InputFile) -> bool:
         return False
     if file.hints.columns:
         return True
-    columns = _columns(rows, header)
+    columns, names = _columns(rows, header), header or [name for row in rows[:1] for name in names_in(row.cells)]
+    worded = [column for name, column in zip(names, columns, strict=False) if is_word_name(name)]
+    if "text" in names and worded and all(_share(column, lambda cell: " " in cell) >= 0.5 for column in worded):
+        return False  # a table of texts, whatever its other columns hold
     tagged = [each for each in columns if each.has_tags and (2 * each.filled.total() > len(rows) or not by_spaces)]
     is_regular = len({len(row.cells) for row in rows}) == 1
     for column in tagged:
@@ -50,7 +53,7 @@ def recognises(file: InputFile) -> bool:
     # What follows is weaker evidence, which prose and tables of texts may show by chance.
     if not rows:
         return bool(header) and not by_spaces and "text" not in header
-    if "text" in (header or names_in(rows[0].cells)) or _most(rows, lambda cell: " " in cell):
+    if "text" in names or _most(rows, lambda cell: " " in cell):
         return False
     if header and not by_spaces:
         return True

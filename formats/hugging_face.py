@@ -1,5 +1,6 @@
 """Hugging Face's token format: a list of `tokens`, and beside it a list of tags for each nesting level."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -14,11 +15,12 @@ from .tags import Column
 NAME_FILES = "dataset_info.json", "label.json"  # either gives the names of numbered tags
 
 _TOKEN_KEYS = "tokens", "words", "token", "sentence", "text"
+_is_tag_sequence = re.compile(r"(O|[BI]-[^\s,]+)((, ?| )(O|[BI]-[^\s,]+))*").fullmatch
 
 
 def recognises(file: InputFile) -> bool:
     tokens_key = _tokens_key(file)
-    if not tokens_key:
+    if not tokens_key or (not file.hints.columns and any(_is_pyramids(record) for _, record in file.records)):
         return False
     lists = _lists(file, tokens_key)
     if isinstance(file.first[tokens_key], str):  # a text may well have `tags` of another kind
@@ -26,6 +28,14 @@ def recognises(file: InputFile) -> bool:
     return bool(lists and file.hints.columns) or any(
         _names_tags(key) or _column(file, key, {}).has_tags for key in lists
     )
+
+
+def _is_pyramids(record: Record) -> bool:
+    """Its entities may nest, so they count before any tags beside them."""
+    match record.get("entities"):
+        case [{"entity_type": _, "span": _}, *_]:
+            return True
+    return False
 
 
 def read(file: InputFile, report: Report) -> Iterator[Entry]:
@@ -37,7 +47,7 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
     keys = [level.name for level in levels]
     for (place, record), tokens in zip(file.records, sentences, strict=True):
         for key in keys:
-            if not isinstance(record.get(key), list) or len(record[key]) != len(tokens):
+            if len(_listed(record, key)) != len(tokens):
                 raise place.error(f"`{key}` does not have a tag for each of the {len(tokens)} tokens")
     ranges = [range(*pair) for pair in pairwise([0, *accumulate(map(len, sentences))])]
     places = [place for (place, _), tokens in zip(file.records, sentences, strict=True) for _ in tokens]
@@ -72,13 +82,21 @@ def _is_flat(value: Any, kind: type | tuple[type, ...]) -> bool:
     return isinstance(value, list) and all(isinstance(each, kind) for each in value)
 
 
+def _listed(record: Record, key: str) -> list[Any]:
+    """The list under a key, or the tags that a table has in one cell."""
+    value = record.get(key)
+    if isinstance(value, str) and tags.is_tag_name(key) and _is_tag_sequence(value):
+        return value.replace(",", " ").split()
+    return value if isinstance(value, list) else []
+
+
 def _lists(file: InputFile, tokens_key: str) -> list[str]:
     """The keys whose lists could be tags: of texts, of numbers, or of a list of texts for each token."""
     first = next((record for _, record in file.records if record.get(tokens_key)), file.first)
     return [
         key
-        for key, value in first.items()
-        if key != tokens_key and value and isinstance(value, list)
+        for key in first
+        if key != tokens_key and (value := _listed(first, key))
         if all(isinstance(each, str | int) or _is_flat(each, str) for each in value)
     ]
 
@@ -88,7 +106,7 @@ def _names_tags(key: str) -> bool:
 
 
 def _column(file: InputFile, key: str, names: dict[str, str]) -> Column:
-    values = (each for _, record in file.records if isinstance(record.get(key), list) for each in record[key])
+    values = (each for _, record in file.records for each in _listed(record, key))
     cells = ("|".join(map(str, each)) or "O" if isinstance(each, list) else str(each) for each in values)
     return Column(key, [names.get(cell, cell) for cell in cells])
 

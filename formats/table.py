@@ -23,7 +23,6 @@ _LIST_COLUMNS = {"tokens", "words", "annotations", "spans"}
 _is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
 _is_span_list = re.compile(r"""\s*\[\s*\{.*["']start(_offset)?["']""", re.DOTALL).match
 _is_triple_list = re.compile(r"""\s*\[\s*[\[(]\s*\d+,\s*\d+,\s*["']""").match
-_is_tag_sequence = re.compile(r"(O|[BI]-[^\s,]+)((, ?| )(O|[BI]-[^\s,]+))*").fullmatch
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 _is_flat_list = re.compile(rf"\[(?:(?:{_STRING.pattern}|\d+)[\s,]*+)++\]").fullmatch
 
@@ -109,8 +108,6 @@ def _value(place: Place, name: str, cell: str) -> Any:
         try:  # as pandas writes lists, and as NumPy does, without commas
             if _is_triple_list(cell):
                 return [list(each) for each in ast.literal_eval(cell.strip())]
-            if is_tag_name(name) and _is_tag_sequence(cell):
-                return cell.replace(",", " ").split()
             if _is_flat_list(cell):
                 return [ast.literal_eval(each) for each in re.findall(rf"{_STRING.pattern}|\d+", cell)]
         except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):

@@ -51,7 +51,8 @@ class Column:
 
     def __init__(self, name: str, cells: Sequence[str]) -> None:
         self.name = name
-        if any(map(_IN_FEATURES.search, set(cells))):
+        kinds = set(cells) - BLANKS
+        if any(map(_IN_FEATURES.search, kinds)) and 2 * sum("=" in cell for cell in kinds) > len(kinds):
             cells = [cell if _IN_FEATURES.search(cell) else "O" for cell in cells]
         self.cells = cells
         self.filled = Counter(cell for cell in cells if cell not in BLANKS)

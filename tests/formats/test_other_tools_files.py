@@ -67,7 +67,7 @@ def test_doccano_text_without_entities_may_come_first(save, read):
         ({"text": TEXT, "annotations": [{"label": 2, "start_offset": 0, "end_offset": 3}]}, "label 2 is not a name"),
         ({"text": TEXT, "label": {"PER": {"Ada": [[0, 2]]}}}, "'label' seems to hold labels"),
         ({"text": TEXT, "marks": [{"type": "PER", "offsets": [0, 3]}]}, "'marks' seems to hold labels"),
-        ({"text": TEXT, "tags": "B-PER O O"}, "'tags' seems to hold labels"),
+        ({"text": TEXT, "tags": "B-PER|O|O"}, "'tags' seems to hold labels"),
         ({"text": TEXT, "label": "news"}, "1 text with 'label', which marks no spans"),
         ({"text": TEXT, "label": [[0, 30, "PER"]]}, "span 0-30 ends past the text"),
         ({"body": TEXT, "spans": [SPAN]}, "give --text-field one of body, spans"),
@@ -252,9 +252,25 @@ def test_labels_that_are_not_understood_are_named(save, read, content, cause):
         read(save("a.txt", content))
 
 
-def test_sentences_tags_may_stand_between_commas(save, read):
+def test_sentences_tags_may_stand_in_one_cell(save, read):
     assert read(save("a.csv", 'text,word_labels\nAda Berg left,"B-PER,I-PER,O"')) == ADA_BERG
+    assert read(save("a.json", {"text": TEXT, "tags": "B-PER O O"})) == ADA
 
 
 def test_bare_labels_count_before_phrase_chunks(save, read):
     assert read(save("a.conll", "Ada B-NP PER\nBerg I-NP PER\nleft B-VP O\n\n. O O")) == [*ADA_BERG, (".", [])]
+
+
+def test_cell_that_looks_like_a_tag_passes_through(save):
+    entries = files.read([save("a.csv", "text,label\nAda left,O\nBo ran,B-side\nCy sat,A")], Report(wants_labels=False))
+    assert [entry.record["label"] for entry in entries] == ["O", "B-side", "A"]
+
+
+def test_nested_entities_count_before_the_tags_beside_them(save, read):
+    entities = [{"entity_type": "PER", "span": [0, end]} for end in (1, 2)]
+    path = save("a.json", TOKENS | {"ner_tags": ["B-PER", "I-PER", "O"], "entities": entities})
+    assert read(path) == [("Ada Berg left", [("Ada", "PER"), ("Ada Berg", "PER")])]
+
+
+def test_word_that_looks_like_a_feature_is_a_word(save, read):
+    assert read(save("a.conll", "Ada B-PER\nset O\nname=b-day O")) == [("Ada set name=b-day", [("Ada", "PER")])]
