@@ -67,7 +67,7 @@ def test_doccano_text_without_entities_may_come_first(save, read):
         ({"text": TEXT, "annotations": [{"label": 2, "start_offset": 0, "end_offset": 3}]}, "label 2 is not a name"),
         ({"text": TEXT, "label": {"PER": {"Ada": [[0, 2]]}}}, "'label' seems to hold labels"),
         ({"text": TEXT, "marks": [{"type": "PER", "offsets": [0, 3]}]}, "'marks' seems to hold labels"),
-        ({"text": TEXT, "tags": "B-PER|O|O"}, "'tags' seems to hold labels"),
+        ({"text": TEXT, "tags": "O|B-PER|O"}, "'tags' seems to hold labels"),
         ({"text": TEXT, "label": "news"}, "1 text with 'label', which marks no spans"),
         ({"text": TEXT, "label": [[0, 30, "PER"]]}, "span 0-30 ends past the text"),
         ({"body": TEXT, "spans": [SPAN]}, "give --text-field one of body, spans"),
