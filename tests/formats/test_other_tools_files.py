@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from pyramid_ner.formats import files
+from pyramid_ner.formats.entries import Report
 from pyramid_ner.model import PyramidError
 
 TEXT = "Ada left Oslo."
@@ -65,7 +67,7 @@ def test_doccano_text_without_entities_may_come_first(save, read):
         ({"text": TEXT, "annotations": [{"label": 2, "start_offset": 0, "end_offset": 3}]}, "label 2 is not a name"),
         ({"text": TEXT, "label": {"PER": {"Ada": [[0, 2]]}}}, "'label' seems to hold labels"),
         ({"text": TEXT, "marks": [{"type": "PER", "offsets": [0, 3]}]}, "'marks' seems to hold labels"),
-        ({"text": TEXT, "tags": "B-PER O O"}, "'tags' seems to hold labels"),
+        ({"text": TEXT, "tags": "O|B-PER|O"}, "'tags' seems to hold labels"),
         ({"text": TEXT, "label": "news"}, "1 text with 'label', which marks no spans"),
         ({"text": TEXT, "label": [[0, 30, "PER"]]}, "span 0-30 ends past the text"),
         ({"body": TEXT, "spans": [SPAN]}, "give --text-field one of body, spans"),
@@ -216,3 +218,59 @@ def test_missing_library_is_named_with_its_extra(save, read, monkeypatch, name, 
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(PyramidError, match=rf"with its extra, '\.\[{extra}\]'"):
         read(save(name, "x"))
+
+
+@pytest.mark.parametrize(
+    "others",
+    [{"labels": [], "relations": ["x"]}, {"entities": [SPAN]}, {"tokens": ["ada", "left"], "tags": ["news", "no"]}],
+)
+def test_text_to_tag_keeps_keys_that_look_like_another_tools_labels(save, others):
+    (entry,) = files.read([save("a.jsonl", row := {"text": TEXT} | others)], Report(wants_labels=False))
+    assert entry.record == row
+
+
+def test_inclusive_ends_are_warned_of(save, read, report):
+    read(save("a.jsonl", {"text": TEXT, "entities": [[0, 2, "PER"], [9, 12, "LOC"]]}))
+    assert "an end must be exclusive" in report.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ({"text": "Ada Berg left", "tokenized_text": TOKENS["tokens"], "ner": [[0, 1, "PER"]]}, "count tokens"),
+        ({"text": "Ada left", "entities": [], "ner_tags": ["B-PER", "O"]}, "'ner_tags' seems to hold labels"),
+        ("Ada_B-PER left_O", "labels inside its lines"),
+        ("Ada/PERSON left/O Oslo/LOCATION", "labels inside its lines"),
+        ("[PER Ada] left", "labels inside its lines"),
+        ("<person>Ada</person> left", "labels inside its lines"),
+        ("Ada left Oslo\nB-PER O B-LOC\n\nIt ran\nO O", "labels inside its lines"),
+        ("start,end,type,text,id,annotator,lead_time\n0,3,PER,Ada left,1,1,1", "'end', which marks no spans"),
+    ],
+)
+def test_labels_that_are_not_understood_are_named(save, read, content, cause):
+    with pytest.raises(PyramidError, match=cause):
+        read(save("a.txt", content))
+
+
+def test_sentences_tags_may_stand_in_one_cell(save, read):
+    assert read(save("a.csv", 'text,word_labels\nAda Berg left,"B-PER,I-PER,O"')) == ADA_BERG
+    assert read(save("a.json", {"text": TEXT, "tags": "B-PER O O"})) == ADA
+
+
+def test_bare_labels_count_before_phrase_chunks(save, read):
+    assert read(save("a.conll", "Ada B-NP PER\nBerg I-NP PER\nleft B-VP O\n\n. O O")) == [*ADA_BERG, (".", [])]
+
+
+def test_cell_that_looks_like_a_tag_passes_through(save):
+    entries = files.read([save("a.csv", "text,label\nAda left,O\nBo ran,B-side\nCy sat,A")], Report(wants_labels=False))
+    assert [entry.record["label"] for entry in entries] == ["O", "B-side", "A"]
+
+
+def test_nested_entities_count_before_the_tags_beside_them(save, read):
+    entities = [{"entity_type": "PER", "span": [0, end]} for end in (1, 2)]
+    path = save("a.json", TOKENS | {"ner_tags": ["B-PER", "I-PER", "O"], "entities": entities})
+    assert read(path) == [("Ada Berg left", [("Ada", "PER"), ("Ada Berg", "PER")])]
+
+
+def test_word_that_looks_like_a_feature_is_a_word(save, read):
+    assert read(save("a.conll", "Ada B-PER\nset O\nname=b-day O")) == [("Ada set name=b-day", [("Ada", "PER")])]
