@@ -133,8 +133,9 @@ def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]], gold
         gold, predicted = each["gold"], each["predicted"]
         counts = {"precision": predicted, "recall": gold, "f1": gold + predicted}
         figures = [f"{each[key]:.3f}" if count else "-" for key, count in counts.items()]
-        cells.append([name, *figures, gold, predicted, _interval(each) if counts["f1"] else "-"])
-    print_table([heading, "Precision", "Recall", "F1", gold_heading, "Predicted", "F1's 95% interval"], cells)
+        within = "{:.2f}-{:.2f}".format(*each["f1_interval"]) if counts["f1"] else "-"
+        cells.append([name, *figures, gold, predicted, within])
+    print_table([heading, "Precision", "Recall", "F1", gold_heading, "Predicted", "F1 within"], cells)
 
 
 def _interval(figures: dict[str, Any]) -> str:

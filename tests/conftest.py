@@ -28,6 +28,7 @@ from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import train
 from pyramid_ner.workers.runner import Runner
 from tests import corpus, messages
+from tests.commands import WITHOUT_REVIEWS
 from tests.encoders import make_encoder
 
 torch.set_num_threads(1)
@@ -35,9 +36,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests s
 for name in list(os.environ):
     if name.startswith(("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")):
         del os.environ[name]
-os.environ["PYRAMID_JOBS"] = (
-    "sync,train,rank,fill,no-review"  # a review takes six trainings, so only its own tests ask for it
-)
+os.environ |= WITHOUT_REVIEWS
 ALL_JOBS = ",".join(JobKind)
 
 

@@ -29,7 +29,7 @@ def test_train_evaluate_and_predict(tmp_path, file, preset_file):
     (tmp_path / "a.conll").write_text("We O\nflew O\nto O\nRome B-Place\nlast B-Time\nweek I-Time\n. O\n")
     rows = [" ".join(line.split()) for line in output("evaluate", model, tmp_path / "a.conll").splitlines()]
     wanted = "Place 1.000 1.000 1.000 1 1", "2 - 0.000 0.000 1 0", "flat 1.000 0.500 0.667 2 1"
-    assert {f"{figures} 0.000 to 1.000" for figures in wanted} <= set(rows) or print(rows)
+    assert {f"{figures} 0.00-1.00" for figures in wanted} <= set(rows)
 
     (tmp_path / "a.txt").write_text("We flew to Rome last week.\n")
     (span,) = json.loads(output("predict", model, tmp_path / "a.txt"))["spans"]

@@ -7,7 +7,7 @@ from demo import servers
 from demo.project import LABELLED, create_project, samples, unmark
 from tests import messages
 from tests.browser import draw, gold, photograph, shown, submit
-from tests.commands import settled
+from tests.commands import WITHOUT_REVIEWS, settled
 from tests.needs import program
 
 pytestmark = pytest.mark.label_studio
@@ -23,7 +23,7 @@ def test_annotator_connects_corrects_retrains_and_gets_newer_suggestions(page, s
     known = samples()[:LABELLED]
     project = create_project(studio, "Nested entities", [*known, ACCEPTED, CORRECTED, NEXT], len(known))
     key, pages = studio.project(project).key, f"{site.url}/projects/{project}"
-    variables = {"LABEL_STUDIO_URL": site.url, "LABEL_STUDIO_API_KEY": login.token}
+    variables = {"LABEL_STUDIO_URL": site.url, "LABEL_STUDIO_API_KEY": login.token} | WITHOUT_REVIEWS
     with servers.backend(tmp_path / "data", servers.free_port(), variables=variables) as backend:
         backend.wait_until_up()
         page.goto(f"{pages}/settings/ml")

@@ -17,7 +17,7 @@ from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.web.server import bind, run
 from pyramid_ner.cli import tether
 from tests import corpus, messages
-from tests.commands import post, refusal, settled
+from tests.commands import WITHOUT_REVIEWS, post, refusal, settled
 from tests.needs import eventually, program
 
 
@@ -26,7 +26,7 @@ def serve(tmp_path, preset_file):
     @contextmanager
     def start(*flags, **variables):
         flags = ["--preset", str(preset_file), *flags]
-        with servers.backend(tmp_path / "data", servers.free_port(), flags, variables) as server:
+        with servers.backend(tmp_path / "data", servers.free_port(), flags, WITHOUT_REVIEWS | variables) as server:
             (web,) = psutil.Process(server.wait_until_up().process.pid).children()
             yield server, web
 
