@@ -100,18 +100,15 @@ def _read(xml: str) -> tuple[Config, tuple[str, ...]]:
     marking = [tag for tag in tags if tag.kind in LABEL_KINDS or (tag.kind == TAXONOMY and tag.is_on("labeling"))]
     if sum(_count(tag, "label") * len(tag.targets) for tag in marking) > limits.LABELS:
         raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
-    controls_of, unserved, served = defaultdict(list), [], set(marking)
-    for control, name in ((tag, name) for tag in marking for name in tag.targets):
+    describing = [tag for tag in tags if tag.kind in ATTRIBUTE_KINDS and tag.is_on("perRegion")]
+    relations, marks = [tag for tag in tags if tag.kind == "relations"][:1], set(marking)
+    controls_of, attributes_of, unserved = defaultdict(list), defaultdict(list), []
+    served = dict.fromkeys([*marking, *describing, *relations])
+    for control, name in ((tag, name) for tag in served if tag not in relations for name in tag.targets):
         if fault := _fault(control, objects.get(name)):
             unserved.append(f"{control} is not served, as {fault}")
-        else:
+        elif control in marks:
             controls_of[name].append(control)
-    attributes_of, relations = defaultdict(list), [tag for tag in tags if tag.kind == "relations"][:1]
-    describing = [tag for tag in tags if tag.kind in ATTRIBUTE_KINDS and tag.is_on("perRegion") and tag not in served]
-    served.update(describing, relations)
-    for control, name in ((tag, name) for tag in describing for name in tag.targets):
-        if fault := _fault(control, objects.get(name)):
-            unserved.append(f"{control} is not served, as {fault}")
         else:
             attributes_of[name].append(_attribute(control))
     config = tuple(

@@ -1,5 +1,6 @@
 """Relations between regions, and the per-region choices that are their attributes, in configs and in results."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ...model.text import Attribute, Detail, Relation, Span
-from ...model.text.spans import attribute_kind, relation_kind
+from ...model.text.spans import attribute_kind, relation_kind, sort_of
 from .labels import Label, LabelControl
 from .results import PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
 
@@ -50,12 +51,40 @@ class AttributeControl:
         """Label Studio writes the alias, but older results may hold the value."""
         return self.by_value | {each.written: each for each in reversed(self.values)}
 
+    def value(self, written: str, rename: Callable[[str], str], offered: Mapping[str, str]) -> Label | None:
+        """The one that a result means. `offered` are the `kinds_on_offer` when it was made."""
+        today, start = self.by_written.get(written), attribute_kind(self.control.name, "")
+        old = offered.get(start + written, today.value if today else written).removeprefix(start)
+        return self.by_value.get(rename(old)) or self.by_value.get(old) or today
+
 
 def kinds_on_offer(config: "Config") -> dict[str, str]:
     """Each listed kind of detail as results write it, with its own name."""
     values = (value for tag in config for control in tag.attributes for value in control.values)
     kinds = {relation_kind(label): relation_kind(label) for tag in config for label in tag.relations.labels}
     return kinds | {attribute_kind(each.tag, each.written): attribute_kind(each.tag, each.value) for each in values}
+
+
+def can_choose(config: "Config", name: str) -> bool:
+    """Whether it is a relation's label or an attribute's value, or a task may bring it as one."""
+    attributes = (each.control.field or name in each.by_value for tag in config for each in tag.attributes)
+    return any(attributes) or any(name in tag.relations.labels for tag in config)
+
+
+def current_kind(config: "Config", kind: str, rename: Callable[[str], str]) -> str:
+    """Today's name for a kind of detail, which may be written with an alias, an old label or a repeater's index."""
+    start, _, written = kind.partition(": " if sort_of(kind) == "relation" else " = ")
+    for tag in config:
+        if start == "relation" and rename(written) in tag.relations.labels:
+            return relation_kind(rename(written))
+        for each in tag.attributes:
+            pattern = re.escape(f"attribute: {each.control.name}")
+            for repeater in tag.repeaters:
+                pattern = pattern.replace(re.escape(repeater.flag), "[0-9]+")
+            if start == f"attribute: {each.control.name}" or re.fullmatch(pattern, start):
+                value = each.value(written, rename, {})
+                return attribute_kind(each.control.name, value.value if value else written)
+    return kind
 
 
 def relations_in(results: Iterable[Any]) -> Iterator[tuple[str, str, str]]:
@@ -101,26 +130,36 @@ def written_details(results: Sequence[Any]) -> list[tuple[Any, ...]]:
     return [(kind, *(field for id_ in ids for field in found[id_])) for kind, ids in details]
 
 
+def relations_of(results: Sequence[Any], to_name: str) -> Iterator[tuple[str, str, str]]:
+    """Those that one text answers for: it has their head, or else their tail if no text has the head."""
+    relations = list(relations_in(results))
+    texts = {str(each.get("id")): each.get("to_name") for each in labelling(results)} if relations else {}
+    return (each for each in relations if texts.get(each[0], texts.get(each[1])) == to_name)
+
+
 def read_details(
-    shown: "TextObject", results: Sequence[Any], marked: Iterable["Marked"], rename: Callable[[str], str] = str
+    shown: "TextObject",
+    results: Sequence[Any],
+    marked: Iterable["Marked"],
+    rename: Callable[[str], str] = str,
+    offered: Mapping[str, str] | None = None,
 ) -> tuple[list[Detail], Counter[str]]:
     """Those of the spans `marked` on a text; and those that could not be read, counted by reason."""
     spans, tag = first_of_each(marked), shown.tag
     details, left_out = list[Detail](), Counter[str]()
-    for head, tail, written in (each for each in relations_in(results) if each[0] in spans):
-        label = written if written in ("", *tag.relations.labels) else rename(written)
-        if tail not in spans or spans[tail] == spans[head]:
-            left_out["relation: it does not lead to another span of the same text"] += 1
+    for head, tail, written in relations_of(results, tag.name):
+        label = rename(written) if rename(written) in tag.relations.labels else written
+        if head not in spans or tail not in spans or spans[tail] == spans[head]:
+            left_out["relation: it does not join two spans of the same text"] += 1
         elif label and label not in tag.relations.labels:
             left_out[f"relation: the labeling config has no relation {written!r}"] += 1
         else:
             details.append(Relation(spans[head], spans[tail], label))
     controls = {tag.indexed(each.control.name): each for each in tag.attributes}
-    for id_, name, written in (
-        each for each in attributes_in(results) if each[0] in spans and not tag.control(each[1])
-    ):
-        values = controls[name].by_written if name in controls else {}
-        if value := values.get(written) or values.get(rename(written)):
+    for id_, name, written in attributes_in(results):
+        if id_ not in spans or tag.control(name):
+            continue
+        if name in controls and (value := controls[name].value(written, rename, offered or {})):
             details.append(Attribute(spans[id_], value.tag, value.value))
         else:
             left_out[f"attribute: the labeling config has no choice {written!r} in {name!r}"] += 1

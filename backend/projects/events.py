@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from ...model import constants
 from ..labelstudio.config import Config, ConfigError, on_offer, parse_config
+from ..labelstudio.details import can_choose
 from ..labelstudio.events import Event
 from ..labelstudio.messages import ERASED, RANKED_SAMPLING, Project
 from ..labelstudio.options import Options, parse_options
@@ -78,6 +79,7 @@ def record_setup(session: Session, key: str, xml: str, options: str) -> ProjectR
     project.config_is_undated |= xml != project.label_config
     schema, is_back = schema_of(xml, options), project.was_erased and not project.options
     known = (schema.options if is_back else parse_options(project.options)).labels_named
+    known += [new for new in schema.options.label_map.values() if can_choose(schema.config, schema.options.rename(new))]
     for name in schema.options.labels_named:
         if name not in known and not schema.current_name(name):  # one that was known has only left the config since
             close = "".join(f": did you mean {each!r}?" for each in get_close_matches(name, schema.labels, 1))

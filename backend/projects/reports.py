@@ -12,7 +12,6 @@ from ...model.learning.edits import Edits
 from ...model.learning.vote import agreement
 from ...model.text import Score, with_interval
 from ...model.text.spans import sort_of
-from ..labelstudio.details import kinds_on_offer
 from ..settings import version_name
 from ..store import ProjectRow, labelled_ids, labelled_tasks, measured_edits
 from .changes import Changes
@@ -55,10 +54,14 @@ class Figures:
 
         Relations and attributes count in each but the labels. If there are any, they also have figures of their own.
         """
-        kinds = kinds_on_offer(schema.config) if schema else {}
+
+        def current(name: str) -> str:
+            renamed = schema and (schema.current_name if sort_of(name) == "span" else schema.current_kind)(name)
+            return renamed or name
+
         names: dict[str, Callable[[Any], str]] = {
             "versions": version_name,
-            "labels": lambda label: kinds.get(label) or (schema and schema.current_name(label)) or label,
+            "labels": current,
             "annotators": lambda annotator: str(annotator or "unknown"),
         }
         groups: dict[str, dict[str, Edits]] = {group: {} for group in _GROUPS}

@@ -1,7 +1,7 @@
 """How a project's stored annotations are read under today's labeling config and extra params."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -13,7 +13,7 @@ from ...model.review.annotations import AnnotatedText, Annotation
 from ...model.suggest.combine import DecisionRule
 from ...model.text import Document
 from ..labelstudio.config import parse_config
-from ..labelstudio.details import read_details
+from ..labelstudio.details import current_kind, read_details
 from ..labelstudio.labels import Label
 from ..labelstudio.object_tag import Config, ObjectTag, tags_in_task
 from ..labelstudio.options import Options, parse_options
@@ -129,6 +129,9 @@ class LabelSchema:
         known = self.ways.get(rename(name)) or self.ways.get(f"{tag}/{rename(value)}")
         return known or (rename(name) if self.is_dynamic else None)  # a task may bring it
 
+    def current_kind(self, kind: str) -> str:
+        return current_kind(self.config, kind, self.options.rename)
+
     def overrule(self, tuned: DecisionRule) -> DecisionRule:
         """A version's rule, with the thresholds and hidden labels of the extra params."""
         options = self.options
@@ -169,22 +172,39 @@ class LabelSchema:
                         texts.append(LabelledText(task.id, tag.name, shown.text, annotations))
                 except UnreadableTaskError as error:
                     left_out.update({str(error): spans[tag.name]} if spans[tag.name] else {})
-        return _with_unasked(texts)
+        return self._with_unasked(texts)
+
+    def _with_unasked(self, texts: list[LabelledText]) -> list[LabelledText]:
+        """A kind of detail is `unasked` in work done under a config that did not list it, unless someone used it then.
+
+        Only use tells of a relation without a label, of a task's own choices, and of what the first release stored.
+        """
+        asked: dict[str | None, set[str]] = {}
+        used = set[str]()
+        for each, document in (pair for text in texts for pair in text.annotations):
+            if each.offer_id not in asked:
+                then = (each.offered or {}).get("", {})
+                asked[each.offer_id] = {*map(self.current_kind, (*then, *then.values()))}
+            used |= (kinds := {detail.kind for detail in document.details})
+            asked[each.offer_id] |= kinds
+        everywhere = frozenset(used)
+        unasked = {offer: everywhere - kinds for offer, kinds in asked.items()}
+        for text in texts if any(unasked.values()) else ():
+            text.annotations[:] = [(each, replace(d, unasked=unasked[each.offer_id])) for each, d in text.annotations]
+        return texts
 
     def _document(self, shown: TextObject, submission: Submission, left_out: Counter[str]) -> Document:
         """A label that the task lacks, or that the config lacked when the annotation was made, is `unknown` in it."""
-        tag, rename = shown.tag, self.options.rename
-        offered = (submission.offered or {}).get(tag.listed_name, {})
+        tag, rename, offer = shown.tag, self.options.rename, submission.offered or {}
+        offered = offer.get(tag.listed_name, {})
         marked, unread = shown.to_marked(submission.result, lambda written: rename(offered.get(written, written)))
-        spans, (details, unread_details) = (
-            [span for _, span in marked],
-            read_details(shown, submission.result, marked, rename),
-        )
+        details, unread_details = read_details(shown, submission.result, marked, rename, offer.get(""))
+        spans = [span for _, span in marked]
         left_out.update(unread + unread_details)
         if (key := (submission.offer_id, tag.listed_name)) not in self._unknown:
             known = {rename(value) for value in offered.values()}
             (listed,) = (each.labels for each in self.config if each.listed_name == tag.listed_name)
-            is_told = tag.listed_name in (submission.offered or {})
+            is_told = tag.listed_name in offer
             lacking = (label for label in listed if is_told and known.isdisjoint((label.value, label.name)))
             self._unknown[key] = frozenset(label.name for label in lacking)
         unknown, used = self._unknown[key], {span.label for span in spans}
@@ -197,21 +217,6 @@ class LabelSchema:
     def _all_but(self) -> Callable[[frozenset[str], frozenset[str]], frozenset[str]]:
         """The tasks' labels but those offered, and some others. Tasks with the same labels share one set."""
         return lru_cache(256)(lambda offered, others: others.union(self._of_tasks.keys() - offered))
-
-
-def _with_unasked(texts: list[LabelledText]) -> list[LabelledText]:
-    """A kind of detail that nobody used under some form of the config is `unasked` in all work done under that form.
-
-    This goes by use, because the first release did not store which kinds were on offer.
-    """
-    used = defaultdict[str | None, set[str]](set)
-    for submission, document in (pair for text in texts for pair in text.annotations):
-        used[submission.offer_id].update(each.kind for each in document.details)
-    everywhere = frozenset[str]().union(*used.values())
-    unasked = {offer: everywhere - kinds for offer, kinds in used.items()}
-    for text in texts if any(unasked.values()) else ():
-        text.annotations[:] = [(each, replace(d, unasked=unasked[each.offer_id])) for each, d in text.annotations]
-    return texts
 
 
 def _open(tag: ObjectTag, task: LabelledTask, file: Callable[[str], str | None], longest: float) -> TextObject:

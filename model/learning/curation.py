@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from ..text import trimmed_spans
 from .documents import Mended, TrainingDocument, text_id
 
 
@@ -27,10 +28,15 @@ def to_learn(documents: Iterable[TrainingDocument], mended: Mapping[str, Mended]
     """A suspect document is learned only as the review has mended it, or as someone has corrected it since.
 
     It gets another key. So a model that learned it unmended seems to know something deleted, and is trained anew.
+    If the review added or changed a span, nobody has looked for that one's details, so the document teaches none.
     """
+    documents = list(documents)
+    kinds = frozenset(detail.kind for document in documents for detail in document.details)
     for document in documents:
         if not document.suspect:
             yield document
         elif found := mended.get(document.key):
             spans = found.spans if found.digest == document.digest else document.spans
-            yield replace(document, spans=spans, key=f"{document.key} (mended)")
+            has_new = found.digest == document.digest and not trimmed_spans(document).issuperset(spans)
+            unasked = document.unasked | kinds if has_new else document.unasked
+            yield replace(document, spans=spans, unasked=unasked, key=f"{document.key} (mended)")

@@ -24,6 +24,7 @@ from ...model.review.annotations import AnnotatedText, Effort, Reading
 from ...model.review.assessment import Review, assess
 from ...model.review.cross_validation import cross_validate, is_enough, next_turn, unread
 from ...model.review.outlook import forecast
+from ...model.text.spans import sort_of
 from ..context import JobContext
 
 T = TypeVar("T")
@@ -92,7 +93,8 @@ def _efforts(session: Session, key: str, texts: Sequence[AnnotatedText]) -> list
 
 
 def _total(by_label: Mapping[str, Sequence[int]]) -> Edits:
-    return sum((Edits(*counts) for counts in by_label.values()), Edits())
+    """Of the spans alone, as only those are reviewed."""
+    return sum((Edits(*counts) for name, counts in by_label.items() if sort_of(name) == "span"), Edits())
 
 
 def _names(job: JobContext) -> dict[int, str]:

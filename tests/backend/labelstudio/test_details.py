@@ -70,11 +70,12 @@ def test_choices_and_paths_are_read_by_alias_or_value_and_whole_task_choices_are
 
 def test_what_cannot_be_read_is_counted():
     odd = [link("0-3", "gone", "knows"), link("0-3", "8-10", "hates"), choice("sure", "choices", "Maybe"), 7, {}]
+    odd += [link("gone", "0-3", "knows"), region(4, 7, "Removed"), link("4-7", "0-3", "knows")]
     assert read([*REGIONS, *odd]) == (
         set(),
         [
             "1 attribute left out: the labeling config has no choice 'Maybe' in 'sure'",
-            "1 relation left out: it does not lead to another span of the same text",
+            "3 relations left out: it does not join two spans of the same text",
             "1 relation left out: the labeling config has no relation 'hates'",
         ],
     )

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pyramid_ner.backend.projects.job_kinds import JobKind
-from pyramid_ner.backend.projects.schema import LabelSchema
+from pyramid_ner.backend.projects.schema import LabelSchema, schema_of
 from pyramid_ner.backend.store.tables import ProjectRow
 from tests import clinic, messages
 
@@ -64,3 +64,31 @@ def test_details_that_the_release_stored_start_a_training(tmp_path, make_backend
     backend = make_backend()
     assert (messages.key(), JobKind.TRAIN) in backend.due()
     assert [len(each.relations) for each in documents(backend)][:2] == [1, 0]
+
+
+def test_listed_kind_is_taught_as_absent_although_nobody_has_used_it_since_the_config_changed(backend):
+    after = clinic.CONFIG.replace('<Label value="Drug"/>', '<Label value="Drug"/><Label value="Dose"/>')
+    backend.send(clinic.annotated(1, NEW), clinic.annotated(2, NEW.with_details(()), after, at=1))
+    assert [each.unasked for each in documents(backend)] == [set(), set()]
+
+
+def test_label_map_renames_and_merges_kinds_and_a_changed_alias_is_still_read(backend):
+    before = clinic.CONFIG.replace('"negated"', '"negated" alias="n"')
+    written = json.loads(json.dumps(clinic.results(NEW)).replace('"negated"', '"n"'))
+    backend.send(clinic.annotated(1, NEW, before, result=written), clinic.annotated(2, NEW.with_details(()), at=1))
+    after = clinic.CONFIG.replace('"negated"', '"absent" alias="a"')
+    backend.set_options(after, label_map={"negated": "absent", "causes": "treats"})
+    renamed = clinic.read("{D Oslo} gave {E rose} and no {E flew}. | 1 treats 2, 2 polarity=present, 3 polarity=absent")
+    assert [(clinic.facts(each), each.unasked) for each in documents(backend)] == [
+        (clinic.facts(renamed), set()),
+        (set(), set()),
+    ]
+
+
+def test_edits_of_a_repeated_attribute_are_counted_under_one_kind():
+    config = """<View><Repeater on="$turns"><Text name="t_{{idx}}" value="$turns[{{idx}}].text"/>
+      <Labels name="l_{{idx}}" toName="t_{{idx}}"><Label value="Effect"/></Labels>
+      <Choices name="sure_{{idx}}" toName="t_{{idx}}" perRegion="true"><Choice value="No" alias="n"/></Choices>
+    </Repeater></View>"""
+    kinds = {schema_of(config, "").current_kind(f"attribute: sure_{index} = n") for index in (0, 12)}
+    assert kinds == {"attribute: sure_{{idx}} = No"}

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+from pyramid_ner.model.learning.curation import to_learn
+from pyramid_ner.model.learning.documents import Mended, TrainingDocument
 from pyramid_ner.model.learning.promotion import judge_details
 from pyramid_ner.model.learning.vote import agreement, merge
 from pyramid_ner.model.suggest.combine import DecisionRule
@@ -71,3 +73,13 @@ def test_candidate_that_is_clearly_worse_on_relations_is_rejected():
 def test_kind_that_costs_edits_is_not_suggested():
     rule = gate_details([annotated("2 polarity=present")] * 10, [CAUSES] * 10, DecisionRule())
     assert [each.kind for each in CAUSES.details if rule.shows(each)] == ["attribute: polarity = present"]
+
+
+def test_span_that_the_review_changed_is_not_taught_as_having_no_details():
+    suspect, (drug, effect) = TrainingDocument(**vars(CAUSES), key="1/text", suspect=True), CAUSES.spans
+
+    def unasked(*spans):
+        return next(to_learn([suspect], {suspect.key: Mended(suspect.digest, spans)})).unasked
+
+    assert unasked(drug, effect) == unasked(effect) == set()
+    assert unasked(drug, replace(effect, start=effect.start - 5)) == {each.kind for each in CAUSES.details}
