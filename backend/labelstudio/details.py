@@ -65,6 +65,12 @@ def kinds_on_offer(config: "Config") -> dict[str, str]:
     return kinds | {attribute_kind(each.tag, each.written): attribute_kind(each.tag, each.value) for each in values}
 
 
+def possible_kinds(config: "Config") -> frozenset[str] | None:
+    """None if tasks bring choices of their own."""
+    is_open = any(each.control.field for tag in config for each in tag.attributes)
+    return None if is_open else frozenset([relation_kind(""), *kinds_on_offer(config).values()])
+
+
 def can_choose(config: "Config", name: str) -> bool:
     """Whether it is a relation's label or an attribute's value, or a task may bring it as one."""
     attributes = (each.control.field or name in each.by_value for tag in config for each in tag.attributes)

@@ -13,7 +13,7 @@ from ...model.review.annotations import AnnotatedText, Annotation
 from ...model.suggest.combine import DecisionRule
 from ...model.text import Document
 from ..labelstudio.config import parse_config
-from ..labelstudio.details import current_kind, read_details
+from ..labelstudio.details import current_kind, possible_kinds, read_details
 from ..labelstudio.labels import Label
 from ..labelstudio.object_tag import Config, ObjectTag, tags_in_task
 from ..labelstudio.options import Options, parse_options
@@ -133,13 +133,14 @@ class LabelSchema:
         return current_kind(self.config, kind, self.options.rename)
 
     def overrule(self, tuned: DecisionRule) -> DecisionRule:
-        """A version's rule, with the thresholds and hidden labels of the extra params."""
+        """A version's rule, with the extra params' thresholds and hidden labels, and the config's kinds of detail."""
         options = self.options
         own = {} if options.threshold else {self.current_name(name): at for name, at in tuned.thresholds.items()}
         own |= {self.current_name(name): at for name, at in options.thresholds.items()}
         own |= {self.current_name(name): 2.0 for name in options.hide_labels}  # which no score reaches
         thresholds = {name: at for name, at in own.items() if name}
-        return tuned.model_copy(update={"threshold": options.threshold or tuned.threshold, "thresholds": thresholds})
+        changes = {"threshold": options.threshold or tuned.threshold, "thresholds": thresholds}
+        return tuned.model_copy(update=changes | {"kinds": possible_kinds(self.config)})
 
     def read(
         self,

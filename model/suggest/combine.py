@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from .. import constants
 from ..text import Detail, Document, Range, Span, TokenizedText, tokenized, without_crossing
@@ -20,12 +20,14 @@ class DecisionRule(BaseModel, frozen=True):
     memory_weight: float = constants.MEMORY_WEIGHTS_TRIED[1]
     crossing: bool = False  # whether spans that cross each other may be suggested
     detail_thresholds: dict[str, float] = {}  # for the kinds of relation and attribute that need a higher score
+    kinds: frozenset[str] | None = Field(None, exclude=True)  # if only these may be suggested
 
     def passes(self, span: Span) -> bool:
         return span.score >= self.thresholds.get(span.label, self.threshold)
 
     def shows(self, detail: Detail) -> bool:
-        return detail.score >= self.detail_thresholds.get(detail.kind, constants.SUGGESTED_DETAIL)
+        is_offered = self.kinds is None or detail.kind in self.kinds
+        return is_offered and detail.score >= self.detail_thresholds.get(detail.kind, constants.SUGGESTED_DETAIL)
 
 
 def combine(text: str, found: Sequence[Span] | None, memory: PhraseMemory, rule: DecisionRule) -> list[Span]:

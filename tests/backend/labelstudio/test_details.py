@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 
 from pyramid_ner.backend.labelstudio.config import not_served, parse_config
-from pyramid_ner.backend.labelstudio.details import detail_results, read_details
+from pyramid_ner.backend.labelstudio.details import detail_results, read_details, written_details
 from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
+from pyramid_ner.backend.projects.schema import schema_of
 from pyramid_ner.model.text import Attribute, Relation, Span, describe_left_out
 from tests.clinic import link
 from tests.messages import region
@@ -115,6 +116,43 @@ def test_details_keep_their_places_on_a_page():
     details = {Relation(ada, bo, "knows"), Attribute(bo, "sure", "No")}
     results = write(details, shown, [ada, bo])
     assert results[2]["value"]["globalOffsets"] == {"start": 7, "end": 9} and read(results, shown)[0] == details
+
+
+def _config(marks, shown, at=""):
+    """With a relation, and a per-region taxonomy beside the tag that `marks` spans."""
+    choices = '<Choice value="Arts" alias="a"><Choice value="Singer"/></Choice>'
+    job = f'<Taxonomy name="job{at}" toName="t{at}" perRegion="true">{choices}</Taxonomy>'
+    tags = f'<Repeater on="$turns">{marks}{shown}{job}</Repeater>' if at else marks + shown + job
+    return f'<View><Relations><Relation value="knows"/></Relations>{tags}</View>'
+
+
+TURNS = [{"author": "Kim", "text": "\N{GRINNING FACE} Ada?"}, {"author": "Lee", "text": "Ada met Bo"}]
+OTHER_KINDS = {
+    "paragraphs": _config(
+        '<ParagraphLabels name="l" toName="t"><Label value="Person"/></ParagraphLabels>',
+        '<Paragraphs name="t" value="$turns"/>',
+    ),
+    "repeater": _config(
+        '<Labels name="l{{idx}}" toName="t{{idx}}"><Label value="Person"/></Labels>',
+        '<Text name="t{{idx}}" value="$turns[{{idx}}].text"/>',
+        "{{idx}}",
+    ),
+    "taxonomy": _config(
+        '<Taxonomy name="l" toName="t" labeling="true"><Choice value="Person" alias="P"/></Taxonomy>',
+        '<Text name="t" value="$turns[1].text"/>',
+    ),
+}
+
+
+@pytest.mark.parametrize("config", OTHER_KINDS.values(), ids=OTHER_KINDS)
+def test_details_are_read_back_and_counted_in_each_kind_of_project(config):
+    schema, data = schema_of(config, ""), {"turns": TURNS}
+    *others, shown = (tag.open(tag.read(data)) for tag in schema.tags_in(data))
+    ada, bo = (Span(at := shown.text.index(name), at + len(name), "Person") for name in ("Ada", "Bo"))
+    details = {Relation(bo, ada, "knows"), Attribute(ada, shown.tag.attributes[0].control.name, "Arts / Singer")}
+    results = write(details, shown, [ada, bo])
+    assert read(results, shown) == (details, []) and all(read(results, each) == (set(), []) for each in others)
+    assert {schema.current_kind(kind) for kind, *_ in written_details(results)} == {each.kind for each in details}
 
 
 def test_relations_and_per_region_choices_are_not_named_as_unserved():

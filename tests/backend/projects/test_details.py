@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pyramid_ner.backend.projects.job_kinds import JobKind
-from pyramid_ner.backend.projects.schema import LabelSchema, schema_of
+from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.store.tables import ProjectRow
 from tests import clinic, messages
 
@@ -46,6 +46,10 @@ def test_details_are_learned_scored_suggested_counted_and_shown(backend):
     assert [(each["head"], each["label"], each["tail"]) for each in tagged["relations"]] == [(0, "causes", 1)]
     assert tagged["spans"][2]["attributes"] == {"polarity": ["negated"]}
 
+    backend.post("/setup", messages.setup(config=clinic.CONFIG.replace('<Relation value="causes"/>', "")))
+    (tagged,) = backend.post("/api/tag", {"project": 1, "texts": [NEW.text]})["results"]
+    assert "relations" not in tagged and "attributes" in tagged["spans"][2]
+
 
 def test_work_from_before_the_config_had_relations_says_nothing_of_them(backend):
     before = clinic.CONFIG.replace("Relations>", "View>")
@@ -83,12 +87,3 @@ def test_label_map_renames_and_merges_kinds_and_a_changed_alias_is_still_read(ba
         (clinic.facts(renamed), set()),
         (set(), set()),
     ]
-
-
-def test_edits_of_a_repeated_attribute_are_counted_under_one_kind():
-    config = """<View><Repeater on="$turns"><Text name="t_{{idx}}" value="$turns[{{idx}}].text"/>
-      <Labels name="l_{{idx}}" toName="t_{{idx}}"><Label value="Effect"/></Labels>
-      <Choices name="sure_{{idx}}" toName="t_{{idx}}" perRegion="true"><Choice value="No" alias="n"/></Choices>
-    </Repeater></View>"""
-    kinds = {schema_of(config, "").current_kind(f"attribute: sure_{index} = n") for index in (0, 12)}
-    assert kinds == {"attribute: sure_{{idx}} = No"}
