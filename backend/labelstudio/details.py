@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from ...model.text import Attribute, Detail, Relation, Span
 from ...model.text.spans import attribute_kind, relation_kind, sort_of
 from .labels import Label, LabelControl
-from .results import PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
+from .results import LABEL_KINDS, PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
 
 if TYPE_CHECKING:
     from .object_tag import Config
@@ -129,6 +129,8 @@ def first_of_each(pairs: Iterable[tuple[Any, Span]]) -> dict[str, Span]:
 
 def written_details(results: Sequence[Any]) -> list[tuple[Any, ...]]:
     """Each detail whatever the config: its kind as it is written, and then the fields of each of its `Region`s."""
+    if _are_plain(results):
+        return []
     found: dict[str, Region] = {id_: min(regions(own)) for id_, own in by_region(results).items()}
     relations = ((relation_kind(label), ends) for *ends, label in relations_in(results))
     attributes = ((attribute_kind(name, value), [id_]) for id_, name, value in attributes_in(results))
@@ -138,9 +140,8 @@ def written_details(results: Sequence[Any]) -> list[tuple[Any, ...]]:
 
 def relations_of(results: Sequence[Any], to_name: str) -> Iterator[tuple[str, str, str]]:
     """Those that one text answers for: it has their head, or else their tail if no text has the head."""
-    relations = list(relations_in(results))
-    texts = {str(each.get("id")): each.get("to_name") for each in labelling(results)} if relations else {}
-    return (each for each in relations if texts.get(each[0], texts.get(each[1])) == to_name)
+    texts = {str(each.get("id")): each.get("to_name") for each in labelling(results)}
+    return (each for each in relations_in(results) if texts.get(each[0], texts.get(each[1])) == to_name)
 
 
 def read_details(
@@ -151,6 +152,8 @@ def read_details(
     offered: Mapping[str, str] | None = None,
 ) -> tuple[list[Detail], Counter[str]]:
     """Those of the spans `marked` on a text; and those that could not be read, counted by reason."""
+    if _are_plain(results):
+        return [], Counter()
     spans, tag = first_of_each(marked), shown.tag
     details, left_out = list[Detail](), Counter[str]()
     for head, tail, written in relations_of(results, tag.name):
@@ -200,6 +203,11 @@ def relation_results(labels: Mapping[tuple[str, ...], Iterable[str]]) -> Iterato
         if names and (head < tail or not is_mutual):
             ends = {"from_id": head, "to_id": tail, "direction": "bi" if is_mutual else "right"}
             yield {"type": "relation", **ends, "labels": sorted(filter(None, set(names)))}
+
+
+def _are_plain(results: Iterable[Any]) -> bool:
+    """A quick look, so that a project without details is not slowed by the search for them."""
+    return all(isinstance(each, dict) and each.get("type") in LABEL_KINDS for each in results)
 
 
 def _attribute_result(
