@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from .. import constants
 from ..text import Detail, Document, Range, Span, TokenizedText, tokenized, without_crossing
+from ..text.spans import sort_of
 from .memory import Evidence, PhraseMemory
 from .source import MEMORY, MODEL
 
@@ -27,7 +28,11 @@ class DecisionRule(BaseModel, frozen=True):
 
     def shows(self, detail: Detail) -> bool:
         is_offered = self.kinds is None or detail.kind in self.kinds
-        return is_offered and detail.score >= self.detail_thresholds.get(detail.kind, constants.SUGGESTED_DETAIL)
+        return is_offered and detail.score >= self.detail_threshold(detail.kind)
+
+    def detail_threshold(self, kind: str) -> float:
+        usual = constants.SUGGESTED_RELATION if sort_of(kind) == "relation" else constants.SUGGESTED_ATTRIBUTE
+        return self.detail_thresholds.get(kind, usual)
 
 
 def combine(text: str, found: Sequence[Span] | None, memory: PhraseMemory, rule: DecisionRule) -> list[Span]:
