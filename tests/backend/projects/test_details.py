@@ -46,6 +46,10 @@ def test_details_are_learned_scored_suggested_counted_and_shown(backend):
     assert [(each["head"], each["label"], each["tail"]) for each in tagged["relations"]] == [(0, "causes", 1)]
     assert tagged["spans"][2]["attributes"] == {"polarity": ["negated"]}
 
+    backend.post("/setup", messages.setup(config=clinic.CONFIG.replace('<Relation value="causes"/>', "")))
+    (tagged,) = backend.post("/api/tag", {"project": 1, "texts": [NEW.text]})["results"]
+    assert "relations" not in tagged and "attributes" in tagged["spans"][2]
+
 
 def test_work_from_before_the_config_had_relations_says_nothing_of_them(backend):
     before = clinic.CONFIG.replace("Relations>", "View>")
@@ -64,3 +68,22 @@ def test_details_that_the_release_stored_start_a_training(tmp_path, make_backend
     backend = make_backend()
     assert (messages.key(), JobKind.TRAIN) in backend.due()
     assert [len(each.relations) for each in documents(backend)][:2] == [1, 0]
+
+
+def test_listed_kind_is_taught_as_absent_although_nobody_has_used_it_since_the_config_changed(backend):
+    after = clinic.CONFIG.replace('<Label value="Drug"/>', '<Label value="Drug"/><Label value="Dose"/>')
+    backend.send(clinic.annotated(1, NEW), clinic.annotated(2, NEW.with_details(()), after, at=1))
+    assert [each.unasked for each in documents(backend)] == [set(), set()]
+
+
+def test_label_map_renames_and_merges_kinds_and_a_changed_alias_is_still_read(backend):
+    before = clinic.CONFIG.replace('"negated"', '"negated" alias="n"')
+    written = json.loads(json.dumps(clinic.results(NEW)).replace('"negated"', '"n"'))
+    backend.send(clinic.annotated(1, NEW, before, result=written), clinic.annotated(2, NEW.with_details(()), at=1))
+    after = clinic.CONFIG.replace('"negated"', '"absent" alias="a"')
+    backend.set_options(after, label_map={"negated": "absent", "causes": "treats"})
+    renamed = clinic.read("{D Oslo} gave {E rose} and no {E flew}. | 1 treats 2, 2 polarity=present, 3 polarity=absent")
+    assert [(clinic.facts(each), each.unasked) for each in documents(backend)] == [
+        (clinic.facts(renamed), set()),
+        (set(), set()),
+    ]
