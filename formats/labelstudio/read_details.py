@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ...backend.labelstudio.details import attributes_in, describing, first_of_each, relations_in
+from ...backend.labelstudio.results import labelling
 from ...model.text import Attribute, Detail, Relation, Span
 from ..entries import Place, Report
 
@@ -18,9 +19,10 @@ def details_on(
 ) -> Iterator[Detail]:
     """`marked` are the spans of one text, each after its region's id."""
     spans = first_of_each(marked)
-    for head, tail, label in (each for each in relations_in(results) if each[0] in spans):
-        if tail in spans:
+    regions = {str(each.get("id")) for each in labelling(results)}
+    for head, tail, label in relations_in(results):
+        if head in spans and tail in spans:
             yield Relation(spans[head], spans[tail], label)
-        else:
-            report.count_label(place, "relation", "left out: it does not lead to a span of the same text")
+        elif head in spans or (tail in spans and head not in regions):  # or else the head's own text counts it
+            report.count_label(place, "relation", "left out: it does not join two spans of the same text")
     yield from (Attribute(spans[id_], name, value) for id_, name, value in attributes_in(results) if id_ in spans)

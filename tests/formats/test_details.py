@@ -123,3 +123,13 @@ def test_train_evaluate_and_predict(save, preset_file):
     found, empty = map(json.loads, invoke("predict", "model", save("b.jsonl", stale)).stdout.splitlines())
     assert [(each["head"], each["label"], each["tail"]) for each in found["relations"]] == [(0, "causes", 1)]
     assert found["spans"][1]["attributes"] == {"polarity": ["present"]} and empty["relations"] == []
+
+
+@pytest.mark.parametrize("ends", [("a", "gone"), ("gone", "a")])
+def test_relation_that_has_lost_either_end_is_counted(save, read, report, ends):
+    value = {"start": 0, "end": 4, "text": "Rome", "labels": ["Place"]}
+    region = {"id": "a", "from_name": "label", "to_name": "text", "type": "labels", "value": value}
+    relation = {"type": "relation", "from_id": ends[0], "to_id": ends[1], "direction": "right"}
+    file = save("a.json", [{"data": {"text": "Rome"}, "annotations": [{"result": [region, relation]}]}])
+    assert read(file) == [("Rome", [("Rome", "Place")])]
+    assert [each for each in report.warnings if each.startswith("1 relation left out: it does not join")]
