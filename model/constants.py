@@ -70,6 +70,7 @@ LLM_TEACHING_TASKS = 100  # the most that an LLM labels for the model to learn f
 BORROWED_WORDS, BORROWED_WEIGHT = 30_000, 0.5  # of examples from files and other projects, in one round
 GUESSED_WORDS, GUESSED_WEIGHT = 6000, 0.3  # of open tasks that sources have labelled, before any annotation
 HANDOVER = 10  # guessed words that each annotated one replaces; at 1, what a glossary lacks kept recall low
+TEXTS_TO_STAND_ALONE = 20  # annotated ones, after which nothing is guessed, however short they are
 SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is nothing to find
 
 # Relations and attributes: model/runtime/stretches.py and describer.py, and model/suggest/tuning.py

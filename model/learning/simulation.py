@@ -94,7 +94,7 @@ class Project:
         return Record(self.outcomes[: constants.RECORD_TASKS])
 
     def _teaching(self) -> Teaching:
-        done, words = {each.text for each in self.documents}, words_to_guess(sum(each.words for each in self.documents))
+        done, words = {each.text for each in self.documents}, words_to_guess(self.documents)
         waiting = (text for text in self.open_texts if text not in done and not is_held_out(text))
         texts = take(waiting, count_words, words) if self.sources and words else []
         labels = {span.label for each in self.documents for span in each.spans}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from .. import constants
 from ..batches import take
 from ..text import Document, Span, Weight
-from .documents import count_words, is_held_out, text_id
+from .documents import TrainingDocument, count_words, is_held_out, text_id
 
 
 class Extra(NamedTuple):
@@ -38,9 +38,11 @@ def _new(documents: Iterable[Document], own: Container[str]) -> Iterator[Documen
     return (each for each in documents if not is_held_out(each.text) and text_id(each.text) not in own)
 
 
-def words_to_guess(own_words: int) -> int:
+def words_to_guess(own: Sequence[TrainingDocument]) -> int:
     """Each annotated word takes the place of several guessed ones, so the sources hand over as the project grows."""
-    return max(0, constants.GUESSED_WORDS - constants.HANDOVER * own_words)
+    if len(own) >= constants.TEXTS_TO_STAND_ALONE:
+        return 0
+    return max(0, constants.GUESSED_WORDS - constants.HANDOVER * sum(each.words for each in own))
 
 
 def guessed(texts: Iterable[str], found: Sequence[Sequence[Span]], labels: Iterable[str]) -> list[Document]:

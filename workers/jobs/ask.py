@@ -34,7 +34,7 @@ def run(job: JobContext) -> None:
     with job.database.read() as session:
         is_resumed = session.get_one(JobRow, (project.key, JobKind.ASK)).failures > 0
         teaches = (is_new or is_resumed) and not open_tasks.has_imported_model(session, project)
-        words = words_to_guess(sum(each.words for each in documents_of(session, project))) if teaches else 0
+        words = words_to_guess(list(documents_of(session, project))) if teaches else 0
     ready = job.recommenders.get(project, schema)
     with job.label_studio() as (studio, remote):
         coming = (

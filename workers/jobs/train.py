@@ -60,7 +60,7 @@ def run(job: JobContext) -> str | None:
     # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
     if current and (lost := set(current.tagger.labels) - schema.labels.keys()):
         documents = [replace(document, unknown=document.unknown | lost) for document in documents]
-    teaching = _teaching(job, project, schema, sum(each.words for each in documents), current)
+    teaching = _teaching(job, project, schema, words_to_guess(documents), current)
     texts = [(task_of(each.key), each.text) for each in (*documents, *test_set)]
     try:
         with job.caching([*texts, *((NO_TASK, each.text) for each in teaching.borrowed)]):
@@ -96,6 +96,7 @@ def _with_task_labels(job: JobContext, project: ProjectRow) -> ProjectRow:
 def _teaching(
     job: JobContext, project: ProjectRow, schema: LabelSchema, words: int, current: Version | None
 ) -> Teaching:
+    """With up to so many `words` of open tasks."""
     with job.write() as (session, locked):
         sources.retire_matched(session, locked, schema)
     with job.database.read() as session:
@@ -104,12 +105,12 @@ def _teaching(
         rows = [(row.name, row.added_at, row.spec["kind"] in BORROWED) for row in sources_of(session, project.key)]
     lenders, guesses = [row for row in rows if row[2]], list[Document]()
     basis = digest(ascii(rows))
-    if has_teachers and job.settings.label_studio and (wanted := words_to_guess(words)):
+    if has_teachers and job.settings.label_studio and words:
         ready = job.recommenders.get(project, schema)
         if current and current.lineage.taught_by != basis:  # it would hand on what a removed source taught it
             ready = ready._replace(recommender=replace(ready.recommender, model=None))
         with job.label_studio() as (studio, remote):
-            tasks = open_tasks.to_teach_with(job, studio, remote.id, schema, wanted)
+            tasks = open_tasks.to_teach_with(job, studio, remote.id, schema, words)
         guesses = open_tasks.guess(job, ready, schema, tasks)
     return Teaching(lent, guesses, basis if guesses else digest(ascii(lenders)) if lent else "")
 

@@ -2,6 +2,7 @@ from demo.project import unmark
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.simulation import Project, Slow
+from pyramid_ner.model.learning.teaching import words_to_guess
 from pyramid_ner.model.suggest.combine import DecisionRule
 from pyramid_ner.model.suggest.memory import PhraseMemory
 from pyramid_ner.model.suggest.phrase_list import PhraseList
@@ -32,6 +33,11 @@ def test_model_backs_a_source_only_if_the_sources_did_not_teach_it():
         return {each.context for each in proposals}
 
     assert (contexts(True), contexts(False)) == ({"backed"}, {"alone"})
+
+
+def test_sources_stop_teaching_after_enough_annotations_however_short():
+    own, enough = [*corpus.for_training([unmark("to {P Rome}")] * 30)], constants.TEXTS_TO_STAND_ALONE
+    assert words_to_guess([]) > words_to_guess(own[: enough - 1]) > words_to_guess(own[:enough]) == 0
 
 
 def test_range_gets_the_label_of_the_source_with_the_better_record():
