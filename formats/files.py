@@ -17,6 +17,7 @@ from .registry import format_of
 # Cloud storage names its files by number alone.
 _SUFFIXES_IN_A_FOLDER = {"", ".ann", ".txt", *JSON_SUFFIXES, *table.SUFFIXES, *conll.SUFFIXES}
 _SUFFIXES_IN_A_FOLDER |= {".spacy", ".pubtator", *arrow.SUFFIXES}
+_BRAT_SETTINGS = {"annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"}
 _NEVER_LABELLED = {"plain text", "no `spans`", "not annotated"}
 
 
@@ -75,7 +76,7 @@ def listed(paths: Sequence[Path], report: Report, hints: Hints) -> list[Path]:
                 continue
             if child.is_file() and child.suffix.lower() in _SUFFIXES_IN_A_FOLDER:
                 files.append(child)
-            else:
+            elif child.name not in _BRAT_SETTINGS:
                 report.count(Place(child), "folder" if child.is_dir() else "file", "left out: read only if named")
     if hints.format not in (None, "brat"):
         return files

@@ -5,7 +5,7 @@ import pytest
 from demo import servers
 from demo.project import create_project
 from tests import corpus, messages
-from tests.commands import output, refusal, settled
+from tests.commands import WITHOUT_REVIEWS, output, refusal, settled
 
 pytestmark = pytest.mark.label_studio
 
@@ -16,8 +16,8 @@ CREDENTIALS = {"BASIC_AUTH_USER": AUTH[0], "BASIC_AUTH_PASS": AUTH[1]}
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, preset_file):
     """It has no token, so whatever it learns came by webhook."""
-    folder = tmp_path_factory.mktemp("connect") / "data"
-    with servers.backend(folder, servers.free_port(), ["--preset", str(preset_file)], CREDENTIALS) as server:
+    folder, variables = tmp_path_factory.mktemp("connect") / "data", CREDENTIALS | WITHOUT_REVIEWS
+    with servers.backend(folder, servers.free_port(), ["--preset", str(preset_file)], variables) as server:
         yield server.wait_until_up()
 
 

@@ -111,9 +111,17 @@ def serving(command, *flags):
     assert process.returncode == 0
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_package_trains_predicts_and_serves(source, install, preset_file, without_extras):
-    _, command = install(source)
+def test_install_from_git_has_the_wheels_files_and_a_command_that_runs(install):
+    def files(source):
+        (package,) = install(source)[0].parents[1].glob("lib/*/site-packages/pyramid_ner")
+        return {path.relative_to(package) for path in package.rglob("*") if "__pycache__" not in path.parts}
+
+    assert files("git") == files("wheel")
+    assert "start-from" in output("--help", program=install("git")[1:])
+
+
+def test_installed_package_trains_predicts_and_serves(install, preset_file, without_extras):
+    _, command = install("wheel")
     file = corpus.write_jsonl(Path("train.jsonl"), corpus.documents())
     output("train", file, "--out", "model", "--preset", preset_file, program=[command])
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

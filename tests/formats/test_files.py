@@ -48,7 +48,7 @@ def test_folder_stands_for_its_files_and_names_what_it_passes_over(save, read, r
     save("in/b.jsonl", '{"text": "b", "spans": []}')
     save("in/a.conll", SAMPLES["conll"])
     save("in/c.json", "")
-    for name in ("in/.DS_Store", "in/logo.png", "in/old/d.jsonl"):
+    for name in ("in/.DS_Store", "in/annotation.conf", "in/logo.png", "in/old/d.jsonl"):
         save(name, b"\xff")
     save("in/LICENSE", "Free to use.")
     assert read(Path("in")) == [*EXPECTED, ("b", [])]
