@@ -30,6 +30,7 @@ from pyramid_ner.workers.runner import Runner
 from tests import corpus, messages
 from tests.commands import WITHOUT_REVIEWS
 from tests.encoders import make_encoder
+from tests.needs import ROOT
 
 torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests start, which share the cores
@@ -46,6 +47,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "label_studio" if item.get_closest_marker("label_studio") else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def children_without_flair():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(ROOT / "tests/children"), prepend=os.pathsep)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 from pyramid_ner.model import Span
 from pyramid_ner.model.text.spans import Document
 from tests import corpus
-from tests.commands import output, refusal, run
+from tests.commands import invoke, output, refusal, run
 
 
 @pytest.fixture
@@ -21,21 +21,22 @@ def test_train_evaluate_and_predict(tmp_path, file, preset_file):
     assert trained.returncode == 0, trained.stderr
     assert "training" in trained.stderr and "1 span left out: starting or ending inside a word" in trained.stderr
 
-    scores = json.loads(output("evaluate", model, file, "--json"))
+    scores = json.loads(invoke("evaluate", model, file, "--json").stdout)
     assert (scores["precision"], scores["recall"], scores["f1"], scores["nested_recall"]) == (1, 1, 1, 1)
     for part in ("labels", "lengths", "nesting"):
         assert sum(score["correct"] for score in scores[part].values()) == scores["gold"]
 
     (tmp_path / "a.conll").write_text("We O\nflew O\nto O\nRome B-Place\nlast B-Time\nweek I-Time\n. O\n")
-    rows = [" ".join(line.split()) for line in output("evaluate", model, tmp_path / "a.conll").splitlines()]
+    table = invoke("evaluate", model, tmp_path / "a.conll", env={"COLUMNS": "80"}).stdout
+    rows = [" ".join(line.split()) for line in table.splitlines()]
     wanted = "Place 1.000 1.000 1.000 1 1", "2 - 0.000 0.000 1 0", "flat 1.000 0.500 0.667 2 1"
     assert {f"{figures} 0.00-1.00" for figures in wanted} <= set(rows)
 
     (tmp_path / "a.txt").write_text("We flew to Rome last week.\n")
-    (span,) = json.loads(output("predict", model, tmp_path / "a.txt"))["spans"]
+    (span,) = json.loads(invoke("predict", model, tmp_path / "a.txt").stdout)["spans"]
     assert (span["start"], span["end"], span["label"]) == (11, 15, "Place")
 
-    lines = [json.loads(line) for line in output("predict", model, file).splitlines()]
+    lines = [json.loads(line) for line in invoke("predict", model, file).stdout.splitlines()]
     assert [Document(each["text"], tuple(Span(**s) for s in each["spans"])) for each in lines] == corpus.documents()
     assert all(0.5 <= span["score"] <= 1 for line in lines for span in line["spans"])
 

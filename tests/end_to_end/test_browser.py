@@ -56,7 +56,8 @@ def test_annotator_connects_corrects_retrains_and_gets_newer_suggestions(page, s
         page.goto(f"{pages}/settings/ml")
         page.get_by_role("button", name="Machine learning model options").click()
         page.get_by_text("Start Training", exact=True).click()
-        page.get_by_role("button", name="Start Training").last.click()
+        with page.expect_response("**/train"):  # the browser holds a request back until Playwright runs again
+            page.get_by_role("button", name="Start Training").last.click()
         newest = settled(backend.url, key, after=int(status["model_version"][1:]))["model_version"]
         photograph(page, "4-training")
 

@@ -94,7 +94,7 @@ def outside_the_checkout(tmp_path, monkeypatch):
 @pytest.fixture
 def without_extras(outside_the_checkout, tmp_path, monkeypatch):
     (folder := tmp_path / "site").mkdir()
-    hiding = "import sys; sys.modules.update(dict.fromkeys(['spacy', 'datasets', 'pyarrow']))"
+    hiding = "import sys; sys.modules.update(dict.fromkeys(['spacy', 'datasets', 'pyarrow', 'flair', 'sklearn']))"
     (folder / "sitecustomize.py").write_text(hiding)
     monkeypatch.setenv("PYTHONPATH", str(folder))
 
