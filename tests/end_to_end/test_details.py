@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from demo.project import create_project
 from pyramid_ner.backend.labelstudio.connect import connect
 from tests import clinic
-from tests.browser import gold, photograph, shown, submit
+from tests.browser import draw, gold, photograph, shown, submit
 from tests.commands import invoke
 from tests.needs import eventually
 
@@ -44,3 +44,24 @@ def test_suggested_relation_and_attribute_are_submitted_unchanged_and_exported(p
         {"start": 7, "end": 11, "label": "Effect", "attributes": {"polarity": ["present"]}},
         {"start": 17, "end": 21, "label": "Drug"},
     ]
+
+
+def test_relation_and_attribute_marked_by_mouse_are_exported(page, site, studio, make_backend):
+    project, backend = create_project(studio, "By mouse", [NEXT], 0, clinic.CONFIG), make_backend()
+    key = studio.project(project).key
+    with backend.listening() as url:
+        list(connect(studio, project, url, None, ranked=False))
+        page.goto(f"{site.url}/projects/{project}/data?labeling=1")
+        expect(page.locator(".lsf-htx-richtext")).to_have_text(NEXT.text)
+        draw(page, NEXT, "rose", "Effect")
+        draw(page, NEXT, "Oslo", "Drug")
+        page.get_by_role("treeitem", name="Effect rose").click()
+        page.locator("input[name=present]").click()
+        page.get_by_role("treeitem", name="Drug Oslo").click()
+        page.get_by_role("button", name="Create Relation").click()
+        page.locator(".htx-highlight", has_text="rose").click()
+        submit(page)
+        eventually(lambda: backend.status(key)["annotations"], 30)
+    row = json.loads(invoke("export", "--project", key, "--data-dir", backend.settings.data_dir).stdout)
+    assert row["relations"] == [{"head": 1, "tail": 0, "label": ""}]
+    assert [each.get("attributes") for each in row["spans"]] == [{"polarity": ["present"]}, None]
