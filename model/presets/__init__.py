@@ -25,6 +25,8 @@ class Preset(BaseModel):
     character_width: int = Field(ge=0, multiple_of=2)
     form_width: int = Field(default=0, ge=0)  # a model folder may lack these two
     form_dropout: float = Field(default=0, ge=0, lt=1)
+    character_dropout: float = Field(default=0, ge=0, lt=1)
+    always_reduce: bool = True
     standardise: bool
     segment: int = Field(ge=8)
 
@@ -43,6 +45,8 @@ class Preset(BaseModel):
     merge: Literal["convolution", "mean", "max"]
     end_pairs: bool
 
+    initial_weights: Literal["torch", "glorot"] = "torch"
+    batch_loss: Literal["mean", "sum"] = "mean"
     optimiser: Literal["adamw", "sgd"]
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(ge=0)

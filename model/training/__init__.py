@@ -125,6 +125,8 @@ def _initialise(tagger: Tagger, examples: list[Example]) -> None:
         deviation = sample.std(0, correction=0)
         network.words.mean.copy_(sample.mean(0))
         network.words.deviation.copy_(deviation.clamp(min=max(0.1 * float(deviation.median()), 1e-3)))
+    if tagger.preset.initial_weights == "glorot":  # whose biases start at zero
+        return
     targets = torch.cat([example.targets(tagger.preset.depth).flatten() for example in examples])
     counts = torch.bincount(targets[targets != IGNORED], minlength=len(tagger.classes)) + 1
     network.classify.bias.copy_((counts / counts.sum()).log())
