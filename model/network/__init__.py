@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from ..presets import Preset
 from .attention import AttentionDecoder
 from .ends import EndPairs
+from .glorot import start_from_glorot
 from .packing import Packing
 from .recurrent import BasicDecoder, FullDecoder
 from .words import WordReader
@@ -30,6 +31,8 @@ class Pyramid(nn.Module):
         # Neither of these is in the papers.
         self.end_pairs = EndPairs(self.decoder.word_width, preset.depth, classes) if preset.end_pairs else None
         self.edges = nn.Linear(self.decoder.word_width, 3 * classes) if preset.edge_loss else None
+        if preset.initial_weights == "glorot":
+            start_from_glorot(self)
 
     def forward(self, vectors: Tensor, words: Sequence[str], lengths: list[int]) -> tuple[Tensor, Tensor | None]:
         """The spans' logits, and those of `Example.edges` while training with an edge loss.

@@ -24,20 +24,23 @@ def _ends(word: str) -> str:
 class Spelling(nn.Module):
     """The last state of each direction of an LSTM over a word's characters (Wang et al., Eq. 1)."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, dropout: float) -> None:
         super().__init__()
         self.embed = nn.Embedding(_CHARACTERS, width)
+        self.dropout = Dropout(dropout)
         self.lstm = BiLSTM(width, width)
 
     def forward(self, words: Sequence[str]) -> Tensor:
         # (tokens,) -> (tokens, width)
         device = self.embed.weight.device
-        rows = {word: row for row, word in enumerate(dict.fromkeys(words))}
-        spellings = [*map(_ends, rows)]
+        # A word that recurs is read once, unless each occurrence is to have its own dropout.
+        keys = [*enumerate(words)] if self.training and self.dropout.p else [(0, word) for word in words]
+        rows = {key: row for row, key in enumerate(dict.fromkeys(keys))}
+        spellings = [_ends(word) for _, word in rows]
         characters = send(torch.tensor([ord(each) % _CHARACTERS for each in "".join(spellings)]), device)
         lengths = [len(spelling) for spelling in spellings]
-        rightward, leftward = self.lstm(self.embed(characters), Packing.of(lengths, device)).chunk(2, -1)
-        sizes, word_rows = torch.tensor(lengths), torch.tensor([rows[word] for word in words])
+        rightward, leftward = self.lstm(self.dropout(self.embed(characters)), Packing.of(lengths, device)).chunk(2, -1)
+        sizes, word_rows = torch.tensor(lengths), torch.tensor([rows[key] for key in keys])
         first, last = (send(ends[word_rows], device) for ends in (sizes.cumsum(0) - sizes, sizes.cumsum(0) - 1))
         return torch.cat([rightward.index_select(0, last), leftward.index_select(0, first)], -1)
 
@@ -53,11 +56,12 @@ class WordReader(nn.Module):
         self.register_buffer("mean", torch.zeros(model_width))
         self.register_buffer("deviation", torch.ones(model_width))
         self.dropout = Dropout(preset.dropout)
-        self.spelling = Spelling(preset.character_width) if preset.character_width else None
+        self.spelling = Spelling(preset.character_width, preset.character_dropout) if preset.character_width else None
         self.unknown = nn.Parameter(0.1 * torch.randn(word_width)) if word_width else None
         static_width = preset.character_width + word_width
         self.sequence = BiLSTM(static_width, preset.width) if static_width else None
-        self.reduce = nn.Linear((preset.width if static_width else 0) + model_width, preset.width)
+        joined_width = (preset.width if static_width else 0) + model_width
+        self.reduce = nn.Linear(joined_width, preset.width) if model_width or preset.always_reduce else None
         self.forms = Forms(preset) if preset.form_width else None
 
     def forward(self, vectors: Tensor, words: Sequence[str], packing: Packing) -> Tensor:
@@ -69,5 +73,5 @@ class WordReader(nn.Module):
             if self.unknown is not None:
                 static.append(torch.where(looked_up.any(-1, keepdim=True), looked_up, self.unknown))  # Eq. 2
             joined = torch.cat([self.sequence(self.dropout(torch.cat(static, -1)), packing), joined], -1)  # Eq. 3
-        tokens = self.reduce(self.dropout(joined))  # Eq. 4
+        tokens = joined if self.reduce is None else self.reduce(self.dropout(joined))  # Eq. 4
         return tokens if self.forms is None else tokens + self.forms([*map(_ends, words)])

@@ -28,27 +28,28 @@ class Gradients(ThreadPoolExecutor):
         self._parts_that_fit = 1
 
     def set(self, batch: list[Example]) -> None:
+        divisor = len(batch) if self._tagger.preset.batch_loss == "mean" else 1
         pairs = sum(len(example.window) for example in batch) // _TOKENS_FOR_TWO_PARTS
         if pairs and self._tagger.encoders.device.type == "cpu":
-            self._side_by_side(by_length(batch, 2 * pairs), len(batch))
+            self._side_by_side(by_length(batch, 2 * pairs), divisor)
         else:
-            self._in_turn(batch)
+            self._in_turn(batch, divisor)
 
-    def _side_by_side(self, parts: list[list[Example]], windows: int) -> None:
+    def _side_by_side(self, parts: list[list[Example]], divisor: int) -> None:
         def of_part(part: list[Example], seed: int) -> tuple[Tensor, ...]:
             with seeded(seed):
-                return torch.autograd.grad(loss(self._tagger, part) / windows, self._weights, allow_unused=True)
+                return torch.autograd.grad(loss(self._tagger, part) / divisor, self._weights, allow_unused=True)
 
         found = self.map(of_part, parts, torch.randint(2**31, (len(parts),)).tolist())
         for weight, shares in zip(self._weights, zip(*found, strict=True), strict=True):
             weight.grad = None if shares[0] is None else torch.stack(shares).sum(0)
 
-    def _in_turn(self, batch: list[Example]) -> None:
+    def _in_turn(self, batch: list[Example], divisor: int) -> None:
         while True:
             self._tagger.network.zero_grad()
             try:
                 for first in range(min(self._parts_that_fit, len(batch))):
-                    (loss(self._tagger, batch[first :: self._parts_that_fit]) / len(batch)).backward()
+                    (loss(self._tagger, batch[first :: self._parts_that_fit]) / divisor).backward()
                 return
             except torch.OutOfMemoryError:
                 if self._parts_that_fit >= len(batch):
