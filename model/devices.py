@@ -15,6 +15,7 @@ from .errors import PyramidError, first_line
 
 NO_MEMORY = "the GPU has no memory for even one sentence: free some, or use the CPU"
 _TOKENS_FOR_A_THREAD = 512
+_LARGER_BATCHES = {"cuda": 8}  # times a CPU's, which fit its caches; a GPU spends so small a batch on starting kernels
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -58,6 +59,11 @@ def _cuda_works() -> bool:
 def send(tensor: Tensor, device: torch.device) -> Tensor:
     """Copy to a device without waiting for the work that it has queued."""
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def batch_budget(on_cpu: int, device: torch.device) -> int:
+    """The size of a batch to predict with. `InferenceThread` halves one that turns out too large for the device."""
+    return on_cpu * _LARGER_BATCHES.get(device.type, 1)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
