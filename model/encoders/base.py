@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ..batches import batches
 from ..cache import Cache, digest
-from ..devices import InferenceThread
+from ..devices import InferenceThread, batch_budget
 from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Token
@@ -50,6 +50,7 @@ class Encoder(ABC):
     """Gives each token a vector, and is never trained. A subclass's `_run` is called by one thread at a time."""
 
     precision = "float32"
+    _device = torch.device("cpu")
 
     def __init__(self, name: str, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object) -> None:
         """`weights` and `settings` are all that decides the output, apart from the precision of the arithmetic."""
@@ -70,7 +71,7 @@ class Encoder(ABC):
             if cached is not None and len(cached) == len(passage.tokens) * self.width * _STORED.itemsize:
                 vectors[passage] = torch.from_numpy(np.frombuffer(cached, _STORED).astype(np.half)).view(-1, self.width)
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
-        for batch in batches(missing, lambda passage: len(passage.text), _BATCH_CHARACTERS):
+        for batch in batches(missing, lambda passage: len(passage.text), batch_budget(_BATCH_CHARACTERS, self._device)):
             progress("encoding", len(vectors), len(distinct))
             for passage, encoded in zip(batch, self._thread.run(self._run, batch), strict=True):
                 vectors[passage] = encoded.cpu().clamp(-_LARGEST, _LARGEST).half()

@@ -20,7 +20,7 @@ class FlairModel(Encoder):
             from flair.embeddings import FlairEmbeddings
         except ImportError:
             raise PyramidError("flair is not installed: install this package with its extra, '.[flair]'") from None
-        flair.device = device  # flair has one device for the whole process
+        flair.device = self._device = device  # flair has one device for the whole process
         self._embeddings = FlairEmbeddings(read_language_model(Path(name)) if Path(name).exists() else name)
         model = self._embeddings.lm
         weights = (weight for key, weight in model.named_parameters() if not key.startswith("decoder."))

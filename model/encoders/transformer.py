@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
-from ..devices import mixed_precision
+from ..devices import batch_budget, mixed_precision
 from ..errors import PyramidError
 from .base import Encoder, Passage
 
@@ -74,7 +74,7 @@ class Transformer(Encoder):
         states = [torch.zeros(0, self.width)] * len(rows)
         waiting = sorted((row for row in range(len(rows)) if rows[row]), key=lambda row: -len(rows[row]))
         while waiting:
-            count = _BATCH_PIECES // len(rows[waiting[0]])
+            count = batch_budget(_BATCH_PIECES, self._device) // len(rows[waiting[0]])
             group, waiting = waiting[:count], waiting[count:]
             ids = [torch.tensor(rows[row]) for row in group]
             padded = pad_sequence(ids, True, self._tokenizer.pad_token_id or 0).to(self._device)

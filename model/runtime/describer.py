@@ -10,7 +10,7 @@ from torch import Tensor
 
 from .. import constants
 from ..batches import batches
-from ..devices import InferenceThread, send
+from ..devices import InferenceThread, batch_budget, send
 from ..network.details import DetailNetwork, Places
 from ..network.words import WordReader
 from ..presets import Preset
@@ -85,7 +85,7 @@ class Describer:
         """The likely details of each text's spans. A detail's score is the chance that it and its spans are right."""
         found: list[list[Detail]] = [[] for _ in texts]
         parts = ((index, each) for index, text in enumerate(texts) for each in self.stretches(text, spans[index]))
-        for batch in batches(parts, lambda part: len(part[1]), _BATCH_TOKENS):
+        for batch in batches(parts, lambda part: len(part[1]), batch_budget(_BATCH_TOKENS, self._device)):
             between()
             tables = _THREAD.run(self._probabilities, [stretch for _, stretch in batch])
             for (index, stretch), (of_pairs, of_spans) in zip(batch, tables, strict=True):

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..batches import batches
 from ..cache import Cache
-from ..devices import InferenceThread, choose_device, mixed_precision, send
+from ..devices import InferenceThread, batch_budget, choose_device, mixed_precision, send
 from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
@@ -157,9 +157,8 @@ class Tagger:
     ) -> list[SpanProbabilities]:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
-        for batch in batches(
-            (window for text in texts for window in text.windows), len, self._affordable(_BATCH_TOKENS)
-        ):
+        budget = batch_budget(self._affordable(_BATCH_TOKENS), self.encoders.device)
+        for batch in batches((window for text in texts for window in text.windows), len, budget):
             between()
             cells += _THREAD.run(self._probabilities, batch)
         rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)

@@ -45,6 +45,28 @@ def test_batch_that_does_not_fit_is_halved_with_the_same_result(preset, monkeypa
     assert scores(halved) == pytest.approx(scores(whole), abs=1e-3)
 
 
+def test_only_a_gpu_gets_larger_batches():
+    assert [devices.batch_budget(100, torch.device(name)) for name in ("cpu", "cuda", "cuda:1")] == [100, 800, 800]
+
+
+def test_encoder_and_pyramid_predict_in_the_devices_batches(tagger, monkeypatch):
+    texts, (encoder,) = [each.text for each in corpus.many(200)], tagger.encoders.parts.values()
+    passes = []
+
+    def predict():
+        passes.clear()
+        with (
+            encoder._model.register_forward_hook(lambda *_: passes.append("encoder")),
+            tagger.network.register_forward_hook(lambda *_: passes.append("pyramid")),
+        ):
+            return tagger.predict(texts)
+
+    in_small_batches = predict()
+    assert min(map(passes.count, ("encoder", "pyramid"))) > 1
+    monkeypatch.setitem(devices._LARGER_BATCHES, "cpu", 100)
+    assert predict() == in_small_batches and passes == ["encoder", "pyramid"]
+
+
 def test_no_memory_at_all_is_named(preset, tagger, monkeypatch):
     limit_windows(monkeypatch, 0)
     with pytest.raises(PyramidError, match="no memory"):
