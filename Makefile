@@ -5,7 +5,7 @@ BIN := .venv/bin
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend formats workers cli
 
-.PHONY: install demo test test-fast faults bench lint programs requirements
+.PHONY: install demo test test-fast faults bench bench-gpu lint programs requirements
 
 install: .venv/.installed
 
@@ -56,6 +56,9 @@ faults: .venv/.installed-dev programs
 
 bench: .venv/.installed-bench .venv-label-studio/.installed programs
 	$(BIN)/python -m benchmarks.speed $(or $(CORPORA),$(error name the corpora's folder: make bench CORPORA=...)) --device $(DEVICE) $(ARGS)
+
+bench-gpu: .venv/.installed
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 # mypy has to see the source folders under their installed name, so the checkout is linked as `pyramid_ner`.
 lint: .venv/.installed-dev

@@ -50,13 +50,13 @@ class Studio:
     def status(self) -> dict[str, Any]:
         return next(status for status in self.call("/api/projects") if status["project"] == self.key)
 
-    def wait(self, done: Callable[[dict[str, Any]], object], seconds: float = 900) -> dict[str, Any]:
+    def wait(self, done: Callable[[dict[str, Any]], object], seconds: float = 900, every: float = 1) -> dict[str, Any]:
         """The status, once it is `done`."""
         deadline = time.monotonic() + seconds
         while not done(status := self.status()):
             if status["state"] == "failed" or time.monotonic() > deadline:
                 raise RuntimeError(f"the project is {status['state']}, and says: {status['messages']}")
-            time.sleep(1)
+            time.sleep(every)
         return status
 
     def predict_task(self, number: int, *texts: str) -> None:
