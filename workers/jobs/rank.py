@@ -18,6 +18,7 @@ from ...backend.projects.tasks import TaskReader, TaskTexts, suggest
 from ...backend.store import ProjectRow, suggested_since
 from ...model import constants
 from ...model.batches import batches
+from ...model.devices import batch_budget
 from ...model.learning.documents import count_words
 from ...model.learning.ranking import Uncertainty, measure_uncertainty, rank
 from ...model.suggest.cached_tagger import CachedTagger
@@ -112,7 +113,10 @@ def _read(
     """Run the network over as many tasks as a sample has room and time for."""
     reader, deadline, words = TaskReader(job.settings), time.monotonic() + constants.SAMPLE_SECONDS, 0
     read = ((task, reader.read(job.lease.project, schema, task.id, task.data, task.imported)) for task in tasks)
-    for batch in batches(read, lambda each: 1 + each[1].size, _CHARACTERS_BETWEEN_CLOCK_CHECKS):
+    budget = _CHARACTERS_BETWEEN_CLOCK_CHECKS
+    if model is not None:
+        budget = batch_budget(budget, model.tagger.encoders.device)
+    for batch in batches(read, lambda each: 1 + each[1].size, budget):
         batch = [(task, texts) for task, texts in batch if texts.size <= constants.RANKED_CHARACTERS]
         if model is None:
             yield from (_Candidate(task, texts, Uncertainty("", {}), []) for task, texts in batch)
