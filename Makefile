@@ -57,6 +57,7 @@ faults: .venv/.installed-dev programs
 bench: .venv/.installed-bench .venv-label-studio/.installed programs
 	$(BIN)/python -m benchmarks.speed $(or $(CORPORA),$(error name the corpora's folder: make bench CORPORA=...)) --device $(DEVICE) $(ARGS)
 
+# The loop on CUDA and on the CPU. It needs no corpus and no Label Studio.
 bench-gpu: .venv/.installed
 	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
