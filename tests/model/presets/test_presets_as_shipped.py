@@ -1,4 +1,4 @@
-"""The built-in presets on their real encoders, which are downloaded. Only the length of the run is cut."""
+"""The built-in presets on their real encoders, which are downloaded. Only the size of the run is cut."""
 
 import pytest
 
@@ -27,5 +27,7 @@ def test_multilingual_finds_unseen_nested_names_in_three_scripts():
 @pytest.mark.parametrize("name", ["fast", "pyramid-basic", "pyramid-full", "adjacent-attention"])
 def test_preset_learns_a_nested_span_with_its_own_recipe(name):
     document = unmark("The {O Bank of {P Rome}} opened.")
-    tagger = train([document], load_preset(name).model_copy(update={"steps": 130})).tagger
+    # Pyramid-Basic needs most of its 500 steps for the longer span. Six tokens fill only six layers.
+    cut = {"steps": 130} if name == "fast" else {"depth": 6}
+    tagger = train([document], load_preset(name).model_copy(update=cut)).tagger
     assert tagger.predict([document.text]) == [list(document.spans)]
