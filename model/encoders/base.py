@@ -30,16 +30,22 @@ class Passage(NamedTuple):
     text: str
     tokens: tuple[Token, ...]
     source: str  # the digest of the whole text
+    is_cut: bool = False  # whether that text has tokens which are parts of words
 
     @classmethod
-    def of(cls, text: str, tokens: Sequence[Token], source: str = "") -> "Passage":
+    def of(cls, text: str, tokens: Sequence[Token], source: str = "", is_cut: bool = False) -> "Passage":
         passage, moved = "", []
         for index, token in enumerate(tokens):
             if index and tokens[index - 1].end < token.start:
                 passage += " "
             moved.append(Token(len(passage), len(passage) + token.end - token.start))
             passage += text[token.start : token.end]
-        return cls(_LONE_SURROGATE.sub("\ufffd", passage), tuple(moved), source)
+        return cls(_LONE_SURROGATE.sub("\ufffd", passage), tuple(moved), source, is_cut)
+
+    @property
+    def key(self) -> str:
+        """All that its vectors depend on. Without cuts, the tokens follow from the text."""
+        return f"{self.text}\n{[token.start for token in self.tokens]}" if self.is_cut else self.text
 
     @property
     def words(self) -> list[str]:
@@ -66,7 +72,7 @@ class Encoder(ABC):
         vectors: dict[Passage, Tensor] = {}
         distinct = dict.fromkeys(passages)
         for passage in distinct:
-            cached = cache.get(passage.source, self._cache_key + passage.text) if cache else None
+            cached = cache.get(passage.source, self._cache_key + passage.key) if cache else None
             if cached is not None and len(cached) == len(passage.tokens) * self.width * _STORED.itemsize:
                 vectors[passage] = torch.from_numpy(np.frombuffer(cached, _STORED).astype(np.half)).view(-1, self.width)
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
@@ -78,7 +84,7 @@ class Encoder(ABC):
                     raise PyramidError(f"the encoder {self._name} gives numbers that are not finite: it may be damaged")
                 if cache:
                     content = vectors[passage].numpy().astype(_STORED).tobytes()
-                    cache.put(passage.source, self._cache_key + passage.text, content)
+                    cache.put(passage.source, self._cache_key + passage.key, content)
         progress("encoding", len(vectors), len(distinct))
         return [vectors[passage] for passage in passages]
 

@@ -12,7 +12,7 @@ from ..encoders import Encoders
 from ..encoders.base import Passage
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..text import Token, segment, tokenize
+from ..text import NO_CUTS, Cuts, Token, segment, tokenize
 
 _CONTEXT = 4
 
@@ -43,16 +43,22 @@ class EncodedText:
 
 
 def encode_texts(
-    texts: Sequence[str], encoders: Encoders, preset: Preset, cache: Cache | None, progress: Progress = silent
+    texts: Sequence[str],
+    encoders: Encoders,
+    preset: Preset,
+    cache: Cache | None,
+    progress: Progress = silent,
+    cuts: Cuts = NO_CUTS,
 ) -> list[EncodedText]:
     """Encode each token once. Margins reuse the vectors of the neighbouring segments."""
     layouts = []
     passages = []
     for text in texts:
-        tokens, source = tokenize(text), digest(text)
+        tokens, source = cuts.tokenize(text), digest(text)
+        is_cut = bool(cuts) and tokens != tokenize(text)
         segments = segment(text, tokens, preset.segment)
         layouts.append((tokens, segments))
-        passages += [Passage.of(text, tokens[part.start : part.stop], source) for part in segments]
+        passages += [Passage.of(text, tokens[part.start : part.stop], source, is_cut) for part in segments]
     parts = iter(encoders.encode(passages, cache, progress))
     encoded = []
     for text, (tokens, segments) in zip(texts, layouts, strict=True):

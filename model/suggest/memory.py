@@ -1,15 +1,18 @@
 """The phrase memory: what annotators did with a phrase each time they met it."""
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
+from functools import cached_property
 from itertools import islice
 from operator import mul
 from typing import NamedTuple
 
 from .. import constants
-from ..text import Document, Phrase, PhraseSet, Range, TokenizedText, tokenized
+from ..text import Affixes, Document, Phrase, PhraseSet, Range, TokenizedText, cuts_words, marked_in, tokenized
 
 _ALONE, _INSIDE, _IN_A_WORD = "alone", "inside", "in a word"
+
+_Met = dict[str, tuple[int, tuple[str, ...]]]
 
 
 class Evidence(NamedTuple):
@@ -31,50 +34,72 @@ class _Sighting(NamedTuple):
 class _Remembered:
     """One document. What is worked out from it is kept, as it goes from each memory into the next."""
 
-    def __init__(self, document: Document) -> None:
-        self.document, self.text = document, tokenized(document)
-        self._met: dict[Phrase, dict[str, tuple[int, tuple[str, ...]]]] = {}
+    def __init__(self, document: Document, by_letter: bool) -> None:
+        self.document, self._by_letter, self.marked = document, by_letter, marked_in(document)
+        self.affixes = [each.affixes for each in self.marked if any(each.affixes)]
+        self._met: dict[Phrase, _Met] = {}
 
-    def met(self, phrase: Phrase) -> dict[str, tuple[int, tuple[str, ...]]]:
+    @cached_property
+    def text(self) -> TokenizedText:
+        return tokenized(self.document, self._by_letter)
+
+    def met(self, phrase: Phrase, contexts: Callable[[TokenizedText, Range], list[str]]) -> _Met:
         """For each context: how often the phrase occurs in it, and the labels that it got."""
-        if phrase not in self._met:
-            found: dict[str, tuple[int, tuple[str, ...]]] = {}
+        if (found := self._met.get(phrase)) is None:
+            found = {}
             for where in self.text.find(phrase):
-                for context in _contexts(self.text, where):
+                for context in contexts(self.text, where):
                     times, labels = found.get(context, (0, ()))
                     found[context] = times + 1, (*labels, *self.text.marks.get(where, ()))
-            self._met[phrase] = found
-        return self._met[phrase]
+            if not self._by_letter:  # else the contexts change with the affixes that a memory knows
+                self._met[phrase] = found
+        return found
 
 
 class PhraseMemory:
-    """Counts a phrase that stands alone apart from the same one inside a longer span, where it is often unmarked."""
+    """Counts a phrase that stands alone apart from the same one inside a longer span, where it is often unmarked.
+
+    Where spans lie inside words it reads letter by letter, and a phrase between known affixes counts as a whole word.
+    """
 
     def __init__(
-        self, documents: Sequence[Document] = (), fresh: Container[int] = (), previous: "PhraseMemory | None" = None
+        self,
+        documents: Sequence[Document] = (),
+        fresh: Container[int] = (),
+        previous: "PhraseMemory | None" = None,
+        model_cuts: bool = False,
     ) -> None:
         """`documents` are oldest first. `fresh` are the indexes of those whose marks overrule the model.
 
         Only documents that a `previous` memory lacks are read. That one stays as it is, as threads may be using it.
+        `model_cuts` is whether the model beside it gives spans inside words.
         """
         gone = {id(each.document): each for each in previous._remembered} if previous else {}
-        self._remembered: list[_Remembered] = [gone.pop(id(d)) if id(d) in gone else _Remembered(d) for d in documents]
+        as_before = previous._by_letter if previous else False
+        kept = [gone.pop(id(d)) if id(d) in gone else _Remembered(d, as_before) for d in documents]
+        affixes = {Affixes("", ""), *(pair for each in kept for pair in each.affixes)}
+        self._prefixes, self._endings = map(set, zip(*affixes, strict=True))
+        marks = (mark for each in kept for mark in each.marked)
+        self._by_letter: bool = model_cuts or (len(affixes) > 1 and cuts_words(marks))
+        if self._by_letter != as_before:
+            kept, gone, previous = [_Remembered(each, self._by_letter) for each in documents], {}, None
+        self._remembered: list[_Remembered] = kept
         self._indexes: dict[_Remembered, int] = {each: index for index, each in enumerate(self._remembered)}
         self._fresh, self._ids = fresh, set(map(id, documents))
-        self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None)
+        self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None, self._by_letter)
         self._by_word: dict[str, tuple[_Remembered, ...]] = previous._by_word.copy() if previous else {}
         added = defaultdict(list)
         for each in self._indexes.keys() - (previous._indexes.keys() if previous else set()):
             for where in each.text.marks:
                 self.phrases.add(each.text.at(where))
-            for word in set(each.text.words):
+            for word in set(each.text.index_terms()):
                 added[word].append(each)
         for word, having in added.items():
             self._by_word[word] = (*self._by_word.get(word, ()), *having)
         for each in gone.values():
             for where in each.text.marks:
                 self.phrases.remove(each.text.at(where))
-        for word in {word for each in gone.values() for word in each.text.words}:
+        for word in {word for each in gone.values() for word in each.text.index_terms()}:
             if left := tuple(filter(self._indexes.__contains__, self._by_word.pop(word))):
                 self._by_word[word] = left
 
@@ -82,9 +107,13 @@ class PhraseMemory:
         """Whether it holds this very object."""
         return id(document) in self._ids
 
+    def read(self, text: str) -> TokenizedText:
+        """A text in the tokens that this memory goes by. It may be marked."""
+        return tokenized(Document(text), self._by_letter).unmarked()
+
     def recall(self, text: TokenizedText, where: Range, labels: Sequence[str]) -> dict[str, Evidence] | None:
         """The evidence for these labels and any others that it has had; None if nobody met the phrase like this."""
-        by_context, contexts = self._sightings(text, where), _contexts(text, where)
+        by_context, contexts = self._sightings(text, where), self._contexts(text, where)
         sightings = next((by_context[context] for context in contexts if context in by_context), [])
         if not sightings and contexts == [_ALONE]:
             sightings = [each for each in by_context.get(_INSIDE, []) if each.labels]
@@ -102,19 +131,21 @@ class PhraseMemory:
     def _sightings(self, text: TokenizedText, where: Range) -> dict[str, list[_Sighting]]:
         """The phrase's sightings in each context, latest first. Only texts with its rarest word are searched."""
         phrase, by_context = text.at(where), defaultdict(list)
-        rarest = min((self._by_word.get(word, ()) for word in text.words[slice(*where)]), key=len)
+        rarest = min((self._by_word.get(word, ()) for word in text.index_terms(where)), key=len)
         indexes = sorted(map(self._indexes.__getitem__, rarest), reverse=True)
         having = (index for index in indexes if phrase in self._remembered[index].text.phrase)
         for index in islice(having, constants.MEMORY_TEXTS_PER_PHRASE):
-            for context, (times, labels) in self._remembered[index].met(phrase).items():
+            for context, (times, labels) in self._remembered[index].met(phrase, self._contexts).items():
                 by_context[context].append(_Sighting(index, times, labels))
         return by_context
 
-
-def _contexts(text: TokenizedText, where: Range) -> list[str]:
-    """Where a phrase stands, from the most particular context to the most general."""
-    if text.is_part_of_a_word(where):
-        return [_IN_A_WORD]
-    if parent := text.parent(where):
-        return [text.at(parent), _INSIDE]
-    return [_ALONE]
+    def _contexts(self, text: TokenizedText, where: Range) -> list[str]:
+        """Where a phrase stands, from the most particular context to the most general."""
+        if self._by_letter and any(affixes := Affixes.of(text.text, *text.offsets(where))):
+            if affixes.prefix not in self._prefixes or affixes.ending not in self._endings:
+                return ["-".join(affixes)]
+        elif text.is_part_of_a_word(where):
+            return [_IN_A_WORD]
+        if parent := text.parent(where):
+            return [text.at(parent), _INSIDE]
+        return [_ALONE]

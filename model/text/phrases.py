@@ -6,12 +6,13 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from operator import add
 from typing import Self
 from weakref import WeakValueDictionary
 
 from .. import constants
 from .spans import Document, Span
-from .tokens import tokenize, trimmed_spans
+from .tokens import split_words, tokenize, trimmed_spans
 
 Range = tuple[int, int]
 """Token indexes, end exclusive."""
@@ -25,8 +26,10 @@ GAP = "\0"  # never part of a token
 class TokenizedText:
     """A text's tokens, and the labels on ranges of them. It is compact, as each project's memory holds many."""
 
-    def __init__(self, text: str, spans: Iterable[Span] = ()) -> None:
-        self.text, tokens = text, tokenize(text)
+    def __init__(self, text: str, spans: Iterable[Span] = (), by_letter: bool = False) -> None:
+        """`by_letter` makes each letter a token, so that a phrase is the same inside any word."""
+        self.text, self.by_letter = text, by_letter
+        tokens = split_words(text, lambda word: range(*word)) if by_letter else tokenize(text)
         self._starts, self._ends = (array("I", [token[edge] for token in tokens]) for edge in (0, 1))
         self.words = [sys.intern(text[start:end]) for start, end in tokens]
         self.phrase = phrase_of(self.words)
@@ -60,6 +63,11 @@ class TokenizedText:
     def at(self, where: Range) -> Phrase:
         return self.phrase[self._gaps[where[0]] : self._gaps[where[1]] + 1]
 
+    def index_terms(self, where: Range | None = None) -> list[str]:
+        """What the text, or a range, is looked up by: its tokens, and each pair of them if they are only letters."""
+        words = self.words[slice(*where)] if where else self.words
+        return [*words, *map(add, words, words[1:])] if self.by_letter else words
+
     def find(self, phrase: Phrase) -> Iterator[Range]:
         found = -1
         while (found := self.phrase.find(phrase, found + 1)) >= 0:
@@ -82,12 +90,13 @@ class TokenizedText:
         return any(len(pair) == 2 and pair.isalnum() and pair.lower() != pair.upper() for pair in pairs)
 
 
-_in_use: WeakValueDictionary[Document, TokenizedText] = WeakValueDictionary()
+_in_use: WeakValueDictionary[tuple[Document, bool], TokenizedText] = WeakValueDictionary()
 
 
-def tokenized(document: Document) -> TokenizedText:
+def tokenized(document: Document, by_letter: bool = False) -> TokenizedText:
     """A document's tokens and marks. They are shared while anyone holds them, so callers must add no mark."""
-    return _in_use.get(document) or _in_use.setdefault(document, TokenizedText(document.text, trimmed_spans(document)))
+    key = document, by_letter
+    return _in_use.get(key) or _in_use.setdefault(key, TokenizedText(document.text, trimmed_spans(document), by_letter))
 
 
 def phrase_of(words: Iterable[str]) -> Phrase:
@@ -97,23 +106,27 @@ def phrase_of(words: Iterable[str]) -> Phrase:
 class PhraseSet:
     """Phrases that can all be looked for in one pass over a text. One that was added twice must be removed twice."""
 
-    def __init__(self, like: "PhraseSet | None" = None) -> None:
+    def __init__(self, like: "PhraseSet | None" = None, by_letter: bool = False) -> None:
         """A copy of `like` is cheap, and changing it leaves that one as it is."""
         self._counts: dict[Phrase, int] = like._counts.copy() if like else {}
-        self._lengths: dict[str, tuple[int, ...]] = like._lengths.copy() if like else {}  # by first token
+        self._lengths: dict[str, tuple[int, ...]] = like._lengths.copy() if like else {}  # by the opening tokens
+        self._opening = 2 if by_letter else 1
+        self._longest = constants.PHRASE_TOKENS * (constants.LETTERS_IN_A_TOKEN if by_letter else 1)
 
     def add(self, phrase: Phrase) -> None:
-        if (length := phrase.count(GAP) - 1) <= constants.PHRASE_TOKENS:
+        if (length := phrase.count(GAP) - 1) <= self._longest:
             self._counts[phrase] = self._counts.get(phrase, 0) + 1
-            if length not in (lengths := self._lengths.get(first := phrase.split(GAP, 2)[1], ())):
-                self._lengths[first] = (*lengths, length)
+            opening = "".join(phrase.split(GAP, self._opening + 1)[1 : self._opening + 1])
+            if length not in (lengths := self._lengths.get(opening, ())):
+                self._lengths[opening] = (*lengths, length)
 
     def remove(self, phrase: Phrase) -> None:
         if (count := self._counts.pop(phrase, 0)) > 1:
             self._counts[phrase] = count - 1
 
     def find(self, text: TokenizedText) -> Iterator[Range]:
-        for first, word in enumerate(text.words):
-            for length in self._lengths.get(word, ()):
-                if first + length <= len(text.words) and text.at((first, first + length)) in self._counts:
+        count = len(text.words)
+        for index, key in enumerate(text.index_terms()):  # the pairs follow the tokens
+            for length in self._lengths.get(key, ()):
+                if (first := index % count) + length <= count and text.at((first, first + length)) in self._counts:
                     yield first, first + length

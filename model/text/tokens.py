@@ -1,5 +1,7 @@
 """Raw text to tokens, and a long text to segments of them. Offsets are always those of the untouched text."""
 
+from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -9,13 +11,18 @@ from .spans import Detail, Document, Span
 # White space, controls, and invisible marks: soft hyphen, zero-width space and joiners, direction marks, BOM.
 _BLANK = r"[\s\p{Cc}\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u30fc]"
-_LETTERS = rf"(?:[\p{{L}}--{_UNSPACED}]\p{{M}}*)+"
+_LETTER, _JOINER = rf"[\p{{L}}--{_UNSPACED}]", r"[\u00ad\u200c\u200d]"
+_LETTERS = rf"(?:{_LETTER}\p{{M}}*)+"
+_WORD = regex.compile(rf"{_LETTERS}(?:{_JOINER}+{_LETTERS})*", regex.VERSION1)  # with any joiners inside it
 _TOKEN = regex.compile(
-    rf"{_LETTERS}(?:[\u00ad\u200c\u200d]+{_LETTERS})*"  # a word, with any joiners inside it
+    rf"{_WORD.pattern}"
     r"|(?:\p{Nd}\p{M}*)+"  # a number, split from letters so that "50" can be found in "50mg"
     rf"|(?!{_BLANK})\X",  # any other single character as a reader sees it: a sign, an emoji, an ideograph
     regex.VERSION1,
 )
+_IN_A_WORD = regex.compile(rf"(?<={_LETTER}\p{{M}}*{_JOINER}*)(?:{_JOINER}*{_LETTER}|\p{{M}})", regex.VERSION1)
+_REST_OF_A_WORD = rf"[{_LETTER}\p{{M}}{_JOINER}]{{0,64}}"
+_BACKWARD, _FORWARD = (regex.compile(_REST_OF_A_WORD, regex.VERSION1 | way) for way in (regex.REVERSE, 0))
 _is_blank = regex.compile(_BLANK).match
 _SENTENCE_END = regex.compile(r"[\r\n\u3002\uff01\uff1f]|\p{Sentence_Terminal}\s+[^\p{Ll}\s]")
 
@@ -57,6 +64,29 @@ def tokenize(text: str) -> list[Token]:
     """Split at white space, at punctuation, and between letters and digits."""
     spans = (match.span() for match in _TOKEN.finditer(text))
     return [*map(Token._make, spans)] if text.isascii() else [Token(*trim(text, *span)) for span in spans]
+
+
+def split_words(text: str, inside: Callable[[Token], Iterable[int]]) -> list[Token]:
+    """The tokens, with each word cut at the offsets that `inside` gives for it."""
+    tokens = []
+    for token in tokenize(text):
+        edges = sorted({*token, *inside(token)}) if _WORD.match(text, token.start, token.start + 1) else token
+        pieces = (trim(text, *piece) for piece in pairwise(edges)) if len(edges) > 2 else [token]
+        tokens += [Token(start, end) for start, end in pieces if start < end]
+    return tokens
+
+
+def is_inside_a_word(text: str, offset: int) -> bool:
+    return _IN_A_WORD.match(text, offset) is not None
+
+
+def letters_before(text: str, offset: int) -> str:
+    """Back to the start of the word, or the nearest 64 of a longer one."""
+    return match[0] if (match := _BACKWARD.match(text, 0, offset)) else ""
+
+
+def letters_after(text: str, offset: int) -> str:
+    return match[0] if (match := _FORWARD.match(text, offset)) else ""
 
 
 def segment(text: str, tokens: list[Token], size: int) -> list[range]:
