@@ -38,6 +38,13 @@ MEMORY_DECAY = 0.7  # a text's weight against the next newer one; two deletions 
 PHRASE_TOKENS = 24  # the longest phrase that is remembered, as longer spans do not recur
 CORRECTING_TEXTS = 10  # the latest texts overrule a model that has not learned them, so a correction shows at once
 
+# Spans inside words: model/text/cuts.py
+SPANS_TO_CUT = 3  # inside words, in a script with capitals; one or two are slips of the mouse
+SHARE_TO_CUT = 0.02  # of a script's spans; the Korean and Hebrew corpora have over 0.25, and the English ones none
+SHORTEST_STEM = 3  # letters; a shorter one begins or ends too many other words
+LONGEST_WORD_PART = 40  # letters of an affix or a stem, which bounds the time for one very long word
+LETTERS_IN_A_TOKEN = 4  # so that a memory which reads letters keeps phrases as long as PHRASE_TOKENS allows
+
 # Scores and thresholds: model/suggest/combine.py and tuning.py
 LOWEST_SCORE = 0.1  # of a model's span that the memory may still lift; below all THRESHOLDS_TRIED
 SCORE_WITHOUT_MODEL = 0.2  # stands in for the model's; one mark then scores 0.6, above the default threshold of 0.5

@@ -41,7 +41,7 @@ class RecommenderBuilder:
             documents = self._without_random(documents, screening)
         last = range(len(documents))[-constants.CORRECTING_TEXTS :]
         fresh = {index for index in last if not (version and version.lineage.has_learned(documents[index]))}
-        self._memory = PhraseMemory(documents, fresh, self._memory)
+        self._memory = PhraseMemory(documents, fresh, self._memory, bool(version and version.tagger.cuts))
         rule = overrule(version.rule if version else DecisionRule())
         lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
         model = CachedTagger(version.tagger.renamed(rename), lowest_score) if version else None

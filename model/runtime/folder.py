@@ -15,6 +15,7 @@ from torch import Tensor
 
 from ..errors import DamagedError, PyramidError, explain, first_line
 from ..presets import Preset
+from ..text import Cuts
 from .cells import SpanClass
 from .describer import DetailClasses
 
@@ -36,6 +37,7 @@ class Description(BaseModel):
     bundled: bool = False  # whether the preset names its encoders by paths inside the folder
     weights_sha256: str = ""  # empty unless the model was loaded from a folder
     details: DetailClasses | None = None  # if it has learned relations or attributes
+    cuts: Cuts | None = None  # if it has learned spans inside words
 
 
 def check_writable(folder: Path) -> None:
@@ -63,7 +65,7 @@ def write_folder(
     try:
         content = safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
         fields = description.model_dump(exclude_none=True) | {
-            "format": FORMAT_WITH_DETAILS if description.details else FORMAT,
+            "format": FORMAT_WITH_DETAILS if description.details or description.cuts else FORMAT,
             "weights_sha256": hashlib.sha256(content).hexdigest(),
         }
         _write(new / _WEIGHTS, content)

@@ -16,7 +16,7 @@ from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
 from ..progress import Progress, silent
-from ..text import Detail, Document, Span, without_crossing
+from ..text import NO_CUTS, Detail, Document, Span, without_crossing
 from .cells import SpanProbabilities, to_spans
 from .describer import Describer, as_found
 from .folder import Description, read_folder, write_folder
@@ -36,6 +36,7 @@ class Tagger:
         self.description = description
         self.preset = preset = description.preset
         self.classes = description.tags
+        self.cuts = description.cuts or NO_CUTS
         self.encoders = encoders
         self.cache = cache
         self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(self.classes))
@@ -148,7 +149,7 @@ class Tagger:
             progress("predicting", done, len(texts))
 
         for group in batches(texts, len, self._affordable(_CHARACTERS_IN_MEMORY)):
-            yield encode_texts(group, self.encoders, self.preset, self.cache, report), report
+            yield encode_texts(group, self.encoders, self.preset, self.cache, report, self.cuts), report
             done += len(group)
         report()
 

@@ -7,7 +7,7 @@ from statistics import fmean
 from pydantic import BaseModel, Field
 
 from .. import constants
-from ..text import Detail, Document, Range, Span, TokenizedText, tokenized, without_crossing
+from ..text import Detail, Range, Span, TokenizedText, without_crossing
 from ..text.spans import sort_of
 from .memory import Evidence, PhraseMemory
 from .source import MEMORY, MODEL
@@ -40,7 +40,7 @@ def combine(text: str, found: Sequence[Span] | None, memory: PhraseMemory, rule:
 
     A span's score is the weighted mean of the model's score and of what annotators did with its phrase.
     """
-    tokens, spans = tokenized(Document(text)).unmarked(), []
+    tokens, spans = memory.read(text), []
     modelled = _model_scores(tokens, found or ())
     # Longest first, so that the memory knows what each phrase lies inside.
     for where in sorted({*memory.phrases.find(tokens), *modelled}, key=lambda at: (at[0] - at[1], at)):

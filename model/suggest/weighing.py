@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import constants
-from ..text import Document, Range, Span, TokenizedText, tokenized, without_crossing
+from ..text import Range, Span, TokenizedText, without_crossing
 from ..text.spans import overlapping
 from .combine import DecisionRule
 from .memory import PhraseMemory
@@ -33,7 +33,7 @@ def weigh(
     A model `stands_alone` unless the other sources have taught it: then it repeats their errors, and backs nothing.
     """
     proposers, backed, certain = defaultdict[Span, dict[str, float]](dict), set[Span](), set[Span]()
-    tokens, own_names = tokenized(Document(text)).unmarked(), {(MODEL, span): span.sources for span in found[MODEL]}
+    tokens, own_names = memory.read(text), {(MODEL, span): span.sources for span in found[MODEL]}
     cut_short = set[Span]()
     placed = [(name, span, tokens.range_of(span)) for name, spans in found.items() for span in spans]
     for name, span, where in sorted(placed, key=lambda each: each[1].start - each[1].end):  # longest first

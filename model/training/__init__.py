@@ -19,13 +19,14 @@ from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
 from ..text import (
+    NO_CUTS,
     Document,
     Evaluation,
     Weight,
     crossing,
     describe_left_out,
     evaluate_documents,
-    tokenize,
+    learn_cuts,
     trimmed_spans,
 )
 from .details import Continuing, add_describer
@@ -68,7 +69,9 @@ def train(
 ) -> Trained:
     """Train a model. With `dev`, the weights that scored best on it are kept; without, the last."""
     preset = start.tagger.preset if start else preset
-    golds = [to_cells(document, tokenize(document.text), preset.depth) for document in documents]
+    annotated = (each for at, each in enumerate(documents) if not (weights and weights[at].is_partial))
+    cuts = learn_cuts(annotated, start.tagger.cuts if start else NO_CUTS)
+    golds = [to_cells(document, cuts.tokenize(document.text), preset.depth) for document in documents]
     left_out = sum((gold.left_out for gold in golds), Counter[str]())
     if not any(gold.kept for gold in golds):
         reasons = "there are no labelled spans to learn from", *describe_left_out(left_out)
@@ -76,7 +79,7 @@ def train(
 
     known = [part.hash for part in start.tagger.encoders.parts.values()] if start else []
     encoders = Encoders(preset, choose_device(device), known)
-    encoded = encode_texts([document.text for document in (*documents, *dev)], encoders, preset, cache, progress)
+    encoded = encode_texts([each.text for each in (*documents, *dev)], encoders, preset, cache, progress, cuts)
     classes = collect_classes(golds, start.tagger.classes if start else [OUTSIDE])
     by_document = [
         make_examples(gold, classes, text.windows, weight)
@@ -92,12 +95,14 @@ def train(
         crossing=crosses or any(crossing(trimmed_spans(document)) for document in documents),
         encoder_fingerprints=[part.fingerprint for part in encoders.parts.values()],
         encoder_hashes=[part.hash for part in encoders.parts.values()],
+        cuts=cuts or None,
     )
     tagger = Tagger(description, encoders, cache)
     rng = random.Random(seed)
     _initialise(tagger, examples)
     if start:
         tagger.network.inherit(start.tagger.network)
+    if start and start.tagger.cuts.syllables == cuts.syllables:  # else nearly every token is new to it
         plan = plan_warm_start(examples, sum(map(len, by_document[: start.new])), preset, rng)
     else:
         plan = plan_from_scratch(examples, preset, rng)
