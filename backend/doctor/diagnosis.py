@@ -2,30 +2,37 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 
 from redis import RedisError
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Session
 
+from ...model import constants
 from ...model.devices import choose_device
 from ...model.encoders import Encoders
+from ...model.encoders.language import language_advice
 from ...model.errors import PyramidError, first_line
 from ...model.suggest.catalogue import SLOW, Kind, Setting, Spec, open_source
 from ..labelstudio.client import LabelStudio
+from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options
 from ..projects import workers
 from ..projects.schema import LabelSchema
 from ..queues import open_redis
 from ..settings import Settings
 from ..store import Database, JobRow, ProjectRow, SourceRow, queries, storage_trouble
+from ..store.labelled import labelled_tasks, latest_ids
 from ..store.sources import all_sources
 
 
 def diagnose(settings: Settings, database: Database) -> Iterator[str]:
-    presets: set[str | None] = {None}
+    presets: dict[str | None, dict[str, list[str]]] = {None: {}}  # some texts of each project that uses one
     try:
         yield from storage_trouble(settings, database)
         with database.read() as session:
-            presets |= {parse_options(project.options).preset for project in queries.all_projects(session)}
+            for project in queries.all_projects(session):
+                presets.setdefault(parse_options(project.options).preset, {})[project.key] = _texts(session, project)
             yield from filter(None, [workers.trouble(session)])
             for job in queries.job_rows(session, JobRow.failures > 0):
                 yield f"Project {job.project}: {job.message}"
@@ -44,17 +51,31 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
             yield f"Redis cannot be reached ({first_line(error)}): start it, or correct PYRAMID_REDIS_URL"
     if not os.access(settings.data_dir, os.W_OK):
         yield f"The data folder {settings.data_dir} cannot be written: give it to the user that runs the backend"
-    for name in presets:
+    for name, projects in presets.items():
         try:
-            Encoders(settings.project_preset(name), choose_device(settings.device))
+            encoders = Encoders(settings.project_preset(name), choose_device(settings.device))
         except PyramidError as error:
             yield f"No model can be trained ({error}): correct the preset, or name a downloaded folder in it"
+            continue
+        for key, texts in projects.items():
+            if advice := language_advice(texts, encoders):
+                yield f"Project {key}: {advice}"
     if settings.label_studio:
         try:
             with LabelStudio(*settings.label_studio) as studio:
                 studio.request("GET", "/api/current-user/whoami")
         except PyramidError as error:
             yield f"The backend cannot use its LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY; {error}"
+
+
+def _texts(session: Session, project: ProjectRow) -> list[str]:
+    """Of its last annotated tasks."""
+    try:
+        schema = LabelSchema.of(project)
+    except ConfigError:
+        return []
+    ids = list(islice(latest_ids(session, project.key), constants.LANGUAGE_TEXTS))
+    return [each.text for each in schema.read(labelled_tasks(session, project.key, ids))]
 
 
 def _fault_of(row: SourceRow, project: ProjectRow, known: set[str], settings: Settings) -> str | None:

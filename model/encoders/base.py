@@ -88,6 +88,10 @@ class Encoder(ABC):
         progress("encoding", len(vectors), len(distinct))
         return [vectors[passage] for passage in passages]
 
+    def known_pieces(self, text: str) -> list[bool] | None:
+        """For each word piece of a text, whether it is in the vocabulary. None if the encoder has no word pieces."""
+        return None
+
     @abstractmethod
     def save(self, path: Path) -> None:
         """Write a copy that loads by this path, with the same hash."""

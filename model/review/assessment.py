@@ -10,7 +10,7 @@ from typing import Any
 from .. import constants
 from ..learning.documents import Mended, TrainingDocument
 from ..progress import Progress, silent
-from ..text import Span, tokenized, trimmed_spans
+from ..text import Span, cuts_words, marked_in, tokenized, trimmed_spans
 from .annotations import AnnotatedText, Annotation, Annotator, Effort, Reading
 from .comparing import Tally
 from .confusion import confusion
@@ -76,7 +76,8 @@ def assess(
     weights = {who: each.weight for who, each in named.items() if each.weight < 1}
     if weights.keys() >= fates.keys() - {None}:  # then there is no better work to prefer
         weights = {}
-    priors, precedents = _priors(fates, named), Precedents(text.merged for text in texts)
+    inside_words = cuts_words(mark for text in texts for mark in marked_in(text.merged))
+    priors, precedents = _priors(fates, named), Precedents((text.merged for text in texts), inside_words)
 
     findings, mended = list[Finding](), {}
     for (text, annotation), comparison in zip(pairs, comparisons, strict=True):

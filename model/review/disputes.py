@@ -52,7 +52,7 @@ class Comparison:
         likely = (span for span in scored if span.score >= constants.LOWEST_RIVAL)
         self._found = [span for span in likely if span.label not in annotation.unknown]
         self._found_at, self._marked_at = _Index(self._found), _Index(sorted(self._marked))
-        # The model has no score for a label that it never met, or for a span that ends inside a word.
+        # The model has no score for a label that it never met, or for a span that ends inside one of its tokens.
         self._judged = sorted(self._marked & self._scores.keys())
 
     def fates(self, sure: float, is_right: Callable[[Span], bool]) -> dict[Span, Kind | None]:

@@ -4,19 +4,23 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from ..text import Document, Span, TokenizedText, tokenized
+from ..text import Document, Span, TokenizedText, tokenized, trimmed_spans
 
 
 class Precedents:
-    def __init__(self, documents: Iterable[Document]) -> None:
+    def __init__(self, documents: Iterable[Document], inside_words: bool) -> None:
+        """`inside_words` is whether spans that begin or end inside a word set precedents too."""
+        self.inside_words = inside_words
         self._labels: dict[str, Counter[str]] = defaultdict(Counter)  # by phrase
         self._words: Counter[str] = Counter()
         self._edges: Counter[tuple[int, str]] = Counter()  # 0 for a first word, -1 for a last one
         for document in documents:
             text = tokenized(document)
             self._words.update(word.lower() for word in text.words)
-            for (first, stop), labels in text.marks.items():
-                self._labels[document.text[slice(*text.offsets((first, stop)))]].update(labels)
+            for span in trimmed_spans(document):
+                if inside_words or text.range_of(span):
+                    self._labels[document.text[span.start : span.end]][span.label] += 1
+            for first, stop in text.marks:
                 self._edges.update([(0, text.words[first].lower()), (-1, text.words[stop - 1].lower())])
 
 
@@ -25,7 +29,7 @@ class Elsewhere:
 
     def __init__(self, everywhere: Precedents, document: Document) -> None:
         self.text: TokenizedText = tokenized(document)
-        self._all, self._own = everywhere, Precedents([document])
+        self._all, self._own = everywhere, Precedents([document], everywhere.inside_words)
 
     def labels(self, span: Span) -> Counter[str]:
         """How often the span's phrase has each label."""

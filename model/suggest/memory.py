@@ -8,7 +8,8 @@ from operator import mul
 from typing import NamedTuple
 
 from .. import constants
-from ..text import Affixes, Document, Phrase, PhraseSet, Range, TokenizedText, cuts_words, marked_in, tokenized
+from ..text import Document, Phrase, PhraseSet, Range, TokenizedText, tokenized
+from ..text.cuts import Affixes, Marked, cuts_words, marked_in
 
 _ALONE, _INSIDE, _IN_A_WORD = "alone", "inside", "in a word"
 
@@ -35,9 +36,14 @@ class _Remembered:
     """One document. What is worked out from it is kept, as it goes from each memory into the next."""
 
     def __init__(self, document: Document, by_letter: bool) -> None:
-        self.document, self._by_letter, self.marked = document, by_letter, marked_in(document)
-        self.affixes = [each.affixes for each in self.marked if any(each.affixes)]
+        self.document, self._by_letter = document, by_letter
+        self.affixes = [each.affixes for each in marked_in(document) if any(each.affixes)]
         self._met: dict[Phrase, _Met] = {}
+
+    @cached_property
+    def marked(self) -> list[Marked]:
+        """Kept only once a span lies inside a word."""
+        return marked_in(self.document)
 
     @cached_property
     def text(self) -> TokenizedText:

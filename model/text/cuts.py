@@ -6,8 +6,8 @@ only at the affixes and the stems that the annotations have shown.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from enum import Enum, auto
+from collections.abc import Iterable, Iterator
+from enum import IntEnum, auto
 from functools import partial
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from .tokens import Token, is_inside_a_word, letters_after, letters_before, spli
 _SYLLABLE = regex.compile(r"(?=\p{Hangul})\X")
 
 
-class _Script(Enum):
+class _Script(IntEnum):
     KOREAN = auto()
     CASELESS = auto()  # such as Arabic and Hebrew
     CASED = auto()
@@ -46,13 +46,14 @@ class Marked(NamedTuple):
     start: int
     end: int
     affixes: Affixes
+    script: _Script
 
-    @property
-    def script(self) -> _Script:
-        letters = self.affixes.prefix + self.text[self.start : self.end] + self.affixes.ending
-        if not letters.isascii() and _SYLLABLE.search(letters):
-            return _Script.KOREAN
-        return _Script.CASED if letters.lower() != letters.upper() else _Script.CASELESS
+    @classmethod
+    def of(cls, text: str, start: int, end: int) -> "Marked":
+        affixes = Affixes.of(text, start, end)
+        letters = affixes.prefix + text[start:end] + affixes.ending
+        script = _Script.CASED if letters.lower() != letters.upper() else _Script.CASELESS
+        return cls(text, start, end, affixes, _Script.KOREAN if _SYLLABLE.search(letters) else script)
 
 
 class Cuts(BaseModel, frozen=True):
@@ -89,12 +90,12 @@ NO_CUTS = Cuts()
 def marked_in(document: Document) -> list[Marked]:
     text = document.text
     ranges = {trim(text, span.start, span.end) for span in document.spans if 0 <= span.start < span.end <= len(text)}
-    return [Marked(text, start, end, Affixes.of(text, start, end)) for start, end in ranges if start < end]
+    return [Marked.of(text, start, end) for start, end in ranges if start < end]
 
 
 def cuts_words(marks: Iterable[Marked]) -> bool:
     """Whether cuts would be learned from them."""
-    return any(_with_cuts(list(marks), NO_CUTS))
+    return any(_with_cuts(marks, NO_CUTS))
 
 
 def learn_cuts(documents: Iterable[Document], known: Cuts = NO_CUTS) -> Cuts:
@@ -104,7 +105,7 @@ def learn_cuts(documents: Iterable[Document], known: Cuts = NO_CUTS) -> Cuts:
     "Berlinreise". The same holds for their starts.
     """
     syllables, heads, tails = known.syllables, set[str](), set[str]()
-    for script, marks in _with_cuts([each for document in documents for each in marked_in(document)], known):
+    for script, marks in _with_cuts((each for document in documents for each in marked_in(document)), known):
         if script is _Script.KOREAN:
             syllables = True
             continue
@@ -116,10 +117,10 @@ def learn_cuts(documents: Iterable[Document], known: Cuts = NO_CUTS) -> Cuts:
     )
 
 
-def _with_cuts(marks: Sequence[Marked], known: Cuts) -> Iterator[tuple[_Script, set[Marked]]]:
+def _with_cuts(marks: Iterable[Marked], known: Cuts) -> Iterator[tuple[_Script, set[Marked]]]:
     """The marks of each script in which too many lie inside words to be slips of the mouse."""
     by_script = defaultdict(set)
-    for each in marks if any(any(each.affixes) for each in marks) else ():
+    for each in marks:
         by_script[each.script].add(each)
     for script, own in by_script.items():
         fewest = constants.SPANS_TO_CUT if script is _Script.CASED and not (known.heads or known.tails) else 1

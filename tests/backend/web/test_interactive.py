@@ -46,3 +46,11 @@ def test_span_that_we_added_is_repeated_only_once_it_is_changed(added):
         ("Kiev", 6, "Event"),
         ("Kiev", 36, "Event"),
     ]
+
+
+@pytest.mark.parametrize(("start", "end", "others"), [(0, 2, [8]), (5, 6, [16])])
+def test_span_before_a_particle_is_repeated_and_one_syllable_only_in_the_same_word(backend, start, end, others):
+    body = messages.predict(["서울에서 박씨 서울은 박물관 박씨"])
+    body["params"]["context"] = {"result": [region(start, end, "Place")]}
+    (prediction,) = backend.post("/predict", body)["results"]
+    assert [each["value"]["start"] for each in prediction["result"]] == others

@@ -63,6 +63,12 @@ def test_phrase_labelled_in_two_ways_is_listed_though_the_model_agrees():
     assert (finding["kind"], finding["label"], finding["proposed"]["label"]) == ("inconsistent", "Event", "Place")
 
 
+def test_phrase_before_a_particle_that_is_labelled_in_two_ways_is_listed():
+    usual, given = [unmark(f"{{P 서울}}에 {number}") for number in range(12)], unmark("{E 서울}에서")
+    (finding,) = reviewed([*((1, each, each) for each in usual), (1, given, given)]).findings
+    assert (finding["kind"], finding["label"], finding["proposed"]["label"]) == ("inconsistent", "Event", "Place")
+
+
 def test_label_that_nobody_looked_for_is_not_missed_and_a_span_inside_a_word_is_not_judged():
     right = unmark("We flew to {P Rome} last week.")
     assert reviewed([*CAREFUL, (1, right, replace(right, spans=(), unknown=frozenset({"Place"})))]).findings == []

@@ -21,7 +21,8 @@ ROME = {("Rome", "Place")}
 def shown(lines, text, found=None, learned=False, known=None, **rule):
     """`found` are a model's spans, if there is to be one."""
     documents = for_training(unmark(line) if isinstance(line, str) else line for line in lines)
-    tagger = SimpleNamespace(cache=None, description=SimpleNamespace(weights_sha256=""), renamed=lambda _: tagger)
+    description = SimpleNamespace(weights_sha256="")
+    tagger = SimpleNamespace(cache=None, cuts=None, description=description, renamed=lambda _: tagger)
     lineage = Lineage(learned={each.key: each.digest for each in documents if learned})
     version = None if found is None else Version(tagger, DecisionRule(**rule), lineage)
     return phrases(
@@ -131,3 +132,31 @@ def test_memory_that_is_carried_on_equals_a_new_one_and_leaves_the_old_one_as_it
         memory = PhraseMemory(window, previous=memory)
         assert suggestions(memory) == suggestions(PhraseMemory(window))
     assert suggestions(first) == before != suggestions(memory)
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"), [("부산에서 서울", {"부산", "서울"}), ("서울은", {"서울"}), ("부산물 대서울", set())]
+)
+def test_phrase_is_found_before_any_known_particle_but_not_inside_other_words(text, wanted):
+    assert {phrase for phrase, _ in shown(["{P 서울}에서 {P 부산}은"], text)} == wanted
+
+
+def test_phrase_with_an_ending_is_remembered_whatever_its_length_and_can_be_unmarked():
+    name = "Türkiye Büyük Millet Meclisi"
+    lines = ["{P Ankara}da", "{P Bursa}ya", f"{{O {name}}}nde"]
+    assert shown(lines, f"{name} Bursada Ankara2") == {(name, "Organisation"), ("Bursa", "Place")}
+    assert shown([*lines, "Bursaya", "Bursa"], "Bursada") == set()
+    assert shown(lines[:2], "Ankarada") == set()  # these may be slips of the mouse
+
+
+def test_memory_begins_and_stops_reading_letters_as_its_documents_change():
+    documents, memory, found = [*map(unmark, ["{P 서울}", "{P 부산}에", "{P 대구}는"])], None, []
+    for count in (1, 2, 3, 2, 1):
+        memory = PhraseMemory(documents[:count], previous=memory)
+        found.append([span.start for span in combine("서울 서울에 서울는", None, memory, DecisionRule())])
+    assert found == [[0], [0, 3], [0, 3, 7], [0, 3], [0]]
+
+
+def test_span_inside_a_word_from_a_model_with_cuts_is_kept_by_an_empty_memory():
+    found = [Span(0, 2, "Place", 0.9)]
+    assert combine("서울에서", found, PhraseMemory(model_cuts=True), DecisionRule()) == found
