@@ -50,6 +50,7 @@ def train(
     dev_documents, kept = read_documents([dev], hints) if dev else [], Cache(cache) if cache else None
 
     from ..model import training
+    from ..model.encoders.language import language_advice
     from ..model.runtime.folder import check_writable
     from ..model.training.continuing import train_further
 
@@ -67,6 +68,9 @@ def train(
     trained.tagger.save(out)
     for warning in describe_left_out(trained.left_out):
         tell(f"warning: {warning}")
+    how = "--preset {}" + " in place of --from" * bool(older)
+    if advice := language_advice([each.text for each in documents], trained.tagger.encoders, how):
+        tell(f"warning: {advice}")
     figures = trained.on_dev.as_dict() if trained.on_dev else None
     on_dev = f" F1 on {dev}: {figures['f1']:.3f} ({_interval(figures)})." if figures else ""
     saved = "Replaced" if replaces else "Saved"

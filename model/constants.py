@@ -45,6 +45,13 @@ SHORTEST_STEM = 3  # letters; a shorter one begins or ends too many other words
 LONGEST_WORD_PART = 40  # letters of an affix or a stem, which bounds the time for one very long word
 LETTERS_IN_A_TOKEN = 4  # so that a memory which reads letters keeps phrases as long as PHRASE_TOKENS allows
 
+# Whether an encoder knows the language: model/encoders/language.py
+LANGUAGE_TEXTS, LANGUAGE_CHARACTERS = 200, 1000  # a random sample, and how much of each text is read
+BYTES_TO_TELL = 200  # of words without a capital; fewer say nothing of a language
+ENGLISH_SHARE = 0.1  # of a text's words are among twenty common English ones; in English prose it is over 0.2
+BYTES_IN_A_PIECE = 3.25  # English encoders give under 3.2 for French, and over 3.25 for a list of drug names
+UNKNOWN_PIECES = 0.1  # the share from which an encoder lacks the script
+
 # Scores and thresholds: model/suggest/combine.py and tuning.py
 LOWEST_SCORE = 0.1  # of a model's span that the memory may still lift; below all THRESHOLDS_TRIED
 SCORE_WITHOUT_MODEL = 0.2  # stands in for the model's; one mark then scores 0.6, above the default threshold of 0.5

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...model.suggest.weighing import Weighed
-from ...model.text import Document, Range, Span, TokenizedText, trimmed_spans
+from ...model.text import Affixes, Document, Range, Span, TokenizedText, cuts_words, marked_in, trimmed_spans
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Region, Suggestion, by_region, regions
 from ..labelstudio.text_object import TextObject
@@ -45,15 +45,23 @@ class Interactive:
 
 
 def _occurrences(shown: TextObject, touched: list[Any], drawn: list[Any]) -> list[Span]:
-    def ranges(results: list[Any]) -> list[tuple[Range, str]]:
+    def marked(results: list[Any]) -> Document:
         inside = (
             replace(s, start=max(s.start, 0), end=min(s.end, len(shown.text))) for s in shown.to_spans(results)[0]
         )
-        spans = trimmed_spans(Document(shown.text, tuple(inside)))
-        return [(where, span.label) for span in spans if (where := text.range_of(span))]
+        return Document(shown.text, tuple(inside))
 
-    text, found = TokenizedText(shown.text), set[tuple[Range, str]]()
+    def ranges(results: list[Any]) -> list[tuple[Range, str]]:
+        return [(where, span.label) for span in trimmed_spans(marked(results)) if (where := text.range_of(span))]
+
+    text = TokenizedText(shown.text, by_letter=cuts_words(marked_in(marked(drawn))))
+    found = set[tuple[Range, str]]()
     for where, label in ranges(touched):
-        alike = text.find(text.at(where))
-        found.update((each, label) for each in alike if text.is_part_of_a_word(each) <= text.is_part_of_a_word(where))
+        found.update((each, label) for each in text.find(text.at(where)) if _stands_alike(text, each, where))
     return [Span(*text.offsets(where), label) for where, label in sorted(found - set(ranges(drawn)))]
+
+
+def _stands_alike(text: TokenizedText, other: Range, marked: Range) -> bool:
+    if text.by_letter and marked[1] - marked[0] == 1:  # one syllable, such as a Korean surname, is in many other words
+        return Affixes.of(text.text, *text.offsets(other)) == Affixes.of(text.text, *text.offsets(marked))
+    return text.is_part_of_a_word(other) <= text.is_part_of_a_word(marked)

@@ -42,6 +42,13 @@ class Transformer(Encoder):
         super().__init__(name, config.hidden_size, self._whole.get_input_embeddings().weight, weights, settings)
         self._model.eval().requires_grad_(False).to(device)
 
+    def known_pieces(self, text: str) -> list[bool]:
+        def split(texts: Sequence[str]) -> list[list[int]]:
+            return self._tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
+
+        unknown = self._tokenizer.unk_token_id
+        return [piece != unknown for piece in self._thread.run(split, [text])[0]]
+
     def save(self, path: Path) -> None:
         self._tokenizer.save_pretrained(path)
         self._whole.save_pretrained(path)

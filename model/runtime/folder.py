@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import safetensors.torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
@@ -37,7 +37,7 @@ class Description(BaseModel):
     bundled: bool = False  # whether the preset names its encoders by paths inside the folder
     weights_sha256: str = ""  # empty unless the model was loaded from a folder
     details: DetailClasses | None = None  # if it has learned relations or attributes
-    cuts: Cuts | None = None  # if it has learned spans inside words
+    cuts: Cuts | None = Field(default=None, repr=False)  # if it has learned spans inside words
 
 
 def check_writable(folder: Path) -> None:

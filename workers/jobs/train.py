@@ -15,6 +15,7 @@ from ...backend.settings import version_name
 from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries, reviews
 from ...backend.store.sources import sources_of
 from ...model.cache import NO_TASK, digest
+from ...model.encoders.language import language_advice
 from ...model.errors import PyramidError
 from ...model.learning.curation import to_learn
 from ...model.learning.documents import TrainingDocument
@@ -74,6 +75,7 @@ def run(job: JobContext) -> str | None:
                 versions.withdraw_all(session, locked)
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
     warnings = [*_describe_random(everything, documents), *describe_left_out(left_out + round_.left_out)]
+    warnings += filter(None, [language_advice([each.text for each in documents], round_.version.tagger.encoders)])
     version = _publish(job, project.version, round_, documents, time.monotonic() - began, warnings)
     name = version_name(version.number)
     log.info("Project %s: %s from %d texts is %s: %s", key, name, version.documents, version.decision, version.reason)
