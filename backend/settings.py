@@ -29,7 +29,9 @@ class Settings(BaseSettings):
     preset: str = "default"
     device: str = "auto"
     workers: int = Field(1, ge=0)
-    jobs: str = Field(",".join(JobKind), pattern=rf"^({'|'.join(JobKind)})(,({'|'.join(JobKind)}|no-review))*$")
+    jobs: str = Field(
+        ",".join(JobKind), pattern=rf"^({'|'.join(JobKind)})(,({'|'.join(JobKind)}|no-review|no-refine))*$"
+    )
     allowed_hosts: str = ""
     cache_gb: float = Field(5, ge=0, allow_inf_nan=False)
     database_url: SecretStr | None = None
@@ -56,9 +58,9 @@ class Settings(BaseSettings):
 
     @property
     def job_kinds(self) -> list[JobKind]:
-        """Whoever trains also reviews unless told not to, and whoever ranks asks: older lists lack those."""
+        """Whoever trains also reviews and refines unless told not to, and whoever ranks asks: old lists lack those."""
         names = self.jobs.split(",")
-        names += [JobKind.REVIEW] * (JobKind.TRAIN in names and "no-review" not in names)
+        names += [k for k in (JobKind.REVIEW, JobKind.REFINE) if JobKind.TRAIN in names and f"no-{k}" not in names]
         names += [JobKind.ASK] * (JobKind.RANK in names)
         return [kind for kind in JobKind if kind in names]
 

@@ -21,6 +21,13 @@ def read_labelled(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS
     return entries
 
 
+def read_texts(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[str]:
+    """All texts, whether labelled or not."""
+    entries = files.read(paths, report := Report(), hints)
+    warn(report)
+    return [entry.document.text for entry in entries]
+
+
 def warn(report: Report) -> None:
     for line in (*report.advice, *(f"warning: {warning}" for warning in report.warnings)):
         tell(line)

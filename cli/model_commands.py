@@ -16,7 +16,7 @@ from ..model.presets import load_preset
 from ..model.text import Document, describe_left_out, scores
 from . import errors_page, options
 from .console import print_table, progress_bars, say, tell
-from .file_commands import read_documents, read_labelled
+from .file_commands import read_documents, read_labelled, read_texts
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
@@ -31,6 +31,9 @@ def train(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Labelled files, or folders of them.")],
     out: Annotated[Path, Option(help="The model folder to write. An earlier model there is replaced.")],
     dev: Annotated[Path | None, Option(help="A labelled file on which to choose the best weights.")] = None,
+    unlabelled: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Texts to learn from as well. Any labels in them are ignored.")
+    ] = None,
     preset: options.Preset = None,
     from_: Annotated[Path | None, Option("--from", metavar="DIR", help="A model folder to continue.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the first weights and the order.")] = 0,
@@ -43,17 +46,22 @@ def train(
     """Train a model folder from labelled files."""
     if from_ and preset:
         raise PyramidError("a model that is continued keeps its preset: give --preset or --from, not both")
+    if from_ and unlabelled:
+        raise PyramidError("self-training starts from nothing: give --unlabelled or --from, not both")
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
     hints = Hints(format_, text_field, columns)
     documents = read_documents(files, hints)
     dev_documents, kept = read_documents([dev], hints) if dev else [], Cache(cache) if cache else None
+    texts = read_texts(unlabelled, hints) if unlabelled else []
 
-    from ..model import training
     from ..model.encoders.language import language_advice
     from ..model.runtime.folder import check_writable
     from ..model.training.continuing import train_further
+    from ..model.training.self_training import new_texts, self_train
 
+    if not (texts := new_texts(texts, (each.text for each in (*documents, *dev_documents)))) and unlabelled:
+        tell("warning: the unlabelled files have no text that the labelled ones lack, so they are not used")
     check_writable(out)
     if replaces := out.is_dir() and any(out.iterdir()):
         tell(f"warning: the model in {out} will be replaced when the training ends")
@@ -62,8 +70,8 @@ def train(
         if older:
             trained = train_further(older, documents, dev=dev_documents, seed=seed, device=device, progress=progress)
         else:
-            trained = training.train(
-                documents, recipe, dev=dev_documents, seed=seed, device=device, cache=kept, progress=progress
+            trained = self_train(
+                documents, texts, recipe, dev=dev_documents, seed=seed, device=device, cache=kept, progress=progress
             )
     trained.tagger.save(out)
     for warning in describe_left_out(trained.left_out):
@@ -74,7 +82,8 @@ def train(
     figures = trained.on_dev.as_dict() if trained.on_dev else None
     on_dev = f" F1 on {dev}: {figures['f1']:.3f} ({_interval(figures)})." if figures else ""
     saved = "Replaced" if replaces else "Saved"
-    say(f"{saved} {out}, trained on {trained.spans} spans in {len(documents)} texts.{on_dev}")
+    others = f" and on {len(texts)} unlabelled ones" * bool(texts)
+    say(f"{saved} {out}, trained on {trained.spans} spans in {len(documents)} texts{others}.{on_dev}")
 
 
 def evaluate(

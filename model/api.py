@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import training
 from .errors import PyramidError
 from .presets import load_preset
 from .runtime.tagger import Tagger
 from .text import Document, Evaluation, Span, describe_left_out, scores
 from .training.continuing import train_further
+from .training.self_training import self_train
 
 
 def train(
@@ -18,21 +18,27 @@ def train(
     *,
     start_from: Tagger | None = None,
     dev: Iterable[Document] = (),
+    unlabelled: Iterable[str] = (),
     seed: int = 0,
     device: str | None = None,
 ) -> Tagger:
     """Train a model, with a built-in preset or a TOML file; or continue a copy of `start_from`, which has its own.
 
     With `dev`, the weights that score best on it are kept. Spans that cannot be learned are counted in a warning.
+    It also learns from the `unlabelled` texts, by self-training.
     """
     if start_from and preset:
         raise PyramidError("a model that is continued keeps its preset: give `preset` or `start_from`, not both")
-    examples, held_out = _checked(documents), _checked(dev)
+    examples, held_out, texts = _checked(documents), _checked(dev), list(unlabelled)
+    if isinstance(unlabelled, str) or not all(isinstance(text, str) for text in texts):
+        raise TypeError("`unlabelled` takes a list of texts")
+    if start_from and texts:
+        raise PyramidError("self-training starts from nothing: give `unlabelled` or `start_from`, not both")
     if start_from:
         trained = train_further(start_from, examples, dev=held_out, seed=seed, device=device)
     else:
-        trained = training.train(
-            examples, load_preset(str(preset or "default")), dev=held_out, seed=seed, device=device
+        trained = self_train(
+            examples, texts, load_preset(str(preset or "default")), dev=held_out, seed=seed, device=device
         )
     for warning in describe_left_out(trained.left_out):
         warnings.warn(warning, stacklevel=2)

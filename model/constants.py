@@ -61,6 +61,17 @@ MEMORY_WEIGHTS_TRIED = 0.0, 0.35, 1.0  # of one remembered text against the mode
 SPANS_TO_TUNE = 200  # held-out spans; with fewer, one of the many settings tried would win by chance
 TUNING_MARGIN = 1.5  # standard errors by which a setting must beat the default
 
+# A network's scores as chances: model/text/calibration.py. Fitted to 13 models, on the dev files of five corpora.
+SLOPE, SLOPE_TOKENS = 0.4, 5000  # the factor on the log-odds of a network that has learned from so many tokens
+SLOPE_GROWTH, LEAST_SLOPE = 0.11, 0.2  # what it gains with the logarithm of that number, and where it starts
+UNINFORMED_LOG_ODDS = -0.6  # towards which a slope under 1 draws all scores
+CALIBRATION_DEVIATIONS = 0.1, 0.4  # of a corpus's slope and offset from those; so about 30 held-out spans weigh as much
+UNCOUNTED_TOKENS = 30_000  # that a continued model is taken to have learned from, if its folder does not say
+
+# Spans that nest: model/text/nesting.py
+COMMON_NESTING = 0.1  # the share of a label's spans from which a pair costs no odds; then as many texts nest as on dev
+NESTING_PRIOR_SPANS = 50  # that the rate of all nesting weighs as much as, for one pair of labels
+
 # Other sources, by their record: model/suggest/record.py and weighing.py
 FIRST_PRECISION = 0.75  # that a source is trusted with at first; one that the operator chose is usually worth showing
 RECORD_PRIOR_SPANS = 4  # that a more general figure weighs as much as; so a bad source is silent within three tasks
@@ -86,6 +97,14 @@ GUESSED_WORDS, GUESSED_WEIGHT = 6000, 0.3  # of open tasks that sources have lab
 HANDOVER = 10  # guessed words that each annotated one replaces; at 1, what a glossary lacks kept recall low
 TEXTS_TO_STAND_ALONE = 20  # annotated ones, after which nothing is guessed, however short they are
 SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is nothing to find
+
+# Learning from unlabelled text: model/training/self_training.py and model/learning/refining.py
+TEACHERS = 2  # models whose mean labels it; on dev, a third added nothing
+SELF_LABELLED_THRESHOLD = 0.35  # of their score, from which a span is taught
+SELF_LABELLED_WEIGHT = 0.3  # of such a text, where an annotated one has 1
+UNLABELLED_WORDS = 1000, 40_000  # in the loop: fewer are not worth a training, and more are not fetched
+WORDS_TO_REFINE = 1000  # annotated ones; a smaller project has outgrown the result before it is ready
+GROWTH_TO_REFINE = 1.3  # times the words at the last refining; under GROWTH_TO_RESTART, so that it comes first
 
 # Relations and attributes: model/runtime/stretches.py and describer.py, and model/suggest/tuning.py
 RELATION_SPANS = 16  # of the following spans, each span is paired with so many; so pairs grow as a text does

@@ -60,8 +60,9 @@ class Runner:
         """Run a job that is due, inside a patient one. Between two such jobs that one gets a moment, so it does end."""
         if time.monotonic() < self._look_at:
             return
+        longer = {running, JobKind.REFINE} | (set() if running == JobKind.REFINE else {JobKind.REVIEW})
         with self.database.read() as session:
-            due = jobs.due(session, [kind for kind in self.kinds if kind not in (JobKind.REVIEW, running)])
+            due = jobs.due(session, [kind for kind in self.kinds if kind not in longer])
         if due:
             threads = torch.get_num_threads()  # a training may be using fewer than the worker has
             torch.set_num_threads(self._threads)

@@ -8,12 +8,14 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ...model.errors import explain
+from ...model.text.nesting import Policy
 from .config import ConfigError
 
 Threshold = Annotated[float, Field(gt=0, le=1)]
 
 # A key that the first release ignored must not be refused now, unless it is all but one of these.
-_LATER_KEYS, _VERY_CLOSE = {"review_annotations", "review_tab", "weigh_annotators", "blind_share"}, 0.88
+_LATER_KEYS = {"review_annotations", "review_tab", "weigh_annotators", "blind_share", "nesting", "self_training"}
+_VERY_CLOSE = 0.88
 
 
 class Options(BaseModel):
@@ -24,12 +26,14 @@ class Options(BaseModel):
     preset: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")] | None = None  # a name, never a path
     threshold: Threshold | None = None
     thresholds: dict[str, Threshold] = {}
+    nesting: Policy | None = None
     hide_labels: list[str] = []
     label_map: dict[str, str] = {}
     leave_out_annotators: list[int] = []
     leave_out_random: bool = True
     retrain_every: int = Field(1, ge=1, le=1_000_000)
     ranking: bool = True
+    self_training: bool = True
     review_annotations: bool = True
     review_tab: bool = True
     weigh_annotators: bool = True

@@ -11,7 +11,7 @@ from .schema import task_of
 
 
 def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collection[int]) -> list[int]:
-    """Returns the kept versions that were trained on any of them."""
+    """Returns the kept versions that were, or may have been, trained on any of them."""
     with database.write() as session:
         project = lock_project(session, key)
         if annotations.delete_tasks(session, project, tasks, forget=True):
@@ -20,7 +20,9 @@ def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collec
         trained = [
             row.number
             for row in rows
-            if row.lineage.get("has_guesses") or any(task_of(each) in tasks for each in row.lineage["learned"])
+            if row.lineage.get("has_guesses")
+            or row.lineage.get("is_refined")
+            or any(task_of(each) in tasks for each in row.lineage["learned"])
         ]
     settings.cache.release(key, tasks.__contains__)
     database.scrub()

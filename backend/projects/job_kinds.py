@@ -13,6 +13,7 @@ class JobKind(StrEnum):
     FILL = "fill", "predictions"
     REVIEW = "review", "review"
     ASK = "ask", "sources"
+    REFINE = "refine", "refining"
 
     lane: str
     queue: str  # the name of its RQ queue
@@ -20,7 +21,7 @@ class JobKind(StrEnum):
     @property
     def is_patient(self) -> bool:
         """Such a job is long and nobody waits for it, so it makes way for the others."""
-        return self in (JobKind.REVIEW, JobKind.ASK)
+        return self in (JobKind.REVIEW, JobKind.ASK, JobKind.REFINE)
 
     def __new__(cls, name: str, lane: str = "") -> Self:
         kind = str.__new__(cls, name)

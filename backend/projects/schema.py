@@ -133,14 +133,15 @@ class LabelSchema:
         return current_kind(self.config, kind, self.options.rename)
 
     def overrule(self, tuned: DecisionRule) -> DecisionRule:
-        """A version's rule, with the extra params' thresholds and hidden labels, and the config's kinds of detail."""
+        """A version's rule, with the extra params' thresholds, hidden labels and nesting, and the config's kinds."""
         options = self.options
         own = {} if options.threshold else {self.current_name(name): at for name, at in tuned.thresholds.items()}
         own |= {self.current_name(name): at for name, at in options.thresholds.items()}
         own |= {self.current_name(name): 2.0 for name in options.hide_labels}  # which no score reaches
         thresholds = {name: at for name, at in own.items() if name}
+        nesting = options.nesting or tuned.nesting
         changes = {"threshold": options.threshold or tuned.threshold, "thresholds": thresholds}
-        return tuned.model_copy(update=changes | {"kinds": possible_kinds(self.config)})
+        return tuned.model_copy(update=changes | {"nesting": nesting, "kinds": possible_kinds(self.config)})
 
     def read(
         self,

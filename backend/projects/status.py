@@ -119,9 +119,10 @@ def version_status(row: VersionRow) -> VersionStatus:
 def _summary(session: Session, project: ProjectRow) -> Summary:
     jobs = {job.kind: job for job in queries.job_rows(session, JobRow.project == project.key)}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
-    # Nobody waits for a review, unless they have asked for one.
+    # Nobody waits for a refining; or for a review, unless they have asked for one.
     awaited = project.review_request and not workers.nobody_reviews(session)
-    state = _state({kind: job for kind, job in jobs.items() if awaited or kind != JobKind.REVIEW})
+    unawaited = {JobKind.REFINE} if awaited else {JobKind.REFINE, JobKind.REVIEW}
+    state = _state({kind: job for kind, job in jobs.items() if kind not in unawaited})
     version = session.get(VersionRow, (project.key, project.version))
     kinds = sorted(jobs, key=lambda kind: (kind != JobKind.TRAIN, kind != JobKind.SYNC, kind))  # the weightiest first
     messages = [*filter(None, (jobs[kind].message for kind in kinds)), *_remarks(project, version)]

@@ -1,7 +1,7 @@
 """Building a project's recommender. The web process, the workers and `simulate` all get theirs here."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from .. import constants
 from ..batches import take
@@ -11,7 +11,7 @@ from ..suggest.memory import PhraseMemory
 from ..suggest.recommender import Recommender
 from ..suggest.record import Record
 from ..suggest.source import Source
-from ..text import tokenized
+from ..text import Nesting, tokenized
 from .documents import TrainingDocument
 from .noise import RandomCheck, Screening
 from .version import Version
@@ -42,10 +42,15 @@ class RecommenderBuilder:
         last = range(len(documents))[-constants.CORRECTING_TEXTS :]
         fresh = {index for index in last if not (version and version.lineage.has_learned(documents[index]))}
         self._memory = PhraseMemory(documents, fresh, self._memory, bool(version and version.tagger.cuts))
-        rule = overrule(version.rule if version else DecisionRule())
+        tagger = version.tagger.renamed(rename) if version else None
+        seen = Nesting(chain.from_iterable(each.pairs for each in documents))
+        nesting: dict[str, object] = (
+            {"nesting": tagger.preset.nesting, "seen": seen.joined(tagger.nesting)} if tagger else {"seen": seen}
+        )
+        rule = overrule((version.rule if version else DecisionRule()).model_copy(update=nesting))
         lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
-        model = CachedTagger(version.tagger.renamed(rename), lowest_score) if version else None
-        source_rule = overrule(DecisionRule(crossing=rule.crossing))
+        model = CachedTagger(tagger, lowest_score) if tagger else None
+        source_rule = overrule(DecisionRule(crossing=rule.crossing, nesting=rule.nesting, seen=rule.seen))
         stands_alone = version is not None and not version.lineage.has_guesses
         return Recommender(
             model, self.other_sources, self._memory, rule, rename, record or Record(), source_rule, stands_alone

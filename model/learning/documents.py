@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from .. import constants
 from ..batches import take
-from ..text import Document, Span
+from ..text import Document, Span, pairs_in, trimmed_spans
+from ..text.nesting import Pair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,10 @@ class TrainingDocument(Document):
         spans = sorted((span.start, span.end, span.label) for span in self.spans)
         details = sorted((each.kind, [(s.start, s.end, s.label) for s in each.spans]) for each in self.details)
         return hashlib.sha256(ascii((self.text, spans, *details)).encode()).hexdigest()[:8]
+
+    @cached_property
+    def pairs(self) -> tuple[Pair, ...]:
+        return tuple(pairs_in(trimmed_spans(self)))
 
     @cached_property
     def words(self) -> int:
@@ -72,3 +77,12 @@ def is_blind(text: str, share: float) -> bool:
 def is_held_out(text: str) -> bool:
     """Whether a text is kept out of training, to judge versions on. It is the same in every project and process."""
     return text_hash(text) < constants.HELD_OUT_SHARE
+
+
+def split_held_out(documents: list[TrainingDocument]) -> tuple[list[TrainingDocument], list[TrainingDocument]]:
+    """The held-out documents, less any suspect ones; and those to train on, newest first."""
+    held_out = [each for each in documents if is_held_out(each.text) and not each.suspect]
+    trainable = [each for each in documents if not is_held_out(each.text)]
+    if sum(len(each.spans) for each in held_out) < constants.SPANS_TO_HOLD_OUT or not any(e.spans for e in trainable):
+        return [], documents[::-1]
+    return held_out, trainable[::-1]

@@ -14,7 +14,7 @@ from ..suggest.recommender import Recommender
 from ..suggest.tuning import gate_details, tune, untuned
 from ..text import Document, Span, Weight
 from .builder import RecommenderBuilder
-from .documents import TrainingDocument, first_words, is_held_out, text_hash, text_id
+from .documents import TrainingDocument, first_words, split_held_out, text_hash, text_id
 from .promotion import Verdict, against_best, judge, judge_details
 from .scoring import Output, Scores
 from .teaching import Teaching
@@ -42,6 +42,7 @@ class Round(NamedTuple):
     test_scores: Scores | None
     left_out: Counter[str]  # spans that the model cannot represent, by reason
     waiting: int  # documents left for later rounds
+    asks_refining: bool  # whether it is time to learn from the open tasks
 
 
 class _Choice(NamedTuple):
@@ -61,19 +62,33 @@ def learn(
     progress: Progress = silent,
     yardsticks: Yardsticks | None = None,
     teaching: Teaching | None = None,
+    refined: Version | None = None,
 ) -> Round:
-    """Train a candidate to follow `current`: from scratch, or by a warm start with replay of older documents."""
+    """Train a candidate to follow `current`: from scratch, or by a warm start with replay of older documents.
+
+    It goes on from a `refined` model instead of the current one, unless the project has changed too much for that.
+    """
     yardsticks, before = yardsticks or Yardsticks(), current.lineage if current else Lineage()
     barred = {text_id(each.text) for each in yardsticks.test_set}
     in_test_set = {each.key: id_ for each in (documents if barred else ()) if (id_ := text_id(each.text)) in barred}
-    held_out, trainable = _split([each for each in documents if each.key not in in_test_set])
-    knows_test_set = before.first_words is not None and not before.learned.keys().isdisjoint(in_test_set)
+    held_out, trainable = split_held_out([each for each in documents if each.key not in in_test_set])
     teaching = teaching or Teaching()
-    is_retaught = before.first_words is not None and before.taught_by != teaching.basis
-    chosen, start, lineage, words = _choose(trainable, preset, current, restart=knows_test_set or is_retaught)
+
+    def knows_test_set(model: Lineage) -> bool:
+        return model.first_words is not None and not model.learned.keys().isdisjoint(in_test_set)
+
+    def following(version: Version | None) -> _Choice:
+        model = version.lineage if version else Lineage()
+        is_retaught = model.first_words is not None and model.taught_by != teaching.basis
+        return _choose(trainable, preset, version, restart=knows_test_set(model) or is_retaught)
+
+    from_refined = following(refined) if refined and before.first_words is not None else None
+    chosen, start, lineage, words = from_refined if from_refined and from_refined.start else following(current)
     own = barred | {text_id(each.text) for each in documents} if teaching.basis else barred
     extras, lineage.taught_by = teaching.extras(constants.BORROWED_WORDS, own, seed), teaching.basis
     lineage.has_guesses = bool(teaching.guessed)
+    if asks_refining := _is_time_to_refine(lineage, words):
+        lineage.refining_words = words
     trained = training.train(
         [*chosen, *(each.document for each in extras)],
         preset,
@@ -86,13 +101,17 @@ def learn(
     )
 
     tagger, (fewest, most) = trained.tagger, constants.JUDGED_WORDS
-    unseen = sorted((each for each in held_out if each.key not in before.learned), key=lambda e: text_hash(e.text))
+    learned = before.learned.keys() | lineage.learned.keys()
+    unseen = sorted((each for each in held_out if each.key not in learned), key=lambda each: text_hash(each.text))
     judged = first_words(unseen, min(max(fewest, words // 6), most))
     texts, serve = [each.text for each in judged], yardsticks.serve or RecommenderBuilder().build
     read = list(tagger.read(texts, progress))
+    tagger.calibrate(judged, read)
     version = Version(tagger, untuned(tagger), lineage)
-    found = [tagger.candidates(each, constants.LOWEST_SCORE) for each in read]
-    version = replace(version, rule=tune(judged, found, serve(version, trainable).memory, version.rule))
+    found = [tagger.calibrated(tagger.candidates(each, constants.LOWEST_SCORE)) for each in read]
+    at_first = serve(version, trainable)
+    rule = version.rule.model_copy(update={"nesting": at_first.rule.nesting, "seen": at_first.rule.seen})
+    version = replace(version, rule=tune(judged, found, at_first.memory, rule))
     recommender = serve(version, trainable)
     output = Output.decoded(recommender, read, progress)
     if (gated := gate_details(judged, output.served, version.rule)) != version.rule:
@@ -108,7 +127,7 @@ def learn(
         best = current
     if current is None or best is None:
         verdict = Verdict("unjudged", "there is no earlier model to compare it with")
-    elif knows_test_set:
+    elif knows_test_set(before):
         verdict = Verdict("unjudged", "the version before it had learned texts of the test set")
     else:
         of_current, is_best = suggestions(current), False
@@ -126,16 +145,7 @@ def learn(
     scores = (Scores.of(*pair) if _spans(pair[0]) else None for pair in ((judged, output), (test_set, on_test_set)))
     waiting = sum(not lineage.has_learned(each) for each in trainable)
     leader: Leader = "candidate" if is_best else "current" if best is current else "earlier"
-    return Round(version, verdict, leader, next(scores), next(scores), trained.left_out, waiting)
-
-
-def _split(documents: list[TrainingDocument]) -> tuple[list[TrainingDocument], list[TrainingDocument]]:
-    """The held-out documents, less any suspect ones; and those to train on, newest first."""
-    held_out = [each for each in documents if is_held_out(each.text) and not each.suspect]
-    trainable = [each for each in documents if not is_held_out(each.text)]
-    if _spans(held_out) < constants.SPANS_TO_HOLD_OUT or not _spans(trainable):
-        return [], documents[::-1]
-    return held_out, trainable[::-1]
+    return Round(version, verdict, leader, next(scores), next(scores), trained.left_out, waiting, asks_refining)
 
 
 def _choose(trainable: list[TrainingDocument], preset: Preset, current: Version | None, restart: bool) -> _Choice:
@@ -151,7 +161,7 @@ def _choose(trainable: list[TrainingDocument], preset: Preset, current: Version 
     words = _words(new + changed + old)
     if current and not restart and _continues(current, preset, trainable, words):
         replayed = first_words(random.Random(len(old)).sample(old, len(old)), constants.REPLAYED_WORDS)
-        lineage = Lineage(learned=before.learned | taken, first_words=before.first_words, until=until)
+        lineage = before.model_copy(update={"learned": before.learned | taken, "until": until})
         return _Choice(new + replayed, training.WarmStart(current.tagger, len(new)), lineage, words)
     chosen = new + first_words(changed + old, constants.FROM_SCRATCH_WORDS - _words(new))
     return _Choice(chosen, None, Lineage(learned=_digests(chosen), first_words=_words(chosen), until=until), words)
@@ -166,6 +176,13 @@ def _continues(current: Version, preset: Preset, trainable: list[TrainingDocumen
     has_grown = words >= constants.GROWTH_TO_RESTART * current.lineage.first_words
     deleted = current.lineage.learned.keys() - _digests(trainable).keys()
     return not (has_grown or deleted) or words > constants.FROM_SCRATCH_WORDS
+
+
+def _is_time_to_refine(lineage: Lineage, words: int) -> bool:
+    """Never for an imported model, which a training from scratch would lose, or for one that sources still teach."""
+    fewest = max(constants.WORDS_TO_REFINE, constants.GROWTH_TO_REFINE * lineage.refining_words)
+    is_own = lineage.first_words is not None and not lineage.has_guesses
+    return is_own and fewest <= words <= constants.FROM_SCRATCH_WORDS
 
 
 def _digests(documents: Iterable[TrainingDocument]) -> dict[str, str]:

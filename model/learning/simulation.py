@@ -21,6 +21,7 @@ from .builder import RecommenderBuilder
 from .documents import TrainingDocument, count_words, is_held_out
 from .noise import Screening, without_random
 from .ranking import measure_uncertainty, rank
+from .refining import refine
 from .rounds import Yardsticks, learn
 from .scoring import Output, Scores
 from .teaching import Teaching, from_rows, guessed, relabelled, words_to_guess
@@ -41,7 +42,8 @@ class Project:
     screening: Screening = field(default_factory=Screening)
     sources: list[Source] = field(default_factory=list)
     borrowed: Sequence[Document] = ()
-    open_texts: Sequence[str] = ()  # for the sources to label
+    open_texts: Sequence[str] = ()  # for the sources to label, and to refine on
+    self_training: bool = False  # off, as it takes several times as long as all else
     outcomes: list[list[Outcome]] = field(default_factory=list)  # of each task, newest first
 
     def start_from(self, described: Iterable[tuple[Spec, Any]], setting: Setting) -> None:
@@ -65,8 +67,8 @@ class Project:
         return shown
 
     def retrain(self) -> str:
-        """Returns the decision on the candidate."""
-        teaching = self._teaching()
+        """Returns the decision on the last candidate."""
+        teaching, refined = self._teaching(), None
         if self.version:
             self.sources = [s for s in self.sources if not (isinstance(s, Slow) and self._record().is_matched(s.name))]
         while True:
@@ -76,14 +78,28 @@ class Project:
             by = Yardsticks(self.best, serve=partial(RecommenderBuilder(fast).build, record=self._record()))
             try:
                 round_ = learn(
-                    documents, self.preset, self.version, self.seed, self.device, self.cache, silent, by, teaching
+                    documents,
+                    self.preset,
+                    self.version,
+                    self.seed,
+                    self.device,
+                    self.cache,
+                    silent,
+                    by,
+                    teaching,
+                    refined,
                 )
             except NothingToLearnError:
                 return "not trained"
             if round_.verdict.decision != "rejected":
                 self.best = {"candidate": None, "current": self.version, "earlier": self.best}[round_.best]
                 self.version = round_.version
-            if round_.verdict.decision == "rejected" or not round_.waiting:
+            is_rejected, refined = round_.verdict.decision == "rejected", None
+            if self.self_training and round_.asks_refining and not is_rejected:
+                refined = refine(
+                    documents, self.open_texts, self.preset, self.seed, self.device, self.cache, teaching=teaching
+                )
+            if not refined and (is_rejected or not round_.waiting):
                 return round_.verdict.decision
 
     def recommender(self) -> Recommender:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import PyramidError, explain
+from ..text.nesting import Policy
 
 _BUILT_IN = Path(__file__).parent
 
@@ -62,6 +63,7 @@ class Preset(BaseModel):
 
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["argmax"]
     crossing: Literal["if-seen", "always"]
+    nesting: Policy = "as-seen"
 
     def with_encoders(self, rename: Callable[[str], str]) -> Self:
         """The same, with another name for each frozen part."""

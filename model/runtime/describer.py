@@ -1,8 +1,10 @@
 """The part of a model that gives spans their details. A model that has learned none has no such part."""
 
 import copy
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import torch
 from pydantic import BaseModel
@@ -80,9 +82,13 @@ class Describer:
         return (span.label, name) in self._described
 
     def find(
-        self, texts: Sequence[EncodedText], spans: Sequence[Iterable[Span]], between: Callable[[], None]
+        self,
+        texts: Sequence[EncodedText],
+        spans: Sequence[Iterable[Span]],
+        between: Callable[[], None],
+        rescale: Callable[[float], float] = float,
     ) -> list[list[Detail]]:
-        """The likely details of each text's spans. A detail's score is the chance that it and its spans are right."""
+        """The likely details of each text's spans. Each is scored by its own chance times its spans' rescaled ones."""
         found: list[list[Detail]] = [[] for _ in texts]
         parts = ((index, each) for index, text in enumerate(texts) for each in self.stretches(text, spans[index]))
         for batch in batches(parts, lambda part: len(part[1]), batch_budget(_BATCH_TOKENS, self._device)):
@@ -90,7 +96,9 @@ class Describer:
             tables = _THREAD.run(self._probabilities, [stretch for _, stretch in batch])
             for (index, stretch), (of_pairs, of_spans) in zip(batch, tables, strict=True):
                 details: list[Detail] = [*self._relations(stretch, of_pairs), *self._attributes(stretch, of_spans)]
-                found[index] += (each for each in details if each.score >= constants.LOWEST_SCORE)
+                for each in details:
+                    score = each.score * math.prod(rescale(span.score) for span in each.spans)
+                    found[index] += [replace(each, score=score)] if score >= constants.LOWEST_SCORE else []
         return found
 
     def logits(self, batch: Sequence[Stretch]) -> tuple[Tensor, Tensor]:
@@ -117,13 +125,13 @@ class Describer:
         ):
             head, tail = (stretch.spans[index].span for index in stretch.pairs[pair][:: -1 if backward else 1])
             if self.may_relate(head, tail):
-                yield Relation(head, tail, self.classes.relations[label], chance * head.score * tail.score)
+                yield Relation(head, tail, self.classes.relations[label], chance)
 
     def _attributes(self, stretch: Stretch, probabilities: Tensor) -> Iterator[Attribute]:
         for (span, _, _), row in zip(stretch.spans[: stretch.own], probabilities.tolist(), strict=False):
             by_name = defaultdict(list)
             for (name, value), chance in zip(self.classes.attributes, row, strict=True):
                 if self.may_have(span, name):
-                    by_name[name].append(Attribute(span, name, value, chance * span.score))
+                    by_name[name].append(Attribute(span, name, value, chance))
             for name, values in by_name.items():
                 yield from values if name in self.classes.several else [max(values, key=lambda each: each.score)]

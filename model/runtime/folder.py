@@ -15,12 +15,12 @@ from torch import Tensor
 
 from ..errors import DamagedError, PyramidError, explain, first_line
 from ..presets import Preset
-from ..text import Cuts
+from ..text import Calibration, Cuts
+from ..text.nesting import Rows
 from .cells import SpanClass
 from .describer import DetailClasses
 
-FORMAT = 1
-FORMAT_WITH_DETAILS = 2  # so that a release which knows none asks to be upgraded
+FORMAT = 2
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
 
@@ -38,6 +38,8 @@ class Description(BaseModel):
     weights_sha256: str = ""  # empty unless the model was loaded from a folder
     details: DetailClasses | None = None  # if it has learned relations or attributes
     cuts: Cuts | None = Field(default=None, repr=False)  # if it has learned spans inside words
+    nesting: Rows = Field(default=[], repr=False)  # in what it has learned; format 1 has neither this nor the next
+    calibration: Calibration | None = None
 
 
 def check_writable(folder: Path) -> None:
@@ -65,7 +67,7 @@ def write_folder(
     try:
         content = safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
         fields = description.model_dump(exclude_none=True) | {
-            "format": FORMAT_WITH_DETAILS if description.details or description.cuts else FORMAT,
+            "format": FORMAT,
             "weights_sha256": hashlib.sha256(content).hexdigest(),
         }
         _write(new / _WEIGHTS, content)
@@ -85,7 +87,7 @@ def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
         raise DamagedError(f"{folder} is not a model folder: it has no {_DESCRIPTION}")
     try:
         fields = json.loads((folder / _DESCRIPTION).read_bytes())
-        if isinstance(fields, dict) and fields.get("format", FORMAT) not in (FORMAT, FORMAT_WITH_DETAILS):
+        if isinstance(fields, dict) and fields.get("format", FORMAT) not in range(1, FORMAT + 1):
             raise PyramidError(f"{folder} has model format {fields['format']}, which is unknown: upgrade pyramid-ner")
         description, content = Description.model_validate(fields), (folder / _WEIGHTS).read_bytes()
         if hashlib.sha256(content).hexdigest() != description.weights_sha256:

@@ -9,6 +9,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from .. import constants
 from ..batches import batches
 from ..cache import Cache
 from ..devices import InferenceThread, batch_budget, choose_device, mixed_precision, send
@@ -16,7 +17,7 @@ from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
 from ..progress import Progress, silent
-from ..text import NO_CUTS, Detail, Document, Span, without_crossing
+from ..text import NO_CUTS, Calibration, Detail, Document, Nesting, Span, without_crossing
 from .cells import SpanProbabilities, to_spans
 from .describer import Describer, as_found
 from .folder import Description, read_folder, write_folder
@@ -37,6 +38,7 @@ class Tagger:
         self.preset = preset = description.preset
         self.classes = description.tags
         self.cuts = description.cuts or NO_CUTS
+        self.nesting = Nesting.from_rows(description.nesting)
         self.encoders = encoders
         self.cache = cache
         self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(self.classes))
@@ -75,6 +77,10 @@ class Tagger:
     def labels(self) -> list[str]:
         return sorted({label for each in self.classes for label in each.labels})
 
+    @property
+    def calibration(self) -> Calibration | None:
+        return self.description.calibration
+
     def save(self, path: str | Path) -> None:
         """Write a model folder, in place of any earlier model there."""
         write_folder(Path(path), self.description, self._weights())
@@ -110,13 +116,11 @@ class Tagger:
         """Each text with its spans, and with their relations and attributes if the model has learned any."""
         if isinstance(texts, str):
             raise TypeError("annotate takes a list of texts, not one text")
-        return [
-            each for group, report in self._encoded(list(texts), progress) for each in self.documents(group, report)
-        ]
+        return [each for group, report in self.encoded(list(texts), progress) for each in self.documents(group, report)]
 
     def documents(self, texts: Sequence[EncodedText], between: Callable[[], None] = lambda: None) -> list[Document]:
         spans = [*map(self.spans, self.classify(texts, between))]
-        details = self.describer.find(texts, spans, between) if self.describer else [[] for _ in texts]
+        details = self._details(texts, spans, between)
         return [*map(as_found, (text.text for text in texts), spans, details)]
 
     def details(
@@ -125,21 +129,25 @@ class Tagger:
         """The likely details of these spans, whoever found them. Only texts that have spans are encoded."""
         found: list[list[Detail]] = [[] for _ in texts]
         waiting = iter(marked := [index for index, each in enumerate(spans) if each])
-        for group, report in self._encoded([texts[at] for at in marked], progress) if self.describer else ():
-            assert self.describer
+        for group, report in self.encoded([texts[at] for at in marked], progress) if self.describer else ():
             indexes = list(islice(waiting, len(group)))
-            for at, details in zip(
-                indexes, self.describer.find(group, [spans[i] for i in indexes], report), strict=True
-            ):
+            for at, details in zip(indexes, self._details(group, [spans[i] for i in indexes], report), strict=True):
                 found[at] = details
         return found
 
+    def _details(
+        self, texts: Sequence[EncodedText], spans: Sequence[Sequence[Span]], between: Callable[[], None]
+    ) -> list[list[Detail]]:
+        """Details are not calibrated, and their thresholds go by the spans' scores as the network gives them."""
+        score = self.calibration.score if self.calibration else float
+        return self.describer.find(texts, spans, between, score) if self.describer else [[] for _ in texts]
+
     def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[SpanProbabilities]:
         """Run the encoders and the network over the texts, a few at a time."""
-        for group, report in self._encoded(texts, progress):
+        for group, report in self.encoded(texts, progress):
             yield from self.classify(group, report)
 
-    def _encoded(
+    def encoded(
         self, texts: Sequence[str], progress: Progress
     ) -> Iterator[tuple[list[EncodedText], Callable[[], None]]]:
         """As many texts as fit in memory, and a function that reports the progress."""
@@ -167,19 +175,35 @@ class Tagger:
         return [SpanProbabilities(text.text, text.tokens, table) for text, table in zip(texts, tables, strict=True)]
 
     def spans(self, probabilities: SpanProbabilities) -> list[Span]:
-        """The spans that pass the preset's threshold."""
+        """The spans that pass the preset's threshold, each scored by the chance that it is right."""
         spans = self.candidates(probabilities, self.preset.threshold)
-        return spans if self.description.crossing else without_crossing(spans)
+        return self.calibrated(self.choose(spans, 0.5 if self.preset.threshold == "argmax" else self.preset.threshold))
+
+    def choose(self, candidates: list[Span], threshold: float) -> list[Span]:
+        """Without those that overlap a better one in a way that the annotations seldom or never do."""
+        nesting = self.nesting.under(self.preset.nesting)
+        apart = candidates if self.description.crossing else without_crossing(candidates)
+        return nesting.choose(apart, lambda span: span.score >= threshold)
+
+    def calibrated(self, spans: list[Span]) -> list[Span]:
+        return self.calibration.applied(spans) if self.calibration else spans
+
+    def calibrate(self, documents: Sequence[Document], read: Sequence[SpanProbabilities]) -> None:
+        """On documents that the model has not learned."""
+        found = [without_crossing(self.candidates(each, constants.LOWEST_SCORE)) for each in read]
+        fitted = self.calibration and self.calibration.fitted(documents, found)
+        self.description = self.description.model_copy(update={"calibration": fitted})
 
     def candidates(self, probabilities: SpanProbabilities, threshold: float | Literal["argmax"]) -> list[Span]:
-        """The spans from a score upward, even if they cross."""
+        """The spans from a score upward, even if they cross, with the network's own scores."""
         return to_spans(probabilities.cells, self.classes, probabilities.tokens, threshold)
 
     def renamed(self, rename: Callable[[str], str | None]) -> "Tagger":
         """The same network under other labels. Labels given one name are merged, and those given None dropped."""
         new = [old._replace(labels=tuple(sorted({*filter(None, map(rename, old.labels))}))) for old in self.classes]
         tagger = copy.copy(self)
-        tagger.classes, tagger.description = new, self.description.model_copy(update={"tags": new})
+        tagger.classes, tagger.nesting = new, Nesting.from_rows(self.description.nesting, rename)
+        tagger.description = self.description.model_copy(update={"tags": new, "nesting": tagger.nesting.rows()})
         tagger.set_describer(self.describer and self.describer.renamed(rename))
         return tagger
 

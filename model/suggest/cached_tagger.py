@@ -33,7 +33,7 @@ class CachedTagger:
         return [found[text] for text in texts]
 
     def decode(self, probabilities: SpanProbabilities) -> list[Span]:
-        return self.tagger.candidates(probabilities, self._lowest_score)
+        return self.tagger.calibrated(self.tagger.candidates(probabilities, self._lowest_score))
 
     def without_cache(self) -> "CachedTagger":
         other = copy.copy(self)

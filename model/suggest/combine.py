@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, InstanceOf
 
 from .. import constants
-from ..text import Detail, Range, Span, TokenizedText, without_crossing
+from ..text import Detail, Nesting, Range, Span, TokenizedText, without_crossing
+from ..text.nesting import Policy
 from ..text.spans import sort_of
 from .memory import Evidence, PhraseMemory
 from .source import MEMORY, MODEL
@@ -22,9 +23,18 @@ class DecisionRule(BaseModel, frozen=True):
     crossing: bool = False  # whether spans that cross each other may be suggested
     detail_thresholds: dict[str, float] = {}  # for the kinds of relation and attribute that need a higher score
     kinds: frozenset[str] | None = Field(None, exclude=True)  # if only these may be suggested
+    nesting: Policy = Field("as-seen", exclude=True)
+    seen: InstanceOf[Nesting] = Field(default_factory=Nesting, exclude=True)  # in the annotations
 
     def passes(self, span: Span) -> bool:
         return span.score >= self.thresholds.get(span.label, self.threshold)
+
+    def apart(self, spans: list[Span]) -> list[Span]:
+        """Sorted, and without those that overlap a better one in a way that the annotations seldom or never do."""
+        if not self.crossing or self.nesting == "never":
+            spans = without_crossing(spans)
+        met = {span for span in spans if MEMORY in span.sources}
+        return sorted(self.seen.under(self.nesting).choose(spans, self.passes, met))
 
     def shows(self, detail: Detail) -> bool:
         is_offered = self.kinds is None or detail.kind in self.kinds
@@ -60,7 +70,7 @@ def combine(text: str, found: Sequence[Span] | None, memory: PhraseMemory, rule:
             if rule.passes(span := Span(*tokens.offsets(where), label, score, sources)):
                 tokens.mark(where, label)
                 spans.append(span)
-    return sorted(spans if rule.crossing else without_crossing(spans))
+    return rule.apart(spans)
 
 
 def _model_scores(text: TokenizedText, spans: Sequence[Span]) -> dict[Range, dict[str, float]]:

@@ -12,9 +12,13 @@ from .memory import PhraseMemory
 
 
 def untuned(tagger: Tagger) -> DecisionRule:
-    """A preset's threshold is chosen for F1. Edits are saved best by one a third of the way from there to certainty."""
-    threshold = 0.5 if tagger.preset.threshold == "argmax" else tagger.preset.threshold
-    return DecisionRule(threshold=round(threshold + (1 - threshold) / 3, 3), crossing=tagger.description.crossing)
+    """A suggestion saves an edit if it is right, and costs one if not. So it must be likelier right than wrong.
+
+    Without a calibration, that is about a third of the way from the preset's threshold to certainty.
+    """
+    least = 0.5 if tagger.preset.threshold == "argmax" else tagger.preset.threshold
+    threshold = max(0.5, tagger.calibration.chance(least)) if tagger.calibration else least + (1 - least) / 3
+    return DecisionRule(threshold=round(threshold, 3), crossing=tagger.description.crossing)
 
 
 def tune(

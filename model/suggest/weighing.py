@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from .. import constants
-from ..text import Range, Span, TokenizedText, without_crossing
+from ..text import Range, Span, TokenizedText
 from ..text.spans import overlapping
 from .combine import DecisionRule
 from .memory import PhraseMemory
@@ -65,7 +65,7 @@ def weigh(
         if rule.passes(weighed) or (MODEL in scores and precision >= floor):
             chosen[span.start, span.end].append(weighed)
     spans = [span for rivals in chosen.values() for span in _of_the_best_source(rivals)]
-    return Weighed(sorted(spans if rule.crossing else without_crossing(spans)), proposals)
+    return Weighed(rule.apart(spans), proposals)
 
 
 def _is_part_of_a_name(text: TokenizedText, where: Range) -> bool:

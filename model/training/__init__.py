@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import torch
 
+from .. import constants
 from ..cache import Cache
 from ..devices import choose_device, threads_for
 from ..encoders import Encoders
@@ -20,13 +21,16 @@ from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
 from ..text import (
     NO_CUTS,
+    Calibration,
     Document,
     Evaluation,
+    Nesting,
     Weight,
     crossing,
     describe_left_out,
     evaluate_documents,
     learn_cuts,
+    pairs_in,
     trimmed_spans,
 )
 from .details import Continuing, add_describer
@@ -60,6 +64,7 @@ def train(
     *,
     start: WarmStart | None = None,
     weights: Sequence[Weight] = (),
+    self_labelled: Sequence[Document] = (),
     dev: Sequence[Document] = (),
     seed: int = 0,
     device: str | None = None,
@@ -67,9 +72,13 @@ def train(
     make_run: Callable[[Tagger, Plan], Run] = Run,
     progress: Progress = silent,
 ) -> Trained:
-    """Train a model. With `dev`, the weights that scored best on it are kept; without, the last."""
+    """Train a model. With `dev`, the weights that scored best on it are kept and calibrated on it; without, the last.
+
+    It also learns the spans of the `self_labelled` texts, but they count for nothing else.
+    """
     preset = start.tagger.preset if start else preset
-    annotated = (each for at, each in enumerate(documents) if not (weights and weights[at].is_partial))
+    weights = weights or [Weight()] * len(documents)
+    annotated = [each for each, weight in zip(documents, weights, strict=True) if not weight.is_partial]
     cuts = learn_cuts(annotated, start.tagger.cuts if start else NO_CUTS)
     golds = [to_cells(document, cuts.tokenize(document.text), preset.depth) for document in documents]
     left_out = sum((gold.left_out for gold in golds), Counter[str]())
@@ -79,23 +88,35 @@ def train(
 
     known = [part.hash for part in start.tagger.encoders.parts.values()] if start else []
     encoders = Encoders(preset, choose_device(device), known)
-    encoded = encode_texts([each.text for each in (*documents, *dev)], encoders, preset, cache, progress, cuts)
-    classes = collect_classes(golds, start.tagger.classes if start else [OUTSIDE])
+    all_texts = [each.text for each in (*documents, *self_labelled, *dev)]
+    encoded = encode_texts(all_texts, encoders, preset, cache, progress, cuts)
+    taught = [*golds, *(to_cells(each, cuts.tokenize(each.text), preset.depth) for each in self_labelled)]
+    classes = collect_classes(taught, start.tagger.classes if start else [OUTSIDE])
+    all_weights = [*weights, *[Weight(constants.SELF_LABELLED_WEIGHT)] * len(self_labelled)]
     by_document = [
         make_examples(gold, classes, text.windows, weight)
-        for gold, text, weight in zip(golds, encoded, weights or [Weight()] * len(golds), strict=False)
+        for gold, text, weight in zip(taught, encoded, all_weights, strict=False)
     ]
     examples = with_doubts(list(chain.from_iterable(by_document)))
 
     torch.manual_seed(seed)
     crosses = preset.crossing == "always" or bool(start and start.tagger.description.crossing)
+    crosses = crosses or any(crossing(trimmed_spans(document)) for document in documents)
+    nesting = Nesting(pair for document in annotated for pair in pairs_in(trimmed_spans(document)))
+    tokens = round(sum(len(text.tokens) * weight.whole for text, weight in zip(encoded, weights, strict=False)))
+    if start:
+        older = start.tagger.calibration
+        nesting = nesting.joined(start.tagger.nesting)
+        tokens = max(tokens, older.tokens if older else constants.UNCOUNTED_TOKENS)
     description = Description(
         preset=preset,
         tags=classes,
-        crossing=crosses or any(crossing(trimmed_spans(document)) for document in documents),
+        crossing=crosses and preset.nesting != "never",
         encoder_fingerprints=[part.fingerprint for part in encoders.parts.values()],
         encoder_hashes=[part.hash for part in encoders.parts.values()],
         cuts=cuts or None,
+        nesting=nesting.rows(),
+        calibration=Calibration.expected(tokens),
     )
     tagger = Tagger(description, encoders, cache)
     rng = random.Random(seed)
@@ -108,15 +129,17 @@ def train(
         plan = plan_from_scratch(examples, preset, rng)
 
     def on_dev() -> Evaluation:
-        return evaluate_documents(dev, tagger.documents(encoded[len(documents) :]))
+        return evaluate_documents(dev, tagger.documents(encoded[len(taught) :]))
 
     run = make_run(tagger, plan)
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
         run.finish((lambda: on_dev().overall.f1) if dev else None, progress)
-        own = [at for at in range(len(documents)) if not weights or weights[at] == Weight()]  # no others have details
+        own = [at for at in range(len(documents)) if weights[at] == Weight()]  # no others have details
         texts = [(documents[at], encoded[at]) for at in own]
         continuing = Continuing(start.tagger.describer, start.new) if start else None
         too_far = add_describer(tagger, texts, plan.steps, seed, continuing, progress)
+    if dev:
+        tagger.calibrate(dev, tagger.classify(encoded[len(taught) :]))
     return Trained(tagger, sum(gold.kept for gold in golds), left_out + too_far, on_dev() if dev else None)
 
 

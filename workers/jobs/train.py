@@ -3,30 +3,22 @@
 import logging
 import shutil
 import time
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections import defaultdict
 
-from ...backend.projects import jobs, schedule, sources, task_labels, versions
-from ...backend.projects.borrowing import borrowed
-from ...backend.projects.curation import curation_of, fixed_test_set
-from ...backend.projects.recommenders import load_version
+from ...backend.projects import jobs, schedule, task_labels, versions
+from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema, task_of
 from ...backend.settings import version_name
-from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries, reviews
-from ...backend.store.sources import sources_of
-from ...model.cache import NO_TASK, digest
+from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries
+from ...model.cache import NO_TASK
 from ...model.encoders.language import language_advice
-from ...model.errors import PyramidError
-from ...model.learning.curation import to_learn
 from ...model.learning.documents import TrainingDocument
-from ...model.learning.noise import Screening, without_random
+from ...model.learning.noise import Screening
 from ...model.learning.rounds import Round, Yardsticks, learn
-from ...model.learning.teaching import Teaching, words_to_guess
-from ...model.learning.version import Version
-from ...model.suggest.catalogue import BORROWED
-from ...model.text import Document, describe_left_out
+from ...model.learning.teaching import words_to_guess
+from ...model.text import describe_left_out
 from ...model.training import NothingToLearnError
-from .. import open_tasks
+from .. import refined_model, training_data
 from ..context import JobContext
 from . import sync
 
@@ -45,28 +37,29 @@ def run(job: JobContext) -> str | None:
     if project.pinned:
         return None
     project = _with_task_labels(job, project)
-    began, schema, left_out = time.monotonic(), LabelSchema.of(project), Counter[str]()
-    weights = curation_of(project).weights
-    with job.database.read() as session:
-        merged = [text.merged(weights) for text in schema.read(labelled_tasks(session, key), left_out)]
-        test_set = fixed_test_set(session, key, schema, merged)
-        documents = everything = list(to_learn(merged, reviews.mended(session, key) if weights else {}))
-    preset, current = settings.project_preset(schema.options.preset), _load(job, project.version, schema)
-    yardsticks = Yardsticks(
-        _load(job, project.best_version, schema), test_set, job.recommenders.serving(project, schema)
-    )
+    began, schema = time.monotonic(), LabelSchema.of(project)
+    preset = settings.project_preset(schema.options.preset)
+    current, best = (training_data.earlier_version(job, at, schema) for at in (project.version, project.best_version))
+    everything, documents, test_set, left_out = training_data.annotated(job, project, schema, current)
     if schema.options.leave_out_random:
-        documents = without_random(everything, current.lineage.learned if current else ())
         _record_screening(job, Screening.of(everything, documents))
-    # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
-    if current and (lost := set(current.tagger.labels) - schema.labels.keys()):
-        documents = [replace(document, unknown=document.unknown | lost) for document in documents]
-    teaching = _teaching(job, project, schema, words_to_guess(documents), current)
+    yardsticks = Yardsticks(best, test_set, job.recommenders.serving(project, schema))
+    teaching = training_data.teaching(job, project, schema, words_to_guess(documents), current)
+    refined = refined_model.load(job, schema)
     texts = [(task_of(each.key), each.text) for each in (*documents, *test_set)]
     try:
         with job.caching([*texts, *((NO_TASK, each.text) for each in teaching.borrowed)]):
             round_ = learn(
-                documents, preset, current, seed, settings.device, settings.cache, job.report, yardsticks, teaching
+                documents,
+                preset,
+                current,
+                seed,
+                settings.device,
+                settings.cache,
+                job.report,
+                yardsticks,
+                teaching,
+                refined,
             )
     except NothingToLearnError as error:
         was_taught = current and current.lineage.taught_by not in ("", teaching.basis)
@@ -77,6 +70,13 @@ def run(job: JobContext) -> str | None:
     warnings = [*_describe_random(everything, documents), *describe_left_out(left_out + round_.left_out)]
     warnings += filter(None, [language_advice([each.text for each in documents], round_.version.tagger.encoders)])
     version = _publish(job, project.version, round_, documents, time.monotonic() - began, warnings)
+    if refined:
+        refined_model.discard(job)
+    with job.write() as (session, locked):
+        if refined and version.decision == "rejected":  # the latest annotations are still to be learned
+            schedule.retrain_soon(session, locked)
+        elif round_.asks_refining and schema.options.self_training and version.decision not in versions.NEVER_SERVED:
+            jobs.make_due(session, key, JobKind.REFINE)
     name = version_name(version.number)
     log.info("Project %s: %s from %d texts is %s: %s", key, name, version.documents, version.decision, version.reason)
     if version.decision in versions.NEVER_SERVED:
@@ -95,42 +95,10 @@ def _with_task_labels(job: JobContext, project: ProjectRow) -> ProjectRow:
     return locked
 
 
-def _teaching(
-    job: JobContext, project: ProjectRow, schema: LabelSchema, words: int, current: Version | None
-) -> Teaching:
-    """With up to so many `words` of open tasks."""
-    with job.write() as (session, locked):
-        sources.retire_matched(session, locked, schema)
-    with job.database.read() as session:
-        lent = borrowed(session, project.key, schema)
-        has_teachers = project.has_teachers and not open_tasks.has_imported_model(session, project)
-        rows = [(row.name, row.added_at, row.spec["kind"] in BORROWED) for row in sources_of(session, project.key)]
-    lenders, guesses = [row for row in rows if row[2]], list[Document]()
-    basis = digest(ascii(rows))
-    if has_teachers and job.settings.label_studio and words:
-        ready = job.recommenders.get(project, schema)
-        if current and current.lineage.taught_by != basis:  # it would hand on what a removed source taught it
-            ready = ready._replace(recommender=replace(ready.recommender, model=None))
-        with job.label_studio() as (studio, remote):
-            tasks = open_tasks.to_teach_with(job, studio, remote.id, schema, words)
-        guesses = open_tasks.guess(job, ready, schema, tasks)
-    return Teaching(lent, guesses, basis if guesses else digest(ascii(lenders)) if lent else "")
-
-
 def _record_screening(job: JobContext, screening: Screening) -> None:
     with job.write() as (_, project):
         project.revision += Screening(**project.screening).left_out != screening.left_out
         project.screening = screening.model_dump(mode="json")
-
-
-def _load(job: JobContext, number: int, schema: LabelSchema) -> Version | None:
-    """A version to beat or to continue, under today's labels. One that no longer loads is simply replaced."""
-    try:
-        version = load_version(job.settings, job.database, job.lease.project, number) if number else None
-    except PyramidError as error:
-        log.warning("Project %s: %s", job.lease.project, error)
-        return None
-    return version and replace(version, tagger=version.tagger.renamed(lambda old: schema.current_name(old) or old))
 
 
 def _describe_random(everything: list[TrainingDocument], kept: list[TrainingDocument]) -> list[str]:
@@ -174,7 +142,7 @@ def _publish(
         if round_.waiting:
             schedule.texts_are_waiting(session, project)
         kept = {version_name(number) for number in versions.prune(session, project)}
-        leftovers = [folder for folder in aside.parent.iterdir() if folder.name not in kept]
+        leftovers = [folder for folder in aside.parent.iterdir() if folder.name not in {*kept, refined_model.FOLDER}]
     for folder in leftovers:
         shutil.rmtree(folder, ignore_errors=True)
     return version

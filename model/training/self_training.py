@@ -1,0 +1,69 @@
+"""Self-training: a few models label unlabelled texts together, and one more learns from those and the labelled."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+
+import torch
+
+from .. import constants
+from ..cache import Cache
+from ..presets import Preset
+from ..progress import Progress, silent
+from ..runtime.cells import SpanProbabilities
+from ..runtime.tagger import Tagger
+from ..runtime.windows import EncodedText
+from ..text import Document, Span, Weight
+from . import Trained, train
+
+
+def self_train(
+    documents: Sequence[Document],
+    unlabelled: Iterable[str],
+    preset: Preset,
+    *,
+    weights: Sequence[Weight] = (),
+    dev: Sequence[Document] = (),
+    seed: int = 0,
+    device: str | None = None,
+    cache: Cache | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Texts that are among the `documents` or in `dev` stay out. With none left, this is plain training."""
+    fit = partial(train, documents, preset, weights=weights, device=device, cache=cache, progress=progress)
+    texts = new_texts(unlabelled, (each.text for each in (*documents, *dev)))
+    teachers = [fit(seed=seed + 1 + turn).tagger for turn in range(constants.TEACHERS if texts else 0)]
+    return fit(seed=seed, dev=dev, self_labelled=label(teachers, texts, progress) if texts else [])
+
+
+def new_texts(texts: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Each once, and none that is blank or has the words of a known one."""
+    barred = {tuple(text.split()) for text in ("", *known)}
+    return [*{words: text for text in texts if (words := tuple(text.split())) not in barred}.values()]
+
+
+def label(teachers: Sequence[Tagger], texts: Sequence[str], progress: Progress = silent) -> list[Document]:
+    """By the mean of the teachers' probabilities, moved halfway to the mean for each phrase in all the texts."""
+    first, found, by_phrase = teachers[0], list[list[Span]](), defaultdict(list)
+    for text in (each for group, report in first.encoded(texts, progress) for each in _read(teachers, group, report)):
+        found.append(first.candidates(text, constants.LOWEST_RIVAL))
+        for span in found[-1]:
+            by_phrase[text.text[span.start : span.end], span.label].append(span.score)
+    means, documents = {phrase: fmean(scores) for phrase, scores in by_phrase.items()}, []
+    for words, spans in zip(texts, found, strict=True):
+        moved = (
+            replace(each, score=(each.score + means[words[each.start : each.end], each.label]) / 2) for each in spans
+        )
+        likely = [span for span in moved if span.score >= constants.SELF_LABELLED_THRESHOLD]
+        documents.append(Document(words, tuple(first.choose(likely, constants.SELF_LABELLED_THRESHOLD))))
+    return documents
+
+
+def _read(
+    teachers: Sequence[Tagger], texts: Sequence[EncodedText], between: Callable[[], None]
+) -> Iterator[SpanProbabilities]:
+    """They have learned the same documents, so they have the same tokens and classes."""
+    for readings in zip(*(teacher.classify(texts, between) for teacher in teachers), strict=True):
+        yield readings[0]._replace(cells=torch.stack([each.cells for each in readings]).mean(0))
