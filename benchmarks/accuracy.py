@@ -3,9 +3,11 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from pyramid_ner.cli.console import tell
 from pyramid_ner.model.cache import Cache
@@ -41,21 +43,36 @@ Table = dict[str, dict[str, Figure]]
 """Rows, and the columns of each."""
 
 
-def _sample(system: str, size: int) -> list[Cell]:
-    return [Cell(system, "genia-raw", size, seed, dev=False) for seed in range(1 if system in PEERS else 3)]
+def _sample(system: str, size: int, **changes: Any) -> list[Cell]:
+    seeds = range(1 if system in (*PEERS, "accurate") else 3)
+    return [Cell(system, "genia-raw", size, seed, dev=False, **changes) for seed in seeds]
 
 
 def samples() -> Table:
-    return {
-        system: {f"{size:,} sentences": Figure(_sample(system, size)) for size in SIZES}
-        for system in ("default", *PEERS)
+    rows = {
+        "default": partial(_sample, "default"),
+        "default, with a pool": partial(_sample, "default", pool=True),
+        "default, 3 layers": partial(_sample, "default", layers=3),
+        **{system: partial(_sample, system) for system in ("fast", "accurate", *PEERS)},
     }
+    return {row: {f"{size:,} sentences": Figure(cells(size)) for size in SIZES} for row, cells in rows.items()}
+
+
+def scores() -> Table:
+    rows = {f"genia-raw, {size:,}": _sample("default", size) for size in SIZES}
+    rows |= {f"genia-raw, {size:,}, with a pool": _sample("default", size, pool=True) for size in SIZES}
+    for corpus in ("scierc", "ade-relations", "crossner-politics", "litbank"):
+        rows[f"{corpus}, 200"] = [Cell("default", corpus, 200, dev=False)]
+    columns = {"Mean score": "mean_score", "Precision": "precision"}
+    return {row: {name: Figure(cells, itemgetter(key)) for name, key in columns.items()} for row, cells in rows.items()}
 
 
 def corpora() -> Table:
     rows = {
         "SciERC": [Cell("default", "scierc", seed=seed) for seed in range(3)],
+        "SciERC, accurate": [Cell("accurate", "scierc")],
         "GENIA": [Cell("default", "genia")],
+        "GENIA, accurate": [Cell("accurate", "genia")],
         "LitBank": [Cell("default", "litbank")],
         "ADE": [Cell("default", f"ade/{fold}") for fold in range(ADE_FOLDS)],
     }
@@ -97,7 +114,7 @@ def plot_learning_curve(path: Path) -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (samples, corpora, papers, depths)}
+    tables = {table.__name__: table for table in (samples, scores, corpora, papers, depths)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("corpora", type=Path, help="the folder that holds genia, genia-raw, scierc, ade and litbank")

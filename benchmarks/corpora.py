@@ -2,15 +2,20 @@
 
 import json
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 from pyramid_ner.cli.file_commands import read_documents
+from pyramid_ner.model import constants
+from pyramid_ner.model.batches import take
+from pyramid_ner.model.learning.documents import count_words
 from pyramid_ner.model.text.spans import Document, Span
+from pyramid_ner.model.training.self_training import new_texts
 
 ADE_FOLDS = 10
+POOL = 4000  # sentences
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,12 @@ def load_split(corpora: Path, name: str, sentences: int | None, seed: int, use_d
     else:
         train, dev, test = (read_documents([corpora / name / f"{part}.jsonl"]) for part in ("train", "dev", "test"))
     return Split(random.Random(seed).sample(train, sentences) if sentences else train, dev if use_dev else [], test)
+
+
+def unlabelled_pool(corpora: Path, name: str, labelled: Sequence[Document]) -> list[str]:
+    """As many words of random other sentences of train as the loop would fetch."""
+    texts = [each.text for each in load_split(corpora, name, POOL, 0, use_dev=False).train]
+    return take(new_texts(texts[::-1], (each.text for each in labelled)), count_words, constants.UNLABELLED_WORDS[1])
 
 
 def whole_documents(path: Path) -> list[Document]:

@@ -15,6 +15,11 @@ from pyramid_ner.model.text.spans import Document, Span
 _TASKS_IN_A_REQUEST = 500
 
 
+def regions_of(document: Document) -> list[dict[str, Any]]:
+    values = ({"start": span.start, "end": span.end, "labels": [span.label]} for span in document.spans)
+    return [{"from_name": "label", "to_name": "text", "type": "labels", "value": value} for value in values]
+
+
 class Studio:
     """Plays Label Studio's part for one project, timing each call. Like it, it opens a connection for each."""
 
@@ -38,9 +43,7 @@ class Studio:
         self.call("/setup", {"project": self.key, "schema": self.config})
 
     def annotate(self, number: int, document: Document, skipped: bool = False, annotator: int = 1) -> None:
-        values = ({"start": span.start, "end": span.end, "labels": [span.label]} for span in document.spans)
-        result = [{"from_name": "label", "to_name": "text", "type": "labels", "value": value} for value in values]
-        annotation = {"id": next(self._ids), "task": number, "result": result, "was_cancelled": skipped}
+        annotation = {"id": next(self._ids), "task": number, "result": regions_of(document), "was_cancelled": skipped}
         annotation |= {"completed_by": annotator, "updated_by": annotator}
         self.event("ANNOTATION_CREATED", annotation=annotation, task={"id": number, "data": {"text": document.text}})
 

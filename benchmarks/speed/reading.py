@@ -11,17 +11,23 @@ from pyramid_ner.model.network import Decoder, Pyramid
 from pyramid_ner.model.network.packing import Packing
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.text.tokens import tokenize
+from pyramid_ner.model.training import train
 
 from ..throughput import BATCH, SIZES
-from .rows import Bench, Row, in_turn, ratio
+from .rows import PRESET, Bench, Row, in_turn, ratio
 
 _UNSEEN, _SENTENCES, _REPEATS = 250, 500, 5
 
 
 def bulk(bench: Bench) -> Iterator[Row]:
     texts = [document.text for document in bench.split.test[:_UNSEEN]]
-    ours, theirs = in_turn(_REPEATS, partial(bench.tagger().predict, texts), partial(bench.flat_tagger(), texts))
+    presets = {"`encoder_layers = 3`": PRESET.model_copy(update={"encoder_layers": 3}), "`fast`": load_preset("fast")}
+    others = (train(bench.sentences(200), each, device=bench.device).tagger for each in presets.values())
+    ways = [bench.flat_tagger(), bench.tagger().predict, *(each.predict for each in others)]
+    theirs, ours, *faster = in_turn(_REPEATS, *(partial(way, texts) for way in ways))
     yield ratio(f"Predict {_UNSEEN} unseen sentences", ours, "flat_tagger", theirs, 1.1)
+    for name, times in zip(presets, faster, strict=True):
+        yield ratio(f"The same with {name}", times, "flat_tagger", theirs, 0.5)
 
 
 def decoders(bench: Bench) -> Iterator[Row]:

@@ -1,30 +1,19 @@
 """What an annotator waits for, with a real Label Studio and a real `serve`."""
 
-import secrets
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count, cycle, islice, pairwise
-from pathlib import Path
 from statistics import quantiles
 
-from demo import servers
 from pyramid_ner.backend.labelstudio import stream
-from pyramid_ner.backend.labelstudio.client import LabelStudio
-from pyramid_ner.backend.labelstudio.connect import connect
 from pyramid_ner.backend.labelstudio.results import Suggestion
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store.database import open_database
 from pyramid_ner.backend.store.tables import JobRow, ProjectRow
-from pyramid_ner.formats.entries import Entry, Place
-from pyramid_ner.formats.labelstudio.write_tasks import config_of, to_tasks
-from pyramid_ner.model.batches import batches
 from pyramid_ner.model.text.spans import Document
 
-from ..studio import Studio
+from ..site import running_site
 from .rows import Bench, Row, duration, ratio, row, timed
 
 _SMALL, _LARGE, _LARGE_WORDS = 100, 1500, 2000  # annotated tasks, of twice as many
@@ -34,54 +23,11 @@ _POOLS = 200, 20_000
 _LATER_ROUNDS, _SMALL_CACHE_GB = 2, 0.05
 
 
-@dataclass(frozen=True)
-class Site:
-    bench: Bench
-    api: LabelStudio
-    variables: dict[str, str]
-    folder: Path
-
-    def create(self, annotated: Sequence[Document], open_: Sequence[Document]) -> int:
-        fields = {"title": "Benchmark", "label_config": config_of(self.bench.labels)}
-        project: int = self.api.request("POST", "/api/projects/", json=fields)["id"]
-        entries = [Entry.labelled(Place(self.folder), each.text, each.spans, {}) for each in annotated]
-        for tasks in batches(
-            [*to_tasks(entries), *({"text": each.text} for each in open_)], lambda task: len(str(task)), 1_000_000
-        ):
-            self.api.request("POST", f"/api/projects/{project}/import", json=tasks)
-        return project
-
-    @contextmanager
-    def backend(self, **settings: float) -> Iterator[tuple[Callable[[int], Studio], Path]]:
-        """A function that connects a project to a new backend, and that one's data folder."""
-        folder = self.folder / secrets.token_hex(4)
-        variables = self.variables | {f"PYRAMID_{name.upper()}": str(value) for name, value in settings.items()}
-        with servers.backend(folder, servers.free_port(), ["--device", self.bench.device], variables) as server:
-            server.wait_until_up()
-
-            def connected(project: int) -> Studio:
-                list(connect(self.api, project, server.url, None))
-                return Studio(server.url, self.api.project(project).key, self.bench.labels)
-
-            yield connected, folder
-
-
-@contextmanager
-def _site(bench: Bench) -> Iterator[Site]:
-    login = servers.Login("bench@example.com", secrets.token_hex(8), secrets.token_hex(20))
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        servers.label_studio(Path(folder, "studio"), servers.free_port(), login) as server,
-        LabelStudio(server.wait_until_up().url, login.token) as api,
-    ):
-        yield Site(bench, api, {"LABEL_STUDIO_URL": server.url, "LABEL_STUDIO_API_KEY": login.token}, Path(folder))
-
-
 def one_task(bench: Bench) -> Iterator[Row]:
     """For the busy times, one worker trains a second project while another ranks the first again and again."""
     abstracts = [each for each in bench.abstracts if len(each.text) <= _LONGEST]
     annotated, pool, flat = abstracts[:_SMALL], abstracts[_SMALL : 6 * _SMALL], bench.flat_tagger()
-    with _site(bench) as site, site.backend(workers=2) as (connected, folder):
+    with running_site(bench.labels, bench.device) as site, site.backend(workers=2) as (connected, folder):
         other, studio = site.create(bench.abstracts[-7 * _SMALL :], []), connected(site.create(annotated, pool))
         database = open_database(Settings(data_dir=folder))
 
@@ -131,7 +77,7 @@ def _slowest(calls: Iterator[Callable[[], None]], wanted: Callable[[], bool]) ->
 
 def ordering(bench: Bench) -> Iterator[Row]:
     """Writing a whole new queue into Label Studio."""
-    with _site(bench) as site:
+    with running_site(bench.labels, bench.device) as site:
         times = []
         for size in _POOLS:
             project = site.create([], [Document(f"Text {number}.") for number in range(size)])
@@ -147,7 +93,7 @@ def ordering(bench: Bench) -> Iterator[Row]:
 
 def first_day(bench: Bench) -> Iterator[Row]:
     """From `connect` to the first version, each on a new backend."""
-    with _site(bench) as site:
+    with running_site(bench.labels, bench.device) as site:
         documents = [bench.long_document(_LARGE_WORDS, seed) for seed in range(2 * _LARGE)]
         large = site.create(documents[:_LARGE], documents[_LARGE:])
         small = site.create(bench.abstracts[:_SMALL], bench.abstracts[_SMALL : 2 * _SMALL])

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -32,7 +32,7 @@ class Encoders:
         self.device = device
         named: list[tuple[Kind, list[str]]] = [
             (WordVectors, [preset.word_vectors] if preset.word_vectors else []),
-            (Transformer, preset.encoders),
+            (_first_layers(preset.encoder_layers), preset.encoders),
             (FlairModel, preset.flair),
         ]
         self.parts = {name: shared_encoder(kind, name, device) for kind, names in named for name in names}
@@ -51,6 +51,11 @@ class Encoders:
             for index, vectors in enumerate(part.encode(passages, cache, progress)):
                 joined[index] = torch.cat([joined[index], vectors], 1) if joined[index].numel() else vectors
         return joined
+
+
+@cache
+def _first_layers(layers: int) -> Kind:
+    return partial(Transformer, layers=layers) if layers else Transformer
 
 
 def shared_encoder(kind: Kind, name: str, device: torch.device) -> Encoder:

@@ -28,8 +28,8 @@ _PROBE = "Zoë's IL-2 gene, 50mg."  # its word pieces show whether a tokenizer k
 class Transformer(Encoder):
     """Of a model with a decoder, such as T5 or BART, only the encoder is run."""
 
-    def __init__(self, name: str, device: torch.device, check_case: bool = True) -> None:
-        self._tokenizer, self._whole, self.recased = _load(name, check_case)
+    def __init__(self, name: str, device: torch.device, check_case: bool = True, layers: int = 0) -> None:
+        self._tokenizer, self._whole, self.recased = _load(name, check_case, layers)
         self._device, config = device, self._whole.config
         self._model = self._whole.get_encoder() if config.is_encoder_decoder else self._whole
         positions = getattr(config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two
@@ -92,23 +92,25 @@ class Transformer(Encoder):
         return states
 
 
-def _load(name: str, check_case: bool) -> tuple[Any, Any, bool]:
+def _load(name: str, check_case: bool, layers: int) -> tuple[Any, Any, bool]:
     """The tokenizer, the model, and whether the tokenizer's handling of letter case was put right.
 
     It loads from a folder or an earlier download if possible, so that only the first use needs the network.
     """
     try:
-        return _from_pretrained(snapshot_download(name, local_files_only=True), check_case)
+        return _from_pretrained(snapshot_download(name, local_files_only=True), check_case, layers)
     except PyramidError:
         raise
     except Exception:  # a folder, or not downloaded yet, or only in part
-        return _from_pretrained(name, check_case)
+        return _from_pretrained(name, check_case, layers)
 
 
-def _from_pretrained(source: str, check_case: bool) -> tuple[Any, Any, bool]:
+def _from_pretrained(source: str, check_case: bool, layers: int) -> tuple[Any, Any, bool]:
     config = AutoConfig.from_pretrained(source, trust_remote_code=False)
     if hasattr(config, "reference_compile"):  # ModernBERT would compile itself, which needs a C compiler
         config.reference_compile = False
+    if layers and layers < config.num_hidden_layers:
+        config.num_hidden_layers = layers
     tokenizer = _tokenizer(source)
     recased = check_case and _has_wrong_case(tokenizer) and "do_lower_case" not in get_tokenizer_config(source)
     if recased:

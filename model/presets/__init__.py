@@ -21,6 +21,7 @@ class Preset(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
     encoders: list[Name]
+    encoder_layers: int = Field(default=0, ge=0)
     flair: list[Name]
     word_vectors: str
     character_width: int = Field(ge=0, multiple_of=2)

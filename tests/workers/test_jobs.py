@@ -94,6 +94,7 @@ def test_jobs_of_other_lanes_run_beside_a_training_and_those_of_its_lane_wait(tr
         "fill": False,
         "review": True,
         "ask": True,
+        "refine": True,
     }
     assert trained.status()["model_version"] == "v2"
 

@@ -213,7 +213,7 @@ def test_text_added_to_the_config_later_is_not_taken_for_empty(backend):
 def test_model_keeps_a_renamed_label_through_a_training_before_the_map_is_set(trained):
     config = CONFIG.replace('"Place"', '"Town"')
     trained.train(config=config, config_at=1)
-    trained.set_options(config, label_map={"Place": "Town"}, leave_out_annotators=[1])  # so that no memory helps
+    trained.set_options(config, label_map={"Place": "Town"}, leave_out_annotators=[1], threshold=0.4)  # no memory helps
     assert (trained.status()["model_version"], shown(trained, config=config)) == ("v2", {("Rome", "Town")})
 
 
@@ -226,3 +226,22 @@ def test_queue_that_runs_low_is_ranked_again_while_rolled_back(trained):
     assert trained.due() == []
     trained.annotate([ROME], first=101)
     assert trained.due() == [(key(), "rank")]
+
+
+def test_project_can_have_flat_suggestions_from_nested_annotations(trained):
+    text = "The Bank of Rome opened today."
+    assert shown(trained, text) == {("Bank of Rome", "Organisation"), ("Rome", "Place")}
+    trained.set_options(nesting="never")
+    assert len(shown(trained, text)) == 1
+
+
+def test_suggestions_are_flat_until_an_annotation_nests_or_a_setting_says_otherwise(backend):
+    text, both = "The Lima Council met.", {("Lima Council", "Organisation"), ("Lima", "Place")}
+    backend.annotate([unmark("{O Acme} is in {P Oslo}.")])
+    backend.list_phrases({"Lima Council": ["Organisation"], "Lima": ["Place"]})
+    assert shown(backend, text) == {("Lima Council", "Organisation")}
+    backend.set_options(nesting="always")
+    assert shown(backend, text) == both
+    backend.set_options()
+    backend.annotate([unmark("The {O Bank of {P Rome}}.")], first=2)
+    assert shown(backend, text) == both

@@ -205,3 +205,13 @@ def test_overflow_in_half_precision_is_computed_again_and_never_cached(tmp_path,
     with pytest.raises(PyramidError, match="not finite"):
         damaged.encode([passage("Rome")], Cache(tmp_path / "cache"))
     assert not (tmp_path / "cache").exists()
+
+
+def test_only_the_first_layers_are_run_and_a_saved_copy_is_the_same(tmp_path):
+    config = AutoConfig.from_pretrained(folder := make_encoder(tmp_path / "deep"), num_hidden_layers=3)
+    AutoModel.from_config(config).save_pretrained(folder)
+    whole, cut, beyond = (Transformer(str(folder), CPU, layers=layers) for layers in (0, 2, 9))
+    states = whole._model(**whole._tokenizer("Rome", return_tensors="pt"), output_hidden_states=True).hidden_states
+    torch.testing.assert_close(cut.encode([passage("Rome")])[0][0], torch.stack(states[:3]).mean(0)[0, 1].half())
+    cut.save(tmp_path / "copy")
+    assert Transformer(str(tmp_path / "copy"), CPU, layers=2).hash == cut.hash != whole.hash == beyond.hash

@@ -159,3 +159,12 @@ def test_weights_that_did_best_on_dev_are_kept(preset):
 def test_training_without_a_usable_span_says_why(preset):
     with pytest.raises(NothingToLearnError, match="1 span left out: outside the text"):
         train([Document("short", (Span(0, 9, "A"),))], preset)
+
+
+def test_scores_are_calibrated_and_a_folder_keeps_that_and_what_nests(tagger, model_folder):
+    loaded, text = Tagger.load(model_folder, "cpu"), "The Bank of Rome opened today."
+    raw = loaded.candidates(next(loaded.read([text])), 0.5)
+    assert [span.score for span in loaded.predict([text])[0]] == [tagger.calibration.chance(s.score) for s in raw]
+    assert len(raw) == 2 and loaded.nesting == tagger.nesting and loaded.nesting["Organisation", "Place"]
+    loaded.preset = loaded.preset.model_copy(update={"nesting": "never"})
+    assert len(loaded.predict([text])[0]) == 1

@@ -11,6 +11,7 @@ from pyramid_ner.model.suggest.memory import PhraseMemory
 from pyramid_ner.model.suggest.phrase_list import PhraseList
 from pyramid_ner.model.suggest.recommender import Recommender
 from pyramid_ner.model.suggest.tuning import tune
+from pyramid_ner.model.text import Nesting
 from pyramid_ner.model.text.spans import Document, Span
 from tests.corpus import for_training, many, phrases, with_random_labels
 
@@ -22,7 +23,8 @@ def shown(lines, text, found=None, learned=False, known=None, **rule):
     """`found` are a model's spans, if there is to be one."""
     documents = for_training(unmark(line) if isinstance(line, str) else line for line in lines)
     description = SimpleNamespace(weights_sha256="")
-    tagger = SimpleNamespace(cache=None, cuts=None, description=description, renamed=lambda _: tagger)
+    parts = {"description": description, "preset": SimpleNamespace(nesting="as-seen"), "nesting": Nesting()}
+    tagger = SimpleNamespace(cache=None, cuts=None, renamed=lambda _: tagger, **parts)
     lineage = Lineage(learned={each.key: each.digest for each in documents if learned})
     version = None if found is None else Version(tagger, DecisionRule(**rule), lineage)
     return phrases(

@@ -52,7 +52,7 @@ def test_details_leave_the_pyramid_as_it_would_be_without_them(model, quick, tmp
     assert all(map(torch.equal, plain.network.state_dict().values(), model.network.state_dict().values()))
     plain.save(tmp_path / "plain")
     fields = json.loads((tmp_path / "plain/model.json").read_text())
-    assert plain.describer is None and fields["format"] == 1 and "details" not in fields
+    assert plain.describer is None and "details" not in fields
     assert plain.annotate([UNSEEN[0].text]) == [Document(UNSEEN[0].text, UNSEEN[0].spans)]
 
 

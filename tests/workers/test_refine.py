@@ -1,0 +1,108 @@
+"""The job that learns from the open tasks, with a list in place of Label Studio's."""
+
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+import pytest
+
+from pyramid_ner.backend.labelstudio import stream
+from pyramid_ner.backend.labelstudio.messages import OpenTask
+from pyramid_ner.backend.projects.forgetting import forget_tasks
+from pyramid_ner.backend.store import VersionRow
+from pyramid_ner.model import constants
+from pyramid_ner.model.learning import refining, rounds
+from pyramid_ner.model.learning.documents import is_held_out
+from pyramid_ner.model.learning.promotion import Verdict
+from pyramid_ner.model.training import Trained
+from pyramid_ner.workers.context import JobContext
+from pyramid_ner.workers.jobs import rank, sync
+from tests import corpus
+from tests.messages import event, key
+
+JOBS = "sync,train,rank,no-review"
+OPEN = [each.text for each in corpus.many(40)]
+
+
+@pytest.fixture
+def backend(trained, make_backend, monkeypatch, tagger):
+    """A refining is due. It takes `tagger` for its result, after calling `meanwhile`, and notes what it was `given`."""
+    tasks = [OpenTask(id=id_, data={"text": text}, predictions=[]) for id_, text in enumerate(OPEN, 500)]
+    monkeypatch.setattr(stream, "open_tasks", lambda *_, **__: iter(tasks))
+    monkeypatch.setattr(JobContext, "label_studio", lambda _: nullcontext((None, SimpleNamespace(id=1))))
+    for job in (sync, rank):
+        monkeypatch.setattr(job, "run", lambda _: None)
+    monkeypatch.setattr(constants, "WORDS_TO_REFINE", 100)
+    monkeypatch.setattr(constants, "UNLABELLED_WORDS", (100, 10_000))
+    backend = make_backend(LABEL_STUDIO_URL="http://127.0.0.1:1", LABEL_STUDIO_API_KEY="no", jobs=JOBS)
+    backend.given, backend.meanwhile = [], lambda progress: None
+
+    def self_train(documents, texts, preset, progress, **_):
+        backend.given += texts
+        backend.meanwhile(progress)
+        return Trained(tagger, 0, None, None)
+
+    monkeypatch.setattr(refining, "self_train", self_train)
+    backend.send(event("START_TRAINING"))
+    for kind in ("train", "sync", "rank"):
+        backend.runner.run(key(), kind)
+    assert (backend.due(), backend.status()["state"]) == ([(key(), "refine")], "idle")
+    return backend
+
+
+def refined(backend):
+    """For each version after the first two: whether it goes on from a refined model, and its decision."""
+    with backend.database.read() as session:
+        rows = [session.get(VersionRow, (key(), number)) for number in range(3, 9)]
+    return [(row.lineage["is_refined"], row.decision) for row in rows if row]
+
+
+def test_next_version_goes_on_from_the_result_and_no_held_out_text_is_used(backend):
+    backend.work()
+    assert backend.given == [text for text in OPEN if not is_held_out(text)] != OPEN
+    backend.train()  # the project has not grown, so there is no second refining
+    assert refined(backend) == [(True, "unjudged")] * 2 and len(backend.given) < len(OPEN)
+    assert not any((backend.settings.models_dir(key()) / "refined").iterdir())
+    assert forget_tasks(backend.settings, backend.database, key(), [500]) == [3, 4]
+
+
+def test_retrain_does_not_wait_for_it_and_what_that_learned_is_not_lost(backend):
+    def annotate_and_retrain(progress):
+        backend.annotate(corpus.many(1, seed=5), first=100)
+        backend.send(event("START_TRAINING"))
+        progress("training", 1, 2)
+        assert backend.status()["model_version"] == "v3"
+
+    backend.meanwhile = annotate_and_retrain
+    backend.work()
+    assert [is_refined for is_refined, _ in refined(backend)] == [False, True]
+    assert {each["documents"] for each in backend.status()["versions"][:2]} == {len(corpus.documents()) + 1}
+
+
+def test_result_that_is_clearly_worse_never_serves_and_is_not_tried_again(backend, monkeypatch, clock):
+    verdicts = iter([Verdict("rejected", "worse"), Verdict("promoted", "fine")])
+    monkeypatch.setattr(rounds, "judge", lambda *_: next(verdicts))
+    backend.work()
+    assert backend.status()["model_version"] == "v2"
+    clock(constants.QUIET_SECONDS)
+    backend.work()
+    assert refined(backend) == [(True, "rejected"), (False, "promoted")]
+
+
+def test_result_that_has_learned_a_deleted_task_is_dropped(backend):
+    backend.runner.run(key(), "refine")
+    backend.send(event("TASKS_DELETED", tasks=[{"id": 1}]), event("START_TRAINING"))
+    backend.runner.run(key(), "train")
+    assert refined(backend) == [(False, "unjudged")]
+
+
+def test_damaged_result_is_dropped(backend):
+    backend.runner.run(key(), "refine")
+    (backend.settings.models_dir(key()) / "refined/ready/lineage.json").write_text("{")
+    backend.work()
+    assert refined(backend) == [(False, "unjudged")]
+
+
+def test_project_can_turn_it_off(backend):
+    backend.set_options(self_training=False)
+    backend.work()
+    assert not backend.given
