@@ -93,6 +93,8 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
         past += " It continues an imported model, and what that was trained on is not known."
     else:
         past += " It may also have learned from annotations that had been changed or deleted by then."
+    if others := len(row.lineage.get("open_texts", ())):
+        past += f" It also learned from {others} texts of open tasks, which models had labelled."
     return f"""# Nested entity model {version_name(row.number)}
 
 This version dates from {day}. {past}

@@ -53,7 +53,7 @@ def train(
     hints = Hints(format_, text_field, columns)
     documents = read_documents(files, hints)
     dev_documents, kept = read_documents([dev], hints) if dev else [], Cache(cache) if cache else None
-    texts = read_texts(unlabelled, hints) if unlabelled else []
+    texts = read_texts(unlabelled, Hints(None, text_field)) if unlabelled else []
 
     from ..model.encoders.language import language_advice
     from ..model.runtime.folder import check_writable

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from ..backend.labelstudio import stream
 from ..backend.labelstudio.client import LabelStudio
 from ..backend.labelstudio.messages import OpenTask
+from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Ready
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.tasks import TaskReader, TaskTexts, weigh
@@ -40,6 +41,8 @@ def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Ite
     reader = TaskReader(job.settings)
     for task in tasks:
         job.check()
+        if job.lease.kind == JobKind.REFINE:  # which reads thousands, and perhaps a file for each
+            job.make_way()
         if is_forgotten(job, task.id):
             continue
         texts = reader.read(job.lease.project, schema, task.id, task.data, task.imported)

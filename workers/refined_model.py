@@ -18,7 +18,6 @@ from .training_data import relabelled
 
 log = logging.getLogger(__name__)
 
-FOLDER = "refined"  # beside a project's versions
 _LINEAGE = "lineage.json"
 
 
@@ -57,4 +56,4 @@ def discard(job: JobContext) -> None:
 
 
 def _ready(job: JobContext) -> Path:
-    return job.settings.models_dir(job.lease.project) / FOLDER / "ready"
+    return job.settings.refined_dir(job.lease.project) / "ready"

@@ -74,7 +74,9 @@ def parse_options(text: str) -> Options:
         close = difflib.get_close_matches(key.lower(), Options.model_fields.keys() - _LATER_KEYS, 1)
         if close := difflib.get_close_matches(key.lower(), _LATER_KEYS, 1, _VERY_CLOSE) or close:
             raise ConfigError(f"the extra params have the unknown key {key!r}: did you mean {close[0]!r}?")
+    # The first release stored a key that it did not know with the value null.
+    given = {key: value for key, value in (fields or {}).items() if value is not None or key not in _LATER_KEYS}
     try:
-        return Options.model_validate(fields or {})
+        return Options.model_validate(given)
     except ValidationError as error:
         raise ConfigError(f"bad extra params: {explain(error)}") from None

@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 from ..settings import Settings
 from ..store import Database, ErasedRow, queries
-from . import annotations, schedule
+from . import annotations, jobs, schedule
 from .events import lock_project
+from .job_kinds import JobKind
 from .schema import task_of
 
 
@@ -16,12 +17,14 @@ def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collec
         project = lock_project(session, key)
         if annotations.delete_tasks(session, project, tasks, forget=True):
             schedule.data_changed(session, project)
+        jobs.start_over(session, key, JobKind.REFINE)  # which may be learning from them, even if they are open
+        shutil.rmtree(settings.refined_dir(key), ignore_errors=True)
         rows = queries.kept_versions(session, key)[::-1]
         trained = [
             row.number
             for row in rows
             if row.lineage.get("has_guesses")
-            or row.lineage.get("is_refined")
+            or row.lineage.get("open_texts")
             or any(task_of(each) in tasks for each in row.lineage["learned"])
         ]
     settings.cache.release(key, tasks.__contains__)

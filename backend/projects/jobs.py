@@ -111,6 +111,13 @@ def give_back(session: Session, lease: Lease) -> None:
     retry_now(session, lease.project, lease.kind)
 
 
+def start_over(session: Session, project: str, kind: JobKind) -> None:
+    """Take the lease from a job that is running, so that it stores nothing, and make it due again."""
+    if (job := session.get(JobRow, (project, kind))) and job.lease:
+        job.lease, job.lease_until, job.progress = None, 0, None
+        retry_now(session, project, kind)
+
+
 def back_off(job: JobRow, message: str) -> None:
     """Try again later, waiting twice as long after each failure in a row."""
     shortest, longest = constants.RETRY_SECONDS

@@ -81,6 +81,12 @@ def texts_are_waiting(session: Session, project: ProjectRow) -> None:
         jobs.make_due(session, project.key, JobKind.TRAIN)
 
 
+def refine_soon(session: Session, project: ProjectRow) -> None:
+    """Also after a rejection, as a refined model may be what the candidate lost to; but not after two in a row."""
+    if any(row.decision != "rejected" for row in queries.versions_of(session, project.key, most=2)):
+        jobs.make_due(session, project.key, JobKind.REFINE)
+
+
 def order_is_stale(session: Session, project: ProjectRow) -> None:
     if project.version or project.has_ranked:
         jobs.make_due(session, project.key, JobKind.RANK)

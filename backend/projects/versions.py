@@ -58,6 +58,7 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
         raise PyramidError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
     for row in rows:
         row.withdrawn = row.number != number and (row.withdrawn or number < row.number <= project.version)
+    jobs.start_over(session, project.key, JobKind.REFINE)
     project.best_version = 0  # the operator has said which is best
     project.pinned, project.plain_revision = True, project.plain_revision if number == project.version else -1
     _serve(session, project, number)

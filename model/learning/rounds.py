@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from .. import constants, training
@@ -12,10 +13,11 @@ from ..presets import Preset
 from ..progress import Progress, silent
 from ..suggest.recommender import Recommender
 from ..suggest.tuning import gate_details, tune, untuned
-from ..text import Document, Span, Weight
+from ..text import Document, Nesting, Span, Weight, pairs_in
 from .builder import RecommenderBuilder
 from .documents import TrainingDocument, first_words, split_held_out, text_hash, text_id
 from .promotion import Verdict, against_best, judge, judge_details
+from .refining import ask_for_refining
 from .scoring import Output, Scores
 from .teaching import Teaching
 from .version import Lineage, Version
@@ -42,7 +44,7 @@ class Round(NamedTuple):
     test_scores: Scores | None
     left_out: Counter[str]  # spans that the model cannot represent, by reason
     waiting: int  # documents left for later rounds
-    asks_refining: bool  # whether it is time to learn from the open tasks
+    asks_refining: bool  # whether it is time for a slow training in the background
 
 
 class _Choice(NamedTuple):
@@ -75,20 +77,21 @@ def learn(
     teaching = teaching or Teaching()
 
     def knows_test_set(model: Lineage) -> bool:
-        return model.first_words is not None and not model.learned.keys().isdisjoint(in_test_set)
+        has_seen = not (model.learned.keys().isdisjoint(in_test_set) and barred.isdisjoint(model.open_texts))
+        return has_seen and model.first_words is not None
 
     def following(version: Version | None) -> _Choice:
         model = version.lineage if version else Lineage()
         is_retaught = model.first_words is not None and model.taught_by != teaching.basis
         return _choose(trainable, preset, version, restart=knows_test_set(model) or is_retaught)
 
-    from_refined = following(refined) if refined and before.first_words is not None else None
+    behind = _words(each for each in trainable if not (refined and refined.lineage.has_learned(each)))
+    is_usable = refined and before.first_words is not None and behind <= constants.NEW_WORDS
+    from_refined = following(refined) if is_usable else None
     chosen, start, lineage, words = from_refined if from_refined and from_refined.start else following(current)
     own = barred | {text_id(each.text) for each in documents} if teaching.basis else barred
     extras, lineage.taught_by = teaching.extras(constants.BORROWED_WORDS, own, seed), teaching.basis
     lineage.has_guesses = bool(teaching.guessed)
-    if asks_refining := _is_time_to_refine(lineage, words):
-        lineage.refining_words = words
     trained = training.train(
         [*chosen, *(each.document for each in extras)],
         preset,
@@ -107,6 +110,9 @@ def learn(
     texts, serve = [each.text for each in judged], yardsticks.serve or RecommenderBuilder().build
     read = list(tagger.read(texts, progress))
     tagger.calibrate(judged, read)
+    if start and lineage.first_words is not None:  # counted anew, so that a nesting which was corrected is forgotten
+        borrowed = (pairs_in(each.spans) for each in teaching.borrowed)
+        tagger.set_nesting(Nesting(chain(*(each.pairs for each in trainable), *borrowed)))
     version = Version(tagger, untuned(tagger), lineage)
     found = [tagger.calibrated(tagger.candidates(each, constants.LOWEST_SCORE)) for each in read]
     at_first = serve(version, trainable)
@@ -144,6 +150,7 @@ def learn(
     on_test_set = Output.of(recommender, [each.text for each in test_set], progress)
     scores = (Scores.of(*pair) if _spans(pair[0]) else None for pair in ((judged, output), (test_set, on_test_set)))
     waiting = sum(not lineage.has_learned(each) for each in trainable)
+    asks_refining = not waiting and ask_for_refining(lineage, preset, words)
     leader: Leader = "candidate" if is_best else "current" if best is current else "earlier"
     return Round(version, verdict, leader, next(scores), next(scores), trained.left_out, waiting, asks_refining)
 
@@ -171,18 +178,12 @@ def _continues(current: Version, preset: Preset, trainable: list[TrainingDocumen
     """Whether to warm-start. Training from scratch ends drift and unlearns what was deleted, but costs more."""
     if current.lineage.first_words is None:  # an imported model knows things that no annotation here could teach again
         return True
-    if current.tagger.preset != preset:
+    is_left_to_refining = preset.own_lane and _words(trainable) <= constants.FROM_SCRATCH_WORDS
+    if current.tagger.preset != preset and not is_left_to_refining:
         return False
-    has_grown = words >= constants.GROWTH_TO_RESTART * current.lineage.first_words
+    has_grown = not is_left_to_refining and words >= constants.GROWTH_TO_RESTART * current.lineage.first_words
     deleted = current.lineage.learned.keys() - _digests(trainable).keys()
     return not (has_grown or deleted) or words > constants.FROM_SCRATCH_WORDS
-
-
-def _is_time_to_refine(lineage: Lineage, words: int) -> bool:
-    """Never for an imported model, which a training from scratch would lose, or for one that sources still teach."""
-    fewest = max(constants.WORDS_TO_REFINE, constants.GROWTH_TO_REFINE * lineage.refining_words)
-    is_own = lineage.first_words is not None and not lineage.has_guesses
-    return is_own and fewest <= words <= constants.FROM_SCRATCH_WORDS
 
 
 def _digests(documents: Iterable[TrainingDocument]) -> dict[str, str]:

@@ -16,8 +16,8 @@ class Lineage(BaseModel):
     first_words: int | None = None  # of its last training from scratch; None if it began as an imported model
     taught_by: str = ""  # the `basis` of what it was taught besides
     has_guesses: bool = False  # whether that had open tasks which sources labelled
-    is_refined: bool = False  # whether it goes on from a model that has learned from the open tasks
-    refining_words: int = 0  # of the project, when such a model was last asked for
+    open_texts: list[str] = []  # the `text_id` of each open task's text that it has learned from
+    refining: tuple[str, int] = ("", 0)  # the preset's digest and the project's words, when one was last asked for
     until: float = 0  # when the latest of them was annotated
 
     def has_learned(self, document: TrainingDocument) -> bool:

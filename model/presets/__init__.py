@@ -61,6 +61,7 @@ class Preset(BaseModel):
     edge_loss: float = Field(ge=0)
     swap: float = Field(ge=0, le=1)
     patience: int = Field(ge=0)
+    own_lane: bool = False
 
     threshold: Annotated[float, Field(gt=0, lt=1)] | Literal["argmax"]
     crossing: Literal["if-seen", "always"]

@@ -106,6 +106,9 @@ class Tagger:
         self.describer = describer
         self.description = self.description.model_copy(update={"details": describer.classes if describer else None})
 
+    def set_nesting(self, nesting: Nesting) -> None:
+        self.nesting, self.description = nesting, self.description.model_copy(update={"nesting": nesting.rows()})
+
     def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
         """The spans of each text, sorted by position."""
         if isinstance(texts, str):
@@ -202,8 +205,8 @@ class Tagger:
         """The same network under other labels. Labels given one name are merged, and those given None dropped."""
         new = [old._replace(labels=tuple(sorted({*filter(None, map(rename, old.labels))}))) for old in self.classes]
         tagger = copy.copy(self)
-        tagger.classes, tagger.nesting = new, Nesting.from_rows(self.description.nesting, rename)
-        tagger.description = self.description.model_copy(update={"tags": new, "nesting": tagger.nesting.rows()})
+        tagger.classes, tagger.description = new, self.description.model_copy(update={"tags": new})
+        tagger.set_nesting(Nesting.from_rows(self.description.nesting, rename))
         tagger.set_describer(self.describer and self.describer.renamed(rename))
         return tagger
 

@@ -1,9 +1,11 @@
 """Self-training: a few models label unlabelled texts together, and one more learns from those and the labelled."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from statistics import fmean
 
 import torch
@@ -32,10 +34,15 @@ def self_train(
     progress: Progress = silent,
 ) -> Trained:
     """Texts that are among the `documents` or in `dev` stay out. With none left, this is plain training."""
-    fit = partial(train, documents, preset, weights=weights, device=device, cache=cache, progress=progress)
-    texts = new_texts(unlabelled, (each.text for each in (*documents, *dev)))
-    teachers = [fit(seed=seed + 1 + turn).tagger for turn in range(constants.TEACHERS if texts else 0)]
-    return fit(seed=seed, dev=dev, self_labelled=label(teachers, texts, progress) if texts else [])
+    fit = partial(train, documents, preset, weights=weights, device=device, progress=progress)
+    if not (texts := new_texts(unlabelled, (each.text for each in (*documents, *dev)))):
+        return fit(seed=seed, dev=dev, cache=cache)
+    with tempfile.TemporaryDirectory(prefix="pyramid-") as folder:
+        shared = cache or Cache(Path(folder))  # so that each text is encoded once
+        teachers = [fit(seed=seed + 1 + turn, cache=shared).tagger for turn in range(constants.TEACHERS)]
+        trained = fit(seed=seed, dev=dev, self_labelled=label(teachers, texts, progress), cache=shared)
+    trained.tagger.cache = cache
+    return trained
 
 
 def new_texts(texts: Iterable[str], known: Iterable[str]) -> list[str]:

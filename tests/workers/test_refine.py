@@ -7,16 +7,20 @@ import pytest
 
 from pyramid_ner.backend.labelstudio import stream
 from pyramid_ner.backend.labelstudio.messages import OpenTask
+from pyramid_ner.backend.projects import versions
+from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.backend.projects.forgetting import forget_tasks
 from pyramid_ner.backend.store import VersionRow
 from pyramid_ner.model import constants
 from pyramid_ner.model.learning import refining, rounds
 from pyramid_ner.model.learning.documents import is_held_out
 from pyramid_ner.model.learning.promotion import Verdict
+from pyramid_ner.model.runtime.folder import read_folder
 from pyramid_ner.model.training import Trained
 from pyramid_ner.workers.context import JobContext
 from pyramid_ner.workers.jobs import rank, sync
 from tests import corpus
+from tests.commands import invoke
 from tests.messages import event, key
 from tests.needs import eventually
 
@@ -55,7 +59,7 @@ def refined(backend):
     """For each version after the first two: whether it goes on from a refined model, and its decision."""
     with backend.database.read() as session:
         rows = [session.get(VersionRow, (key(), number)) for number in range(3, 9)]
-        return [(row.lineage.get("is_refined"), row.decision) for row in rows if row]
+        return [(bool(row.lineage.get("open_texts")), row.decision) for row in rows if row]
 
 
 def test_next_version_goes_on_from_the_result_and_no_held_out_text_is_used(backend):
@@ -86,7 +90,7 @@ def test_result_that_is_clearly_worse_never_serves_and_is_not_tried_again(backen
     assert backend.status()["model_version"] == "v2"
     clock(constants.QUIET_SECONDS)
     backend.work()
-    assert refined(backend) == [(None, "rejected"), (False, "promoted")]  # the first has been pruned
+    assert refined(backend) == [(False, "rejected"), (False, "promoted")]  # the first has lost its lineage
 
 
 def test_result_that_has_learned_a_deleted_task_is_dropped(backend):
@@ -107,3 +111,44 @@ def test_project_can_turn_it_off(backend):
     backend.set_options(self_training=False)
     backend.work()
     assert not backend.given
+
+
+def roll_back_and_release(backend):
+    with backend.database.write() as session:
+        versions.roll_back(session, project := lock_project(session, key()), 1)
+        versions.release(session, project)
+
+
+def forget_an_open_task(backend):
+    forget_tasks(backend.settings, backend.database, key(), [500])
+
+
+@pytest.mark.parametrize("happen", [roll_back_and_release, forget_an_open_task])
+def test_refining_under_way_is_begun_anew(backend, happen):
+    backend.meanwhile = lambda _: happen(backend)
+    backend.runner.run(key(), "refine")
+    assert (key(), "refine") in backend.due() and not (backend.settings.refined_dir(key()) / "ready").exists()
+
+
+def test_open_text_that_joins_the_test_set_is_unlearned(backend, tmp_path):
+    backend.work()
+    file = corpus.write_jsonl(
+        tmp_path / "test.jsonl", [each for each in corpus.many(40) if each.text == backend.given[0]]
+    )
+    invoke("test-set", "--project", 1, file, "--data-dir", backend.settings.data_dir)
+    backend.send(event("START_TRAINING"))
+    backend.runner.run(key(), "train")
+    assert [is_refined for is_refined, _ in refined(backend)] == [True, False]
+
+
+def test_preset_with_its_own_lane_is_trained_there_while_retrains_continue_the_old_model(
+    trained, make_backend, preset_file
+):
+    (folder := trained.settings.data_dir / "presets").mkdir()
+    (folder / "slow.toml").write_text(f'base = "{preset_file}"\nwidth = 48\nown_lane = true\n')
+    backend = make_backend(jobs=JOBS)
+    backend.set_options(preset="slow")
+    backend.train()
+    folders = (backend.settings.version_dir(key(), number) for number in (2, 3))
+    assert [read_folder(each)[0].preset.width for each in folders] == [32, 48]
+    assert backend.status()["model_version"] == "v3"

@@ -1,8 +1,9 @@
-"""Learning from the open tasks. It takes several trainings, so it makes way for every other job."""
+"""Training from scratch in the background, on the open tasks too. It is slow, so it makes way for every other job."""
 
 from contextlib import suppress
 
 from ...backend.projects.schema import LabelSchema, task_of
+from ...backend.projects.tasks import TaskTexts
 from ...model import constants
 from ...model.cache import NO_TASK
 from ...model.learning.refining import refine
@@ -15,22 +16,22 @@ def run(job: JobContext) -> None:
     """It publishes nothing: the next training goes on from its model, and that candidate is judged like any other."""
     project, settings = job.project(), job.settings
     schema = LabelSchema.of(project)
-    if project.pinned or not (schema.options.self_training and settings.label_studio):
+    preset = settings.project_preset(schema.options.preset)
+    if project.pinned:
         return
 
     def progress(stage: str, done: int, total: int) -> None:
         job.report(stage, done, total)
         job.make_way()
 
-    with job.label_studio() as (studio, remote):
-        tasks = open_tasks.to_teach_with(job, studio, remote.id, schema, constants.UNLABELLED_WORDS[1])
+    tasks = list[TaskTexts]()
+    if schema.options.self_training and settings.label_studio:
+        with job.label_studio() as (studio, remote):
+            tasks = open_tasks.to_teach_with(job, studio, remote.id, schema, constants.UNLABELLED_WORDS[1])
     unlabelled = [(task.id or NO_TASK, shown.text) for task in tasks for shown in task.objects]
     current = training_data.earlier_version(job, project.version, schema)
     _, documents, test_set, _ = training_data.annotated(job, project, schema, current)
-    teaching, preset = (
-        training_data.teaching(job, project, schema, 0, current),
-        settings.project_preset(schema.options.preset),
-    )
+    teaching = training_data.teaching(job, project, schema, 0, current)
     own = [
         *((task_of(each.key), each.text) for each in documents),
         *((NO_TASK, each.text) for each in teaching.borrowed),

@@ -6,7 +6,6 @@ import time
 from collections import defaultdict
 
 from ...backend.projects import jobs, schedule, task_labels, versions
-from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema, task_of
 from ...backend.settings import version_name
 from ...backend.store import ProjectRow, VersionRow, labelled_tasks, queries
@@ -35,6 +34,7 @@ def run(job: JobContext) -> str | None:
         schedule.review_soon(session, project)
         seed = queries.next_version_number(session, key) - 1  # so that a candidate that was rejected is not made again
     if project.pinned:
+        refined_model.discard(job)  # it may have learned what was rolled back
         return None
     project = _with_task_labels(job, project)
     began, schema = time.monotonic(), LabelSchema.of(project)
@@ -45,6 +45,8 @@ def run(job: JobContext) -> str | None:
         _record_screening(job, Screening.of(everything, documents))
     yardsticks = Yardsticks(best, test_set, job.recommenders.serving(project, schema))
     teaching = training_data.teaching(job, project, schema, words_to_guess(documents), current)
+    if not (may_refine := schema.options.self_training or preset.own_lane):
+        refined_model.discard(job)
     refined = refined_model.load(job, schema)
     texts = [(task_of(each.key), each.text) for each in (*documents, *test_set)]
     try:
@@ -75,8 +77,8 @@ def run(job: JobContext) -> str | None:
     with job.write() as (session, locked):
         if refined and version.decision == "rejected":  # the latest annotations are still to be learned
             schedule.retrain_soon(session, locked)
-        elif round_.asks_refining and schema.options.self_training and version.decision not in versions.NEVER_SERVED:
-            jobs.make_due(session, key, JobKind.REFINE)
+        elif round_.asks_refining and may_refine:
+            schedule.refine_soon(session, locked)
     name = version_name(version.number)
     log.info("Project %s: %s from %d texts is %s: %s", key, name, version.documents, version.decision, version.reason)
     if version.decision in versions.NEVER_SERVED:
@@ -142,7 +144,11 @@ def _publish(
         if round_.waiting:
             schedule.texts_are_waiting(session, project)
         kept = {version_name(number) for number in versions.prune(session, project)}
-        leftovers = [folder for folder in aside.parent.iterdir() if folder.name not in {*kept, refined_model.FOLDER}]
+        leftovers = [
+            folder
+            for folder in aside.parent.iterdir()
+            if folder.name not in {*kept, job.settings.refined_dir(project.key).name}
+        ]
     for folder in leftovers:
         shutil.rmtree(folder, ignore_errors=True)
     return version

@@ -59,6 +59,7 @@ def test_large_project_is_taken_in_over_several_rounds(preset, monkeypatch):
     round_ = learn(DOCUMENTS, preset, None)
     waiting = [round_.waiting]
     while round_.waiting:
+        assert not round_.asks_refining
         round_ = learn(DOCUMENTS, preset, round_.version)
         waiting.append(round_.waiting)
     assert len(waiting) > 2 and waiting == sorted(set(waiting), reverse=True)
@@ -98,3 +99,11 @@ def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
     round_ = learn(renamed, preset, replace(version, tagger=version.tagger.renamed(name)))
     assert round_.version.lineage.first_words == version.lineage.first_words and round_.scores.model.overall.f1 > 0.9
     assert {"1/198", "1/199"} & round_.version.lineage.learned.keys()
+
+
+@pytest.mark.slow
+def test_nesting_that_was_corrected_is_forgotten_by_a_warm_start(first, preset):
+    flat = [replace(each, spans=tuple(s for s in each.spans if s.label != "Organisation")) for each in DOCUMENTS[:180]]
+    before, after = first[0].version, learn(flat, preset, first[0].version).version
+    assert after.lineage.first_words == before.lineage.first_words
+    assert [bool(each.tagger.nesting["Organisation", "Place"]) for each in (before, after)] == [True, False]
