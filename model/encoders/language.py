@@ -15,7 +15,11 @@ IN_A_PROJECT = '"preset": "{}" in the extra params of the project\'s model in La
 _PRESET = "multilingual"
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
-_ENGLISH = regex.compile(r"the|of|and|to|with|that|for|was|were|is|are|this|from|by|be|have|has|not|at|it", regex.I)
+_ENGLISH = regex.compile(
+    r"the|of|and|to|with|that|for|was|were|is|are|this|from|by|be|have|has|not|at|it"
+    r"|you|your|they|she|what|which|there|would|been|about|again",
+    regex.I,
+)
 
 
 def language_advice(texts: Sequence[str], encoders: Encoders, how: str = IN_A_PROJECT) -> str | None:

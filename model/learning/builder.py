@@ -44,9 +44,12 @@ class RecommenderBuilder:
         self._memory = PhraseMemory(documents, fresh, self._memory, bool(version and version.tagger.cuts))
         tagger = version.tagger.renamed(rename) if version else None
         seen = Nesting(chain.from_iterable(each.pairs for each in documents))
-        nesting: dict[str, object] = (
-            {"nesting": tagger.preset.nesting, "seen": seen.joined(tagger.nesting)} if tagger else {"seen": seen}
-        )
+        nesting: dict[str, object] = {"seen": seen}
+        if tagger:  # one of the first release has no counts, and goes on suggesting what it did
+            nesting = {
+                "seen": seen.joined(tagger.nesting),
+                "nesting": tagger.preset.nesting if tagger.nesting else "always",
+            }
         rule = overrule((version.rule if version else DecisionRule()).model_copy(update=nesting))
         lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
         model = CachedTagger(tagger, lowest_score) if tagger else None

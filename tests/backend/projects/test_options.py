@@ -18,7 +18,7 @@ SENTENCE = "The Bank of Rome opened today."
         ("[]", "must be a JSON object"),
         ('{"label_map": {"a": "b", "b": "a"}}', "circle"),
         ('{"preset": "../../elsewhere.toml"}', "preset: String should match"),
-        ('{"preset": "mine"}', "choose one of adjacent-attention, default"),
+        ('{"preset": "mine"}', "choose one of accurate, adjacent-attention, default"),
     ],
 )
 def test_bad_extra_params_are_named_in_the_connect_dialog_and_change_nothing(backend, typed, cause):
