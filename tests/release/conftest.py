@@ -64,3 +64,12 @@ class Installation:
 def installation(tmp_path):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
     return Installation(tmp_path)
+
+
+@pytest.fixture
+def second(installation):
+    """The same, with the data folder and the model folder of the second release."""
+    for name in ("data", "model"):
+        shutil.rmtree(installation.folder / name)
+    shutil.copytree(STORED.with_name("format-4"), installation.folder, dirs_exist_ok=True)
+    return installation
