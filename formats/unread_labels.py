@@ -14,7 +14,8 @@ _has_labelled_offsets = re.compile(
 ).match
 _has_markup = re.compile(
     r"\S[/|_][BI]-\w|\S[/|_]O\s+\S+[/|_](O|[A-Z]{3,})\b"  # Oslo/B-LOC
-    r"|\bO [BI]-[A-Za-z]|\b[BI]-[A-Za-z]\S{0,40} (O|I-\S+)(\s|$)|^\d+,\d+ \S+\|\d+,\d+ "  # a sentence's tags or offsets
+    r"|\bO [BI]-[A-Za-z]|\b[BI]-[A-Za-z]\S{0,40} (O|I-\S+)(\s|$)"  # a sentence's tags
+    r"|^\d+,\d+ (G#|\S+\|\d+,\d+ )"  # or its offsets, as in GENIA's lines
     r"|<(ENAMEX|START:|cons |annotation\b)|<(?P<tag>[A-Z_]{3,}|person|location|organi[sz]ation)>.{1,200}</(?P=tag)>"
     r"|\[[^\[\]]+\]\([A-Za-z_]+\)|\[(PER|LOC|ORG)[A-Z]* [^\[\]]+\]"
 ).search

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.batches import batches
+from ...model.devices import gpu_is_broken
 from ...model.errors import DamagedError, PyramidError
 from ...model.learning.builder import RecommenderBuilder, remembered
 from ...model.learning.documents import TrainingDocument
@@ -37,6 +38,8 @@ from .schema import LabelSchema
 from .sources import record_of
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _RELOAD_SECONDS = 60  # after which a version that could not be loaded is tried again
 _UNLOADABLE = "cannot be loaded, so an earlier version or the memory serves"
@@ -96,6 +99,18 @@ class Recommenders:
                     schema = LabelSchema(schema.config, options, schema.task_labels)
                 held.ready, held.ready_basis = self._renewed(held, project, schema), _basis(project, schema)
             return held.ready
+
+    def with_cpu_fallback(self, work: Callable[[], T]) -> T:
+        """If the GPU fails, `work` is done again on the CPU. It must `get` its recommender each time."""
+        try:
+            return work()
+        except Exception:
+            if not gpu_is_broken(self._settings.device):
+                raise
+            log.exception("The GPU has failed, so this process uses the CPU until it is restarted")
+            self._settings.device = "cpu"
+            self.keep_only(set())
+            return work()
 
     def serving(self, project: ProjectRow, schema: LabelSchema) -> Serve:
         """How any version would be served in this project, but for the slow sources."""

@@ -53,7 +53,8 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
     add_page(app, settings, database, statuses, suggester, wake)
     interactive = Interactive(suggester.reader)
     prediction_slots = threading.BoundedSemaphore(PREDICTIONS_IN_FLIGHT)
-    add_tagging(app, project_finder(database, suggester.recommenders), prediction_slots)
+    finder = project_finder(database, suggester.recommenders)
+    add_tagging(app, finder, prediction_slots, suggester.recommenders.with_cpu_fallback)
 
     def stored(key: str) -> ProjectRow | None:
         with database.read() as session:

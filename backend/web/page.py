@@ -83,7 +83,8 @@ def add_page(
         key, action = form.get("project", ""), "dismiss" if "finding" in form else form.get("action")
         try:
             if action == "try":
-                return render(key, trial=try_text(key, form.get("text", "").replace("\r\n", "\n")))
+                text = form.get("text", "").replace("\r\n", "\n")
+                return render(key, trial=suggester.recommenders.with_cpu_fallback(lambda: try_text(key, text)))
             with database.write() as session:
                 project = lock_project(session, queries.find_project(session, key).key)
                 if action == "train":

@@ -11,7 +11,6 @@ from sqlalchemy.exc import DBAPIError
 
 from ...model import constants
 from ...model.batches import batches
-from ...model.devices import gpu_is_broken
 from ...model.errors import PyramidError, first_line
 from ...model.text import Span
 from ..labelstudio.messages import Predict
@@ -87,15 +86,7 @@ class Suggester:
             ready.sources.report_stopped(self._database, key)
             return ready
 
-        try:
-            number, name, _, sources = suggest_the_rest()
-        except Exception:
-            if not gpu_is_broken(self._settings.device):
-                raise
-            log.exception("The GPU has failed, so this process uses the CPU until it is restarted")
-            self._settings.device = "cpu"
-            self.recommenders.keep_only(set())
-            number, name, _, sources = suggest_the_rest()
+        number, name, _, sources = self.recommenders.with_cpu_fallback(suggest_the_rest)
         unread = [Suggestion([], _UNREAD)] * (len(asked) - len(made))
 
         def record() -> None:

@@ -1,5 +1,6 @@
 """`POST /api/tag`: plain texts in, spans and their details out. Nothing of a request is kept."""
 
+import operator
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -43,16 +44,22 @@ class _Request(BaseModel, strict=True):
     texts: list[Annotated[str, AfterValidator(_within_the_limit)]] = Field(max_length=limits.TASKS)
 
 
-def add_tagging(app: Flask, finder: Finder, slots: threading.BoundedSemaphore) -> None:
-    """A request takes one of the `slots` while it is answered."""
+def add_tagging(
+    app: Flask,
+    finder: Finder,
+    slots: threading.BoundedSemaphore,
+    attempt: Callable[[Callable[[], list[Document]]], list[Document]] = operator.call,
+) -> None:
+    """A request takes one of the `slots` while it is answered. `attempt` does its work, and may do it again."""
 
     @app.post("/api/tag")
     def tag() -> Response:
         message = parse(_Request, read_json())
+        project = None if message.project is None else f"{message.project!s:.100}"
         if not slots.acquire(blocking=False):
             raise ServiceUnavailable(f"{PREDICTIONS_IN_FLIGHT} predictions are already under way")
         try:
-            found = _in_time(finder(None if message.project is None else f"{message.project!s:.100}"), message.texts)
+            found = attempt(lambda: _in_time(finder(project), message.texts))
         finally:
             slots.release()
         return jsonify(results=[as_fields(each, scored=True) for each in found])

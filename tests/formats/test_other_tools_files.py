@@ -244,6 +244,7 @@ def test_inclusive_ends_are_warned_of(save, read, report):
         ("[PER Ada] left", "labels inside its lines"),
         ("<person>Ada</person> left", "labels inside its lines"),
         ("Ada left Oslo\nB-PER O B-LOC\n\nIt ran\nO O", "labels inside its lines"),
+        ("T cells grow\nNN NNS VBP\n0,2 G#cell_type", "labels inside its lines"),
         ("start,end,type,text,id,annotator,lead_time\n0,3,PER,Ada left,1,1,1", "'end', which marks no spans"),
     ],
 )

@@ -183,6 +183,19 @@ def test_web_process_goes_on_with_the_cpu_after_its_gpu_has_failed(trained, brok
     assert (shown(trained), trained.settings.device) == (("v1", PLACE), "cpu")
 
 
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/api/tag", {"json": {"project": 1, "texts": ["We flew to Rome last week."]}}),
+        ("/", {"data": {"project": key(), "action": "try", "text": "We flew to Rome last week."}}),
+    ],
+)
+def test_other_routes_go_on_with_the_cpu_too(trained, broken_gpu, monkeypatch, path, body):
+    fail, real = broken_gpu(trained), Tagger.logits
+    monkeypatch.setattr(Tagger, "logits", lambda *given: real(*given) if trained.settings.device == "cpu" else fail())
+    assert (trained.http.post(path, **body).status_code, trained.settings.device) == (200, "cpu")
+
+
 def test_worker_ends_after_its_gpu_has_failed_so_that_it_is_started_again(trained, broken_gpu, monkeypatch):
     monkeypatch.setattr(training, "train", broken_gpu(trained))
     trained.send(event("START_TRAINING"))
