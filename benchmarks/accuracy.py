@@ -19,6 +19,7 @@ from .results import Result, markdown
 SIZES = (50, 200, 1000)
 PAPERS = ("pyramid-basic", "pyramid-full", "adjacent-attention")
 LENGTHS = ("1", "2", "3", "4", "5-8", "9+")
+ADE = [Cell("default", f"ade/{fold}") for fold in range(ADE_FOLDS)]
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,15 @@ def corpora() -> Table:
         "GENIA": [Cell("default", "genia")],
         "GENIA, accurate": [Cell("accurate", "genia")],
         "LitBank": [Cell("default", "litbank")],
-        "ADE": [Cell("default", f"ade/{fold}") for fold in range(ADE_FOLDS)],
+        "ADE": ADE,
     }
     columns = {"F1": "f1", "Macro F1": "macro_f1", "Nested recall": "nested_recall"}
     return {row: {name: Figure(cells, itemgetter(key)) for name, key in columns.items()} for row, cells in rows.items()}
+
+
+def overlaps() -> Table:
+    """The share of texts in which any spans overlap."""
+    return {"ADE": {name.title(): Figure(ADE, itemgetter(f"overlaps_{name}")) for name in ("found", "annotated")}}
 
 
 def papers() -> Table:
@@ -114,7 +120,7 @@ def plot_learning_curve(path: Path) -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (samples, scores, corpora, papers, depths)}
+    tables = {table.__name__: table for table in (samples, scores, corpora, overlaps, papers, depths)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("corpora", type=Path, help="the folder that holds genia, genia-raw, scierc, ade and litbank")

@@ -1,7 +1,7 @@
 """One training run and its scores."""
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from pyramid_ner.cli.console import progress_bars
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.presets import Preset, load_preset
 from pyramid_ner.model.text.scores import evaluate
-from pyramid_ner.model.text.spans import Span
+from pyramid_ner.model.text.spans import Span, overlapping
 from pyramid_ner.model.training import train
 from pyramid_ner.model.training.run import Run
 from pyramid_ner.model.training.self_training import self_train
@@ -95,6 +95,12 @@ class Cell:
             "mean_score": round(fmean([span.score for spans in found for span in spans] or [0]), 4),
             "macro_f1": round(sum(score.f1 for score in scores.labels.values()) / len(scores.labels), 4),
             "nested_recall": round(scores.nested_recall or 0, 4),
+            "overlaps_found": _share_with_overlaps(found),
+            "overlaps_annotated": _share_with_overlaps(document.spans for document in split.test),
             "lengths": {name: round(score.f1, 4) for name, score in scores.lengths.items()},
         }
         results.save(self.name, None if self.system in PEERS else self.preset(), result)
+
+
+def _share_with_overlaps(texts: Iterable[Sequence[Span]]) -> float:
+    return round(fmean(any(overlapping(spans)) for spans in texts), 4)
