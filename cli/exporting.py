@@ -66,7 +66,10 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     from ..model.runtime.tagger import Tagger
 
     tagger = Tagger.load_moved(settings.version_dir(key, number), "cpu", settings.locate)
-    tagger = tagger.renamed(LabelSchema.of(project).current_name)
+    schema = LabelSchema.of(project)
+    tagger = tagger.renamed(schema.current_name)
+    if schema.options.nesting:
+        tagger.set_nesting_policy(schema.options.nesting)
     if out.is_dir() and any(out.iterdir()):
         check_writable(out)
         tell(f"warning: the model in {out} is replaced")

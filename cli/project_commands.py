@@ -124,6 +124,7 @@ def opened(project: str, data_dir: Path | None) -> Iterator[tuple[Settings, "Dat
 
 
 def _number(version: str) -> int:
-    if not re.fullmatch(r"[vV]?[0-9]{1,18}", version):
+    """Also of a name that Label Studio shows, such as v3-57."""
+    if not (match := re.fullmatch(r"[vV]?([0-9]{1,18})|[vV]([0-9]{1,18})-(?:[0-9]+|unread)", version)):
         raise PyramidError(f"{version!r} is not a version: write one such as v7")
-    return int(version.lstrip("vV"))
+    return int(match[1] or match[2])

@@ -1,4 +1,4 @@
-"""The open tasks that a project's sources label for its model to learn from."""
+"""The open tasks that a project's model learns from, as its sources or other models label them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,12 +11,12 @@ from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Ready
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.tasks import TaskReader, TaskTexts, weigh
-from ..backend.store import ProjectRow, TaskRow, VersionRow
+from ..backend.store import ProjectRow, TaskRow, VersionRow, by_id
 from ..model import constants
 from ..model.batches import take
 from ..model.learning.documents import count_words, is_held_out
 from ..model.learning.teaching import guessed
-from ..model.learning.version import Lineage
+from ..model.learning.version import Lineage, Version
 from ..model.suggest.source import MODEL
 from ..model.text import Document
 from .context import JobContext
@@ -35,6 +35,13 @@ def is_forgotten(job: JobContext, task: int | None) -> bool:
     with job.database.read() as session:
         row = session.get(TaskRow, (job.lease.project, task))
         return bool(row and row.forgotten)
+
+
+def deleted(job: JobContext, *versions: Version | None) -> set[int]:
+    """The open tasks that these have learned from, and that have been deleted or forgotten since."""
+    ids = {task for version in versions if version for task in version.lineage.open_tasks}
+    with job.database.read() as session:
+        return {id_ for id_, row in by_id(session, TaskRow, job.lease.project, ids).items() if row.deleted}
 
 
 def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Iterator[TaskTexts]:

@@ -21,7 +21,7 @@ from .job_kinds import JobKind
 from .schema import schema_of
 
 _AFFECT_LEARNING = {"label_map", "leave_out_annotators", "leave_out_random", "review_annotations", "weigh_annotators"}
-_AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels", "blind_share"}
+_AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels", "blind_share", "nesting"}
 _INSTRUCTIONS = 8000  # characters, as they go into each prompt to an LLM
 
 
@@ -59,6 +59,7 @@ def record_event(session: Session, event: Event) -> ProjectRow:
     changed += annotations.delete_tasks(session, project, event.deleted_tasks)
     if changed:
         schedule.data_changed(session, project, None if event.deleted_annotations or event.deleted_tasks else changed)
+    schedule.open_tasks_deleted(session, project, event.deleted_tasks)
     if event.imported_annotations or event.deleted_tasks:  # a sync also clears deleted tasks out of the cache
         jobs.make_due(session, project.key, JobKind.SYNC)
     schedule.tasks_taken(session, project, {*(each.id for each in event.annotated), *event.deleted_tasks})
@@ -125,7 +126,7 @@ def _set_options(session: Session, project: ProjectRow, text: str) -> None:
     project.options = text
     changed = {name for name in Options.model_fields if getattr(before, name) != getattr(after, name)}
     project.revision += bool(changed & (_AFFECT_LEARNING | _AFFECT_SUGGESTIONS))
-    if changed & {*_AFFECT_LEARNING, "preset"}:
+    if changed & {*_AFFECT_LEARNING, "preset"} or after.self_training > before.self_training:
         schedule.retry_failed(session, project)
         schedule.retrain_soon(session, project)
     if changed & {"review_annotations", "review_tab"}:

@@ -17,6 +17,7 @@ def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collec
         project = lock_project(session, key)
         if annotations.delete_tasks(session, project, tasks, forget=True):
             schedule.data_changed(session, project)
+        schedule.open_tasks_deleted(session, project, tasks)
         jobs.start_over(session, key, JobKind.REFINE)  # which may be learning from them, even if they are open
         shutil.rmtree(settings.refined_dir(key), ignore_errors=True)
         rows = queries.kept_versions(session, key)[::-1]

@@ -1,14 +1,14 @@
 """When a project's jobs are due: a retrain, a ranking, a review, or a sync with Label Studio."""
 
 import time
-from collections.abc import Container
+from collections.abc import Collection, Container
 from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
 from ...model import constants
 from ..labelstudio.options import parse_options
-from ..store import JobRow, ProjectRow, ReviewRow, changed_task_ids, count_trainable, queries
+from ..store import JobRow, ProjectRow, ReviewRow, VersionRow, changed_task_ids, count_trainable, queries
 from . import jobs, workers
 from .job_kinds import JobKind
 
@@ -85,6 +85,13 @@ def refine_soon(session: Session, project: ProjectRow) -> None:
     """Also after a rejection, as a refined model may be what the candidate lost to; but not after two in a row."""
     if any(row.decision != "rejected" for row in queries.versions_of(session, project.key, most=2)):
         jobs.make_due(session, project.key, JobKind.REFINE)
+
+
+def open_tasks_deleted(session: Session, project: ProjectRow, tasks: Collection[int]) -> None:
+    """The version that serves may have learned from them."""
+    row = session.get(VersionRow, (project.key, project.version)) if tasks else None
+    if row and not set(tasks).isdisjoint(row.lineage.get("open_tasks", ())):
+        retrain_soon(session, project)
 
 
 def order_is_stale(session: Session, project: ProjectRow) -> None:

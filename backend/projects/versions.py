@@ -74,6 +74,8 @@ def withdraw_all(session: Session, project: ProjectRow) -> None:
 def release(session: Session, project: ProjectRow) -> None:
     if project.pinned:
         project.pinned = False
+        if row := session.get(VersionRow, (project.key, project.version)):  # a refining that it asked for was dropped
+            row.lineage = {name: value for name, value in row.lineage.items() if name != "refining"}
         jobs.retry_now(session, project.key, JobKind.TRAIN)
 
 
@@ -81,9 +83,11 @@ def prune(session: Session, project: ProjectRow) -> set[int]:
     """Mark old versions as pruned. Returns the numbers of those whose folders stay."""
     rows = queries.kept_versions(session, project.key)
     served = [row for row in rows if row.decision not in NEVER_SERVED]
-    days = {row.created_at // _DAY: row for row in reversed(served) if not row.withdrawn}
+    trusted = [row for row in served if not row.withdrawn]
+    days = {row.created_at // _DAY: row for row in reversed(trusted)}
     imported = [row for row in served if row.decision == "imported"][:1]
-    lasting = [*served[: constants.VERSIONS_KEPT], *list(days.values())[-constants.DAYS_KEPT :], *imported, *rows[:1]]
+    latest = [*served[: constants.VERSIONS_KEPT], *trusted[: constants.VERSIONS_KEPT]]
+    lasting = [*latest, *list(days.values())[-constants.DAYS_KEPT :], *imported, *rows[:1]]
     keep = {project.version, project.best_version, *(row.number for row in lasting)}
     for row in rows:
         if row.number not in keep:

@@ -1,11 +1,13 @@
 """Interactive mode: when an annotator marks or relabels some words, their other occurrences are suggested."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from ...model.suggest.weighing import Weighed
 from ...model.text import Affixes, Document, Range, Span, TokenizedText, cuts_words, marked_in, trimmed_spans
+from ...model.text.spans import overlapping
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Region, Suggestion, by_region, regions
 from ..labelstudio.text_object import TextObject
@@ -40,8 +42,18 @@ class Interactive:
         touched = [*filter(is_touched, drawn)] or [region for region in list(drawn)[-1:] if region not in seen]
         seen.update({region: regions(results) for region, results in drawn.items()})
         results = [result for region in touched for result in drawn[region]]
-        found = (Weighed(_occurrences(each, results, message.drawn), []) for each in task.objects)
-        return task.suggestion((each, []) for each in found)
+        found = [_occurrences(each, results, message.drawn) for each in task.objects]
+        if schema.options.nesting == "never":
+            marked = (each.to_spans([*message.drawn, *message.drafted])[0] for each in task.objects)
+            found = [*map(_beside, found, marked)]
+        return task.suggestion((Weighed(spans, []), []) for spans in found)
+
+
+def _beside(found: list[Span], marked: Iterable[Span]) -> list[Span]:
+    """Those that overlap nothing that is marked, nor an earlier one of them."""
+    own = set(marked)
+    lost = {first if second in own else second for first, second in overlapping([*found, *own])} | own
+    return [span for span in found if span not in lost]
 
 
 def _occurrences(shown: TextObject, touched: list[Any], drawn: list[Any]) -> list[Span]:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -65,6 +65,7 @@ def learn(
     yardsticks: Yardsticks | None = None,
     teaching: Teaching | None = None,
     refined: Version | None = None,
+    deleted_tasks: Set[int] = frozenset(),
 ) -> Round:
     """Train a candidate to follow `current`: from scratch, or by a warm start with replay of older documents.
 
@@ -83,12 +84,15 @@ def learn(
     def following(version: Version | None) -> _Choice:
         model = version.lineage if version else Lineage()
         is_retaught = model.first_words is not None and model.taught_by != teaching.basis
-        return _choose(trainable, preset, version, restart=knows_test_set(model) or is_retaught)
+        knows_deleted = not deleted_tasks.isdisjoint(model.open_tasks) and _is_small(trainable)
+        return _choose(trainable, preset, version, restart=knows_test_set(model) or is_retaught or knows_deleted)
 
     behind = _words(each for each in trainable if not (refined and refined.lineage.has_learned(each)))
     is_usable = refined and before.first_words is not None and behind <= constants.NEW_WORDS
     from_refined = following(refined) if is_usable else None
     chosen, start, lineage, words = from_refined if from_refined and from_refined.start else following(current)
+    if refined and not (from_refined and from_refined.start):  # it is dropped, so another is due
+        lineage.refining = Lineage().refining
     own = barred | {text_id(each.text) for each in documents} if teaching.basis else barred
     extras, lineage.taught_by = teaching.extras(constants.BORROWED_WORDS, own, seed), teaching.basis
     lineage.has_guesses = bool(teaching.guessed)
@@ -178,12 +182,17 @@ def _continues(current: Version, preset: Preset, trainable: list[TrainingDocumen
     """Whether to warm-start. Training from scratch ends drift and unlearns what was deleted, but costs more."""
     if current.lineage.first_words is None:  # an imported model knows things that no annotation here could teach again
         return True
-    is_left_to_refining = preset.own_lane and _words(trainable) <= constants.FROM_SCRATCH_WORDS
+    is_left_to_refining = preset.own_lane and _is_small(trainable)
     if current.tagger.preset != preset and not is_left_to_refining:
         return False
     has_grown = not is_left_to_refining and words >= constants.GROWTH_TO_RESTART * current.lineage.first_words
     deleted = current.lineage.learned.keys() - _digests(trainable).keys()
     return not (has_grown or deleted) or words > constants.FROM_SCRATCH_WORDS
+
+
+def _is_small(trainable: Iterable[TrainingDocument]) -> bool:
+    """Whether one training from scratch can take them all."""
+    return _words(trainable) <= constants.FROM_SCRATCH_WORDS
 
 
 def _digests(documents: Iterable[TrainingDocument]) -> dict[str, str]:

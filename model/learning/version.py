@@ -17,6 +17,7 @@ class Lineage(BaseModel):
     taught_by: str = ""  # the `basis` of what it was taught besides
     has_guesses: bool = False  # whether that had open tasks which sources labelled
     open_texts: list[str] = []  # the `text_id` of each open task's text that it has learned from
+    open_tasks: list[int] = []  # the tasks that those were taken from
     refining: tuple[str, int] = ("", 0)  # the preset's digest and the project's words, when one was last asked for
     until: float = 0  # when the latest of them was annotated
 

@@ -18,6 +18,7 @@ from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
 from ..progress import Progress, silent
 from ..text import NO_CUTS, Calibration, Detail, Document, Nesting, Span, without_crossing
+from ..text.nesting import Policy
 from .cells import SpanProbabilities, to_spans
 from .describer import Describer, as_found
 from .folder import Description, read_folder, write_folder
@@ -108,6 +109,11 @@ class Tagger:
 
     def set_nesting(self, nesting: Nesting) -> None:
         self.nesting, self.description = nesting, self.description.model_copy(update={"nesting": nesting.rows()})
+
+    def set_nesting_policy(self, policy: Policy) -> None:
+        self.preset = self.preset.model_copy(update={"nesting": policy})
+        changes = {"preset": self.preset, "crossing": self.description.crossing and policy != "never"}
+        self.description = self.description.model_copy(update=changes)
 
     def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
         """The spans of each text, sorted by position."""

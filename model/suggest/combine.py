@@ -1,7 +1,7 @@
 """Combining the model's spans with the phrase memory."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from statistics import fmean
 
 from pydantic import BaseModel, Field, InstanceOf
@@ -29,12 +29,12 @@ class DecisionRule(BaseModel, frozen=True):
     def passes(self, span: Span) -> bool:
         return span.score >= self.thresholds.get(span.label, self.threshold)
 
-    def apart(self, spans: list[Span]) -> list[Span]:
+    def apart(self, spans: list[Span], settled: Container[Span] = ()) -> list[Span]:
         """Sorted, and without those that overlap a better one in a way that the annotations seldom or never do."""
         if not self.crossing or self.nesting == "never":
             spans = without_crossing(spans)
         met = {span for span in spans if MEMORY in span.sources}
-        return sorted(self.seen.under(self.nesting).choose(spans, self.passes, met))
+        return sorted(self.seen.under(self.nesting).choose(spans, self.passes, met, settled))
 
     def shows(self, detail: Detail) -> bool:
         is_offered = self.kinds is None or detail.kind in self.kinds

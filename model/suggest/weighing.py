@@ -65,7 +65,15 @@ def weigh(
         if rule.passes(weighed) or (MODEL in scores and precision >= floor):
             chosen[span.start, span.end].append(weighed)
     spans = [span for rivals in chosen.values() for span in _of_the_best_source(rivals)]
-    return Weighed(rule.apart(spans), proposals)
+    shown = rule.apart(spans, settled=set(found[MODEL]))
+    return Weighed([_scored(span, proposers[span]) for span in shown], proposals)
+
+
+def _scored(weighed: Span, scores: Mapping[str, float]) -> Span:
+    """A span of the model keeps its own score, unless another source raises it. Its record only decides on showing."""
+    if MODEL not in scores:
+        return weighed
+    return replace(weighed, score=max(scores[MODEL], weighed.score if len(scores) > 1 else 0))
 
 
 def _is_part_of_a_name(text: TokenizedText, where: Range) -> bool:

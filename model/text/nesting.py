@@ -54,16 +54,22 @@ class Nesting(Counter[Pair]):
         """Itself, or one that a setting puts in its place."""
         return self if policy == "as-seen" else Nesting([(_ANY, _ANY)] if policy == "never" else [])
 
-    def choose(self, spans: Sequence[Span], passes: Callable[[Span], bool], met: Container[Span] = ()) -> list[Span]:
+    def choose(
+        self,
+        spans: Sequence[Span],
+        passes: Callable[[Span], bool],
+        met: Container[Span] = (),
+        settled: Container[Span] = (),
+    ) -> list[Span]:
         """Take spans from the best down, and the longer of two equals first.
 
         One that nests with a span already taken loses odds as far as that pair of labels is rare, and stays if it then
         still `passes`. So it never does where no annotations nest. If annotators have `met` and marked its phrase, one
-        example of the pair is enough.
+        example of the pair is enough. Those that are `settled` have been chosen among each other already.
         """
         rivals: dict[Span, list[tuple[Span, Pair]]] = defaultdict(list)
         for outer, inner in overlapping(spans) if self else ():
-            if inner.end <= outer.end:
+            if inner.end <= outer.end and not (outer in settled and inner in settled):
                 rivals[outer].append((inner, _pair(outer, inner)))
                 rivals[inner].append((outer, _pair(outer, inner)))
         if not rivals:

@@ -106,7 +106,8 @@ def train(
     tokens = round(sum(len(text.tokens) * weight.whole for text, weight in zip(encoded, weights, strict=False)))
     if start:
         older = start.tagger.calibration
-        nesting = nesting.joined(start.tagger.nesting)
+        # One without counts has learned nestings that these texts may lack, so it goes on allowing all.
+        nesting = nesting.joined(start.tagger.nesting) if start.tagger.nesting else Nesting()
         tokens = max(tokens, older.tokens if older else constants.UNCOUNTED_TOKENS)
     description = Description(
         preset=preset,

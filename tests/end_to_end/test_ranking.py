@@ -139,6 +139,13 @@ def test_ranking_runs_the_network_once_for_each_task_and_predicting_them_needs_n
     assert read == []
 
 
+def test_forgotten_task_is_not_read_again(ranked):
+    first = ranked.queue[0]
+    invoke("forget", "--project", ranked.id, "--task", first, "--data-dir", ranked.backend.settings.data_dir)
+    ranked.retrain()
+    assert ranked.queue and first not in ranked.queue
+
+
 def test_nothing_is_written_where_our_order_is_not_in_use(ranked, studio):
     before = {number: each["updated_at"] for number, each in ranked.predictions().items()}
     for change, remark in (

@@ -26,6 +26,7 @@ from tests.needs import eventually
 
 JOBS = "sync,train,rank,no-review"
 OPEN = [each.text for each in corpus.many(40)]
+LEARNED = next(id_ for id_, text in enumerate(OPEN, 500) if not is_held_out(text))
 
 
 @pytest.fixture
@@ -107,10 +108,24 @@ def test_damaged_result_is_dropped(backend):
     assert refined(backend) == [(False, "unjudged")]
 
 
-def test_project_can_turn_it_off(backend):
+def test_project_can_turn_it_off_and_on_again(backend, clock):
     backend.set_options(self_training=False)
-    backend.work()
+    backend.train()
     assert not backend.given
+    backend.set_options(self_training=True)
+    clock(constants.QUIET_SECONDS)
+    backend.work()
+    assert backend.given
+
+
+def test_refining_that_a_rollback_dropped_follows_its_release(backend):
+    with backend.database.write() as session:
+        versions.roll_back(session, lock_project(session, key()), 2)
+    backend.work()
+    with backend.database.write() as session:
+        versions.release(session, lock_project(session, key()))
+    backend.work()
+    assert refined(backend) == [(False, "unjudged"), (True, "unjudged")]
 
 
 def roll_back_and_release(backend):
@@ -120,7 +135,7 @@ def roll_back_and_release(backend):
 
 
 def forget_an_open_task(backend):
-    forget_tasks(backend.settings, backend.database, key(), [500])
+    forget_tasks(backend.settings, backend.database, key(), [LEARNED])
 
 
 @pytest.mark.parametrize("happen", [roll_back_and_release, forget_an_open_task])
@@ -128,6 +143,26 @@ def test_refining_under_way_is_begun_anew(backend, happen):
     backend.meanwhile = lambda _: happen(backend)
     backend.runner.run(key(), "refine")
     assert (key(), "refine") in backend.due() and not (backend.settings.refined_dir(key()) / "ready").exists()
+
+
+def delete_an_open_task(backend):
+    backend.send(event("TASKS_DELETED", tasks=[{"id": LEARNED}]))
+
+
+@pytest.mark.parametrize("happen", [delete_an_open_task, forget_an_open_task])
+def test_open_task_that_is_gone_is_unlearned(backend, clock, happen):
+    backend.work()
+    happen(backend)
+    clock(constants.QUIET_SECONDS)
+    backend.runner.run(key(), "train")
+    assert [is_refined for is_refined, _ in refined(backend)] == [True, False]
+
+
+def test_result_that_has_learned_a_deleted_open_task_is_dropped_and_made_again(backend):
+    backend.runner.run(key(), "refine")
+    delete_an_open_task(backend)
+    backend.runner.run(key(), "train")
+    assert refined(backend) == [(False, "unjudged")] and (key(), "refine") in backend.due()
 
 
 def test_open_text_that_joins_the_test_set_is_unlearned(backend, tmp_path):

@@ -23,6 +23,7 @@ from ...model.learning.documents import count_words
 from ...model.learning.ranking import Uncertainty, measure_uncertainty, rank
 from ...model.suggest.cached_tagger import CachedTagger
 from ...model.text import Span
+from .. import open_tasks
 from ..context import JobContext
 
 log = logging.getLogger(__name__)
@@ -112,6 +113,7 @@ def _read(
 ) -> Iterator[_Candidate]:
     """Run the network over as many tasks as a sample has room and time for."""
     reader, deadline, words = TaskReader(job.settings), time.monotonic() + constants.SAMPLE_SECONDS, 0
+    tasks = (task for task in tasks if not open_tasks.is_forgotten(job, task.id))
     read = ((task, reader.read(job.lease.project, schema, task.id, task.data, task.imported)) for task in tasks)
     budget = _CHARACTERS_BETWEEN_CLOCK_CHECKS
     if model is not None:

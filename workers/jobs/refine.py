@@ -6,6 +6,7 @@ from ...backend.projects.schema import LabelSchema, task_of
 from ...backend.projects.tasks import TaskTexts
 from ...model import constants
 from ...model.cache import NO_TASK
+from ...model.learning.documents import text_id
 from ...model.learning.refining import refine
 from ...model.training import NothingToLearnError
 from .. import open_tasks, refined_model, training_data
@@ -42,4 +43,6 @@ def run(job: JobContext) -> None:
             documents, texts, preset, project.version, settings.device, settings.cache, progress, test_set, teaching
         )
         if refined:
+            learned = set(refined.lineage.open_texts)
+            refined.lineage.open_tasks = sorted({task for task, text in unlabelled if text_id(text) in learned})
             refined_model.hand_over(job, refined)

@@ -15,9 +15,10 @@ from ...model.learning.documents import TrainingDocument
 from ...model.learning.noise import Screening
 from ...model.learning.rounds import Round, Yardsticks, learn
 from ...model.learning.teaching import words_to_guess
+from ...model.learning.version import Lineage
 from ...model.text import describe_left_out
 from ...model.training import NothingToLearnError
-from .. import refined_model, training_data
+from .. import open_tasks, refined_model, training_data
 from ..context import JobContext
 from . import sync
 
@@ -62,6 +63,7 @@ def run(job: JobContext) -> str | None:
                 yardsticks,
                 teaching,
                 refined,
+                open_tasks.deleted(job, current, refined),
             )
     except NothingToLearnError as error:
         was_taught = current and current.lineage.taught_by not in ("", teaching.basis)
@@ -71,6 +73,8 @@ def run(job: JobContext) -> str | None:
         return "; ".join([f"Not trained: {error}", *describe_left_out(left_out)])
     warnings = [*_describe_random(everything, documents), *describe_left_out(left_out + round_.left_out)]
     warnings += filter(None, [language_advice([each.text for each in documents], round_.version.tagger.encoders)])
+    if not may_refine:  # so that one is due as soon as it is turned on
+        round_.version.lineage.refining = Lineage().refining
     version = _publish(job, project.version, round_, documents, time.monotonic() - began, warnings)
     if refined:
         refined_model.discard(job)

@@ -7,11 +7,12 @@ import pytest
 from demo.project import CONFIG, unmark
 from pyramid_ner.backend.projects import versions
 from pyramid_ner.backend.projects.events import lock_project
-from pyramid_ner.model import training
+from pyramid_ner.model import Tagger, training
 from pyramid_ner.model.errors import PyramidError
 from pyramid_ner.model.text.scores import evaluate
 from pyramid_ner.model.text.spans import Span
 from tests import corpus, messages
+from tests.commands import invoke
 from tests.messages import annotated, event, key, suggested
 
 FLIGHT = "We flew to Rome last week."
@@ -195,6 +196,17 @@ def test_last_version_of_an_earlier_day_outlasts_pruning(trained, clock):
     assert [each["version"] for each in trained.status()["versions"] if each["pruned"]] == ["v2"]
 
 
+def test_versions_that_were_rolled_back_from_do_not_push_out_the_one_that_was_chosen(trained):
+    for _ in range(3):
+        trained.train()
+    with trained.database.write() as session:
+        versions.roll_back(session, project := lock_project(session, key()), 1)
+        versions.release(session, project)
+    for _ in range(3):
+        trained.train()
+    assert [each["version"] for each in trained.status()["versions"] if each["pruned"]] == ["v2"]
+
+
 def test_label_map_finds_a_label_that_was_written_as_its_alias(backend):
     early = CONFIG.replace('value="Place"', 'value="City" alias="CTY"')
     backend.annotate([replace(ROME, spans=(replace(ROME.spans[0], label="CTY"),))], config=early)
@@ -228,11 +240,15 @@ def test_queue_that_runs_low_is_ranked_again_while_rolled_back(trained):
     assert trained.due() == [(key(), "rank")]
 
 
-def test_project_can_have_flat_suggestions_from_nested_annotations(trained):
+def test_project_can_have_flat_suggestions_from_nested_annotations(trained, tmp_path):
     text = "The Bank of Rome opened today."
     assert shown(trained, text) == {("Bank of Rome", "Organisation"), ("Rome", "Place")}
+    before = trained.predict([text])[0]["model_version"]
     trained.set_options(nesting="never")
-    assert len(shown(trained, text)) == 1
+    assert len(shown(trained, text)) == 1 and trained.predict([text])[0]["model_version"] != before
+    name, data = trained.predict([text])[0]["model_version"], trained.settings.data_dir
+    invoke("export", "--project", 1, "--version", name, "--out", tmp_path / "flat", "--data-dir", data)
+    assert name.startswith("v1-") and len(Tagger.load(tmp_path / "flat").predict([text])[0]) == 1
 
 
 def test_suggestions_are_flat_until_an_annotation_nests_or_a_setting_says_otherwise(backend):

@@ -54,3 +54,8 @@ def test_span_before_a_particle_is_repeated_and_one_syllable_only_in_the_same_wo
     body["params"]["context"] = {"result": [region(start, end, "Place")]}
     (prediction,) = backend.post("/predict", body)["results"]
     assert [each["value"]["start"] for each in prediction["result"]] == others
+
+
+def test_project_that_never_nests_gets_no_span_inside_another(added, backend):
+    backend.set_options(nesting="never")
+    assert added(region(15, 26, "Place") | {"origin": "prediction"}, KIEV) == [("Kiev", 36, "Place")]

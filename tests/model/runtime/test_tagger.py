@@ -4,9 +4,10 @@ import pytest
 
 from demo.project import unmark
 from pyramid_ner.model import PyramidError, Span, Tagger
+from pyramid_ner.model.text import Nesting
 from pyramid_ner.model.text.scores import evaluate
 from pyramid_ner.model.text.spans import Document
-from pyramid_ner.model.training import NothingToLearnError, train
+from pyramid_ner.model.training import NothingToLearnError, WarmStart, train
 from tests import corpus
 from tests.corpus import FILLER, phrases
 
@@ -168,3 +169,9 @@ def test_scores_are_calibrated_and_a_folder_keeps_that_and_what_nests(tagger, mo
     assert len(raw) == 2 and loaded.nesting == tagger.nesting and loaded.nesting["Organisation", "Place"]
     loaded.preset = loaded.preset.model_copy(update={"nesting": "never"})
     assert len(loaded.predict([text])[0]) == 1
+
+
+def test_model_without_counts_of_nesting_keeps_its_nesting_when_continued_on_flat_texts(model_folder, preset):
+    (older := Tagger.load(model_folder, "cpu")).set_nesting(Nesting())
+    flat = [unmark("We flew to {P Rome} last week."), unmark("The {O Museum} closed.")]
+    assert found(train(flat, preset, start=WarmStart(older, len(flat))).tagger, SENTENCE) == ENTITIES

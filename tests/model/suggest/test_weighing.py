@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from demo.project import unmark
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.learning.builder import RecommenderBuilder
@@ -8,6 +10,7 @@ from pyramid_ner.model.suggest.memory import PhraseMemory
 from pyramid_ner.model.suggest.phrase_list import PhraseList
 from pyramid_ner.model.suggest.record import Context, Outcome, Record
 from pyramid_ner.model.suggest.weighing import weigh
+from pyramid_ner.model.text import Nesting
 from pyramid_ner.model.training.examples import IGNORED
 from tests import corpus
 
@@ -33,6 +36,19 @@ def test_model_backs_a_source_only_if_the_sources_did_not_teach_it():
         return {each.context for each in proposals}
 
     assert (contexts(True), contexts(False)) == ({"backed"}, {"alone"})
+
+
+def test_models_spans_keep_their_scores_and_their_rare_nesting_unless_a_source_backs_them():
+    rare = Nesting({("Organisation", ""): 500, ("Place", ""): 500, ("Organisation", "Place"): 5})
+    own, rule = [replace(OUTER, score=0.81), replace(INNER, score=0.62)], DecisionRule(seen=rare)
+
+    def scores(other):
+        return [
+            each.score for each in weigh(BANK.text, {"a": other, "model": own}, PhraseMemory(), Record(), rule, True)[0]
+        ]
+
+    assert scores([]) == [0.81, 0.62]
+    assert scores([INNER]) == [0.81, Record().precision("a", "Place", Context.BACKED)] > [0.81, 0.62]
 
 
 def test_sources_stop_teaching_after_enough_annotations_however_short():
