@@ -149,7 +149,7 @@ class Recommenders:
         return Ready(held.number, versions.suggestion_name(project, held.number), built, held.sources)
 
     def _sources(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> OpenedSources:
-        basis = project.registered_at, project.sources_revision, project.label_config, project.instructions
+        basis = project.registered_at, project.sources_revision, _wording(project, schema)
         if held.sources_basis != basis:
             renewed = held.sources.renewed(
                 self._settings, self._database, project, schema, lambda: held.latest[: constants.LLM_EXAMPLES]
@@ -199,4 +199,9 @@ class Recommenders:
 
 def _basis(project: ProjectRow, schema: LabelSchema) -> object:
     numbers = project.registered_at, project.version, project.revision, project.plain_revision
-    return numbers, project.screening, schema, project.label_config, project.instructions  # the last two for hints
+    return numbers, project.screening, schema, _wording(project, schema)
+
+
+def _wording(project: ProjectRow, schema: LabelSchema) -> object:
+    """What sources are told. The hints are the schema's, which may be older than the project's config."""
+    return [(name, label.hint) for name, label in schema.labels.items()], project.instructions

@@ -9,8 +9,11 @@ import pytest
 
 from benchmarks.stand_in_llm import stand_in
 from demo.project import CONFIG, unmark
+from pyramid_ner.backend.projects.asking import Question
 from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.backend.projects.recommenders import Recommenders
+from pyramid_ner.backend.projects.schema import LabelSchema
+from pyramid_ner.backend.store import ProjectRow
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.errors import PyramidError
 from tests import corpus, messages
@@ -170,6 +173,21 @@ def test_llm_is_told_the_project_asked_once_and_erased_with_the_task(backend, ll
         assert connection.exec_driver_sql("SELECT * FROM answers").all() == []
     stored = b"".join(path.read_bytes() for path in backend.settings.data_dir.glob("*.sqlite3*"))
     assert KEY.encode() not in stored and KEY not in caplog.text
+
+
+def test_new_hint_is_used_though_a_thread_with_the_old_config_came_after_it(backend, llm):
+    recommenders = Recommenders(backend.settings, backend.database)
+
+    def project():
+        with backend.database.read() as session:
+            return session.get(ProjectRow, key())
+
+    old, config = project(), CONFIG.replace('value="Place"', 'value="Place" hint="A town"')
+    backend.send(event("PROJECT_UPDATED", config=config, config_at=1))
+    for each in (old, project()):
+        (source,) = recommenders.get(each, LabelSchema.of(each)).sources.slow
+    source.ask([Question(1, TEXT)])
+    assert "Place: A town" in llm.requests[0]["messages"][0]["content"]
 
 
 def test_llm_keeps_to_its_budget_and_to_the_address_that_the_operator_named(
