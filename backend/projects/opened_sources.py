@@ -33,7 +33,7 @@ class OpenedSources:
         examples: Callable[[], Sequence[Document]],
     ) -> "OpenedSources":
         """Those that have not changed stay open."""
-        new, hints = OpenedSources(), {name: label.hint for name, label in schema.labels.items()}
+        new, hints = OpenedSources(), schema.hints
         setting = Setting(hints, settings.device, project.instructions, examples)
         with database.read() as session:
             for row in sources_of(session, project.key):

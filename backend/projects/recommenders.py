@@ -204,4 +204,4 @@ def _basis(project: ProjectRow, schema: LabelSchema) -> object:
 
 def _wording(project: ProjectRow, schema: LabelSchema) -> object:
     """What sources are told. The hints are the schema's, which may be older than the project's config."""
-    return [(name, label.hint) for name, label in schema.labels.items()], project.instructions
+    return [*schema.hints.items()], project.instructions

@@ -104,6 +104,10 @@ class LabelSchema:
         return listed | {name: label for name, label in self._of_tasks.items() if name not in listed}
 
     @cached_property
+    def hints(self) -> dict[str, str]:
+        return {name: label.hint for name, label in self.labels.items()}
+
+    @cached_property
     def is_dynamic(self) -> bool:
         """Whether tasks bring labels of their own."""
         return any(tag.is_dynamic for tag in self.config)

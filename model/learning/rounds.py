@@ -90,8 +90,9 @@ def learn(
     behind = _words(each for each in trainable if not (refined and refined.lineage.has_learned(each)))
     is_usable = refined and before.first_words is not None and behind <= constants.NEW_WORDS
     from_refined = following(refined) if is_usable else None
-    chosen, start, lineage, words = from_refined if from_refined and from_refined.start else following(current)
-    if refined and not (from_refined and from_refined.start):  # it is dropped, so another is due
+    choice = from_refined if from_refined and from_refined.start else following(current)
+    chosen, start, lineage, words = choice
+    if refined and choice is not from_refined:  # it is dropped, so another is due
         lineage.refining = Lineage().refining
     own = barred | {text_id(each.text) for each in documents} if teaching.basis else barred
     extras, lineage.taught_by = teaching.extras(constants.BORROWED_WORDS, own, seed), teaching.basis

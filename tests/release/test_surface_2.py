@@ -7,6 +7,7 @@ import pytest
 import spacy
 
 from pyramid_ner import formats, model
+from tests.release.test_surface import CONFIG
 
 READING = "--format --text-field --columns"
 SOURCES = "--model --phrases --patterns --examples --llm --ignore-case --map"
@@ -33,9 +34,6 @@ OPTIONS = {
     "blind_share": 0.25,
     "self_training": False,
 }
-CONFIG = (
-    '<View><Labels name="label" toName="text"><Label value="Place"/></Labels><Text name="text" value="$text"/></View>'
-)
 
 
 def lacks(value, keys):
