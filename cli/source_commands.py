@@ -26,7 +26,7 @@ def start_from(
     examples: source_options.Examples = None,
     from_project: Annotated[str | None, Option(help="Another project, to train on beside the annotations.")] = None,
     llm: source_options.Llm = None,
-    budget: Annotated[int, Option(min=1, max=10**9, help="The most calls to the LLM.")] = constants.LLM_BUDGET,
+    budget: source_options.Budget = constants.LLM_BUDGET,
     predictions: Annotated[bool, Option("--predictions", help="Use imported predictions again.")] = False,
     ignore_case: source_options.IgnoreCase = False,
     pairs: source_options.Map = None,
@@ -42,6 +42,7 @@ def start_from(
     from ..backend.projects.schema import LabelSchema
     from ..backend.settings import version_name
     from ..backend.store import ProjectRow, queries
+    from ..backend.store.sources import sources_of
 
     if not (model or phrases or patterns or examples or from_project or llm or predictions):
         raise PyramidError("give --model, --phrases, --patterns, --examples, --from-project, --llm or --predictions")
@@ -69,10 +70,12 @@ def start_from(
                 tell(f"warning: the labeling config lacks the model's labels {', '.join(unused)}")
             say(f"Project {key} has {model} as {version_name(number)}.")
         with database.write() as session:
+            earlier = {row.name for row in sources_of(session, key)} - {Kind.LLM, Kind.PREDICTIONS}
             for spec, content in new:
                 sources.add(session, lock_project(session, key), spec, content)
     for spec, _ in new:
-        say(f"Project {key} {_what_it_does(spec)}.")
+        replacing = ", in place of the earlier source of that name" if spec.name in earlier else ""
+        say(f"Project {key} {_what_it_does(spec)}{replacing}.")
 
 
 def _is_ours(folder: Path) -> bool:
@@ -85,8 +88,8 @@ def _is_ours(folder: Path) -> bool:
 def _what_it_does(spec: Spec) -> str:
     plural = "s" * (spec.size != 1)
     return {
-        Kind.PHRASES: f"knows {spec.size} phrase{plural}",
-        Kind.PATTERNS: f"knows {spec.size} pattern{plural}",
+        Kind.PHRASES: f"knows {spec.size} phrase{plural} from {spec.name}",
+        Kind.PATTERNS: f"knows {spec.size} pattern{plural} from {spec.name}",
         Kind.EXAMPLES: f"also trains on the {spec.size} text{plural} of {spec.name}",
         Kind.PROJECT: f"also trains on the annotations of project {spec.model}",
         Kind.PREDICTIONS: "uses imported predictions",

@@ -1,7 +1,7 @@
 """The flags that name sources of spans, for `start-from` and `simulate`, and the sources that they describe."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from typer import Option
 
 from ..backend.labelstudio.client import check_address
 from ..formats.hints import NO_HINTS, Hints
-from ..formats.phrases import asks_for_any_case, read_patterns, read_phrases
+from ..formats.phrases import read_patterns, read_phrases
 from ..model import constants
 from ..model.errors import PyramidError
 from ..model.learning.documents import count_words
@@ -20,10 +20,15 @@ from .console import tell
 from .file_commands import read_documents
 
 Model = Annotated[str | None, Option(help="A Hugging Face token classifier or a GLiNER model, by name or folder.")]
-Phrases = Annotated[Path | None, Option(help="A glossary: a table of phrases and labels, or a spaCy pattern file.")]
-Patterns = Annotated[Path | None, Option(help="A table of regular expressions, with the columns pattern and label.")]
+Phrases = Annotated[
+    list[Path] | None, Option(help="A glossary: a table of phrases and labels, or spaCy's patterns. May be repeated.")
+]
+Patterns = Annotated[
+    list[Path] | None, Option(help="A table of regular expressions, with columns pattern and label. May be repeated.")
+]
 Examples = Annotated[Path | None, Option(help="A labelled file, to train on beside the annotations.")]
 Llm = Annotated[str | None, Option(help="A model at OPENAI_BASE_URL. Task texts will be sent there.")]
+Budget = Annotated[int, Option(min=1, max=10**9, help="The most calls to the LLM.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Match phrases and patterns in any letter case.")]
 Map = Annotated[
     list[str] | None, Option("--map", metavar="OLD=NEW", help="A source's label and the project's. May be repeated.")
@@ -81,8 +86,8 @@ class Labels:
 @dataclass(frozen=True)
 class SourceFlags:
     model: str | None
-    phrases: Path | None
-    patterns: Path | None
+    phrases: Sequence[Path] | None
+    patterns: Sequence[Path] | None
     examples: Path | None
     llm: str | None
     ignore_case: bool
@@ -91,16 +96,17 @@ class SourceFlags:
 
     def described(self, labels: Labels) -> Iterator[tuple[Spec, Any]]:
         """Each source with its content. A model is loaded, so that one that cannot be used is refused now."""
-        if self.phrases:
-            phrases = read_phrases(self.phrases)
-            spec = self._listed(Kind.PHRASES, len(phrases), labels.required(n for ns in phrases.values() for n in ns))
-            if not self.ignore_case and asks_for_any_case(self.phrases):
-                tell(f"warning: {self.phrases} has LOWER patterns, so all its phrases match in any letter case")
-                spec = spec.model_copy(update={"ignore_case": True})
-            yield spec, phrases
-        if self.patterns:
-            patterns = [list(each) for each in read_patterns(self.patterns)]
-            yield self._listed(Kind.PATTERNS, len(patterns), labels.required(label for _, label in patterns)), patterns
+        files = [path.name for path in (*(self.phrases or ()), *(self.patterns or ()), self.examples) if path]
+        if twice := next((name for name in files if files.count(name) > 1), None):
+            raise PyramidError(f"a source is named after its file, and two files are called {twice}: rename one")
+        for path in self.phrases or ():
+            phrases = read_phrases(path)
+            names = labels.required(label for each in phrases.values() for label in each)
+            yield self._listed(path, Kind.PHRASES, len(phrases), names), phrases
+        for path in self.patterns or ():
+            patterns = [list(each) for each in read_patterns(path)]
+            names = labels.required(label for _, label in patterns)
+            yield self._listed(path, Kind.PATTERNS, len(patterns), names), patterns
         if self.examples:
             yield _examples(self.examples, labels, self.hints)
         if self.model:
@@ -111,8 +117,8 @@ class SourceFlags:
             check_address(address := address.strip().rstrip("/"), "OPENAI_BASE_URL")  # kept as it is, to be compared
             yield Spec(name=Kind.LLM, kind=Kind.LLM, model=self.llm, address=address, budget=self.budget), None
 
-    def _listed(self, kind: Kind, size: int, names: dict[str, str]) -> Spec:
-        return Spec(name=kind, kind=kind, size=size, labels=names, ignore_case=self.ignore_case)
+    def _listed(self, path: Path, kind: Kind, size: int, names: dict[str, str]) -> Spec:
+        return Spec(name=_name(path.name), kind=kind, size=size, labels=names, ignore_case=self.ignore_case)
 
 
 def _examples(path: Path, labels: Labels, hints: Hints) -> tuple[Spec, Any]:

@@ -9,8 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import regex
-
+from ..model.errors import PyramidError
+from ..model.suggest.patterns import MAX_SIZE, build
+from ..model.suggest.phrase_list import ANY_CASE
 from .entries import Place
 from .input_file import InputFile
 from .table import LINES_FOR_A_HEADER, names_in, unquoted
@@ -21,6 +22,7 @@ _PHRASE_COLUMNS = ("phrase", "term", "text", "pattern", "name", "word", "keyword
 _LABEL_COLUMNS = ("label", "type", "entity_type", "category", "class", "tag", "entity")
 _SEPARATORS = {"\t": "a tab", ";": "a semicolon", "|": "a bar", ",": "a comma"}  # the rarest inside a phrase first
 _TOO_MANY = "more than a million entries; keep those that may occur in the project's texts"
+_EMPTY = "it has no {}; to stop using an earlier file, run `pyramid-ner sources --remove`"
 _QUOTED_LINE_BREAK = re.compile(r'"(?<![^\t\n]")(?:[^"\t\n]|"")*\n')
 
 Row = tuple[int, str, str]  # the line, a phrase or a pattern, and its label
@@ -49,13 +51,9 @@ def read_phrases(path: Path) -> dict[str, list[str]]:
             raise Place(path).error(_TOO_MANY)
         if label not in (labels := phrases.get(phrase, [])):
             phrases[phrase] = [*labels, sys.intern(label)]
+    if not phrases:
+        raise Place(path).error(_EMPTY.format("phrases"))
     return phrases
-
-
-def asks_for_any_case(path: Path) -> bool:
-    """Whether it is a spaCy pattern file with words by LOWER, which has "new york" for "New York"."""
-    file = InputFile(path)
-    return bool(file.is_json and re.search(r'"lower"\s*:', file.text, re.IGNORECASE))
 
 
 def read_patterns(path: Path) -> list[tuple[str, str]]:
@@ -63,13 +61,15 @@ def read_patterns(path: Path) -> list[tuple[str, str]]:
     file = InputFile(path)
     if not (header := _header(file, ("pattern", "regex"))):
         raise Place(path, 1).error("no header that names a `pattern` and a `label` column")
-    patterns = []
+    patterns, room = [], MAX_SIZE
     for line, pattern, label in _rows_under(header, file):
         try:
-            regex.compile(pattern)
-        except (regex.error, ValueError, KeyError, RecursionError) as error:  # clashing flags raise the built-in ones
-            raise Place(path, line).error(f"`{pattern:.80}` is not a regular expression ({error})") from None
+            room -= build(pattern, room)[1]
+        except PyramidError as error:
+            raise Place(path, line).error(f"`{pattern:.80}` {error}") from None
         patterns.append((pattern, label))
+    if not patterns:
+        raise Place(path).error(_EMPTY.format("patterns"))
     return patterns
 
 
@@ -147,6 +147,8 @@ def _spacy_rows(file: InputFile) -> Iterator[Row]:
 
 def _word(place: Place, token: Any) -> str:
     match [*token.items()] if isinstance(token, dict) else None:
-        case [(str(key), str(word))] if key.upper() in ("ORTH", "TEXT", "LOWER"):
+        case [(str(key), str(word))] if key.upper() in ("ORTH", "TEXT"):
             return word
+        case [(str(key), str(word))] if key.upper() == "LOWER":
+            return " ".join(ANY_CASE + each for each in word.split())
     raise place.error("a token pattern may only list words, by ORTH, TEXT or LOWER; write the phrase as a string")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from sqlalchemy.exc import DBAPIError
 
@@ -14,6 +15,8 @@ from ..store.sources import sources_of
 from .asking import SlowSource
 from .schema import LabelSchema
 from .sources import PREDICTIONS
+
+_PATTERNS_NAMED = 10  # in a message, which has to stay readable
 
 
 @dataclass
@@ -56,9 +59,9 @@ class OpenedSources:
     def report_stopped(self, database: Database, key: str) -> None:
         """Let `status` name any pattern that had to be stopped."""
         for each in self.fast:
-            if not self._reported.issuperset(stopped := [*getattr(each.source, "stopped", ())]):
+            if not self._reported.issuperset(stopped := dict(getattr(each.source, "stopped", {}))):
                 self._reported.update(stopped)
-                faults = (f"the pattern {pattern[:200]} took too long and was stopped" for pattern in stopped)
+                faults = (f"the pattern {pattern[:200]} {fault}" for pattern, fault in stopped.items())
                 with suppress(DBAPIError), database.write() as session:
                     if row := session.get(SourceRow, (key, each.name)):
-                        row.message = "; ".join(f"{fault}: simplify it" for fault in faults)
+                        row.message = "; ".join(islice(faults, _PATTERNS_NAMED))

@@ -43,7 +43,7 @@ def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) 
     else:
         if row:
             _delete(session, row)
-        if spec.kind is not Kind.PREDICTIONS and content != {}:  # an empty list of phrases has always removed the list
+        if spec.kind is not Kind.PREDICTIONS:
             session.add(
                 SourceRow(project=project.key, name=spec.name, spec=fields, content=content, added_at=time.time())
             )
@@ -108,7 +108,7 @@ def describe(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
     described: list[dict[str, Any]] = [
         {"name": spec.name, "kind": str(spec.kind), "model": spec.model or None, "size": spec.size or None}
         | {"calls": row.calls if row and spec.kind is Kind.LLM else None, "budget": spec.budget or None}
-        | {"retired": bool(row and row.retired), "message": row and row.message}
+        | {"retired": bool(row and row.retired), "message": row and (row.message or lost_labels(project, spec))}
         for spec, row in (*listed, *((spec, None) for spec in unlisted))
     ]
     if described and (MODEL, None) in counts:
@@ -125,6 +125,19 @@ def describe(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
         }
         for each in described
     ]
+
+
+def lost_labels(project: ProjectRow, spec: Spec) -> str | None:
+    """A message if the source was given labels that the labeling config no longer has."""
+    try:
+        schema = LabelSchema.of(project)
+    except ConfigError:
+        return None
+    if lost := ", ".join(
+        sorted({repr(name) for name in spec.labels.values() if name and not schema.current_name(name)})
+    ):
+        return f"the labeling config no longer has {lost}: give the new name in `label_map`, or run `start-from` again"
+    return None
 
 
 def _outcomes(session: Session, project: ProjectRow, schema: LabelSchema) -> list[list[Outcome]]:

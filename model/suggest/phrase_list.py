@@ -5,7 +5,10 @@ from itertools import accumulate
 
 from .. import constants
 from ..progress import Progress, silent
-from ..text import Document, Span, TokenizedText, tokenize, tokenized
+from ..text import Document, Span, TokenizedText, tokenized
+from ..text.phrases import plain
+
+ANY_CASE = "\x0e"  # a control character: in a phrase, the word right after it matches in any letter case
 
 
 class PhraseList:
@@ -18,23 +21,30 @@ class PhraseList:
     name = "phrases"
 
     def __init__(self, labels_by_phrase: Mapping[str, Sequence[str]], ignore_case: bool = False) -> None:
-        self._labels = labels_by_phrase
-        self._fold = str.casefold if ignore_case else str
+        self._labels, self._ignore_case = labels_by_phrase, ignore_case
         self._by_letters: dict[str, tuple[str, ...]] = {}
         for phrase in labels_by_phrase:
-            letters = self._fold(phrase).replace(" ", "") if phrase.isprintable() else "".join(self._words(phrase))
-            self._by_letters[letters] = (*self._by_letters.get(letters, ()), phrase)
+            shown = phrase.replace(ANY_CASE, "")
+            letters = plain(shown).replace(" ", "") if shown.isprintable() else "".join(TokenizedText(shown).words)
+            key = letters.casefold()
+            self._by_letters[key] = (*self._by_letters.get(key, ()), phrase)
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         return [list(dict.fromkeys(self._matches(tokenized(Document(text))))) for text in texts]
 
     def _matches(self, text: TokenizedText) -> Iterator[Span]:
-        words = [*map(self._fold, text.words)]
+        words = [*map(str.casefold, text.words)]
         for first in range(len(words)):
             for stop, letters in enumerate(accumulate(words[first : first + constants.PHRASE_TOKENS]), first + 1):
                 for phrase in self._by_letters.get(letters, ()):
-                    if self._words(phrase) == words[first:stop] and not text.is_part_of_a_word((first, stop)):
+                    if self._fits(phrase, text.words[first:stop]) and not text.is_part_of_a_word((first, stop)):
                         yield from (Span(*text.offsets((first, stop)), label) for label in self._labels[phrase])
 
-    def _words(self, phrase: str) -> list[str]:
-        return [self._fold(phrase[start:end]) for start, end in tokenize(phrase)]
+    def _fits(self, phrase: str, words: list[str]) -> bool:
+        wanted = [
+            (word, str.casefold if self._ignore_case or part.startswith(ANY_CASE) else str)
+            for part in phrase.split(" ")
+            for word in TokenizedText(part).words
+        ]
+        pairs = zip(wanted, words, strict=False)
+        return len(wanted) == len(words) and all(fold(word) == fold(found) for (word, fold), found in pairs)

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+import unicodedata
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,14 @@ Phrase = str
 
 GAP = "\0"  # never part of a token
 
+# Apostrophes, quotation marks and hyphens as word processors set them. A soft hyphen is dropped.
+_AS_TYPED = str.maketrans("‘’‛′´“”„‟‐‑", "'''''" + '""""' + "--", "\xad")
+
+
+def plain(text: str) -> str:
+    """The spelling by which phrases are compared, which is the same however the text was typeset or composed."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text.translate(_AS_TYPED))
+
 
 class TokenizedText:
     """A text's tokens, and the labels on ranges of them. It is compact, as each project's memory holds many."""
@@ -31,7 +40,7 @@ class TokenizedText:
         self.text, self.by_letter = text, by_letter
         tokens = split_words(text, lambda word: range(*word)) if by_letter else tokenize(text)
         self._starts, self._ends = (array("I", [token[edge] for token in tokens]) for edge in (0, 1))
-        self.words = [sys.intern(text[start:end]) for start, end in tokens]
+        self.words = [sys.intern(plain(text[start:end])) for start, end in tokens]
         self.phrase = phrase_of(self.words)
         self._gaps = array("I", [0, *accumulate(len(word) + 1 for word in self.words)])
         self.marks: dict[Range, set[str]] = {}

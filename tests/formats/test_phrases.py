@@ -3,6 +3,7 @@ import pytest
 from pyramid_ner.formats import phrases
 from pyramid_ner.formats.phrases import read_patterns, read_phrases
 from pyramid_ner.model.errors import PyramidError
+from pyramid_ner.model.suggest.phrase_list import ANY_CASE
 
 
 def test_list_is_read_as_a_spreadsheet_saves_it(tmp_path):
@@ -32,7 +33,7 @@ def test_entry_that_looks_like_a_header_hides_none_above_it(save):
 
 def test_words_of_a_token_pattern_are_joined(save):
     path = save("g.jsonl", '{"label": "P", "pattern": [{"lower": "new"}, {"TEXT": "York"}]}')
-    assert read_phrases(path) == {"new York": ["P"]}
+    assert read_phrases(path) == {f"{ANY_CASE}new York": ["P"]}
 
 
 @pytest.mark.parametrize(
@@ -45,6 +46,8 @@ def test_words_of_a_token_pattern_are_joined(save):
         ('{"label": "P", "pattern": "a"}\n{"label": "P", "pattern": [{"POS": "NOUN"}]}', "line 2: a token pattern"),
         ('{"label": "P", "pattern": [{"LOWER": "a", "OP": "?"}]}', "line 1: a token pattern"),
         ('{"text": "Oslo"}', "line 1: write"),
+        ("", "has no phrases"),
+        ("\ufeffterm,label\r\n,\r\n", "has no phrases"),
     ],
 )
 def test_bad_row_is_named_by_its_line(save, content, cause):
@@ -67,8 +70,37 @@ def test_patterns_keep_their_bars_commas_and_backslashes(save):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("pattern,label\na+,A\n(b,B\n", r"line 3: `\(b` is not a regular expression"), ("a+,A\n", "no header")],
+    [
+        ("pattern,label\na+,A\n(b,B\n", r"line 3: `\(b` is not a regular expression"),
+        ("a+,A\n", "no header"),
+        ("pattern,label\n", "has no patterns"),
+        ("pattern,label\n" + "a{100000},A\n" * 3, "line 4: .* is too large"),
+    ],
 )
 def test_bad_patterns_file_is_named_by_its_line(save, content, cause):
     with pytest.raises(PyramidError, match=cause):
         read_patterns(save("p.csv", content))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("((a{1000}){1000}){1000}", "too large"),
+        ("(?x)(?=a{1 000}?){1 000}+", "too large"),
+        ("(" * 30 + "a" + ")+" * 30, "too large"),
+        (r"[\w-]{2000}(?V1)", "too large"),  # a set that ignores case has a branch for each letter such as ß
+        ("(?R)", "calls itself"),
+        ("(a|(?1)b)", "calls itself"),
+        ("(?P<x>(?&y))(?P<y>(?P>x))", "calls itself"),
+        ("(" * 2000 + ")" * 2000, "not a regular expression"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_costly_pattern_is_refused_with_its_line(save, pattern, cause):
+    with pytest.raises(PyramidError, match=f"p.csv, line 3: .*{cause}"):
+        read_patterns(save("p.csv", f"pattern,label\na,A\n{pattern},A\n"))
+
+
+def test_ordinary_repeats_are_not_too_large(save):
+    pattern = r"(?:\p{Lu}{40}\d{40}-){40}x{40}y{40}.{0,1000000}\(?R\)[(?R)]"
+    assert read_patterns(save("p.tsv", f"pattern\tlabel\n{pattern}\tA\n")) == [(pattern, "A")]

@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.stand_in_llm import stand_in
 from demo.project import CONFIG, unmark
+from pyramid_ner.backend.projects import sources
 from pyramid_ner.backend.projects.asking import Question
 from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.backend.projects.recommenders import Recommenders
@@ -16,6 +17,7 @@ from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.store import ProjectRow
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.errors import PyramidError
+from pyramid_ner.model.suggest.catalogue import Spec
 from tests import corpus, messages
 from tests.commands import invoke
 from tests.messages import annotated, event, key, suggested
@@ -77,20 +79,20 @@ def test_glossary_and_patterns_suggest_on_the_first_task_and_say_so(backend, com
     prediction = ask(backend, 1)
     assert suggested(prediction) == {*ROME, ("2026-01-02", "Event")}
     assert [each["meta"]["text"] for each in prediction["result"]] == [
-        ["Suggested by: phrases"],
-        ["Suggested by: patterns"],
+        ["Suggested by: g.csv"],
+        ["Suggested by: p.csv"],
     ]
 
     backend.send(annotated(1, unmark("We flew to {P Rome} on 2026-01-02.")))
     assert [(name, each["proposed"], each["precision"]) for name, each in records(backend).items()] == [
-        ("phrases", 1, 1),
-        ("patterns", 1, 0),
+        ("g.csv", 1, 1),
+        ("p.csv", 1, 0),
     ]
     assert json.loads(command("sources", "--json")) == backend.status()["sources"] and "Place" in command("sources")
-    assert "patterns" in command("status") and "patterns" in backend.http.get(f"/?project={key()}").text
-    command("sources", "--remove", "patterns")
+    assert "p.csv" in command("status") and "p.csv" in backend.http.get(f"/?project={key()}").text
+    command("sources", "--remove", "p.csv")
     assert suggested(ask(backend, 2, "Rome on 2026-01-03")) == ROME
-    with pytest.raises(PyramidError, match="no source 'patterns': choose one of phrases, predictions"):
+    with pytest.raises(PyramidError, match=r"no source 'patterns': choose one of g\.csv, predictions"):
         command("sources", "--remove", "patterns")
 
 
@@ -102,9 +104,39 @@ def test_glossary_may_use_the_old_names_of_a_label_map(backend, command, write):
         command("start-from", "--predictions", "--map", "GPE=Place")
 
 
-def test_spacy_pattern_by_lower_matches_capitals(backend, command, write):
-    command("start-from", "--phrases", write("g.jsonl", '{"label": "PLACE", "pattern": [{"lower": "rome"}]}'))
+def test_only_the_words_of_a_spacy_pattern_that_are_given_by_lower_ignore_case(backend, command, write):
+    patterns = [[{"lower": "rome"}], "US", [{"LOWER": "new"}, {"ORTH": "York"}]]
+    lines = (json.dumps({"label": "PLACE", "pattern": each}) for each in patterns)
+    command("start-from", "--phrases", write("g.jsonl", "\n".join(lines)))
+    found = suggested(ask(backend, 1, "Fly us to Rome, the US, NEW York or new york."))
+    assert found == {*ROME, ("US", "Place"), ("NEW York", "Place")}
+
+
+def test_glossary_is_replaced_only_by_one_of_its_name_that_has_phrases(backend, command, write):
+    command("start-from", "--phrases", write("a.tsv", "Rome\tPlace"), "--phrases", write("b.tsv", "We\tEvent"))
+    command("start-from", "--phrases", write("c.tsv", "2026\tEvent"))
+    assert "in place of the earlier" in command("start-from", "--phrases", write("b.tsv", "flew\tEvent"))
+    with pytest.raises(PyramidError, match="has no phrases"):
+        command("start-from", "--phrases", write("a.tsv", "term\tlabel\n"))
+    with pytest.raises(PyramidError, match="two files are called"):
+        command("start-from", "--phrases", "one/a.tsv", "--patterns", "other/a.tsv")
+    assert suggested(ask(backend, 1)) == {*ROME, ("flew", "Event"), ("2026", "Event")}
+
+
+def test_label_of_a_glossary_that_is_renamed_is_named_until_it_is_mapped(backend, command, write):
+    command("start-from", "--phrases", write("g.tsv", "Rome\tPlace"))
+    backend.post("/setup", messages.setup(config=(config := CONFIG.replace('"Place"', '"Town"'))))
+    assert "g.tsv failed: the labeling config no longer has 'Place'" in backend.status()["messages"][-1]
+    backend.set_options(config, label_map={"Place": "Town"})
+    assert suggested(ask(backend, 1, config=config)) == {("Rome", "Town")} and not records(backend)["g.tsv"]["message"]
+
+
+def test_costly_patterns_that_are_already_stored_are_left_out_and_named(backend, command):
+    rows = [["((a{1000}){1000}){1000}", "Event"], ["(?R)", "Event"], ["Rome", "Place"]]
+    with backend.database.write() as session:
+        sources.add(session, lock_project(session, key()), Spec(name="patterns", kind="patterns"), rows)
     assert suggested(ask(backend, 1)) == ROME
+    assert all(each in backend.status()["messages"][-1] for each in ("{1000} is too large", "(?R) calls itself"))
 
 
 def test_classifier_suggests_under_mapped_labels_and_is_read_anew_from_its_folder(backend, command, tmp_path):
@@ -130,7 +162,7 @@ def test_bad_source_goes_quiet_and_its_replacement_starts_with_a_clean_record(ba
     for number in range(1, 7):
         shown.append(len(ask(backend, number, f"It took {number} days")["result"]))
         backend.send(annotated(number, unmark(f"It took {number} days"), at=number))
-    assert shown[0] == 1 and shown[4:] == [0, 0] and records(backend)["patterns"]["proposed"] == 6
+    assert shown[0] == 1 and shown[4:] == [0, 0] and records(backend)["p.csv"]["proposed"] == 6
     command("start-from", "--patterns", write("p.csv", "pattern,label\n\\d+ days,Event\n"))
     assert suggested(ask(backend, 9, "It took 9 days")) == {("9 days", "Event")}
 

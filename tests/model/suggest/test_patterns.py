@@ -20,5 +20,5 @@ def test_pattern_that_backtracks_is_stopped_for_good_and_the_others_go_on(monkey
     source = Patterns([("(a|aa)+$", "Slow"), ("!", "Sign")])
     with ThreadPoolExecutor(2) as threads:
         assert list(threads.map(source.find, [["a" * 80 + "!"]] * 2)) == [[[Span(80, 81, "Sign")]]] * 2
-    assert source.stopped == ["(a|aa)+$"]
+    assert [*source.stopped] == ["(a|aa)+$"]
     assert source.find(["aa"]) == [[]]

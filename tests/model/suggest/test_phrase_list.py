@@ -1,7 +1,7 @@
 import pytest
 
 from pyramid_ner.model.suggest.phrase_list import PhraseList
-from pyramid_ner.model.text import Span
+from pyramid_ner.model.text import Span, TokenizedText
 
 
 def found(source, text):
@@ -26,3 +26,10 @@ def test_white_space_may_differ_or_be_absent_from_the_script():
 def test_ignoring_case_joins_the_labels_of_entries_and_keeps_offsets():
     source = PhraseList({"Straße": ["Road"], "strasse": ["Road", "Word"]}, ignore_case=True)
     assert found(source, "İß STRASSE") == [("STRASSE", "Road"), ("STRASSE", "Word")]
+
+
+def test_typeset_and_typed_spellings_match_each_other():
+    typed, typeset = "O'Hara's Café-Bar", "O’Ha\xadra’s Cafe\u0301‑Bar"
+    for listed, written in ((typed, typeset), (typeset, typed)):
+        assert found(PhraseList({listed: ["Org"]}), f"At {written}.") == [(written, "Org")]
+        assert [*TokenizedText(f"At {written}.").find(TokenizedText(listed).phrase)] == [(1, 9)]
