@@ -2,7 +2,8 @@
 
 import difflib
 import json
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -41,9 +42,15 @@ class Options(BaseModel):
 
     def rename(self, label: str) -> str:
         """Follow the label map to its end."""
-        for _ in self.label_map:
-            label = self.label_map.get(label, label)
-        return label
+        return self._last_names.get(label, label)
+
+    @cached_property
+    def _last_names(self) -> dict[str, str]:
+        steps = {old: [new] for old, new in self.label_map.items() if old != new}
+        last: dict[str, str] = {}
+        for label in TopologicalSorter(steps).static_order():  # each comes after its new name
+            last[label] = last.get(self.label_map.get(label, label), label)
+        return last
 
     @property
     def labels_named(self) -> list[str]:
@@ -56,9 +63,10 @@ class Options(BaseModel):
 
     @model_validator(mode="after")
     def _map_has_an_end(self) -> Self:
-        for label in self.label_map:
-            if self.label_map.get(end := self.rename(label), end) != end:
-                raise ValueError(f"label_map goes round in a circle from {label!r}")
+        try:
+            self.rename("")
+        except CycleError as error:
+            raise ValueError(f"label_map goes round in a circle from {error.args[1][0]!r}") from None
         return self
 
 

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from demo.project import CONFIG, unmark
+from pyramid_ner.backend.labelstudio.options import Options
 from tests import corpus, messages
 from tests.messages import key, suggested
 
@@ -25,6 +26,12 @@ def test_bad_extra_params_are_named_in_the_connect_dialog_and_change_nothing(bac
     response = backend.http.post("/setup", json=messages.setup() | {"extra_params": typed})
     assert response.status_code == 400 and cause in response.status
     assert backend.http.get("/api/projects").json == []
+
+
+def test_label_map_is_followed_to_its_end_however_long_the_chain():
+    chain = {str(number): str(number + 1) for number in range(50_000)}
+    options = Options(label_map=chain | {"50000": "50000", "branch": "7"})
+    assert {*map(options.rename, options.label_map)} == {"50000"} and options.rename("other") == "other"
 
 
 @pytest.mark.parametrize("typed", [None, "", " ", "{}", {}, {"ranking": False}, "null"])
