@@ -7,6 +7,7 @@ TASKS = 50_000
 TEXT_CHARACTERS = 1_000_000
 HTML_CHARACTERS = 4_000_000
 HTML_TAG_LEVELS = 2_000_000  # each tag counts 10, and 1 for each that it lies in
+HTML_ATTRIBUTES = 1_000  # of one tag. Each takes a kilobyte while the tag is read
 CONFIG_CHARACTERS = 1_000_000
 XML_DEPTH = 100
 LABELS = 2_000

@@ -25,22 +25,25 @@ _is_block = re.compile(
     "address|article|aside|blockquote|caption|center|d[dlt]|details|dialog|dir|div|fieldset|figcaption|figure|footer"
     "|form|h[1-6r]|header|hgroup|legend|li|listing|main|menu|nav|[ou]l|p|pre|search|section|summary|t[dhr]|table|xmp"
 ).fullmatch
-_STANDS_APART = {"button", "embed", "iframe", "img", "input", "rt", "select", "svg", "textarea"}
+_STANDS_APART = {"button", "embed", "iframe", "img", "input", "rt", "select", "sup", "svg", "textarea"}
 _UNSEEN = {"audio", "canvas", "datalist", "desc", "iframe", "noembed", "noframes", "noscript", "rp", "select"}
 _UNSEEN |= {"style", "textarea", "title", "video"}
 _KEEPS_LINES = {"listing", "pre", "xmp"}
-_WORDS_OR_SPACE = re.compile(r"([^\t\n\f\r ]+(?: [^\t\n\f\r ]+)*)|[\t\n\f\r ]+")
+_WORDS_OR_SPACE = re.compile(r"([^\t\n\f\r ]+(?: [^\t\n\f\r ]+){0,999})|[\t\n\f\r ]+")  # a repeat takes memory
 _SPACE, _LINE, _BORDER = 1, 2, 3  # what may lie between two runs. The greatest counts
+_GAP_AROUND = {"inline": 0, "apart": _SPACE, "block": _BORDER, "items": _BORDER}  # for each layout
 
 
 class _Visit(NamedTuple):
     """A text node, or the start or the end of an element."""
 
-    name: str
     path: str  # as the editor writes it
-    text: str
-    is_seen: bool
-    keeps_lines: bool
+    text: str = ""
+    is_seen: bool = True
+    keeps_lines: bool = False
+    gap: int = 0  # that an element puts between what is before this place and what is after
+    has_items: bool = False  # whether each element right inside it is a block
+    in_nav: bool = False
 
 
 class _Run(NamedTuple):
@@ -59,11 +62,10 @@ class HyperText(TextObject):
         self._nodes: dict[str, tuple[int, int]] = {}  # the global offsets of each path's start and end
         counted, seen, borders = [], [], []
         ours = theirs = gap = 0
-        for name, path, text, is_seen, keeps_lines in _walk(content, tag.inline):
+        for path, text, is_seen, keeps_lines, its_gap, *_ in _walk(content, tag.inline):
             self._nodes[path] = self._nodes.get(path, (theirs,))[0], theirs + len(text)
-            if is_seen and name != "text()":
-                gap = max(gap, _BORDER if _is_block(name) else _LINE if name == "br" else name in _STANDS_APART)
-            for found in _WORDS_OR_SPACE.finditer(text) if is_seen and name == "text()" else ():
+            gap = max(gap, its_gap)
+            for found in _WORDS_OR_SPACE.finditer(text) if is_seen else ():
                 if not (words := found[1]):
                     gap = max(gap, _LINE if keeps_lines and "\n" in found[0] else _SPACE)
                     continue
@@ -122,9 +124,11 @@ class HyperText(TextObject):
 
 def _walk(page: str, inline: bool) -> Iterator[_Visit]:
     """All nodes below the editor's root, in document order. An element is visited before and after its content."""
-    tree = LexborHTMLParser(sanitize(page), is_fragment=inline, scripting=True)
+    markup = sanitize(page) if inline else sanitize(page).removeprefix("\ufeff")  # a frame drops a byte order mark
+    tree = LexborHTMLParser(markup, is_fragment=inline, scripting=True)
     first = tree.root if inline else tree.body and tree.body.first_child
-    levels = [(_siblings(first), dict[str, int](), _Visit("", "", "", True, False))]
+    has_items = not inline and tree.body is not None and tree.body.attrs.get("layout") == "items"
+    levels = [(_siblings(first), dict[str, int](), _Visit("", has_items=has_items))]
     while levels:
         nodes, counts, parent = levels[-1]
         if (node := next(nodes, None)) is None:
@@ -134,13 +138,31 @@ def _walk(page: str, inline: bool) -> Iterator[_Visit]:
         counts[name] = counts.get(name, 0) + 1
         path = f"{parent.path}/{name}[{counts[name]}]"
         if node.is_text_node:
-            yield _Visit(name, path, node.text_content or "", parent.is_seen, parent.keeps_lines)
+            yield _Visit(path, node.text_content or "", parent.is_seen, parent.keeps_lines)
         elif node.is_element_node:
-            is_seen = parent.is_seen and "hidden" not in node.attrs
-            keeps_lines = parent.keeps_lines or name in _KEEPS_LINES
-            yield _Visit(name, path, "\n" * (name == "br"), is_seen, keeps_lines)
-            inside = _Visit(name, path, "", is_seen and name not in _UNSEEN, keeps_lines)
+            layout = node.attrs.get("layout") or ""
+            is_seen = parent.is_seen and layout != "hidden"
+            gap = _gap_around(name, layout, parent) if is_seen else 0
+            yield _Visit(path, "\n" * (name == "br"), is_seen, gap=gap)
+            inside = _Visit(
+                path,
+                is_seen=is_seen and name not in _UNSEEN,
+                keeps_lines=parent.keeps_lines or name in _KEEPS_LINES,
+                gap=gap,
+                has_items=layout == "items" or name == "nav",
+                in_nav=parent.in_nav or name == "nav",
+            )
             levels.append((_siblings(node.first_child), {}, inside))
+
+
+def _gap_around(name: str, layout: str, parent: _Visit) -> int:
+    """The items of a `<nav>` count as blocks, as style sheets set them apart."""
+    if name == "br":
+        return _LINE
+    if parent.has_items or (parent.in_nav and name == "a"):
+        return _BORDER
+    own = _GAP_AROUND.get(layout, _BORDER if _is_block(name) else 0)
+    return max(own, _SPACE if name in _STANDS_APART else 0)
 
 
 def _siblings(node: LexborNode | None) -> Iterator[LexborNode]:

@@ -19,7 +19,8 @@ _ATTRIBUTE = re.compile(
     rf"""([^{_SPACE}/>][^{_SPACE}/>=]*+)(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"([^"]*+)"?|'([^']*+)'?|([^{_SPACE}>]*+)))?"""
 )
 _MARKUP = regex.compile(  # as `re` mishandles groups in a possessive repeat before Python 3.13
-    rf"<(?P<start>[a-zA-Z][^{_SPACE}/>]*+)(?P<attributes>(?:[{_SPACE}/]*+{_ATTRIBUTE.pattern})*+)"
+    rf"<(?P<start>[a-zA-Z][^{_SPACE}/>]*+)"
+    rf"(?P<attributes>(?:[{_SPACE}/]*+{_ATTRIBUTE.pattern}){{0,{limits.HTML_ATTRIBUTES}}}+)"
     rf"(?P<rest>[{_SPACE}/]*+)>?"
     rf"|</[{_SPACE}]*+(?P<end>[a-zA-Z][^{_SPACE}>]*+)[^>]*+>?"
     r"|<!(?=--).*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<(?:[!?]|/(?!>))[^>]*+>?",  # all of which is dropped
@@ -64,7 +65,8 @@ _NEEDS_A_VALUE = _names(
 )
 _is_video = re.compile(r"(?i)https://((www\.)?youtube(-nocookie)?\.com|youtu\.be)([/?#:]|$)").match
 _has_banned_scheme = re.compile(r"(?i)\s*(?!(https?|ftp|mailto|tel):)[a-z][a-z0-9.+-]*:").match
-_hides = re.compile(r"(?i)(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)").search
+_DECLARATION = re.compile(r"(?:^|;)\s*+(display|float|position|visibility)\s*+:([\sa-z-]*)")
+_may_have_a_layout = re.compile("(?i)hidden|style").search
 
 
 class _Open(NamedTuple):
@@ -74,7 +76,7 @@ class _Open(NamedTuple):
 
 
 def sanitize(page: str) -> str:
-    """Outside elements that show their source, all that is kept of attributes is whether they hide their element."""
+    """Outside elements that show their source, all that is kept of attributes is the `_layout` that they give."""
     output = _Output()
     for kind, content, attributes in _tokens(re.sub("[\ud800-\udfff]", "\ufffd", page)):
         if kind == "text":
@@ -98,13 +100,15 @@ def _tokens(page: str) -> Iterator[tuple[str, str, str]]:
         at = found.end()
         if found["end"]:
             yield "end", found["end"].lower(), ""
-        elif found["start"] and found.end("rest") < at:  # else the page ends inside the tag
+        elif found["start"] and found.end("rest") < at:
             name, is_empty = found["start"].lower(), "/" in found["rest"]
             yield "empty" if is_empty else "start", name, found["attributes"]
             if name in _END_OF and not is_empty and (end := _END_OF[name].search(page, at)):
                 yield "text", page[at : end.start()], ""
                 at = end.start()
-        else:
+        elif found["start"] and at < len(page):
+            raise UnreadableTaskError(f"a tag of the page has more than {limits.HTML_ATTRIBUTES:,} attributes")
+        else:  # or a tag in which the page ends
             yield "comment", "", ""
     yield "text", page[at:], ""
 
@@ -125,13 +129,12 @@ class _Output:
         while self._open and self._open[-1].name in _CLOSES.get(name, ()):
             self.close_down_to(len(self._open) - 1)
         in_source = bool(self._open) and self._open[-1].is_source
-        attributes = (
-            _attributes(written) if in_source or name == "iframe" or re.search("(?i)hidden|none", written) else {}
-        )
+        attributes = _attributes(written) if in_source or name == "iframe" or _may_have_a_layout(written) else {}
         is_dropped = name == "script" or (name == "iframe" and not _is_video(attributes.get("src", "")))
         self._open.append(_Open(name, len(self.parts) if is_dropped else None, in_source or name in _SHOWN_AS_SOURCE))
-        is_hidden = attributes.get("hidden") or _hides(attributes.get("style", ""))
-        kept = "".join(map(_rewritten, attributes, attributes.values())) if in_source else " hidden" * bool(is_hidden)
+        if not in_source:
+            attributes = _layout(attributes)
+        kept = "".join(map(_rewritten, attributes, attributes.values()))
         self.parts.append(f"<{name}{kept}{' /' * (name in _WRITTEN_WITH_A_SLASH)}>")
         if name in _FOREIGN or name in _HTML_AGAIN:
             self._is_foreign.append(name in _FOREIGN)
@@ -175,6 +178,23 @@ def _attributes(written: str) -> dict[str, str]:
         # In an attribute, "&copy=1" is no reference.
         attributes.setdefault(name.lower(), re.sub(r"&#?\w+;", lambda found: _unescape(found[0]), "".join(value)))
     return attributes
+
+
+def _layout(attributes: dict[str, str]) -> dict[str, str]:
+    """One attribute, `layout`, if an element's own style or `hidden` says how it stands among its neighbours."""
+    style = {key: value.strip() for key, value in _DECLARATION.findall(attributes.get("style", "").lower())}
+    display = style.get("display", "")
+    if attributes.get("hidden") or display == "none" or style.get("visibility") == "hidden":
+        return {"layout": "hidden"}
+    if display.endswith(("flex", "grid")):
+        return {"layout": "items"}
+    if style.get("float") in ("left", "right") or style.get("position") in ("absolute", "fixed"):
+        return {"layout": "block"}
+    if display.startswith(("block", "flow-root", "list-item", "table")):
+        return {"layout": "block"}
+    if display in ("inline", "contents"):
+        return {"layout": "inline"}
+    return {"layout": "apart"} if display.startswith("inline") else {}
 
 
 def _rewritten(name: str, value: str) -> str:

@@ -41,6 +41,7 @@ _SMALL = [
 ]
 _NAMES = "p p div b i a span font h1 ul li dl dt dd pre blockquote table tr td th caption template button form body"
 _ATTRIBUTES = ["", "", "", "", " class='x'", " hidden", " hidden='hidden'", " style='display:none'", " onclick='a>b'"]
+_ATTRIBUTES += [" style='display:block'", " style='display: flex'"]
 
 
 def random_page(random):
@@ -66,4 +67,4 @@ def random_page(random):
 
     body = f"{content(3)}{content(3)} {next(words)}"
     whole = f"<!DOCTYPE html>\n<html>\n<head><title>Hi</title></head>\n<body>\n{body}</body>\n</html>\n"
-    return random.choice([body, whole])
+    return random.choice(["", "", "\ufeff"]) + random.choice([body, whole])

@@ -35,6 +35,17 @@ def read(shown, **value):
         ("a<script>x</script>b<!-- c --><style>p{}</style><noscript>no</noscript><template>t</template>", "ab"),
         ('a<span style="display: none">b<p>c</p></span> <span hidden="hidden">d</span>e<img src=x>f', "a e f"),
         ("<pre>one\n  two</pre>", "one\ntwo"),
+        ("Oslo<sup>1</sup>has CO<sub>2</sub>", "Oslo 1 has CO2"),
+        (
+            "<nav><b>Home</b><div><a>News</a><a>New <i>Y</i>ork</a></div></nav><a>a</a><a>b</a>",
+            "Home\nNews\nNew York\nab",
+        ),
+        ('a<b style="color:red; DISPLAY : Block !important">b</b>c<i style="float:left">d</i>', "a\nb\nc\nd"),
+        ('<p style="display:flex"><span>a</span><span>b<i>c</i></span>d</p>', "a\nbc\nd"),
+        ('<body style="display:grid"><span>a</span><span>b</span>', "a\nb"),
+        ('a<b style="display:inline-block">b</b>c<div style="display:block;display:inline">d</div>', "a b cd"),
+        ('a<b style="--display:block" title="display:block">b</b>', "ab"),
+        (f"\ufeff{WHOLE}", "A&B 😀 Oslo"),
         ("", ""),
     ],
 )
@@ -47,6 +58,8 @@ def test_text_is_what_a_person_sees(html, text):
     [
         (WHOLE, "", 7),
         (WHOLE, 'inline="true"', 14),
+        (f"\ufeff{WHOLE}", "", 7),
+        (f"\ufeff{WHOLE}", 'inline="true"', 15),
         ("a<br>b\r\nc&#13;\n<script>x</script>Oslo", "", 6),
         ('a<noscript><iframe src="x"></iframe><img src=x onload=y></noscript>Oslo', "", 16),
         ("a<table><tr><td>cell</td></tr>Oslo</table>", "", 1),
@@ -97,6 +110,12 @@ def test_region_is_read_exactly_or_left_out_with_the_reason(value, outcome):
 def test_page_past_a_limit_is_refused(html):
     with pytest.raises(PyramidError, match="split the task"):
         opened(html)
+
+
+def test_tag_is_read_up_to_the_limit_on_attributes():
+    assert opened(f"<p{' a=b' * limits.HTML_ATTRIBUTES}>Oslo").text == "Oslo"
+    with pytest.raises(PyramidError, match="more than 1,000 attributes"):
+        opened(f"<p{' a=b' * 500_000}>Oslo")
 
 
 PIECES = [
