@@ -29,6 +29,15 @@ def measure_uncertainty(probabilities: SpanProbabilities) -> Uncertainty:
     return Uncertainty(probabilities.text, shares)
 
 
+def joined(parts: Sequence[Uncertainty]) -> Uncertainty:
+    """That of a task with several texts. A word that is in more than one of them has the sum of its shares."""
+    shares = defaultdict[str, float](float)
+    for part in parts:
+        for word, share in part.words.items():
+            shares[word] += share
+    return Uncertainty(" ".join(part.text for part in parts), shares)
+
+
 def rank(pool: Sequence[Uncertainty], count: int) -> list[int]:
     """The indexes of the first `count` texts to label.
 

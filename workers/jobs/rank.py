@@ -20,7 +20,7 @@ from ...model import constants
 from ...model.batches import batches
 from ...model.devices import batch_budget
 from ...model.learning.documents import count_words
-from ...model.learning.ranking import Uncertainty, measure_uncertainty, rank
+from ...model.learning.ranking import Uncertainty, joined, measure_uncertainty, rank
 from ...model.suggest.cached_tagger import CachedTagger
 from ...model.text import Span
 from .. import open_tasks
@@ -128,8 +128,7 @@ def _read(
             probabilities = list(islice(outputs, len(texts.objects)))
             for each in probabilities:  # again, as a sync may have released it meanwhile
                 job.settings.cache.claim(job.lease.project, task.id, each.text)
-            parts = [*map(measure_uncertainty, probabilities)]
-            whole = Uncertainty(" ".join(p.text for p in parts), {w: u for p in parts for w, u in p.words.items()})
+            whole = joined([*map(measure_uncertainty, probabilities)])
             words += count_words(whole.text)
             yield _Candidate(task, texts, whole, [*map(model.decode, probabilities)])
         if words >= constants.SAMPLE_WORDS or time.monotonic() > deadline:

@@ -3,7 +3,7 @@ import random
 import torch
 
 from pyramid_ner.model.learning.documents import is_held_out
-from pyramid_ner.model.learning.ranking import Uncertainty, measure_uncertainty, rank
+from pyramid_ner.model.learning.ranking import Uncertainty, joined, measure_uncertainty, rank
 from pyramid_ner.model.runtime.cells import SpanProbabilities
 from pyramid_ner.model.text.tokens import tokenize
 
@@ -22,6 +22,11 @@ def test_span_that_may_have_been_missed_counts_like_one_that_is_suggested():
         return round(sum(measure_uncertainty(SpanProbabilities("a b", tokenize("a b"), cells)).words.values()), 3)
 
     assert (total(0.3), total(0.7), total(0), total(1)) == (0.3, 0.3, 0, 0)
+
+
+def test_word_that_is_in_two_texts_of_a_task_keeps_the_doubt_of_both():
+    whole = joined([doubts("rome is", 0.5), doubts("rome was", 0.25), doubts("rome fell", 0)])
+    assert whole == ("rome is rome was rome fell", {"rome": 0.75, "is": 0.5, "was": 0.25, "fell": 0})
 
 
 def test_doubt_is_counted_for_each_word_to_be_read():
