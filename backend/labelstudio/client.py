@@ -3,6 +3,7 @@
 import json
 import os
 import ssl
+import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -16,6 +17,8 @@ from .messages import AnnotatedTask, Annotation, Prediction, Project, T, TaskPag
 _PAGE_SIZE = 500
 _FIRST_PAGE_SIZE = 100
 _PAGE_BYTES = 5_000_000  # later pages are sized to come to about this
+_PAUSES = 0.5, 1, 2  # seconds before each new try after a 429, unless Label Studio asks for longer
+_LONGEST_PAUSE = 20  # so that three fit in the time for a prediction; a job that is told to wait longer runs later
 _WHERE_TOKENS_ARE = "copy one from Account & Settings > Personal Access Token in Label Studio"
 
 
@@ -159,7 +162,19 @@ class LabelStudio:
             self._authorization = f"Bearer {answer['access']}"
         return {"Authorization": self._authorization}
 
-    def _send(self, method: str, path: str, stream: bool = False, **options: Any) -> httpx.Response:
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """A call that was refused as one too many has not been carried out, so any kind can be sent again."""
+        for least in _PAUSES:
+            response = self._send_once(method, path, **options)
+            asked = response.headers.get("Retry-After", "")
+            pause = max(least, float(asked) if asked.isdecimal() else 0)
+            if response.status_code != 429 or pause > _LONGEST_PAUSE:
+                return response
+            response.close()
+            time.sleep(pause)
+        return self._send_once(method, path, **options)
+
+    def _send_once(self, method: str, path: str, stream: bool = False, **options: Any) -> httpx.Response:
         try:
             return self._http.send(self._http.build_request(method, path, **options), stream=stream)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -171,6 +186,8 @@ class LabelStudio:
         if status == 401:
             hint = "" if self._personal else " (legacy tokens are off by default)"
             raise LabelStudioError(f"Label Studio refused the token{hint}: {_WHERE_TOKENS_ARE}", status)
+        if status == 429:
+            raise LabelStudioError(f"Label Studio refused {call} as one call too many (429): try again later", status)
         if status == 204:
             return None
         try:
