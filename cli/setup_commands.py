@@ -24,7 +24,7 @@ def connect(
     keep_order: Annotated[bool, Option("--keep-order", help="Leave the project's order of tasks as it is.")] = False,
 ) -> None:
     """Set up a Label Studio project to use a running backend: model, webhook, live suggestions and order."""
-    from ..backend.doctor.calls import allow_erased
+    from ..backend.doctor.calls import allow_erased, lacks_token
     from ..backend.labelstudio import connect as connecting
     from ..backend.labelstudio.client import LabelStudio, LabelStudioError
     from ..backend.labelstudio.config import ConfigError, not_served
@@ -55,7 +55,7 @@ def connect(
         for notice in not_served(studio.project(project).label_config or ""):
             tell(f"warning: {notice}")
     say(f"Project {project} is {'connected' if changed else 'already connected: nothing changed'}.")
-    if settings.label_studio is None:
+    if lacks_token(settings, address):
         tell("To read earlier annotations and order tasks, `serve` needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY.")
 
 

@@ -34,6 +34,14 @@ def allow_erased(settings: Settings, backend_url: str, key: str) -> None:
         raise PyramidError(f"{fault}: run `connect` on a machine that can reach it") from None
 
 
+def lacks_token(settings: Settings, backend_url: str) -> bool:
+    """Whether the backend says that it cannot call Label Studio. One that does not answer here has not said so."""
+    try:
+        return call_backend(settings, backend_url, "GET", "/api/access").json()["label_studio"] is False
+    except (httpx.HTTPError, ValueError, KeyError, TypeError):
+        return False
+
+
 def _is_unknown_name(error: BaseException | None) -> bool:
     while error and not isinstance(error, socket.gaierror):
         error = error.__cause__ or error.__context__

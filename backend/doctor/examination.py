@@ -8,7 +8,7 @@ from ...model.errors import PyramidError, first_line
 from ..labelstudio.checks import check_project, connected_projects
 from ..labelstudio.client import LabelStudio, check_address
 from ..settings import Settings
-from .calls import call_backend
+from .calls import call_backend, lacks_token
 
 
 def examine(
@@ -33,13 +33,12 @@ def examine(
 
 def _check_backend(settings: Settings, backend_url: str) -> Iterator[str]:
     try:
-        answer = call_backend(settings, backend_url, "GET", "/api/diagnosis")
+        answer = call_backend(settings, backend_url, "POST", "/api/diagnosis")
         if answer.status_code == 401:
             yield "the backend refused us: set BASIC_AUTH_USER and BASIC_AUTH_PASS to the values that `serve` has"
             return
-        report = answer.raise_for_status().json()
-        yield from report["findings"]
-        if not report["label_studio"]:
+        yield from answer.raise_for_status().json()["findings"]
+        if lacks_token(settings, backend_url):
             yield (
                 "the backend cannot fetch earlier annotations or order tasks, and never uses the token that Label "
                 "Studio sends: start `serve` with LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY"

@@ -141,8 +141,14 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         allow_again(database, parse(AboutProject, read_json()).project)
         return jsonify(status="ok")
 
-    @app.get("/api/diagnosis")
+    @app.get("/api/access")
+    def access() -> Response:
+        """Called by `connect` and `doctor`, whose own variables say nothing of the backend's."""
+        return jsonify(label_studio=settings.label_studio is not None)
+
+    @app.post("/api/diagnosis")
     def diagnosis() -> Response:
-        return jsonify(findings=list(diagnose(settings, database)), label_studio=settings.label_studio is not None)
+        """Called by `doctor`. It loads models and asks LLMs, so it is no GET, which any site's page can send."""
+        return jsonify(findings=list(diagnose(settings, database)))
 
     return app

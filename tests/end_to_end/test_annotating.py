@@ -95,7 +95,8 @@ def test_connect_says_that_it_hides_imported_predictions_and_disconnect_undoes_e
     studio.request("POST", "/api/predictions/", json=theirs)
     studio.request("PATCH", f"/api/projects/{project}/", json={"model_version": "old", "sampling": "Uniform sampling"})
     before = settings()
-    said = invoke("connect", *where).stdout
+    said = invoke("connect", *where).output
+    assert "LABEL_STUDIO_URL" not in said  # the backend has it, though this command does not
     assert "The predictions 'old' are still stored. The editor now shows ours" in said and "select 'old' again" in said
     assert "shows the predictions 'old' again" in invoke("disconnect", *where).stdout
     assert settings() == before == (["Uniform sampling", True, "old"], [[], []])

@@ -13,6 +13,7 @@ from ...backend.labelstudio.files import UnreadableFileError, fetch_text, urls_i
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
 from ...backend.projects import annotations, events, jobs, review, schedule
 from ...backend.projects.job_kinds import JobKind
+from ...backend.settings import Settings
 from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, deleted_task_ids, labelled_tasks, task_ids
 from ...model import constants
 from ...model.batches import batches
@@ -23,14 +24,11 @@ from ..context import JobContext, JobFailedError, StoppedError
 log = logging.getLogger(__name__)
 
 _ROWS_IN_A_TRANSACTION = 200
-_OFF = (
-    "Learning from webhooks only: set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY to fetch earlier or missed annotations"
-)
 
 
 def run(job: JobContext) -> str | None:
     """Bring the store up to date, and plan the next sync. Returns what is in the way, if anything is."""
-    message, failure = _OFF if job.settings.label_studio is None else None, None
+    message, failure = _lacking(job.settings), None
     try:
         if not message:
             with job.label_studio() as (studio, remote):
@@ -57,6 +55,12 @@ def run(job: JobContext) -> str | None:
             if job.settings.label_studio and row.due_at is None:
                 jobs.make_due(session, project.key, JobKind.SYNC, constants.SYNC_SECONDS)
     return message
+
+
+def _lacking(settings: Settings) -> str | None:
+    variables = {"LABEL_STUDIO_URL": settings.label_studio_url, "LABEL_STUDIO_API_KEY": settings.label_studio_api_key}
+    unset = " and ".join(name for name, value in variables.items() if value is None)
+    return f"Learning from webhooks only: set {unset} to fetch earlier or missed annotations" if unset else None
 
 
 def _scrub(job: JobContext) -> None:

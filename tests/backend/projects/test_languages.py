@@ -19,7 +19,7 @@ def test_korean_project_gets_spans_before_particles_and_is_told_the_preset(backe
         return any(f'{ADVICE} "preset": "multilingual"' in each for each in messages)
 
     backend.annotate(KOREAN)
-    assert advised(backend.http.get("/api/diagnosis").json["findings"])
+    assert advised(backend.http.post("/api/diagnosis").json["findings"])
     backend.train()
     messages = backend.status()["messages"]
     assert advised(messages) and not any("left out" in each for each in messages)

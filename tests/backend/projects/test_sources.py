@@ -228,7 +228,7 @@ def test_llm_keeps_to_its_budget_and_to_the_address_that_the_operator_named(
     command("start-from", "--llm", "m", "--budget", 2)
     assert [suggested(ask(backend, number)) for number in (1, 2, 3)] == [ROME, ROME, set()]
     assert len(llm.requests) == 2 and "budget of 2 calls is spent" in backend.status()["messages"][-1]
-    assert any("budget of 2 calls is spent" in each for each in backend.http.get("/api/diagnosis").json["findings"])
+    assert any("budget of 2 calls is spent" in each for each in backend.http.post("/api/diagnosis").json["findings"])
     command("start-from", "--llm", "m")
     assert suggested(ask(backend, 3)) == ROME and records(backend)["llm"]["message"] is None
     monkeypatch.setenv("OPENAI_BASE_URL", f"{llm.url}/other")
@@ -287,7 +287,7 @@ def test_llm_that_is_down_costs_only_its_own_spans_and_rests(backend, llm, comma
     llm.answer = lambda passage: 401
     assert [suggested(ask(backend, number)) for number in (1, 2)] == [{("flew", "Event")}] * 2
     assert len(llm.requests) == 1 and "refused the key" in backend.status()["messages"][-1]
-    assert any("refused the key" in each for each in backend.http.get("/api/diagnosis").json["findings"])
+    assert any("refused the key" in each for each in backend.http.post("/api/diagnosis").json["findings"])
 
 
 def test_llm_is_no_longer_asked_once_the_model_is_as_good(trained, llm, command, monkeypatch):

@@ -91,7 +91,7 @@ def test_full_disk_is_named_in_status_and_by_doctor(backend, monkeypatch):
     backend.annotate([ROME])
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=4096))
     message = f"The disk that holds {backend.settings.data_dir} is full"
-    assert message in backend.http.get("/api/diagnosis").json["findings"][0]
+    assert message in backend.http.post("/api/diagnosis").json["findings"][0]
     assert message in invoke("status", "--data-dir", backend.settings.data_dir).stdout
 
 
@@ -115,7 +115,7 @@ def test_read_only_database_is_named_and_work_goes_on_once_it_is_mended(backend,
     set_write_version(3)
     stuck = make_backend()
     assert "is read-only, so no annotation is stored" in stuck.status()["messages"][0]
-    assert "is read-only" in stuck.http.get("/api/diagnosis").json["findings"][0]
+    assert "is read-only" in stuck.http.post("/api/diagnosis").json["findings"][0]
     assert "is read-only" in invoke("status", "--data-dir", backend.settings.data_dir).stdout
     assert (stuck.http.post("/webhook", json=messages.annotated(2, ROME)).status_code, shown(stuck)) == (
         503,

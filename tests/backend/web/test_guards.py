@@ -1,22 +1,35 @@
 """Who gets in, and where the backend can be made to go."""
 
 import logging
+import sqlite3
 import threading
+from contextlib import closing
+from itertools import product
+from types import SimpleNamespace
 
 import pytest
 from flask import Flask, redirect, request
 from werkzeug.serving import make_server
 
 from demo.project import CONFIG, unmark
+from pyramid_ner.backend.projects import sources
+from pyramid_ner.backend.projects.events import lock_project
+from pyramid_ner.backend.store import DATABASE_FILE
+from pyramid_ner.backend.web.folder_app import create_folder_app
+from pyramid_ner.model.encoders import Encoders
+from pyramid_ner.model.suggest.catalogue import Spec
 from tests import messages
 from tests.messages import annotated, event, key
 
+METHODS = "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"
 URL_CONFIG = CONFIG.replace('value="$text"', 'value="$text" valueType="url"')
 
 
 def routes(backend):
+    """Every method of every route."""
     rules = backend.http.application.url_map.iter_rules()
-    return [(method, rule.rule.replace("<path:filename>", "page.css")) for rule in rules for method in rule.methods]
+    paths = ((rule, rule.rule.replace("<path:filename>", "page.css").replace("<name>", "1")) for rule in rules)
+    return [(method, path) for rule, path in paths for method in rule.methods]
 
 
 def test_with_credentials_every_route_but_health_refuses_a_caller_without_them(make_backend):
@@ -37,11 +50,36 @@ def test_with_credentials_every_route_but_health_refuses_a_caller_without_them(m
     ],
     ids=str,
 )
-def test_another_sites_page_can_drive_no_route(backend, headers):
-    for path in {path for method, path in routes(backend) if method == "POST"}:
-        response = backend.http.post(path, json=event("START_TRAINING"), headers=headers)
-        assert response.status_code == 403 and "Access-Control-Allow-Origin" not in response.headers
+def test_another_sites_page_can_only_get_and_can_read_no_answer(backend, model_folder, headers):
+    folder = SimpleNamespace(http=create_folder_app(backend.settings, model_folder).test_client())
+    for server in (backend, folder):
+        for path, method in product({path for _, path in routes(server)}, METHODS):
+            response = server.http.open(path, method=method, json=event("START_TRAINING"), headers=headers)
+            assert (response.status_code == 403) == (method not in ("GET", "HEAD") and path != "/health")
+            assert "Access-Control-Allow-Origin" not in response.headers
     assert backend.due() == []
+
+
+def test_no_get_or_head_changes_anything_loads_a_model_or_calls_out(trained, make_backend, mock_studio, monkeypatch):
+    def state():
+        with closing(sqlite3.connect(folder / DATABASE_FILE)) as connection:
+            rows = list(connection.iterdump())
+        return rows, {path: path.stat().st_mtime_ns for path in folder.glob("*/**/*")}
+
+    (url, calls), folder = mock_studio, trained.settings.data_dir
+    backend = make_backend(LABEL_STUDIO_URL=url, LABEL_STUDIO_API_KEY="token")
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    with backend.database.write() as session:
+        sources.add(session, lock_project(session, key()), Spec(name="llm", kind="llm", model="m", address=url), None)
+    before, query = state(), {"project": key(), "action": "train", "text": "Rome"}
+    with monkeypatch.context() as patch:
+        patch.setattr(Encoders, "__init__", lambda *_, **__: calls.append("an encoder was loaded"))
+        for method, path in routes(backend):
+            if method in ("GET", "HEAD"):
+                assert backend.http.open(path, method=method, query_string=query).status_code == 200
+    assert (calls, state()) == ([], before)
+    backend.http.post("/api/diagnosis")
+    assert "/studio/chat/completions" in calls
 
 
 def test_site_that_points_its_own_name_at_loopback_reads_nothing(make_backend):
@@ -57,7 +95,7 @@ def mock_studio():
     """A stand-in under a sub-path, which notes each call. A redirect leads to another path of its own."""
     app, calls = Flask(__name__), []
 
-    @app.get("/<path:path>")
+    @app.route("/<path:path>", methods=METHODS)
     def anything(path):
         calls.append(request.full_path.rstrip("?"))
         return redirect("/elsewhere") if "moved" in path else "\ufeffWe flew to Rome last week."
