@@ -11,13 +11,15 @@ If `serve` has credentials, set BASIC_AUTH_USER and BASIC_AUTH_PASS here too.
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 import flask
 import requests
 from label_studio_ml.model import LabelStudioMLBase
 
-_SECONDS = 5, 100  # to connect, and to answer
+_SECONDS = 5, 600  # to connect, and to answer: for `doctor`, the backend may have to download its encoder
+_FOR_COMMANDS = "/api/access", "/api/diagnosis", "/api/reconnect"  # what `connect` and `doctor` call
 
 
 class PyramidNER(LabelStudioMLBase):
@@ -33,7 +35,7 @@ class PyramidNER(LabelStudioMLBase):
             fields: dict[str, Any] = {
                 name: body[name] for name in ("project", "schema", "extra_params") if name in body
             }
-            flask.after_this_request(lambda _: _relay_setup(fields))
+            flask.after_this_request(lambda _: _relay("POST", "/setup", fields))
 
     def predict(self, tasks: list[dict[str, Any]], context: Any = None, **kwargs: Any) -> list[dict[str, Any]]:
         if not tasks:
@@ -57,9 +59,18 @@ def _request_to(path: str) -> dict[str, Any]:
     return flask.request.get_json() if flask.has_request_context() and flask.request.path == path else {}
 
 
-def _relay_setup(fields: dict[str, Any]) -> flask.Response:
+def _relay_command() -> flask.Response | None:
+    """With the caller's credentials and origin, so that `serve` refuses whoever it would refuse without this front."""
+    request = flask.request
+    if request.path not in _FOR_COMMANDS:
+        return None
+    headers = {name: request.headers[name] for name in ("Authorization", "Origin") if name in request.headers}
+    return _relay(request.method, request.path, request.get_json(silent=True), auth=None, headers=headers)
+
+
+def _relay(method: str, path: str, body: Any, **options: Any) -> flask.Response:
     try:
-        answer = _call("POST", "/setup", fields)
+        answer = _call(method, path, body, **options)
     except RuntimeError as error:
         return flask.Response(str(error), "503 pyramid-ner serve cannot be reached at PYRAMID_URL")
     return flask.Response(answer.content, f"{answer.status_code} {answer.reason}", content_type="application/json")
@@ -73,12 +84,13 @@ def _full_name(number: Any) -> str:
     return matches[0]
 
 
-def _call(method: str, path: str, body: Any = None) -> requests.Response:
+def _call(method: str, path: str, body: Any = None, **options: Any) -> requests.Response:
     url = os.environ.get("PYRAMID_URL", "http://127.0.0.1:9090").rstrip("/")
     user, password = os.environ.get("BASIC_AUTH_USER"), os.environ.get("BASIC_AUTH_PASS", "")
     auth: Any = (user.encode(), password.encode()) if user else None  # as bytes, or requests would take Latin-1
+    options.setdefault("auth", auth)
     try:
-        return requests.request(method, url + path, json=body, auth=auth, timeout=_SECONDS, allow_redirects=False)
+        return requests.request(method, url + path, json=body, timeout=_SECONDS, allow_redirects=False, **options)
     except requests.RequestException as error:
         raise RuntimeError(f"cannot reach pyramid-ner serve at {url}: {type(error).__name__}") from None
 
@@ -87,3 +99,8 @@ def _checked(answer: requests.Response) -> Any:
     if answer.status_code != 200:
         raise RuntimeError(f"pyramid-ner serve answered {answer.status_code}: {answer.reason}")
     return answer.json()
+
+
+# Neither release lets a model add routes. Both import their server before they import the model.
+if _api := sys.modules.get("label_studio_ml.api"):
+    _api._server.before_request(_relay_command)

@@ -5,15 +5,17 @@ import os
 import shutil
 import signal
 import subprocess
+from functools import partial
 
 import httpx
 import pytest
 
 from demo import servers
 from demo.project import CONFIG
+from pyramid_ner.backend.doctor.calls import allow_erased
 from pyramid_ner.cli import tether
 from tests import corpus, messages
-from tests.commands import output, post
+from tests.commands import invoke, output, post
 from tests.needs import ROOT, eventually, program
 
 BIN = ROOT / ".venv-label-studio-ml/bin"
@@ -58,6 +60,16 @@ def test_front_made_by_init_and_start_predicts_and_retrains_for_two_projects(beh
             (prediction,) = post(url, "/predict", messages.predict(["We flew to Paris last week."]))["results"]
             assert (prediction["model_version"], messages.suggested(prediction)) == ("v1", {("Paris", "Place")})
             assert "needs a Labels tag" in httpx.post(f"{url}/setup", json=messages.setup(3, "<View/>")).reason_phrase
+
+            found = invoke("doctor", "--backend-url", url, env=CREDENTIALS).stdout
+            assert "never uses the token" in found and "does not answer" not in found
+            invoke("forget", "--project", 2, "--all", "--data-dir", backend.settings.data_dir)
+            assert "was erased" in httpx.post(f"{url}/setup", json=messages.setup(2)).reason_phrase
+            allow_erased(backend.settings, url, messages.key(2))
+            post(url, "/setup", messages.setup(2))
+            diagnose = partial(httpx.post, f"{url}/api/diagnosis")
+            assert diagnose().status_code == 401
+            assert diagnose(auth=backend.settings.credentials, headers={"Origin": "null"}).status_code == 403
         finally:
             os.killpg(process.pid, signal.SIGKILL)  # `start` runs the server through a shell
 
