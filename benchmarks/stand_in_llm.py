@@ -43,6 +43,7 @@ def stand_in(answer: Callable[[str], object]) -> Iterator[StandIn]:
         yield seen
     finally:
         server.shutdown()
+        server.server_close()
 
 
 def _response(answer: Any) -> Response:
@@ -50,9 +51,13 @@ def _response(answer: Any) -> Response:
         return answer
     if isinstance(answer, int):
         error = json.dumps({"error": {"message": "The stand-in refuses."}})
-        return Response(error, answer, {"Retry-After": "0"}, mimetype="application/json")
+        return Response(error, answer, {"Retry-After-Ms": "1"}, mimetype="application/json")
     if not isinstance(answer, str):
         answer = json.dumps({"entities": [{"text": text, "label": label} for text, label in answer]})
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": answer}}
-    completion = {"id": "0", "object": "chat.completion", "created": 0, "model": "stand-in", "choices": [choice]}
-    return Response(json.dumps(completion), mimetype="application/json")
+    return completion({"content": answer})
+
+
+def completion(message: dict[str, Any], finish_reason: str = "stop") -> Response:
+    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant"} | message}
+    body = {"id": "0", "object": "chat.completion", "created": 0, "model": "stand-in", "choices": [choice]}
+    return Response(json.dumps(body), mimetype="application/json")

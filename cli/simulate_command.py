@@ -2,8 +2,9 @@
 
 import json
 import tempfile
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,10 +12,12 @@ from typer import Argument, Option
 
 from ..backend.settings import load_settings
 from ..formats.hints import Hints
+from ..model import constants
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
 from ..model.suggest.catalogue import Setting
+from ..model.suggest.source import SpentError, TextError
 from . import options, source_options
 from .console import print_table, progress_bars, say, tell
 from .file_commands import read_documents
@@ -23,6 +26,24 @@ if TYPE_CHECKING:
     from ..model.learning.simulation import Point
 
 _MOST_IN_A_STEP = 100
+
+
+@dataclass
+class _Calls:
+    """One order's calls to an LLM. Like a project, it goes on without the answers that it cannot get."""
+
+    left: int
+    unanswered: Counter[str] = field(default_factory=Counter)  # passages, by the cause
+
+    def spend(self) -> None:
+        if not self.left:
+            raise SpentError("its half of --budget is spent")
+        self.left -= 1
+
+    def failed(self, error: PyramidError) -> None:
+        if not isinstance(error, SpentError | TextError):
+            raise error
+        self.unanswered[str(error)] += 1
 
 
 def simulate(
@@ -45,6 +66,7 @@ def simulate(
     patterns: source_options.Patterns = None,
     examples: source_options.Examples = None,
     llm: source_options.Llm = None,
+    budget: source_options.Budget = constants.LLM_BUDGET,
     ignore_case: source_options.IgnoreCase = False,
     pairs: source_options.Map = None,
     format_: options.Format = None,
@@ -67,18 +89,21 @@ def simulate(
 
     hints = dict.fromkeys(sorted({span.label for document in pool for span in document.spans}), "")
     labels = source_options.Labels.of({label: label for label in hints}, pairs)
-    flags = source_options.SourceFlags(model, phrases, patterns, examples, llm, ignore_case, hints=reading)
+    flags = source_options.SourceFlags(model, phrases, patterns, examples, llm, ignore_case, budget, reading)
     described = list(flags.described(labels))
     if llm:
-        tell(f"The texts of both files will be sent to {described[-1][0].address}, with no budget.")
+        tell(f"The texts of both files will be sent to {described[-1][0].address}, in up to {budget:,} calls.")
 
     curves = {}
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder, progress_bars() as progress:
         for order in ("ranked", "random"):
             project = Project(recipe, Cache(cache or Path(folder)), settings.device, seed)
-            project.start_from(described, Setting(hints, settings.device))
+            calls = _Calls(budget // 2)
+            project.start_from(described, Setting(hints, settings.device, spend=calls.spend, failed=calls.failed))
             points = replay(project, pool, exam, ranked=order == "ranked", rounds=rounds, step=step, progress=progress)
             curves[order] = list(points)
+            for cause, count in calls.unanswered.items():
+                tell(f"warning: in {order} order, {count:,} of the passages went without the LLM: {cause}")
     if as_json:
         print(json.dumps({order: [asdict(point) for point in curve] for order, curve in curves.items()}))
     else:

@@ -3,11 +3,11 @@
 import logging
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from sqlalchemy.exc import DBAPIError
@@ -17,7 +17,8 @@ from ...model.cache import NO_TASK, digest
 from ...model.errors import PyramidError
 from ...model.progress import Progress, silent
 from ...model.suggest.catalogue import Kind, Opened, Setting, Spec, open_source
-from ...model.suggest.source import TextError
+from ...model.suggest.llm import passages
+from ...model.suggest.source import SpentError, TextError
 from ...model.text import Span
 from ..store import AnswerRow, Database, ProjectRow, SourceRow, TaskRow
 from ..store.sources import kept_answers
@@ -26,15 +27,12 @@ log = logging.getLogger(__name__)
 
 _CALLS_AT_ONCE = 4
 _TRIES = 3  # for one text, which a server may refuse for good and which would then hold up all others
+_GIVEN_UP_SECONDS = 3600  # and then the text gets its tries again, as the server may have been at fault after all
 _MOST_WAITING = 16  # calls of one source; beyond them a request asks nothing, so a bulk one cannot use up the budget
 
 
-class _SpentError(PyramidError):
-    """No call is allowed until the operator says so."""
-
-
 class _TooSlowError(Exception):
-    """Its argument is the index of the text."""
+    pass
 
 
 class Question(NamedTuple):
@@ -52,7 +50,8 @@ class SlowSource:
         self._opening, self._resting_until = threading.Lock(), 0.0
         self._waiting: dict[Question, Future[list[Span] | None]] = {}
         self._calling = threading.Semaphore(_CALLS_AT_ONCE)
-        self._failures: Counter[int] = Counter()  # by the hash of a question
+        self._failures: dict[int, tuple[int, float]] = {}  # by the hash of a question: how many, and when they lapse
+        self._is_well = False  # whether it answered the last question
         self._late: set[Question] = set()
 
     def kept(self, questions: Sequence[Question]) -> dict[Question, list[Span]]:
@@ -76,7 +75,10 @@ class SlowSource:
         found = self.kept(questions)
         missing = [each for each in dict.fromkeys(questions) if each not in found]
         if self.spec.kind is not Kind.LLM:
-            return found | self._ask_briefly(missing, progress)
+            for question in missing:
+                with suppress(_TooSlowError):
+                    found |= self.ask([question], _briefly(progress))
+            return found
         for question in missing if time.monotonic() < until else ():
             with self._opening:
                 if question not in self._waiting and len(self._waiting) < _MOST_WAITING:
@@ -91,21 +93,18 @@ class SlowSource:
     def ask(
         self, questions: Sequence[Question], progress: Progress = silent, keep: bool = True
     ) -> dict[Question, list[Span]]:
-        """Ask now, and perhaps `keep` the answers. After a failure there are none, and `status` has the cause."""
-        questions = [each for each in questions if self._may_ask(each)]
-        if not questions or time.monotonic() < self._resting_until:
-            return {}
-        try:
-            found = dict(zip(questions, self.opened().find([text for _, text in questions], progress), strict=True))
-        except PyramidError as error:
-            self._resting_until = time.monotonic() + constants.SOURCE_REST_SECONDS
-            self._is_spent |= isinstance(error, _SpentError)
-            self._failures[hash(questions[0])] += isinstance(error, TextError)
-            log.warning("Project %s: the source %s failed: %s", self._key, self.spec.name, error)
-            self._keep({}, str(error))
-            return {}
-        if keep:
-            self._keep(found, None)
+        """Ask now, and perhaps `keep` the answers. A question that fails has none, and `status` has the cause."""
+        found = {}
+        for question in questions:
+            if self._may_ask(question) and time.monotonic() >= self._resting_until:
+                try:
+                    found[question] = self._find(question, progress)
+                except PyramidError as error:
+                    self._note_failure(question, error)
+                else:
+                    self._is_well = True
+                    if keep:
+                        self._keep({question: found[question]}, None)
         return found
 
     def opened(self) -> Opened:
@@ -113,22 +112,38 @@ class SlowSource:
             self._opened = self._opened or open_source(self.spec, None, self._setting)
             return self._opened
 
-    def _ask_briefly(self, questions: Sequence[Question], progress: Progress) -> dict[Question, list[Span]]:
-        began: dict[int, float] = {}
+    def _find(self, question: Question, progress: Progress) -> list[Span]:
+        """An LLM's answer for each passage is kept, so that a failure loses none that was paid for."""
+        source, (task, text) = self.opened(), question
+        ranges = passages(text) if self.spec.kind is Kind.LLM else []
+        if len(ranges) <= 1:
+            return source.find([text], progress)[0]
+        parts = {start: Question(task, text[start:end]) for start, end in ranges}
+        found = self.kept([*parts.values()])
+        for part in parts.values():
+            if part not in found:
+                (found[part],) = source.find([part.text], progress)
+                self._keep({part: found[part]}, None)
+        placed = ((start, span) for start, part in parts.items() for span in found[part])
+        return [replace(span, start=start + span.start, end=start + span.end) for start, span in placed]
 
-        def check_clock(stage: str, done: int, total: int) -> None:
-            progress(stage, done, total)
-            if (now := time.monotonic()) > began.setdefault(done, now) + constants.SOURCE_WAIT_SECONDS:
-                raise _TooSlowError(done)
+    def _note_failure(self, question: Question, error: PyramidError) -> None:
+        """A source rests, unless it was well until now and the text may be the cause."""
+        if isinstance(error, TextError):
+            self._failures[hash(question)] = self._tries(question) + 1, time.monotonic() + _GIVEN_UP_SECONDS
+        if not (isinstance(error, TextError) and self._is_well):
+            self._resting_until = time.monotonic() + constants.SOURCE_REST_SECONDS
+        self._is_well = False
+        self._is_spent |= isinstance(error, SpentError)
+        log.warning("Project %s: the source %s failed: %s", self._key, self.spec.name, error)
+        self._keep({}, str(error))
 
-        try:
-            return self.ask(questions, check_clock)
-        except _TooSlowError as error:
-            (slow,) = error.args
-            return self.ask(questions[:slow], progress) | self._ask_briefly(questions[slow + 1 :], progress)
+    def _tries(self, question: Question) -> int:
+        count, until = self._failures.get(hash(question), (0, 0.0))
+        return count if time.monotonic() < until else 0
 
     def _may_ask(self, question: Question) -> bool:
-        return not self._is_spent and self._failures[hash(question)] < _TRIES
+        return not self._is_spent and self._tries(question) < _TRIES
 
     def _ask_in_a_thread(self, question: Question) -> None:
         spans = None
@@ -162,9 +177,9 @@ class SlowSource:
             session.get(ProjectRow, self._key, with_for_update=True)
             row = session.get(SourceRow, (self._key, self.spec.name))
             if row is None or row.added_at != self._added_at or row.retired:
-                raise _SpentError("it is no longer in use")
+                raise SpentError("it is no longer in use")
             if row.calls >= row.spec["budget"]:
-                raise _SpentError(f"its budget of {row.calls:,} calls is spent: run `start-from --llm` again for more")
+                raise SpentError(f"its budget of {row.calls:,} calls is spent: run `start-from --llm` again for more")
             row.calls += 1
 
     def _digest(self, question: Question) -> str:
@@ -175,6 +190,18 @@ class SlowSource:
         hints, instructions = self._setting.hints, self._setting.instructions
         told = (sorted(hints.items()), instructions) if question.task is None else sorted(hints)
         return digest(ascii((question.text, self.spec.kind is not Kind.CLASSIFIER and told)))
+
+
+def _briefly(progress: Progress) -> Progress:
+    """Ends the work on one text a few seconds after its first report, which comes once the model has loaded."""
+    began = cache(time.monotonic)
+
+    def check_clock(stage: str, done: int, total: int) -> None:
+        progress(stage, done, total)
+        if time.monotonic() > began() + constants.SOURCE_WAIT_SECONDS:
+            raise _TooSlowError
+
+    return check_clock
 
 
 Ask = Callable[[SlowSource, Sequence[Question]], dict[Question, list[Span]]]

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Document, Span
-from .source import Source
+from .source import Source, fail
 
 
 class Kind(StrEnum):
@@ -52,6 +52,7 @@ class Setting:
     instructions: str = ""
     examples: Callable[[], Sequence[Document]] = tuple
     spend: Callable[[], None] = lambda: None
+    failed: Callable[[PyramidError], None] = fail
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,14 @@ def _open(spec: Spec, content: Any, setting: Setting) -> Source:
 
     key = _key_for(spec.address)
     return LanguageModel(
-        spec.model, spec.address, key, setting.hints, setting.instructions, setting.examples, setting.spend
+        spec.model,
+        spec.address,
+        key,
+        setting.hints,
+        setting.instructions,
+        setting.examples,
+        setting.spend,
+        setting.failed,
     )
 
 

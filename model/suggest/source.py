@@ -15,6 +15,15 @@ class TextError(PyramidError):
     """A source's failure that the text itself may have caused, so that another text may fare better."""
 
 
+class SpentError(PyramidError):
+    """No call to a source is allowed until the operator says so."""
+
+
+def fail(error: PyramidError) -> None:
+    """What a failure leads to, unless a caller would rather go on."""
+    raise error
+
+
 class Source(Protocol):
     """Proposes spans. `weighing.py` weighs them against each other and against what annotators have done."""
 

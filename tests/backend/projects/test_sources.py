@@ -261,6 +261,32 @@ def test_llm_gives_up_on_a_text_only_if_that_may_be_the_cause(backend, llm, monk
     assert [suggested(ask(backend, number)) for number in (1, 2)] == [afterwards, ROME]
 
 
+def test_text_that_was_given_up_on_is_asked_about_again_later(backend, llm, monkeypatch):
+    monkeypatch.setattr(constants, "SOURCE_REST_SECONDS", 0)
+    working, llm.answer = llm.answer, lambda passage: 400
+    assert [suggested(ask(backend, 1)) for _ in range(4)] == [set()] * 4 and len(llm.requests) == 3
+    llm.answer = working
+    monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic: now() + 3601)
+    assert suggested(ask(backend, 1)) == ROME
+
+
+def test_prose_is_not_kept_as_an_answer_and_once_does_not_stop_the_llm(backend, llm):
+    answers = iter([[], "I cannot help with that.", [("Rome", "Place")]])
+    llm.answer = lambda passage: next(answers)
+    assert [suggested(ask(backend, number)) for number in (1, 1, 2)] == [set()] * 3
+    assert "did not answer with the JSON" in backend.status()["messages"][-1]
+    assert suggested(ask(backend, 2)) == ROME and records(backend)["llm"]["message"] is None
+
+
+def test_long_text_goes_on_from_the_passage_that_failed(backend, make_backend, llm):
+    text, working = " ".join(f"On day {number} we flew to Rome." for number in range(150)), llm.answer
+    llm.answer = lambda passage: 429 if "day 149" in passage else working(passage)
+    assert suggested(ask(backend, 1, text)) == set() and len(llm.requests) == 4
+    llm.answer = working
+    found = ask(make_backend(), 1, text)
+    assert suggested(found) == ROME and len(found["result"]) == 150 and len(llm.requests) == 5
+
+
 def test_text_tried_on_the_page_is_asked_about_again_with_a_new_hint(backend, llm):
     for hint in ("A town", "A town", "A land"):
         backend.post("/setup", messages.setup(config=CONFIG.replace('value="Place"', f'value="Place" hint="{hint}"')))

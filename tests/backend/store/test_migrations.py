@@ -1,5 +1,6 @@
 """What each released format stored must open whole. The folders in `format-*` are never made again."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -7,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from pyramid_ner.backend.store.tables import AnnotationRow, OfferRow
+from pyramid_ner.backend.store.tables import AnnotationRow, AnswerRow, OfferRow, SourceRow
 from pyramid_ner.model import PyramidError, Tagger
 from tests import corpus, messages
+from tests.needs import ROOT
 
 DOCUMENTS = corpus.documents()[:8]
 
@@ -66,3 +68,22 @@ def test_annotation_stored_by_a_process_of_the_first_release_after_the_migration
             "text": {"Place": "Place", "Organisation": "Organisation"}
         }
     assert backend.documents()[0].unknown == {"Facility", "Event"}
+
+
+def test_only_empty_answers_that_may_have_been_failures_are_dropped(tmp_path, make_backend):
+    shutil.copytree(ROOT / "tests/release/format-4/data", tmp_path / "data")
+    with closing(sqlite3.connect(tmp_path / "data/pyramid.sqlite3")) as connection, connection:
+        for kind in ("llm", "gliner", "classifier"):
+            fields = messages.key(), kind, json.dumps({"name": kind, "kind": kind})
+            columns = "project, name, spec, added_at, calls, retired"
+            connection.execute(f"INSERT INTO sources ({columns}) VALUES (?, ?, ?, 0, 0, 0)", fields)
+            for task, spans in enumerate(["[]", '[[0, 4, "Place", 1]]']):
+                connection.execute("INSERT INTO answers VALUES (?, ?, ?, 'q', ?)", (messages.key(), task, kind, spans))
+    with make_backend().database.read() as session:
+        kept = {(each.source, len(each.spans)) for each in session.query(AnswerRow)}
+    assert kept == {("llm", 1), ("gliner", 1), ("classifier", 1), ("classifier", 0)}
+
+
+def test_glossary_without_a_list_of_its_labels_gets_one(folder, make_backend):
+    with make_backend().database.read() as session:
+        assert [each.spec["labels"] for each in session.query(SourceRow)] == [{"Place": "Place"}]

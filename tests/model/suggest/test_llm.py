@@ -1,16 +1,19 @@
+import gzip
 import json
 import logging
 import time
 import traceback
+from itertools import repeat
 
 import pytest
 from werkzeug import Response
 
-from benchmarks.stand_in_llm import stand_in
+from benchmarks.stand_in_llm import completion, stand_in
 from demo.project import unmark
 from pyramid_ner.model.errors import PyramidError
-from pyramid_ner.model.suggest import llm
+from pyramid_ner.model.suggest import chat
 from pyramid_ner.model.suggest.llm import LanguageModel
+from pyramid_ner.model.suggest.source import TextError
 from pyramid_ner.model.text import Document
 
 KEY = "sk-secret"
@@ -50,15 +53,41 @@ def test_span_counts_only_if_its_words_are_in_the_text_and_its_label_is_known():
         f'{{"entities": [{OSLO}, {{"text": "Bank of Oslo", "label": "Organis',
         f'{{"entities": [null, {{"text": 3, "label": []}}, {OSLO}]}}',
         f'<think>{{"text": "Bank", "label": "Place"}}? No.</think>[{OSLO}]',
+        completion(
+            {"content": [{"type": "thinking"}, {"type": "text", "text": OSLO[:9]}, {"type": "text", "text": OSLO[9:]}]}
+        ),
+        Response(gzip.compress(completion({"content": OSLO}).data), headers={"Content-Encoding": "gzip"}),
     ],
 )
 def test_complete_entities_are_kept_from_an_untidy_answer(answer):
     assert found(answer) == [("Oslo", "Place")] * 2
 
 
-@pytest.mark.parametrize("answer", ["", "No.", '{"a":' * 1500])
-def test_unreadable_answer_gives_no_spans(answer):
+@pytest.mark.parametrize("answer", ['None: {"entities": [ ]}', "[]", "```json\n[]\n```\n"])
+def test_empty_list_is_an_answer(answer):
     assert found(answer) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ("", "JSON"),
+        ("Oslo is a place [1].", "JSON"),
+        ('{"a":' * 1500, "JSON"),
+        ('{"entities": [{"name": "Oslo", "type": "Place"}]}', "JSON"),
+        (f"<think>Perhaps {OSLO}", "JSON"),
+        (OSLO * 2000, "more than 50,000 characters"),
+        (completion({"content": None, "refusal": "No."}), "refused"),
+        (completion({"content": f'{{"entities": [{OSLO}, '}, "length"), "cut off"),
+        (completion({"content": "[]"}, "content_filter"), "cut off"),
+        (Response(repeat(b" " * 65536)), "more than 1,000,000 bytes"),
+        (Response(gzip.compress(b" " * 2_000_000), 400, {"Content-Encoding": "gzip"}), "more than 1,000,000 bytes"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_no_answer_is_not_taken_for_a_text_without_entities(answer, cause):
+    with pytest.raises(TextError, match=cause):
+        found(answer)
 
 
 @pytest.mark.parametrize("body", ["<html>", '{"choices": [null]}', '{"error": {"code": 429}}'])
@@ -108,9 +137,9 @@ def test_spent_budget_sends_nothing():
     ("status", "headers", "cause", "calls"),
     [
         (401, {}, "refused the key", 1),
-        (429, {"Retry-After": "0"}, "rate limit", 2),
+        (429, {"Retry-After-Ms": "1"}, "rate limit", 2),
         (429, {"Retry-After": "3600"}, "rate limit", 1),
-        (500, {"Retry-After": "0"}, "HTTP 500", 2),
+        (500, {"Retry-After-Ms": "1"}, "HTTP 500", 2),
         (307, {"Location": "/v1/chat/completions"}, "not followed", 1),
     ],
 )
@@ -125,13 +154,44 @@ def test_refusal_is_named_without_the_key_or_any_text(caplog, status, headers, c
     assert len(server.requests) == calls and KEY not in shown and "Oslo" not in shown
 
 
-def test_slow_or_stopped_server_is_named(monkeypatch):
-    monkeypatch.setattr(llm, "TIMEOUT_SECONDS", 0.1)
-    with stand_in(lambda _: time.sleep(0.4) or []) as server, pytest.raises(PyramidError, match=r"within 0\.1 s"):
-        connect(server).find([TEXT])
-    time.sleep(0.5)
+@pytest.mark.parametrize(
+    ("status", "body", "shown"),
+    [
+        (400, {"error": {"message": "The context\nis too \x1blong."}}, "(HTTP 400: The context is too long.)"),
+        (422, {"detail": [{"msg": f"Cannot read '{TEXT.strip()}'"}]}, "(HTTP 422: Cannot read '…)"),
+        (504, {"message": f"Timed out for {KEY}"}, "(HTTP 504: Timed out for …)"),
+        (200, {"error": "Loading"}, "(Loading)"),
+    ],
+)
+def test_servers_reason_is_given_up_to_where_it_quotes_the_text(status, body, shown):
+    with pytest.raises(PyramidError) as raised:
+        found(Response(json.dumps(body), status, {"Retry-After-Ms": "1"}))
+    assert str(raised.value).endswith(shown)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Response(time.sleep(0.05) or b" " for _ in repeat(0)), "did not answer within 1 s"),
+        (Response("Slow down", 429, {"Retry-After": "30"}), "HTTP 429: Slow down"),
+    ],
+    ids=["a byte at a time", "a long wait before the retry"],
+)
+def test_question_has_a_limit_on_its_whole_time(monkeypatch, answer, cause):
+    answers = iter([[], answer, [("Oslo", "Place")]])
+    with stand_in(lambda _: next(answers)) as server:
+        (source := connect(server)).check()
+        with monkeypatch.context() as patch, pytest.raises(PyramidError, match=cause):
+            patch.setattr(chat, "TIMEOUT_SECONDS", 1)
+            source.find([TEXT])
+        assert source.find(["Oslo"]) != [[]]
+
+
+def test_stopped_server_is_named():
+    with stand_in(lambda _: []) as server:
+        source = connect(server)
     with pytest.raises(PyramidError, match="cannot reach"):
-        connect(server).find([TEXT])
+        source.find([TEXT])
 
 
 def test_check_sends_no_task_text_and_wants_a_completion():
