@@ -20,6 +20,7 @@ from sqlalchemy.orm import Session
 
 from ...model.errors import PyramidError, first_line
 from ..settings import Settings
+from .privacy import make_private
 
 DATABASE_FILE = "pyramid.sqlite3"
 _SQLITE_WAIT_SECONDS = 30
@@ -115,9 +116,12 @@ def open_database(settings: Settings, *, create: bool = True) -> Database:
         raise PyramidError(f"there is no database in {settings.data_dir}: give the --data-dir that `serve` uses")
     url = settings.database_url
     try:
-        return Database(url.get_secret_value() if url else URL.create("sqlite", database=str(path)))
+        database = Database(url.get_secret_value() if url else URL.create("sqlite", database=str(path)))
     except PyramidError as error:
         raise PyramidError("; ".join([str(error), *_disk_trouble(settings)])) from None
+    if create:
+        make_private(settings.data_dir, DATABASE_FILE)
+    return database
 
 
 def storage_trouble(settings: Settings, database: Database) -> Iterator[str]:
