@@ -62,7 +62,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     if row is None or row.pruned:
         raise PyramidError(f"project {key} has no model for {version_name(number)}: see `pyramid-ner status`")
 
-    from ..model.runtime.folder import check_writable
+    from ..model.runtime.folder import holds_model
     from ..model.runtime.tagger import Tagger
 
     tagger = Tagger.load_moved(settings.version_dir(key, number), "cpu", settings.locate)
@@ -70,8 +70,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     tagger = tagger.renamed(schema.current_name)
     if schema.options.nesting:
         tagger.set_nesting_policy(schema.options.nesting)
-    if out.is_dir() and any(out.iterdir()):
-        check_writable(out)
+    if holds_model(out):
         tell(f"warning: the model in {out} is replaced")
     tagger.export(out, _card(tagger, row))
     return number

@@ -29,13 +29,14 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 
 def train(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Labelled files, or folders of them.")],
-    out: Annotated[Path, Option(help="The model folder to write. An earlier model there is replaced.")],
+    out: Annotated[Path, Option(help="The model folder to write.")],
     dev: Annotated[Path | None, Option(help="A labelled file on which to choose the best weights.")] = None,
     unlabelled: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Texts to learn from as well. Any labels in them are ignored.")
     ] = None,
     preset: options.Preset = None,
     from_: Annotated[Path | None, Option("--from", metavar="DIR", help="A model folder to continue.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace a model that is already in --out.")] = False,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the first weights and the order.")] = 0,
     device: options.Device = None,
     cache: options.Cache = None,
@@ -56,16 +57,19 @@ def train(
     texts = read_texts(unlabelled, Hints(None, text_field)) if unlabelled else []
 
     from ..model.encoders.language import language_advice
-    from ..model.runtime.folder import check_writable
+    from ..model.runtime.folder import check_writable, holds_model
     from ..model.training.continuing import train_further
     from ..model.training.self_training import new_texts, self_train
 
     if not (texts := new_texts(texts, (each.text for each in (*documents, *dev_documents)))) and unlabelled:
         tell("warning: the unlabelled files have no text that the labelled ones lack, so they are not used")
     check_writable(out)
-    if replaces := out.is_dir() and any(out.iterdir()):
-        tell(f"warning: the model in {out} will be replaced when the training ends")
+    in_place = from_ is not None and from_.resolve() == out.resolve()
+    if (replaces := holds_model(out)) and not (replace or in_place):
+        raise PyramidError(f"{out} already holds a model: choose another folder, or pass --replace")
     older, device = _to_continue(from_, documents, settings.device, kept) if from_ else None, settings.device
+    if older and from_ and not in_place and older.encoders.lie_in(from_):
+        tell(f"warning: the new model will use the encoders in {from_}, so keep that folder")
     with progress_bars() as progress:
         if older:
             trained = train_further(older, documents, dev=dev_documents, seed=seed, device=device, progress=progress)
@@ -134,8 +138,6 @@ def _to_continue(folder: Path, documents: list[Document], device: str, cache: Ca
         tell(f"New labels: {', '.join(sorted(new))}.")
     if absent := sorted(absent_labels(documents, tagger)):
         tell(f"The files have no span of {', '.join(absent)}, so the model also trains on those that it finds there.")
-    if any(Path(name).is_relative_to(folder.resolve()) for name in tagger.encoders.parts):
-        tell(f"warning: the new model will use the encoders in {folder}, so keep that folder")
     return tagger
 
 

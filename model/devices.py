@@ -1,6 +1,8 @@
 """Where the model runs, and how it uses that device."""
 
 import logging
+import math
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +11,13 @@ from functools import cache
 from typing import TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from .errors import PyramidError, first_line
 
-NO_MEMORY = "the GPU has no memory for even one sentence: free some, or use the CPU"
+log = logging.getLogger(__name__)
+
+_FULL = re.compile("out of memory|ALLOC_FAILED")  # as CUDA and cuBLAS say it, when the request was not torch's own
 _TOKENS_FOR_A_THREAD = 512
 _LARGER_BATCHES = {"cuda": 8}  # times a CPU's, which fit its caches; a GPU spends so small a batch on starting kernels
 
@@ -52,8 +56,62 @@ def gpu_is_broken(name: str) -> bool:
 def _cuda_works() -> bool:
     """A driver may be too old, or a GPU too new, for this build of PyTorch."""
     if fault := torch.cuda.is_available() and fault_of("cuda"):
-        logging.getLogger(__name__).warning("Using the CPU, as CUDA does not work here: %s", fault)
+        log.warning("Using the CPU, as CUDA does not work here: %s", fault)
     return fault is None
+
+
+def device_of(network: nn.Module) -> torch.device:
+    """To be asked for each batch, as a network leaves a GPU that is full."""
+    return next(network.parameters()).device
+
+
+def place(network: nn.Module, device: torch.device) -> None:
+    """Put a network on a device, or leave it on the CPU if it does not fit there."""
+    for _ in range(2):
+        with _unless_full():
+            network.to(device)
+            return
+        torch.cuda.empty_cache()
+    _leave_gpu(network)
+
+
+def in_parts(work: Callable[[list[Sequence[T]]], R], batch: Sequence[T], network: nn.Module | None) -> R:
+    """Give `work` a batch in parts that fit the device's memory. It must be able to begin again after a failure.
+
+    The parts are halved down to single items, which get one more try with torch's cache emptied. Then the network moves
+    to the CPU for good.
+    """
+    size = max(len(batch), 1)
+    while True:
+        with _unless_full():
+            return work([batch[first : first + size] for first in range(0, len(batch), size)])
+        if size == 1:
+            break
+        size = math.ceil(size / 2)
+    torch.cuda.empty_cache()
+    with _unless_full():
+        return work([[item] for item in batch])
+    if network is not None:
+        _leave_gpu(network)
+        with _unless_full():
+            return work([batch])
+    raise PyramidError("there is no memory for even one sentence: free some, or use another device")
+
+
+@contextmanager
+def _unless_full() -> Iterator[None]:
+    """Go on after the block if memory runs out. The error is dropped, as it holds on to the attempt's tensors."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not (isinstance(error, torch.OutOfMemoryError) or _FULL.search(str(error))):
+            raise
+
+
+def _leave_gpu(network: nn.Module) -> None:
+    log.warning("The GPU is full, so %s runs on the CPU until it is loaded again", type(network).__name__)
+    network.cpu()
+    torch.cuda.empty_cache()
 
 
 def send(tensor: Tensor, device: torch.device) -> Tensor:
@@ -85,24 +143,17 @@ class InferenceThread:
     def __init__(self) -> None:
         self._thread, self._turn = ThreadPoolExecutor(1, "inference"), threading.Lock()
 
-    def run(self, work: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
+    def run(
+        self, work: Callable[[Sequence[T]], list[R]], batch: Sequence[T], network: nn.Module | None = None
+    ) -> list[R]:
+        """`network` is the one that `work` runs, if `work` can follow it to the CPU."""
+
         def in_turn() -> list[R]:
             with self._turn:
-                return _halving(work, batch)
+                return in_parts(lambda parts: [each for part in parts for each in work(part)], batch, network)
 
         is_main = threading.current_thread() is threading.main_thread()
         return in_turn() if is_main else self._thread.submit(in_turn).result()
-
-
-def _halving(run: Callable[[Sequence[T]], list[R]], batch: Sequence[T]) -> list[R]:
-    """`run(batch)`, or if the device's memory runs out, the results of its two halves."""
-    try:
-        return run(batch)
-    except torch.OutOfMemoryError:
-        if len(batch) == 1:
-            raise PyramidError(NO_MEMORY) from None
-    # Outside the handler, whose traceback holds on to the failed attempt's tensors.
-    return _halving(run, batch[: len(batch) // 2]) + _halving(run, batch[len(batch) // 2 :])
 
 
 @contextmanager

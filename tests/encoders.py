@@ -1,5 +1,6 @@
 """Tiny untrained encoders, saved as real ones are."""
 
+import os
 import string
 
 import torch
@@ -9,6 +10,16 @@ from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 from tests.corpus import documents
 
 _SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
+
+
+class Harmful:
+    """Unpickling it makes a folder."""
+
+    def __init__(self, made):
+        self.made = str(made)
+
+    def __reduce__(self):
+        return os.mkdir, (self.made,)
 
 
 def make_encoder(folder, kind="wordpiece", seed=0):

@@ -42,6 +42,10 @@ class Encoders:
         self.word_width = self.parts[preset.word_vectors].width if preset.word_vectors else 0
         self.model_width = sum(part.width for part in self.parts.values()) - self.word_width
 
+    def lie_in(self, folder: Path) -> bool:
+        """Whether any was loaded from inside this folder."""
+        return any(Path(name).is_relative_to(folder.resolve()) for name in self.parts)
+
     def encode(
         self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent
     ) -> list[Tensor]:

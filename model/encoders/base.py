@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import regex
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..batches import batches
 from ..cache import Cache, digest
-from ..devices import InferenceThread, batch_budget
+from ..devices import InferenceThread, batch_budget, device_of
 from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Token
@@ -55,8 +55,7 @@ class Passage(NamedTuple):
 class Encoder(ABC):
     """Gives each token a vector, and is never trained. A subclass's `_run` is called by one thread at a time."""
 
-    precision = "float32"
-    _device = torch.device("cpu")
+    _model: nn.Module  # what `_run` runs
 
     def __init__(self, name: str, width: int, embeddings: Tensor, weights: Iterable[Tensor], settings: object) -> None:
         """`weights` and `settings` are all that decides the output, apart from the precision of the arithmetic."""
@@ -64,30 +63,40 @@ class Encoder(ABC):
         # Sorted, because a library's next release may name or order the same weights differently.
         self.hash = digest(ascii((sorted(map(_hash, weights)), settings)))
         self.fingerprint = _hash(embeddings[::97])[:16]  # all that the first release's model folders know it by
-        self._cache_key = f"{name}\n{self.hash} {self.precision}\n"
+
+    @property
+    def precision(self) -> str:
+        return "float32"
+
+    @property
+    def _device(self) -> torch.device:
+        return device_of(self._model)
 
     def encode(
         self, passages: Sequence[Passage], cache: Cache | None = None, progress: Progress = silent
     ) -> list[Tensor]:
         """For each passage a (tokens, width) tensor on the CPU, in half precision whether cached or not."""
         vectors: dict[Passage, Tensor] = {}
-        distinct = dict.fromkeys(passages)
+        distinct, key = dict.fromkeys(passages), self._cache_key()
         for passage in distinct:
-            cached = cache.get(passage.source, self._cache_key + passage.key) if cache else None
+            cached = cache.get(passage.source, key + passage.key) if cache else None
             if cached is not None and len(cached) == len(passage.tokens) * self.width * _STORED.itemsize:
                 vectors[passage] = torch.from_numpy(np.frombuffer(cached, _STORED).astype(np.half)).view(-1, self.width)
         missing = sorted((passage for passage in distinct if passage not in vectors), key=lambda p: -len(p.text))
         for batch in batches(missing, lambda passage: len(passage.text), batch_budget(_BATCH_CHARACTERS, self._device)):
             progress("encoding", len(vectors), len(distinct))
-            for passage, encoded in zip(batch, self._thread.run(self._run, batch), strict=True):
+            for passage, encoded in zip(batch, self._thread.run(self._run, batch, self._model), strict=True):
                 vectors[passage] = encoded.cpu().clamp(-_LARGEST, _LARGEST).half()
                 if not encoded.isfinite().all():
                     raise PyramidError(f"the encoder {self._name} gives numbers that are not finite: it may be damaged")
                 if cache:
                     content = vectors[passage].numpy().astype(_STORED).tobytes()
-                    cache.put(passage.source, self._cache_key + passage.key, content)
+                    cache.put(passage.source, self._cache_key() + passage.key, content)
         progress("encoding", len(vectors), len(distinct))
         return [vectors[passage] for passage in passages]
+
+    def _cache_key(self) -> str:
+        return f"{self._name}\n{self.hash} {self.precision}\n"
 
     def known_pieces(self, text: str) -> list[bool] | None:
         """For each word piece of a text, whether it is in the vocabulary. None if the encoder has no word pieces."""

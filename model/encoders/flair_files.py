@@ -11,6 +11,7 @@ import torch
 
 _SIZES = "hidden_size", "nlayers", "embedding_size", "nout"
 _SETTINGS = "is_forward_lm", *_SIZES, "document_delimiter", "recurrent_type"
+_ZIP = b"PK\x03\x04"
 _HARMLESS = {
     "collections.OrderedDict",
     "collections.defaultdict",
@@ -29,7 +30,6 @@ class _DataOnly(pickle.Unpickler):
 
 
 def read_language_model(path: Path) -> Any:
-    import flair
     from flair.data import Dictionary
     from flair.models import LanguageModel
 
@@ -41,15 +41,24 @@ def read_language_model(path: Path) -> Any:
             state["dictionary"].add_item(character)
         state["dictionary"].add_unk = "<unk>" in state["characters"]
     else:
-        module = SimpleNamespace(__name__="pickle", Unpickler=_DataOnly)
-        module.load = lambda file, **how: _DataOnly(file, **how).load()
-        state = torch.load(path, map_location="cpu", pickle_module=module, weights_only=False)
+        state = _unpickled(path)
         weights = state["state_dict"]
     settings = {name: state[name] for name in _SETTINGS if name in state}
     model = LanguageModel(state["dictionary"], has_decoder=False, **settings)
     model.load_state_dict({name: weight for name, weight in weights.items() if not name.startswith("decoder.")})
-    model.eval().to(flair.device)  # which returns None in flair
-    return model
+    return model.eval()
+
+
+def _unpickled(path: Path) -> Any:
+    """torch's own `weights_only` cannot read the pickle protocol that flair writes."""
+    module = SimpleNamespace(__name__="pickle", Unpickler=_DataOnly)
+    module.load = lambda file, **how: _DataOnly(file, **how).load()
+    with path.open("rb") as file:
+        # By this file `torch.load` knows TorchScript, which it would run without asking the unpickler.
+        if file.read(len(_ZIP)) == _ZIP and torch.PyTorchFileReader(str(path)).has_record("constants.pkl"):
+            raise pickle.UnpicklingError("it is a TorchScript program, which is no language model")
+        file.seek(0)
+        return torch.load(file, map_location="cpu", pickle_module=module, weights_only=False)
 
 
 def write_language_model(model: Any, folder: Path) -> None:
@@ -58,4 +67,4 @@ def write_language_model(model: Any, folder: Path) -> None:
     settings = {name: getattr(model, name) for name in _SETTINGS} | {"characters": model.dictionary.get_items()}
     (folder / "settings.json").write_text(json.dumps(settings))
     weights = {name: weight.cpu().clone() for name, weight in model.state_dict().items()}
-    safetensors.torch.save_file(weights, folder / "model.safetensors")
+    (folder / "model.safetensors").write_bytes(safetensors.torch.save(weights))  # `save_file` ignores the umask

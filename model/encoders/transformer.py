@@ -1,6 +1,7 @@
 """Hugging Face models: the mean of the last four layers and of a token's word pieces, as in both papers."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,9 +14,10 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
-from ..devices import batch_budget, mixed_precision
+from ..devices import batch_budget, mixed_precision, place
 from ..errors import PyramidError
 from .base import Encoder, Passage
+from .own_code import own_code_refused
 
 _MAX_PIECES = 512
 _BATCH_PIECES = 1024  # with padding
@@ -30,7 +32,7 @@ class Transformer(Encoder):
 
     def __init__(self, name: str, device: torch.device, check_case: bool = True, layers: int = 0) -> None:
         self._tokenizer, self._whole, self.recased = _load(name, check_case, layers)
-        self._device, config = device, self._whole.config
+        config = self._whole.config
         self._model = self._whole.get_encoder() if config.is_encoder_decoder else self._whole
         positions = getattr(config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two
         limit = positions if positions > 0 else _MAX_PIECES  # T5 and XLNet have none
@@ -38,9 +40,12 @@ class Transformer(Encoder):
         weights = (each for key, each in self._model.named_parameters() if not _UNUSED.search(key))
         tokenizer = sorted(self._tokenizer.get_vocab().items()), self._tokenizer(_PROBE)["input_ids"]
         settings = tokenizer, self._max_pieces, _LAST_LAYERS
-        self.precision = "float16" if device.type == "cuda" else "float32"
         super().__init__(name, config.hidden_size, self._whole.get_input_embeddings().weight, weights, settings)
-        self._model.eval().requires_grad_(False).to(device)
+        place(self._model.eval().requires_grad_(False), device)
+
+    @property
+    def precision(self) -> str:
+        return "float16" if self._device.type == "cuda" else "float32"
 
     def known_pieces(self, text: str) -> list[bool]:
         def split(texts: Sequence[str]) -> list[list[int]]:
@@ -52,6 +57,8 @@ class Transformer(Encoder):
     def save(self, path: Path) -> None:
         self._tokenizer.save_pretrained(path)
         self._whole.save_pretrained(path)
+        for weights in path.glob("*.safetensors"):  # that library makes them private, whatever the umask
+            shutil.copymode(path / "config.json", weights)
 
     @torch.no_grad()
     def _run(self, passages: Sequence[Passage]) -> list[Tensor]:
@@ -105,8 +112,10 @@ def _load(name: str, check_case: bool, layers: int) -> tuple[Any, Any, bool]:
         return _from_pretrained(name, check_case, layers)
 
 
+@own_code_refused()
 def _from_pretrained(source: str, check_case: bool, layers: int) -> tuple[Any, Any, bool]:
     config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+    config._attn_implementation = None  # a config may name a kernel on the hub here, which would be fetched and run
     if hasattr(config, "reference_compile"):  # ModernBERT would compile itself, which needs a C compiler
         config.reference_compile = False
     if layers and layers < config.num_hidden_layers:

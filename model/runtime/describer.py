@@ -12,7 +12,7 @@ from torch import Tensor
 
 from .. import constants
 from ..batches import batches
-from ..devices import InferenceThread, batch_budget, send
+from ..devices import InferenceThread, batch_budget, device_of, place, send
 from ..network.details import DetailNetwork, Places
 from ..network.words import WordReader
 from ..presets import Preset
@@ -47,11 +47,11 @@ def as_found(text: str, spans: Iterable[Span], details: Iterable[Detail]) -> Doc
 
 
 class Describer:
-    def __init__(self, classes: DetailClasses, preset: Preset, words: WordReader) -> None:
+    def __init__(self, classes: DetailClasses, preset: Preset, words: WordReader, device: torch.device) -> None:
         """It begins with a copy of the pyramid's reader of `words`."""
         sizes = len(classes.labels), len(classes.relations), len(classes.attributes)
-        self._device = words.mean.device
-        self.network = DetailNetwork(preset, copy.deepcopy(words), *sizes).to(self._device).eval()
+        self.network = DetailNetwork(preset, copy.deepcopy(words), *sizes).eval()
+        place(self.network, device)
         self._adopt(classes)
 
     def _adopt(self, classes: DetailClasses) -> None:
@@ -91,9 +91,9 @@ class Describer:
         """The likely details of each text's spans. Each is scored by its own chance times its spans' rescaled ones."""
         found: list[list[Detail]] = [[] for _ in texts]
         parts = ((index, each) for index, text in enumerate(texts) for each in self.stretches(text, spans[index]))
-        for batch in batches(parts, lambda part: len(part[1]), batch_budget(_BATCH_TOKENS, self._device)):
+        for batch in batches(parts, lambda part: len(part[1]), batch_budget(_BATCH_TOKENS, device_of(self.network))):
             between()
-            tables = _THREAD.run(self._probabilities, [stretch for _, stretch in batch])
+            tables = _THREAD.run(self._probabilities, [stretch for _, stretch in batch], self.network)
             for (index, stretch), (of_pairs, of_spans) in zip(batch, tables, strict=True):
                 details: list[Detail] = [*self._relations(stretch, of_pairs), *self._attributes(stretch, of_spans)]
                 for each in details:
@@ -108,7 +108,7 @@ class Describer:
             places += [(first + tokens, stop + tokens, self._rows[span.label]) for span, first, stop in each.spans]
             tokens += len(each)
         tensors = torch.cat([each.vectors for each in batch]), torch.tensor(places), torch.tensor(pairs).view(-1, 2)
-        vectors, placed, paired = (send(each, self._device) for each in tensors)
+        vectors, placed, paired = (send(each, device_of(self.network)) for each in tensors)
         words = [word for each in batch for word in each.words]
         return self.network(vectors, words, [*map(len, batch)], Places(*placed.unbind(1)), paired)
 

@@ -5,8 +5,10 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 from pydantic import BaseModel, Field, ValidationError
@@ -23,6 +25,7 @@ from .describer import DetailClasses
 FORMAT = 2
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
+_CARD = "README.md"
 
 
 class Description(BaseModel):
@@ -42,11 +45,20 @@ class Description(BaseModel):
     calibration: Calibration | None = None
 
 
+def encoder_place(index: int) -> str:
+    """In an exported folder."""
+    return f"encoders/{index}"
+
+
+def holds_model(folder: Path) -> bool:
+    """Also a damaged one, which has lost one of its two files."""
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    return bool(names) and (names >= {_DESCRIPTION, _WEIGHTS} or names < {_DESCRIPTION, _WEIGHTS})
+
+
 def check_writable(folder: Path) -> None:
-    """Refuse a place where saving would fail, or would destroy anything but an earlier model."""
-    if folder.exists() and not (
-        folder.is_dir() and {path.name for path in folder.iterdir()} <= {_DESCRIPTION, _WEIGHTS}
-    ):
+    """Refuse a place where saving would fail, or which is neither empty nor a model's."""
+    if folder.exists() and not holds_model(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise PyramidError(f"{folder} holds something other than a model: choose a new or empty folder")
     if folder.resolve() == Path.cwd():
         raise PyramidError("the current folder cannot be replaced by a model: choose a folder inside it")
@@ -56,9 +68,16 @@ def check_writable(folder: Path) -> None:
 
 
 def write_folder(
-    folder: Path, description: Description, weights: dict[str, Tensor], add: Callable[[Path], None] = lambda _: None
+    folder: Path,
+    description: Description,
+    weights: dict[str, Tensor],
+    card: str = "",
+    add: Callable[[Path], None] = lambda _: None,
 ) -> None:
-    """Write aside and rename, so that the folder is never seen half written. `add` may put more files in it."""
+    """Write aside and rename, so that the folder is never seen half written. `add` may put more files in it.
+
+    An earlier model there is replaced, and whatever else was in its folder stays.
+    """
     check_writable(folder)
     folder = folder.resolve()
     aside = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
@@ -66,20 +85,49 @@ def write_folder(
     new.mkdir(parents=True)
     try:
         content = safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
-        fields = description.model_dump(exclude_none=True) | {
-            "format": FORMAT,
-            "weights_sha256": hashlib.sha256(content).hexdigest(),
-        }
+        fields = description.model_dump(exclude_none=True) | {"format": FORMAT, "weights_sha256": _checksum(content)}
+        if card:
+            fields["card_sha256"] = _checksum(card.encode())
+            _write(new / _CARD, card.encode())
         _write(new / _WEIGHTS, content)
         _write(new / _DESCRIPTION, json.dumps(fields, indent=2).encode())
         add(new)
         if folder.exists():
+            shutil.copymode(folder, new)
             folder.rename(old)
         new.rename(folder)
-    finally:
-        if old.exists() and not folder.exists():
+    except BaseException:
+        if old.exists():
             old.rename(folder)
         shutil.rmtree(aside)
+        raise
+    if old.exists():
+        _move_the_rest(old, folder, {old / name for name in _own_names(old)})
+    shutil.rmtree(aside)
+
+
+def _own_names(folder: Path) -> Iterator[str]:
+    """What was written there with the model. A card that has been edited since is the user's."""
+    yield from (_DESCRIPTION, _WEIGHTS)
+    try:
+        fields: dict[str, Any] = json.loads((folder / _DESCRIPTION).read_bytes())
+        if fields.get("bundled"):
+            yield from map(encoder_place, range(len(fields["encoder_fingerprints"])))
+        if fields["card_sha256"] == _checksum((folder / _CARD).read_bytes()):
+            yield _CARD
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):  # it has no card, or is damaged
+        return
+
+
+def _move_the_rest(old: Path, new: Path, own: set[Path]) -> None:
+    """A name that is taken gets a number, as in `README.1.md`."""
+    for path in set(old.iterdir()) - own:
+        if any(each.parent == path for each in own) and path.is_dir() and not path.is_symlink():
+            _move_the_rest(path, new / path.name, own)
+            continue
+        names = chain([path.name], (f"{path.stem}.{number}{path.suffix}" for number in count(1)))
+        new.mkdir(exist_ok=True)
+        path.rename(next(new / name for name in names if not os.path.lexists(new / name)))
 
 
 def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
@@ -90,7 +138,7 @@ def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
         if isinstance(fields, dict) and fields.get("format", FORMAT) not in range(1, FORMAT + 1):
             raise PyramidError(f"{folder} has model format {fields['format']}, which is unknown: upgrade pyramid-ner")
         description, content = Description.model_validate(fields), (folder / _WEIGHTS).read_bytes()
-        if hashlib.sha256(content).hexdigest() != description.weights_sha256:
+        if _checksum(content) != description.weights_sha256:
             raise ValueError(f"{_WEIGHTS} does not match its checksum")
         if description.bundled:
             preset = description.preset.with_encoders(lambda name: str((folder / name).resolve()))
@@ -100,6 +148,10 @@ def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
         raise DamagedError(f"{folder / _DESCRIPTION} is damaged: {explain(error)}") from None
     except (ValueError, OSError, SafetensorError) as error:
         raise DamagedError(f"the model in {folder} is damaged: {first_line(error)}") from None
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _write(path: Path, content: bytes) -> None:

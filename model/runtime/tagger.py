@@ -12,7 +12,7 @@ from torch import Tensor
 from .. import constants
 from ..batches import batches
 from ..cache import Cache
-from ..devices import InferenceThread, batch_budget, choose_device, mixed_precision, send
+from ..devices import InferenceThread, batch_budget, choose_device, device_of, mixed_precision, place, send
 from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
@@ -21,13 +21,14 @@ from ..text import NO_CUTS, Calibration, Detail, Document, Nesting, Span, withou
 from ..text.nesting import Policy
 from .cells import SpanProbabilities, to_spans
 from .describer import Describer, as_found
-from .folder import Description, read_folder, write_folder
+from .folder import Description, encoder_place, read_folder, write_folder
 from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
 _CHARACTERS_IN_MEMORY = 100_000
 _FEW_CLASSES = 100  # with more, those two shrink in proportion, as each span has a number for each class
 _DETAILS = "details."  # begins the names of the describer's weights
+_CARD = "A pyramid-ner model folder. `encoders/` holds copies of its encoders, whose own licences apply.\n"
 _THREAD = InferenceThread()
 
 
@@ -42,12 +43,13 @@ class Tagger:
         self.nesting = Nesting.from_rows(description.nesting)
         self.encoders = encoders
         self.cache = cache
-        self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(self.classes))
-        self.network.to(encoders.device).eval()
+        self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(self.classes)).eval()
         # Only the remedy layer can be inside an entity: (depth, classes).
         inside = [[each.inside and layer < preset.depth - 1 for each in self.classes] for layer in range(preset.depth)]
-        self._impossible = torch.tensor(inside, device=encoders.device)
-        self.describer = Describer(description.details, preset, self.network.words) if description.details else None
+        self._impossible = torch.tensor(inside)
+        details = description.details
+        self.describer = Describer(details, preset, self.network.words, encoders.device) if details else None
+        place(self.network, encoders.device)
 
     @classmethod
     def load(cls, path: str | Path, device: str | None = None) -> "Tagger":
@@ -83,21 +85,23 @@ class Tagger:
         return self.description.calibration
 
     def save(self, path: str | Path) -> None:
-        """Write a model folder, in place of any earlier model there."""
-        write_folder(Path(path), self.description, self._weights())
+        """Write a model folder, in place of any earlier model there. Encoders that came from it stay in it."""
+        if self.encoders.lie_in(Path(path)):
+            self.export(Path(path))
+        else:
+            write_folder(Path(path), self.description, self._weights())
 
-    def export(self, path: Path, card: str) -> None:
+    def export(self, path: Path, card: str = _CARD) -> None:
         """Save with the encoders and a model card, as a folder that needs nothing else."""
-        places = {name: f"encoders/{index}" for index, name in enumerate(self.encoders.parts)}
+        places = {name: encoder_place(index) for index, name in enumerate(self.encoders.parts)}
 
         def add(folder: Path) -> None:
-            (folder / "README.md").write_text(card, encoding="utf-8")
             (folder / "encoders").mkdir()
             for name, part in self.encoders.parts.items():
                 part.save(folder / places[name])
 
         changes = {"preset": self.preset.with_encoders(places.__getitem__), "bundled": True}
-        write_folder(path, self.description.model_copy(update=changes), self._weights(), add)
+        write_folder(path, self.description.model_copy(update=changes), self._weights(), card, add)
 
     def _weights(self) -> dict[str, Tensor]:
         of_details = self.describer.network.state_dict(prefix=_DETAILS) if self.describer else {}
@@ -175,10 +179,10 @@ class Tagger:
     ) -> list[SpanProbabilities]:
         """Join the windows' cells into one table for each text, so that a span may run through any number of them."""
         cells: list[Tensor] = []
-        budget = batch_budget(self._affordable(_BATCH_TOKENS), self.encoders.device)
+        budget = batch_budget(self._affordable(_BATCH_TOKENS), device_of(self.network))
         for batch in batches((window for text in texts for window in text.windows), len, budget):
             between()
-            cells += _THREAD.run(self._probabilities, batch)
+            cells += _THREAD.run(self._probabilities, batch, self.network)
         rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
         tables = (torch.cat([empty, *islice(rows, len(text.windows))]) for text in texts)
         return [SpanProbabilities(text.text, text.tokens, table) for text, table in zip(texts, tables, strict=True)]
@@ -225,11 +229,11 @@ class Tagger:
 
     def logits(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor | None]:
         """The network's output for the tokens of the windows' segments, without their margins."""
-        lengths, device = [len(window) for window in windows], self.encoders.device
+        lengths, device = [len(window) for window in windows], device_of(self.network)
         vectors = send(torch.cat([window.vectors for window in windows]), device)
         with mixed_precision(device):
             spans, edges = self.network(vectors, [word for window in windows for word in window.words], lengths)
         rows = torch.arange(len(vectors)).split(lengths)
         own = send(torch.cat([part[window.own] for part, window in zip(rows, windows, strict=True)]), device)
-        spans = spans.index_select(0, own).float().masked_fill(self._impossible, -torch.inf)
+        spans = spans.index_select(0, own).float().masked_fill(send(self._impossible, device), -torch.inf)
         return spans, None if edges is None else edges.index_select(0, own).float()

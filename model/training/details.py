@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from .. import constants
 from ..batches import batches
-from ..devices import send
+from ..devices import device_of, send
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..runtime.describer import Describer, DetailClasses
@@ -22,6 +22,7 @@ from ..runtime.windows import EncodedText
 from ..text import Attribute, Detail, Document, Relation, trimmed_details, trimmed_spans
 from .detail_examples import Example, make_example, targets_of, teaches, thinned
 from .examples import IGNORED
+from .gradients import take_step
 from .recipe import REFERENCE_TOKENS, make_optimiser
 
 T = TypeVar("T")
@@ -29,7 +30,6 @@ T = TypeVar("T")
 _RECIPE = {"optimiser": "adamw", "learning_rate": 0.005, "weight_decay": 0.2, "schedule": "linear"}
 _STEPS = 150  # on up to `REFERENCE_TOKENS`; beyond, they grow with the square root, as the pyramid's do
 _SHARE_OF_STEPS = 0.75  # the most, of the pyramid's, so that details do not double the time of a training
-_GRADIENT_NORM = 5.0
 
 _TOO_FAR = (
     f"relation: its spans are over {constants.RELATION_SPANS} spans apart, "
@@ -59,7 +59,7 @@ def add_describer(
         return Counter()
     torch.manual_seed(seed)
     classes = _collect_classes(documents, golds, older.classes if older else DetailClasses())
-    describer = Describer(classes, tagger.preset, tagger.network.words)
+    describer = Describer(classes, tagger.preset, tagger.network.words, device_of(tagger.network))
     by_text, missed = list[list[Example]](), 0
     for (document, text), gold in zip(texts, golds, strict=True):
         parts = list(describer.stretches(text, trimmed_spans(document)))
@@ -141,13 +141,15 @@ def _run(
 ) -> None:
     network = describer.network.train()
     optimiser, schedule = make_optimiser(network, preset.model_copy(update=_RECIPE), steps, pace)
+
+    def set_gradients(parts: list[Sequence[Example]]) -> None:
+        for part in parts:
+            if (loss := _loss(describer, *thinned(list(part), rng))).requires_grad:  # unless no pair was drawn
+                (loss / sum(map(len, parts))).backward()
+
     passes = (_in_batches(rng.sample(examples, len(examples)), preset) for _ in range(steps))
     for step, batch in enumerate(islice(chain.from_iterable(passes), steps), 1):
-        network.zero_grad()
-        if (loss := _loss(describer, *thinned(batch, rng))).requires_grad:  # unless no pair was drawn
-            loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
-        optimiser.step()
+        take_step(network, optimiser, batch, set_gradients)
         schedule.step()
         progress("training relations and attributes", step, steps)
     network.eval()
@@ -161,4 +163,4 @@ def _loss(describer: Describer, batch: list[Example], pair_weights: Tensor) -> T
     ):
         wanted, counted = (send(each, logits.device) for each in (targets.float(), (targets != IGNORED) * weights))
         losses.append(functional.binary_cross_entropy_with_logits(logits, wanted, counted, reduction="sum"))
-    return torch.stack(losses).sum() / len(batch)
+    return torch.stack(losses).sum()

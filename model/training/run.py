@@ -1,19 +1,15 @@
 """The steps of one training, and the best weights so far."""
 
-import copy
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-import torch
-
 from ..progress import Progress
 from ..runtime.tagger import Tagger
-from .gradients import Gradients
+from .gradients import Gradients, take_step
 from .recipe import Plan, make_optimiser
 
 _DEV_CHECKS = 10
-_GRADIENT_NORM = 5.0
 
 
 class Run:
@@ -32,9 +28,7 @@ class Run:
                 if self._out_of_patience():
                     break
                 network.train()
-                gradients.set(batch)
-                torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
-                self._optimiser.step()
+                take_step(network, self._optimiser, batch, gradients.set)
                 self._schedule.step()
                 progress("training", step, plan.steps)
                 if (plan.steps - step) % check_every == 0:
@@ -47,7 +41,8 @@ class Run:
         if score:
             self.scores.append(score())
             if not self._checks_since_best():
-                self._best_weights = copy.deepcopy(self._tagger.network.state_dict())
+                weights = self._tagger.network.state_dict()
+                self._best_weights = {name: weight.to("cpu", copy=True) for name, weight in weights.items()}
 
     def _checks_since_best(self) -> int:
         """Zero until the first right span, so that patience does not run out before it."""

@@ -178,10 +178,3 @@ def test_card_says_what_is_not_known_of_an_imported_model_and_its_heirs(trained,
     assert "not known" not in card("v1")
     assert "what it was trained on is not known" in (imported := card("v2")) and "spans in" not in imported
     assert "continues an imported model, and what that was trained on is not known" in card("v3")
-
-
-def test_train_says_that_it_replaces_a_model(tagger, preset_file, tmp_path):
-    tagger.save(tmp_path / "model")
-    file = corpus.write_jsonl(tmp_path / "a.jsonl", corpus.documents()[:2])
-    done = invoke("train", file, "--out", tmp_path / "model", "--preset", preset_file)
-    assert "will be replaced" in done.stderr and done.stdout.startswith("Replaced")

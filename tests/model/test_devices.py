@@ -1,13 +1,18 @@
+from itertools import count
+
 import pytest
 import torch
 
 from pyramid_ner.model import PyramidError, Tagger, devices
+from pyramid_ner.model.encoders import Passage, Transformer
 from pyramid_ner.model.network import Pyramid
+from pyramid_ner.model.network.details import DetailNetwork
 from pyramid_ner.model.runtime.windows import encode_texts
-from pyramid_ner.model.training import train
+from pyramid_ner.model.text import tokenize
+from pyramid_ner.model.training import gradients, train
 from pyramid_ner.model.training.examples import Example, Mark
 from pyramid_ner.model.training.loss import loss
-from tests import corpus
+from tests import clinic, corpus
 
 DOCUMENTS = corpus.documents()
 TEXTS = [document.text for document in DOCUMENTS]
@@ -23,26 +28,89 @@ def scores(predictions):
     return [span.score for spans in predictions for span in spans]
 
 
-def limit_windows(monkeypatch, most):
-    forward = Pyramid.forward
+def limit_windows(monkeypatch, most, network=Pyramid):
+    forward = network.forward
 
-    def limited(self, vectors, words, lengths):
+    def limited(self, vectors, words, lengths, *rest):
         if len(lengths) > most:
             raise torch.OutOfMemoryError
-        return forward(self, vectors, words, lengths)
+        return forward(self, vectors, words, lengths, *rest)
 
-    monkeypatch.setattr(Pyramid, "forward", limited)
+    monkeypatch.setattr(network, "forward", limited)
 
 
-def test_batch_that_does_not_fit_is_halved_with_the_same_result(preset, monkeypatch):
-    preset = preset.model_copy(
-        update={"dropout": 0, "token_dropout": 0, "steps": 7, "min_epochs": 1, "threshold": 0.01}
-    )
-    whole = train(DOCUMENTS, preset, device="cpu").tagger.predict(TEXTS)
+def fill_gpu(monkeypatch, kind, after=0):
+    """After so many passes, a network of this kind runs only once it has been moved to the CPU."""
+    forward, passes, moved = kind.forward, count(), []
+
+    def full(self, *given, **named):
+        if next(passes) >= after and self not in moved:
+            raise torch.OutOfMemoryError
+        return forward(self, *given, **named)
+
+    monkeypatch.setattr(kind, "forward", full)
+    monkeypatch.setattr(kind, "cpu", lambda self: moved.append(self))
+    return moved
+
+
+@pytest.fixture
+def exact(preset):
+    """A short training without chance."""
+    return preset.model_copy(update={"dropout": 0, "token_dropout": 0, "steps": 7, "min_epochs": 1, "threshold": 0.01})
+
+
+def details_of(tagger):
+    documents = clinic.documents()[:6]
+    found = tagger.details([each.text for each in documents], [each.spans for each in documents])
+    return [detail.score for details in found for detail in details]
+
+
+def test_batch_that_does_not_fit_is_halved_with_the_same_result(exact, monkeypatch):
+    whole = train(DOCUMENTS, exact, device="cpu").tagger.predict(TEXTS)
     limit_windows(monkeypatch, 3)
-    halved = train(DOCUMENTS, preset, device="cpu").tagger.predict(TEXTS)
+    halved = train(DOCUMENTS, exact, device="cpu").tagger.predict(TEXTS)
     assert any(whole) and halved == whole
     assert scores(halved) == pytest.approx(scores(whole), abs=1e-3)
+
+
+def test_batch_of_relations_is_halved_too(exact, monkeypatch, caplog):
+    whole = details_of(train(clinic.documents(), exact, device="cpu").tagger)
+    limit_windows(monkeypatch, 2, DetailNetwork)
+    halved = details_of(train(clinic.documents(), exact, device="cpu").tagger)
+    assert whole and halved == pytest.approx(whole, abs=1e-3) and "CPU" not in caplog.text
+
+
+@pytest.mark.parametrize("kind", [Pyramid, DetailNetwork])
+def test_training_and_predicting_go_on_on_the_cpu_when_halving_does_not_help(exact, kind, monkeypatch, caplog):
+    earlier = train(clinic.documents(), exact, device="cpu").tagger
+    wanted = scores(earlier.predict(TEXTS)) + details_of(earlier)
+    moved = fill_gpu(monkeypatch, kind, after=2)
+    monkeypatch.setattr(gradients, "device_of", lambda network: torch.device("meta" if moved else "cpu"))
+    for tagger in (train(clinic.documents(), exact, device="cpu").tagger, earlier):
+        assert scores(tagger.predict(TEXTS)) + details_of(tagger) == pytest.approx(wanted, abs=1e-3)
+    assert len(moved) == caplog.text.count("runs on the CPU") == 2
+
+
+def test_encoder_goes_on_on_the_cpu(preset, monkeypatch, caplog):
+    encoder, passages = Transformer(preset.encoders[0], torch.device("cpu")), [Passage.of("Rome", tokenize("Rome"), "")]
+    (wanted,) = encoder.encode(passages)
+    fill_gpu(monkeypatch, type(encoder._model))
+    assert encoder.encode(passages)[0].equal(wanted) and "BertModel runs on the CPU" in caplog.text
+
+
+def test_model_that_does_not_fit_the_gpu_is_loaded_on_the_cpu(tagger, model_folder, monkeypatch, caplog):
+    def full(*_):
+        raise RuntimeError("CUDA error: out of memory")
+
+    monkeypatch.setattr(Pyramid, "to", full)
+    assert Tagger.load(model_folder, "cpu").predict(TEXTS) == GOLD and "Pyramid runs on the CPU" in caplog.text
+
+
+def test_gpu_is_kept_if_emptying_the_cache_is_enough(tagger, monkeypatch, caplog):
+    forward = Pyramid.forward
+    limit_windows(monkeypatch, 0)
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: setattr(Pyramid, "forward", forward))
+    assert tagger.predict(TEXTS) == GOLD and "CPU" not in caplog.text
 
 
 def test_only_a_gpu_gets_larger_batches():

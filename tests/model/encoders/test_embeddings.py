@@ -1,6 +1,5 @@
 """Word vectors and Flair models, through the real loading code, alone and side by side."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.text.tokens import tokenize
 from pyramid_ner.model.training import train
 from tests import corpus
-from tests.encoders import make_encoder, make_flair_model
+from tests.encoders import Harmful, make_encoder, make_flair_model
 
 CPU = torch.device("cpu")
 VECTORS = {"bank": [1.0, -2.5], "Köln": [0.25, 3.0], "köln": [7.0, 7.0]}
@@ -85,6 +84,7 @@ def test_all_kinds_of_embedding_train_side_by_side(tmp_path, preset_file):
     assert predictions == [list(document.spans) for document in documents]
 
     Tagger.load(tmp_path / "model").export(tmp_path / "export", "A card")
+    assert len({path.stat().st_mode for path in (tmp_path / "export").rglob("*") if path.is_file()}) == 1
     exported = Tagger.load(tmp_path / "export")
     assert all(Path(name).is_relative_to(tmp_path / "export") for name in exported.encoders.parts)
     assert exported.encoders.encode([passage("Bank of")])[0].equal(vectors)
@@ -92,12 +92,26 @@ def test_all_kinds_of_embedding_train_side_by_side(tmp_path, preset_file):
 
 
 def test_flair_file_cannot_run_code(tmp_path):
-    class Harmful:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "made"),)
-
+    state = {"state_dict": Harmful(tmp_path / "made")}
     for name, zipped in (("new.pt", True), ("old.pt", False)):
-        torch.save({"state_dict": Harmful()}, tmp_path / name, pickle_protocol=4, _use_new_zipfile_serialization=zipped)
+        torch.save(state, tmp_path / name, pickle_protocol=4, _use_new_zipfile_serialization=zipped)
         with pytest.raises(PyramidError, match="mkdir, which is no part of a language model"):
             shared_encoder(FlairModel, str(tmp_path / name), CPU)
     assert not (tmp_path / "made").exists()
+
+
+def test_flair_model_given_by_name_cannot_run_code_either(tmp_path, monkeypatch):
+    monkeypatch.setattr("flair.embeddings.token.cached_path", lambda *_, **__: tmp_path / "download.pt")
+    make_flair_model(tmp_path / "download.pt", forward=True)
+    assert FlairModel("news-forward", CPU).width == 12
+    torch.save({"state_dict": Harmful(tmp_path / "made")}, tmp_path / "download.pt")
+    with pytest.raises(PyramidError, match="mkdir, which is no part of a language model"):
+        shared_encoder(FlairModel, "news-forward", CPU)
+    assert not (tmp_path / "made").exists()
+
+
+def test_torchscript_is_not_taken_for_a_flair_file(tmp_path, monkeypatch):
+    torch.jit.trace(torch.nn.Identity(), torch.ones(1)).save(tmp_path / "program.pt")
+    monkeypatch.setattr(torch.jit, "load", lambda *_, **__: pytest.fail("it was run"))
+    with pytest.raises(PyramidError, match="TorchScript"):
+        shared_encoder(FlairModel, str(tmp_path / "program.pt"), CPU)

@@ -89,8 +89,9 @@ def test_summed_loss_has_a_gradient_as_many_times_larger_as_there_are_windows(
     texts = encode_texts([each.text for each in documents], tagger.encoders, preset, None)
     for batch_loss in ("mean", "sum"):
         tagger.preset = preset.model_copy(update={"batch_loss": batch_loss})
+        tagger.network.zero_grad()
         with gradients.Gradients(tagger) as pool:
-            pool.set([Example(text.windows[0], []) for text in texts])
+            pool.set([[Example(text.windows[0], []) for text in texts]])
         found[batch_loss] = parameters_to_vector(each.grad for each in tagger.network.classify.parameters())
     assert found["mean"].any()
     torch.testing.assert_close(found["sum"], 5 * found["mean"], rtol=1e-4, atol=1e-4)
