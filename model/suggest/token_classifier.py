@@ -2,21 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import torch
-from huggingface_hub import snapshot_download
-from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
+from transformers import AutoModelForTokenClassification
 
-from ..devices import InferenceThread, choose_device
+from ..devices import InferenceThread, choose_device, device_of, place
+from ..encoders import pretrained
 from ..errors import PyramidError, first_line
 from ..progress import Progress, silent
 from ..text import Span, tokenize, trim
 
-_MAX_PIECES = 512
 _WINDOW_PIECES = 128  # for a text that does not fit whole: models trained on sentences do worse on longer windows
 _OUTSIDE = "O"
 _PREFIX = re.compile(r"^[BIESLU]-")  # of BIO, BIOES and BILOU
@@ -39,16 +36,15 @@ class TokenClassifier:
     name = "classifier"
 
     def __init__(self, model: str, device: str | None = None) -> None:
-        self._device, self._inference = choose_device(device), InferenceThread()
+        where, self._inference = choose_device(device), InferenceThread()
         try:
-            self._tokenizer, self._model = _load(model)
+            self._tokenizer, self._model = pretrained.load(model, _read)
         except Exception as error:  # the library and its hub raise many kinds
             raise PyramidError(f"cannot load the model {model}: {first_line(error)}") from error
-        self._model.eval().to(self._device)
+        place(self._model.eval(), where)
         self._tags: dict[int, str] = self._model.config.id2label
         self.labels = sorted({_PREFIX.sub("", tag) for tag in self._tags.values()} - {_OUTSIDE})
-        positions = getattr(self._model.config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two
-        self._limit = min(_MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else _MAX_PIECES)
+        self._limit = pretrained.most_pieces(self._tokenizer, self._model.config)
         self._window = min(self._limit, _WINDOW_PIECES)
         self._margin = self._window // 8  # pieces at a window's inner edges, which are only context
         self._knows_words = bool(getattr(self._tokenizer.backend_tokenizer.model, "continuing_subword_prefix", None))
@@ -60,7 +56,7 @@ class TokenClassifier:
             windows = self._inference.run(self._windows, [text])
             for index, window in enumerate(windows):
                 progress(self.name, done, len(texts))
-                [tagged] = self._inference.run(self._tag, [window])
+                [tagged] = self._inference.run(self._tag, [window], self._model)
                 pieces += tagged[self._margin if index else 0 : -self._margin if index + 1 < len(windows) else None]
             found.append(_spans(self._words(text, pieces)))
         return found
@@ -77,7 +73,8 @@ class TokenClassifier:
     @torch.no_grad()
     def _tag(self, windows: Sequence[Any]) -> list[list[_Piece]]:
         [window] = windows
-        logits = self._model(input_ids=torch.tensor([window.ids], device=self._device)).logits[0]  # (pieces, tags)
+        ids = torch.tensor([window.ids], device=device_of(self._model))
+        logits = self._model(input_ids=ids).logits[0]  # (pieces, tags)
         scores, tags = (each.tolist() for each in logits.softmax(-1).max(-1))
         columns = zip(window.offsets, window.word_ids, tags, scores, strict=True)
         pieces = (_Piece(start, end, word, self._tags[tag], score) for (start, end), word, tag, score in columns)
@@ -118,26 +115,11 @@ def _runs(words: list[_Piece]) -> Iterator[list[_Piece]]:
             first = stop
 
 
-def _load(name: str) -> tuple[Any, Any]:
-    """From a folder or an earlier download if possible, so that only the first use needs the network."""
-    if Path(name).is_absolute() and not Path(name).is_dir():
-        raise PyramidError("there is no such folder")
-    with suppress(Exception):  # a folder, or not downloaded yet, or only in part
-        return _from_pretrained(snapshot_download(name, local_files_only=True))
-    return _from_pretrained(name)
-
-
-def _from_pretrained(source: str) -> tuple[Any, Any]:
-    config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+def _read(source: str) -> tuple[Any, Any]:
+    config = pretrained.read_config(source)
     if config.architectures and not any("TokenClassification" in each for each in config.architectures):
         raise PyramidError(f"it is a {config.architectures[0]}, which has no token-classification head")
-    if hasattr(config, "reference_compile"):  # ModernBERT would compile itself, which needs a C compiler
-        config.reference_compile = False
-    options = {"dtype": torch.float32, "weights_only": True, "trust_remote_code": False, "output_loading_info": True}
-    model, loading = AutoModelForTokenClassification.from_pretrained(source, config=config, **options)
-    if missing := sorted(loading["missing_keys"]):
+    model, missing = pretrained.read_model(AutoModelForTokenClassification, source, config)
+    if missing:
         raise PyramidError(f"it lacks the weight {missing[0]}, so it has no trained token-classification head")
-    tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    if not tokenizer.is_fast:
-        raise PyramidError("its tokenizer gives no character offsets")
-    return tokenizer, model
+    return pretrained.read_tokenizer(source), model

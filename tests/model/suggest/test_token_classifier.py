@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -78,3 +79,13 @@ def test_real_model_gives_the_spans_of_its_pipeline():
     texts = ["Angela Merkel met Volodymyr Zelenskyy in Kyiv.", "Rolls-Royce sold $5m of engines to Côte d'Ivoire."]
     found = TokenClassifier(name, "cpu").find(texts)
     assert all(found) and found == of_pipeline(name, texts)
+
+
+def test_code_that_comes_with_a_model_is_not_run(tmp_path):
+    folder = make_classifier(tmp_path, {"York": "B-LOC"})
+    (tmp_path / "own.py").write_text("raise SystemExit('it was run')")
+    classes = dict.fromkeys(["AutoConfig", "AutoModelForTokenClassification"], "own.Own")
+    fields = {"auto_map": classes | {"AutoTokenizer": ["own.Own"] * 2}, "attn_implementation": "someone/kernel"}
+    for path in (tmp_path / "config.json", tmp_path / "tokenizer_config.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+    assert TokenClassifier(folder, "cpu").find(["York"]) == [[Span(0, 4, "LOC")]]
