@@ -54,7 +54,7 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
     interactive = Interactive(suggester.reader)
     prediction_slots = threading.BoundedSemaphore(PREDICTIONS_IN_FLIGHT)
     finder = project_finder(database, suggester.recommenders)
-    add_tagging(app, finder, prediction_slots, suggester.recommenders.with_cpu_fallback)
+    add_tagging(app, finder, suggester.recommenders.with_cpu_fallback)
 
     def stored(key: str) -> ProjectRow | None:
         with database.read() as session:

@@ -1,6 +1,5 @@
 """The routes of `serve --model`: one model folder, with no database, Redis or worker."""
 
-import threading
 from pathlib import Path
 
 from flask import Flask, Response
@@ -11,7 +10,6 @@ from ..settings import Settings
 from .app import bare_app
 from .guards import guard
 from .refusals import refuse
-from .server import PREDICTIONS_IN_FLIGHT
 from .tagging import Find, add_tagging
 
 
@@ -26,7 +24,7 @@ def create_folder_app(settings: Settings, folder: Path) -> Flask:
 
     app = bare_app()
     guard(app, settings)
-    add_tagging(app, finder, threading.BoundedSemaphore(PREDICTIONS_IN_FLIGHT))
+    add_tagging(app, finder)
 
     @app.errorhandler(404)
     def no_such_route(_: Exception) -> Response:

@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import os
 import socket
+import sys
 import threading
 import time
 from typing import Any
@@ -16,8 +17,10 @@ from ..settings import Settings
 
 log = logging.getLogger(__name__)
 
-THREADS = 48
-PREDICTIONS_IN_FLIGHT = THREADS * 2 // 3  # the other threads are kept for the calls that have one second
+PREDICTIONS_IN_FLIGHT = 32
+TAGGINGS_IN_FLIGHT = 32  # counted apart, so that outside programs cannot use up what Label Studio needs
+THREADS = PREDICTIONS_IN_FLIGHT + TAGGINGS_IN_FLIGHT + 16  # the rest are kept for the calls that have one second
+_SWITCH_SECONDS = 0.0005  # a webhook waits this long for a busy thread after each read or write; Python's own is 0.005
 _DRAIN_SECONDS = 10
 
 
@@ -45,6 +48,7 @@ def bind(settings: Settings) -> socket.socket:
 
 def run(app: Any, listener: socket.socket, stopping: threading.Event) -> None:
     """Serve until `stopping` is set, then finish the requests under way."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
     # On a copy, so that the caller may close its socket while waitress still watches this one.
     server = waitress.create_server(
         app,

@@ -3,10 +3,11 @@
 import operator
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any
 
-from flask import Flask, Response, jsonify
+from flask import Flask, Response, jsonify, request
 from pydantic import AfterValidator, BaseModel, Field
 from werkzeug.exceptions import NotFound, RequestEntityTooLarge, ServiceUnavailable
 
@@ -24,9 +25,11 @@ from ..projects.recommenders import Recommenders
 from ..projects.schema import LabelSchema
 from ..store import Database, queries
 from .body import read_json
-from .server import PREDICTIONS_IN_FLIGHT
+from .server import TAGGINGS_IN_FLIGHT
 
 _CHARACTERS_IN_A_BATCH = 20_000
+_SMALL_BYTES = 20_000  # a body of one batch at the most
+_WAIT_SECONDS = constants.ANSWER_SECONDS  # for a turn: as long as the request before may take
 
 Find = Callable[[Sequence[str], Progress], list[Document]]
 Finder = Callable[[str | None], Find]
@@ -45,24 +48,37 @@ class _Request(BaseModel, strict=True):
 
 
 def add_tagging(
-    app: Flask,
-    finder: Finder,
-    slots: threading.BoundedSemaphore,
-    attempt: Callable[[Callable[[], list[Document]]], list[Document]] = operator.call,
+    app: Flask, finder: Finder, attempt: Callable[[Callable[[], list[Document]]], list[Document]] = operator.call
 ) -> None:
-    """A request takes one of the `slots` while it is answered. `attempt` does its work, and may do it again."""
+    """`attempt` does a request's work, and may do it again.
+
+    Requests take turns, from before their body is read. Python runs one thread at a time, so side by side they would
+    gain little, and a webhook would queue behind them all after each of its calls to the database. Small requests have
+    a turn of their own, so that they do not wait for large ones.
+    """
+    slots = threading.BoundedSemaphore(TAGGINGS_IN_FLIGHT)
+    of_small, of_large = threading.Lock(), threading.Lock()
+    full = f"{TAGGINGS_IN_FLIGHT} requests to /api/tag are already under way: try again later"
+    late = f"earlier requests to /api/tag kept this one waiting for {_WAIT_SECONDS} seconds: try again later"
 
     @app.post("/api/tag")
     def tag() -> Response:
-        message = parse(_Request, read_json())
-        project = None if message.project is None else f"{message.project!s:.100}"
-        if not slots.acquire(blocking=False):
-            raise ServiceUnavailable(f"{PREDICTIONS_IN_FLIGHT} predictions are already under way")
-        try:
+        turn = of_small if (request.content_length or 0) <= _SMALL_BYTES else of_large
+        with _holding(slots, 0, full), _holding(turn, _WAIT_SECONDS, late):
+            message = parse(_Request, read_json())
+            project = None if message.project is None else f"{message.project!s:.100}"
             found = attempt(lambda: _in_time(finder(project), message.texts))
-        finally:
-            slots.release()
-        return jsonify(results=[as_fields(each, scored=True) for each in found])
+            return jsonify(results=[as_fields(each, scored=True) for each in found])
+
+
+@contextmanager
+def _holding(lock: "threading.Lock | threading.Semaphore", seconds: float, refusal: str) -> Iterator[None]:
+    if not lock.acquire(timeout=seconds):
+        raise ServiceUnavailable(refusal)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _in_time(find: Find, texts: list[str]) -> list[Document]:

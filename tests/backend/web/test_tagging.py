@@ -1,6 +1,8 @@
 """`POST /api/tag`, for a project and for one model folder."""
 
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -10,7 +12,7 @@ from demo.project import unmark
 from pyramid_ner.backend import limits
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store.database import DATABASE_FILE
-from pyramid_ner.backend.web import folder_app
+from pyramid_ner.backend.web import app, folder_app, tagging
 from pyramid_ner.model import Span, constants
 from tests import corpus, messages
 from tests.commands import invoke
@@ -104,11 +106,41 @@ def test_folder_is_guarded_as_a_project_is(serving):
 
 
 def test_request_that_takes_too_long_is_refused_and_frees_its_slot(serving, monkeypatch):
-    monkeypatch.setattr(folder_app, "PREDICTIONS_IN_FLIGHT", 1)
+    monkeypatch.setattr(tagging, "TAGGINGS_IN_FLIGHT", 1)
     monkeypatch.setattr(constants, "ANSWER_SECONDS", -1)
     http = serving()
     for _ in range(2):
         response = http.post("/api/tag", json={"texts": TEXTS})
         assert response.status_code == 413 and "only 0 of 4 texts" in response.json["error"]
-    monkeypatch.setattr(folder_app, "PREDICTIONS_IN_FLIGHT", 0)
+    monkeypatch.setattr(tagging, "TAGGINGS_IN_FLIGHT", 0)
     assert serving().post("/api/tag", json={"texts": TEXTS}).status_code == 503
+
+
+def test_large_requests_take_turns_and_hold_up_nothing_else(make_backend, monkeypatch):
+    read, began, may_end, bodies = tagging.read_json, threading.Event(), threading.Event(), []
+
+    def first_stays():
+        bodies.append(body := read())
+        if len(bodies) == 1:
+            began.set()
+            may_end.wait(60)
+        return body
+
+    def send_large():
+        return backend.http.application.test_client().post("/api/tag", json={"project": 1, "texts": [" " * 30_000]})
+
+    monkeypatch.setattr(tagging, "read_json", first_stays)
+    monkeypatch.setattr(tagging, "_WAIT_SECONDS", 0)
+    monkeypatch.setattr(app, "PREDICTIONS_IN_FLIGHT", 1)
+    backend = make_backend()
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(send_large)
+        try:
+            assert began.wait(60)
+            second = send_large()
+            assert second.status_code == 503 and "waiting" in second.json["error"] and len(bodies) == 1
+            backend.send(messages.annotated(1, unmark("We flew to {E Zog} last week.")))
+            assert tag(backend, ["Zog"]) == [*map(messages.suggested, backend.predict(["Zog"]))] == [{("Zog", "Event")}]
+        finally:
+            may_end.set()
+    assert first.result().status_code == send_large().status_code == 200
