@@ -1,12 +1,14 @@
 """Sending due jobs to RQ's queues in Redis. The database says what is due, so Redis may lose any of them."""
 
+import re
 import threading
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
-from redis import Redis, RedisError
+from redis import Redis, RedisError, ResponseError
 from redis.backoff import NoBackoff
+from redis.connection import AbstractConnection
 from redis.retry import Retry
 from rq import Queue
 from rq.serializers import JSONSerializer
@@ -17,6 +19,7 @@ from .projects import jobs
 from .settings import Settings
 from .store import Database
 
+_OLDEST_REDIS = 6, 2  # that RQ works with
 _SWEEP_SECONDS = 1
 _KEPT = 600  # seconds for which RQ lists a failed job
 
@@ -29,11 +32,27 @@ def open_redis(settings: Settings, timeout: float) -> Redis | None:
     if not (url := settings.redis_url and settings.redis_url.get_secret_value()):
         return None
     try:
-        redis = Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0))
+        redis = Redis.from_url(
+            url,
+            socket_timeout=timeout,
+            socket_connect_timeout=timeout,
+            retry=Retry(NoBackoff(), 0),
+            redis_connect_func=_greet,
+        )
         redis.connection_pool.connection_class(**redis.connection_pool.connection_kwargs)  # checks the options
     except (ValueError, TypeError):
         raise PyramidError("PYRAMID_REDIS_URL must look like redis://host:6379/0, rediss://... or unix://...") from None
     return redis
+
+
+def _greet(connection: AbstractConnection) -> None:
+    """A Redis that is too old counts as one that is down: workers say why, and take their jobs from the database."""
+    connection.on_connect()
+    with suppress(ResponseError):  # some hosts do not allow the question
+        connection.send_command("INFO", "server")
+        found = re.search(r"redis_version:(\d+)\.(\d+)", str(connection.read_response()))
+        if found and tuple(map(int, found.groups())) < _OLDEST_REDIS:
+            raise RedisError("Redis {}.{} is too old, as {}.{} is needed".format(*found.groups(), *_OLDEST_REDIS))
 
 
 def start_dispatcher(settings: Settings, database: Database, stopping: threading.Event) -> Wake:

@@ -87,8 +87,6 @@ def worker(
     settings = load_settings(data_dir=data_dir, preset=preset, device=device, jobs=jobs)
     start_logging("worker")
     stopping = _stop_on_signals()
-    if tethered:
-        tether.stop_with_parent(stopping)
     if hasattr(os, "nice"):  # before torch starts its threads, which inherit it
         os.nice(_WORKER_NICENESS)
 
@@ -98,7 +96,9 @@ def worker(
     from ..workers.loop import work
 
     gc.freeze()  # as in `serve`
-    if tethered:  # one core is left to the web process, and the rest shared out
+    if tethered:
+        tether.stop_with_parent(stopping)
+        # One core is left to the web process, and the rest shared out.
         torch.set_num_threads(max(1, (torch.get_num_threads() - 1) // settings.workers))
     _check(settings)
     database = open_database(settings)

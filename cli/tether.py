@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 GRACE_SECONDS = 8
 PYTHON = [sys.executable, "-P", "-m"]  # -P: a file in the current folder cannot shadow a module
@@ -15,9 +16,13 @@ PYTHON = [sys.executable, "-P", "-m"]  # -P: a file in the current folder cannot
 
 def stop_with_parent(stopping: threading.Event, seconds: float = GRACE_SECONDS) -> None:
     """Set `stopping` when the parent lets go. Exit anyway if that has no effect, as in the middle of a download."""
+    # On Windows, importing a library such as torch or scipy hangs while a thread waits on standard input itself.
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
 
     def watch() -> None:
-        while os.read(sys.stdin.fileno(), 1):
+        while os.read(pipe, 1):
             pass
         stopping.set()
         time.sleep(seconds)

@@ -29,6 +29,8 @@ USER 10001
 
 # PyTorch's usual build brings the CUDA libraries, and the NVIDIA container toolkit the driver.
 FROM base AS cuda
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# The image has no compiler, so PyTorch must not build kernels as it runs.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    TORCH_DISABLE_NATIVE_JIT=1
 RUN --mount=target=/source /source/docker/install /source /opt/venv cuda
 USER 10001

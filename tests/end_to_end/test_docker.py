@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 import yaml
@@ -75,3 +76,18 @@ def test_cpu_image_asks_for_the_small_torch_by_itself(tmp_path, build, asked):
     output(ROOT, tmp_path / "venv", *build, program=[ROOT / "docker/install"], env=variables)
     for_torch = [line for line in (tmp_path / "notes").read_text().splitlines() if line.endswith(" torch")]
     assert [asked in line for line in for_torch] == [True] * bool(asked)
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"].keys()
+    (installed,) = re.findall(r"\[(.*)\]$", (tmp_path / "notes").read_text())
+    assert set(installed.split(",")) == extras - {"dev", "bench"}
+
+
+def test_cuda_image_builds_no_kernels_as_it_has_no_compiler():
+    assert "TORCH_DISABLE_NATIVE_JIT=1" in (ROOT / "docker/Dockerfile").read_text().partition("AS cuda")[2]
+
+
+def test_scripts_keep_their_line_ends_in_a_checkout_on_windows():
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git checkout")
+    listed = output("ls-files", "--stage", "--eol", program=["git"], cwd=ROOT).splitlines()
+    scripts = [line for line in listed if line.startswith("100755")]
+    assert scripts and all("eol=lf" in line for line in scripts)

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from redis import Redis
+from redis import Redis, RedisError
 from rq import Callback, Queue
 from rq.serializers import JSONSerializer
 
+from pyramid_ner.backend import queues
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.queues import enqueue_due, open_redis, start_dispatcher
 from pyramid_ner.backend.settings import Settings
@@ -196,3 +197,15 @@ def test_pickled_job_is_not_unpickled_and_blocks_no_other(redis, tmp_path):
 def test_bad_url_is_refused(url):
     with pytest.raises(PyramidError, match="PYRAMID_REDIS_URL must look like"):
         open_redis(Settings(redis_url=url), 1)
+
+
+def test_redis_that_is_too_old_is_named_and_done_without(backend, redis, monkeypatch, caplog):
+    monkeypatch.setattr(queues, "_OLDEST_REDIS", (99, 0))
+    monkeypatch.setattr(train, "run", lambda job: None)
+    with pytest.raises(RedisError, match=r"too old, as 99\.0 is needed"):
+        open_redis(backend.settings, 1).ping()
+    backend.send(event("START_TRAINING"))
+    assert backend.due()
+    with working(backend):
+        eventually(lambda: not backend.due())
+    assert "too old" in caplog.text and redis.keys() == []
