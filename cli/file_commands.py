@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..formats import files
-from ..formats.entries import Entry, Report
+from ..formats.entries import Entry, Report, Split
 from ..formats.hints import NO_HINTS, Hints
 from ..model.text import Document
 from .console import tell
 
 
-def read_documents(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[Document]:
-    """The labelled texts."""
-    return [entry.document for entry in read_labelled(paths, Report(), hints)]
+def read_documents(paths: Sequence[Path], hints: Hints = NO_HINTS, split: Split | None = None) -> list[Document]:
+    """The labelled texts. A folder with several splits stands for `split`, and is refused without one."""
+    return [entry.document for entry in read_labelled(paths, Report(wants_split=split), hints)]
 
 
 def read_labelled(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
@@ -22,8 +22,8 @@ def read_labelled(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS
 
 
 def read_texts(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[str]:
-    """All texts, whether labelled or not."""
-    entries = files.read(paths, report := Report(), hints)
+    """All texts to learn from, whether labelled or not."""
+    entries = files.read(paths, report := Report(wants_split="train"), hints)
     warn(report)
     return [entry.document.text for entry in entries]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.errors import first_line
-from .entries import Place, Record, Report
+from .entries import Place, Record
 
 SUFFIXES = {".parquet", ".arrow"}
 
@@ -16,17 +16,6 @@ _PARQUET, _ARROW_STREAM = b"PAR1", b"\xff\xff\xff\xff"
 def recognises(path: Path, content: bytes) -> bool:
     is_parquet = content.startswith(_PARQUET) and content.endswith(_PARQUET)
     return path.suffix.lower() in SUFFIXES or is_parquet or content.startswith(_ARROW_STREAM)
-
-
-def saved_in(folder: Path, report: Report) -> list[Path]:
-    """The files of a folder that `save_to_disk` wrote, if it is one."""
-    if not (folder / "dataset_dict.json").is_file():
-        return sorted(folder.glob("data-*.arrow")) if (folder / "state.json").is_file() else []
-    files = sorted(folder.glob("*/data-*.arrow"))
-    if len(splits := sorted({file.parent.name for file in files})) > 1:
-        remark = f"read with all its splits, {', '.join(splits)}: name {folder / splits[-1]} for that one alone"
-        report.count(Place(folder), "data set", remark)
-    return files
 
 
 def read(path: Path, content: bytes) -> Iterator[tuple[Place, Record]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise, permutations
+from pathlib import Path
 
 from ..model.text import Attribute, Detail, Relation, Span
 from .entries import Entry, Place, Report
@@ -15,6 +16,8 @@ _EQUIVALENTS = 50  # spans in one line, whose pairs grow as the square
 
 FLAG = "true"  # the value of an attribute that brat writes without one
 NO_LABEL = "Related"  # the type of a relation that has no label
+# The first line of a `visual.conf` in which we keep the labels that brat cannot store. Anyone else's is only for show.
+OUR_NAMES = "# Under [labels], each name in the .ann files is followed by the label that it stands for."
 
 
 def recognises(file: InputFile) -> bool:
@@ -25,11 +28,13 @@ def read(file: InputFile, report: Report) -> list[Entry]:
     text_path = file.path.with_suffix(".TXT" if file.path.suffix.isupper() else ".txt")
     if not text_path.exists():
         raise Place(file.path).error(f"its text, {text_path.name}, is not beside it")
-    marks, ids, notes = [], [], []
+    marks, ids, notes, meant = [], [], [], _labels_meant(file.path.with_name("visual.conf"))
     for place, line in file.lines:
         if match := _SPAN.fullmatch(line.strip()):
             offsets = [int(number) for number in re.findall(r"\d+", match[2])]
-            marks.append((place, match[1], offsets, Quote(offsets[0], offsets[-1], match[3] or "")))
+            marks.append(
+                (place, meant.get(match[1], match[1]), offsets, Quote(offsets[0], offsets[-1], match[3] or ""))
+            )
             ids.append(line.split()[0])
         elif _NOT_A_SPAN.match(line.strip()):
             notes.append((place, line.split()))
@@ -48,18 +53,28 @@ def read(file: InputFile, report: Report) -> list[Entry]:
             report.count_label(place, "span", "left out: discontinuous")
         elif not start <= end <= len(text):
             raise place.error(f"span {start}-{end} does not lie in {text_path.name} ({len(text)} characters)")
-        elif words and not quote.fits(text):
+        elif words and not quote.resembles(text):
             raise place.error(f"span {start}-{end} of {text_path.name} is {text[start:end]!r:.60}, not {words!r:.60}")
         else:
             by_id[id_] = Span(start, end, label)
             spans.append(by_id[id_])
-    details = [detail for place, words in notes for detail in _details(place, words, by_id, report)]
+    details = [detail for place, words in notes for detail in _details(place, words, by_id, meant, report)]
     return [Entry.labelled(Place(file.path), text, spans, {"id": file.path.stem}, details)]
 
 
-def _details(place: Place, words: list[str], spans: dict[str, Span], report: Report) -> Iterator[Detail]:
+def _labels_meant(path: Path) -> dict[str, str]:
+    if not path.is_file() or not path.read_bytes().startswith(OUR_NAMES.encode()):
+        return {}
+    pairs = (line.partition(" | ") for _, line in InputFile(path).lines)
+    return {name: label for name, _, label in pairs if label}
+
+
+def _details(
+    place: Place, words: list[str], spans: dict[str, Span], meant: dict[str, str], report: Report
+) -> Iterator[Detail]:
     """Those of one line. An equivalence, `*`, is a relation both ways between each two of its spans."""
     sort, name, targets = words[0][0], "".join(words[1:2]), [word.rpartition(":")[2] for word in words[2:]]
+    name = meant.get(name, name)
     if sort not in "R*AM":
         report.count_label(place, "brat line", "left out: an event, normalisation or note")
     elif sort in "AM" and len(words) > 2 and words[2] in spans:

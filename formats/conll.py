@@ -12,17 +12,16 @@ from . import tags, token_rows
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .table import names_in
-from .tags import Column, is_number
+from .tags import Column, is_number, is_plainly_a_tag
 from .token_rows import Gap, Row, is_word_name
 
 SUFFIXES = {".conll", ".conllu", ".conllup", ".bio", ".bioes", ".bilou", ".bmes", ".iob", ".iob2", ".iobes"}
 
-_LONG_SENTENCE = 1000  # tokens
 _LONG_LINE = 2000  # characters
 _NAME_THEM = "name the columns of the words and the tags with --columns, such as --columns 2,3"
 _has_a_list = re.compile(r"""\[\s*[\[{('"]""").search
 _is_a_sequence = re.compile(r"(?=.*\bO\b)(O|[BI]-\S+)( O| [BI]-\S+)+").fullmatch  # a sentence's tags
-_is_plainly_a_tag = re.compile(r"O|[BIESLUM][-_]\S+").fullmatch
+_may_be_in_a_label = re.compile(r"(?:[^\W\d]|['’&()-])+|\d{1,2}|/").fullmatch  # unlike an id or a score
 _is_sentence_name = re.compile(r"sent(ence)?s?_?(#|id|idx|index|no\.?|nr|num|number)?").fullmatch
 _is_unspaced = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]").search
 _NUMBERED_CHARACTER = re.compile(r"(.\D?)\d+")
@@ -58,11 +57,11 @@ def recognises(file: InputFile) -> bool:
     if header and not by_spaces:
         return True
     if by_spaces:  # a line of prose may end in "B-cell"
-        ends = [row.cells for row in rows if len(row.cells) > 1 and _is_plainly_a_tag(row.cells[-1])]
-        unlike_prose = any("O" in cells or len(cells) == 2 or _is_plainly_a_tag(cells[-2]) for cells in ends)
+        ends = [row.cells for row in rows if len(row.cells) > 1 and is_plainly_a_tag(row.cells[-1])]
+        unlike_prose = any("O" in cells or len(cells) == 2 or is_plainly_a_tag(cells[-2]) for cells in ends)
         if (2 * len(ends) > len(rows) and unlike_prose) or any(row.cells[1:3] == ["-X-", "_"] for row in rows):
             return True
-    elif any(all(map(_is_plainly_a_tag, column.filled)) for column in tagged if column is not columns[0]):
+    elif any(all(map(is_plainly_a_tag, column.filled)) for column in tagged if column is not columns[0]):
         return True
     last = columns[-1]
     has_no_prefixes = last.has_bare_labels or last.labels == {tags.NO_LABEL}
@@ -80,21 +79,19 @@ def read(file: InputFile, report: Report) -> list[Entry]:
         return []
     rows = _below_any_title(rows, report)
     if by_spaces:
-        rows = _with_spaced_labels(rows, report, bool(chosen))
+        rows = _with_spaced_labels(rows, bool(chosen), report)
     columns = _columns(rows, header)
     named = [_find(name, columns, whole) for name in chosen]
     others = [column for column in columns if column not in named]
     levels = named[1:] or _levels(others, bool(named), whole, report)
     word = named[0] if named else _words([each for each in columns if each not in levels], whole)
-    sentences = _sentences(rows, columns, word)
-    if len(sentences) == 1 and len(rows) > _LONG_SENTENCE:
-        report.count(whole, "file", "read as one text: no blank line or sentence id divides it")
+    sentences = _sentences(rows, columns, word, levels)
 
     places = [row.place for row in rows]
     found: list[set[Span]] = [set() for _ in sentences]
     if levels and report.wants_labels:
         _check_widths(rows, [(columns.index(level), level) for level in levels])
-        found = tags.spans_of(levels, sentences, places, report, named=bool(named[1:]))
+        found = tags.spans_of(levels, sentences, places, named=bool(named[1:]))
     elif report.wants_labels and len(columns) > 1:
         raise whole.error(f"no column has tags such as O and B-PER; {_NAME_THEM}")
     tokens, by_character = _tokens(word)
@@ -129,7 +126,7 @@ def _below_any_title(rows: list[Row], report: Report) -> list[Row]:
     return [rows[first]._replace(gap=Gap.NOTHING), *rows[first + 1 :]]
 
 
-def _with_spaced_labels(rows: list[Row], report: Report, named: bool) -> list[Row]:
+def _with_spaced_labels(rows: list[Row], named: bool, report: Report) -> list[Row]:
     """If nothing follows an O, the words after a tag belong to its label, as Label Studio writes "B-First name"."""
     exported = all(row.cells[1:3] == ["-X-", "_"] for row in rows)
     outside = {(row.cells.index("O", 1), len(row.cells)) for row in rows if "O" in row.cells[1:]}
@@ -144,10 +141,17 @@ def _with_spaced_labels(rows: list[Row], report: Report, named: bool) -> list[Ro
                 cells.append(cell)
             else:
                 cells[-1] += f" {cell}"
-        if cells != row.cells and not exported:
-            report.count_label(row.place, "tag", "read with a space in its label; if that is a column, use --columns")
+        if not exported and report.wants_labels:
+            _check_label_words(row, [cell for cell in row.cells[first + 1 :] if cell not in cells[first:]])
         joined.append(row._replace(cells=cells))
     return joined
+
+
+def _check_label_words(row: Row, words: list[str]) -> None:
+    for word in words:
+        if not _may_be_in_a_label(word) or word == row.cells[0]:
+            doubt = f"{word!r:.60} may be a part of the label, or a column of its own"
+            raise row.place.error(f"{doubt}; {_NAME_THEM}, or put tabs between the columns")
 
 
 def _levels(columns: list[Column], has_words: bool, place: Place, report: Report) -> list[Column]:
@@ -186,8 +190,8 @@ def _is_capitals(column: Column) -> bool:
     return letters.isascii() and letters.isupper()
 
 
-def _sentences(rows: list[Row], columns: list[Column], word: Column) -> list[range]:
-    """A sentence ends at a blank line, where its id changes, or where the tokens' numbers start again."""
+def _sentences(rows: list[Row], columns: list[Column], word: Column, levels: list[Column]) -> list[range]:
+    """A sentence ends at a blank line outside any span, where its id changes, or where the tokens count anew."""
     gaps = {gap: {index for index, row in enumerate(rows) if row.gap is gap} for gap in Gap}
     headed = [column for column in columns if _is_sentence_name(column.name)]
     starts: set[int] = set()
@@ -206,7 +210,7 @@ def _sentences(rows: list[Row], columns: list[Column], word: Column) -> list[ran
                 gaps[Gap.BLANK] -= {index for (_, one), (index, other) in pairwise(numbers) if other == one + 1}
     # Where ids divide the sentences, a blank line is only an empty row.
     if not headed and 2 * len(starts & gaps[Gap.NOTHING]) <= len(starts):
-        starts |= gaps[Gap.BLANK] or gaps[Gap.COMMENT]
+        starts |= (gaps[Gap.BLANK] or gaps[Gap.COMMENT]).difference(*map(tags.continuing, levels))
     return [range(*pair) for pair in pairwise(sorted({0, *starts, *gaps[Gap.BOUNDARY], len(rows)}))]
 
 

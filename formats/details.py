@@ -10,10 +10,10 @@ Record = dict[str, Any]
 
 def is_relation(value: Any) -> bool:
     """Whether it is in our form, in which `head` and `tail` are indexes into the spans."""
-    match value:
-        case {"head": int(), "tail": int(), "label": str()}:
+    match value:  # pandas writes 0.0
+        case {"head": int() | float(), "tail": int() | float(), "label": str()}:
             return True
-        case {"head": int(), "tail": int(), **others}:
+        case {"head": int() | float(), "tail": int() | float(), **others}:
             return others.get("label") is None and others.keys() <= {"label", "score"}
     return False
 
@@ -39,7 +39,7 @@ def values_of(attributes: Any) -> list[tuple[str, str]] | None:
     ]
     if not all(name and isinstance(value, str | int | float) for name, value in pairs):
         return None
-    return [(name, "true" if value is True else str(value)) for name, value in pairs]
+    return [(name.strip(), "true" if value is True else str(value).strip()) for name, value in pairs]
 
 
 def details_of(record: Record, spans: Sequence[Span]) -> Iterator[Detail]:
@@ -48,4 +48,4 @@ def details_of(record: Record, spans: Sequence[Span]) -> Iterator[Detail]:
         yield from (Attribute(span, *pair) for pair in values_of(written.get("attributes")) or ())
     for each in filter(is_relation, relations_of(record)):
         if each["head"] in range(len(spans)) and each["tail"] in range(len(spans)):
-            yield Relation(spans[each["head"]], spans[each["tail"]], each.get("label") or "")
+            yield Relation(spans[int(each["head"])], spans[int(each["tail"])], (each.get("label") or "").strip())

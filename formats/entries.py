@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, ValidationError, field_validator
+from pydantic import BaseModel, StringConstraints, ValidationError, field_validator
 
 from ..model.errors import PyramidError, explain
 from ..model.text import Detail, Document, Span
@@ -16,6 +16,8 @@ from ..model.text.rows import as_fields
 from .details import details_of, without_relations
 
 Record = dict[str, Any]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Split = Literal["train", "dev", "test"]
 M = TypeVar("M", bound=BaseModel)
 
 
@@ -41,9 +43,12 @@ Records = Sequence[tuple[Place, Record]]
 
 
 class _Unknown(BaseModel):
-    unknown_labels: list[str] = []  # nobody looked for these in the text
+    """What nobody looked for in the text."""
 
-    @field_validator("unknown_labels", mode="before")
+    unknown_labels: list[Label] = []
+    unknown_details: list[Label] = []  # kinds, such as "relation: causes"
+
+    @field_validator("*", mode="before")
     @classmethod
     def _from_a_cell(cls, value: Any) -> Any:
         return json.loads(value or "[]") if isinstance(value, str) else value or []
@@ -70,6 +75,8 @@ class Entry:
     @classmethod
     def of_document(cls, place: Place, document: Document, others: Record, scored: bool = False) -> Self:
         fields = as_fields(replace(document, spans=tuple(sorted(document.spans))), scored)
+        unknown = {"unknown_labels": document.unknown, "unknown_details": document.unasked}
+        fields |= {key: sorted(names) for key, names in unknown.items() if names}
         return cls(place, without_relations(others) | {"text": document.text} | fields)
 
     @classmethod
@@ -88,9 +95,11 @@ class Entry:
     @property
     def document(self) -> Document:
         spans = tuple(Span(span["start"], span["end"], span["label"]) for span in self.record.get("spans", ()))
-        unknown = self.place.parse(_Unknown, self.record).unknown_labels
-        document = Document(self.record["text"], spans, frozenset(unknown) - {span.label for span in spans})
-        return document.with_details(details) if (details := list(details_of(self.record, spans))) else document
+        details, unknown = list(details_of(self.record, spans)), self.place.parse(_Unknown, self.record)
+        labels = frozenset(unknown.unknown_labels) - {span.label for span in spans}
+        kinds = frozenset(unknown.unknown_details) - {detail.kind for detail in details}
+        document = Document(self.record["text"], spans, labels, unasked=kinds)
+        return document.with_details(details) if details else document
 
 
 @dataclass
@@ -99,6 +108,7 @@ class Report:
 
     wants_labels: bool = True
     wants_each_annotation: bool = False  # as an entry of its own, with its `annotator`, instead of their vote
+    wants_split: Split | None = None  # of a folder that has several. Without one, the user is asked to name it
     advice: list[str] = field(default_factory=list)  # what a writer has to say about its output
     _counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     _first: dict[tuple[str, str], Place] = field(default_factory=dict)

@@ -8,16 +8,12 @@ from pathlib import Path
 
 from ..model.errors import PyramidError
 from ..model.text import Document
-from . import arrow, conll, hugging_face, table
 from .entries import Entry, Place, Report
+from .folders import annotations_beside, files_in
 from .hints import NO_HINTS, Hints
-from .input_file import JSON_SUFFIXES, InputFile
+from .input_file import InputFile
 from .registry import format_of
 
-# Cloud storage names its files by number alone.
-_SUFFIXES_IN_A_FOLDER = {"", ".ann", ".txt", *JSON_SUFFIXES, *table.SUFFIXES, *conll.SUFFIXES}
-_SUFFIXES_IN_A_FOLDER |= {".spacy", ".pubtator", *arrow.SUFFIXES}
-_BRAT_SETTINGS = {"annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf"}
 _NEVER_LABELLED = {"plain text", "no `spans`", "not annotated"}
 
 
@@ -41,10 +37,10 @@ def read_documents(
 ) -> list[Document]:
     """The labelled texts of a file or a folder; or, if it has no labels, all its texts, with a warning.
 
-    The other arguments are those of `--format`, `--text-field` and `--columns`. What is left out is told by
-    `warnings.warn`, and a file that cannot be used raises `PyramidError`.
+    Of a folder with several splits, `train` is read. The other arguments are those of `--format`, `--text-field` and
+    `--columns`. What is left out is told by `warnings.warn`, and a file that cannot be used raises `PyramidError`.
     """
-    report, paths = Report(), [Path(path)]
+    report, paths = Report(wants_split="train"), [Path(path)]
     entries = read(paths, report, Hints(format, text_field, columns))
     if entries and all(entry.unlabelled in _NEVER_LABELLED for entry in entries):
         report.count(Place(paths[0]), "file", "without labels, whose texts are given without spans")
@@ -66,25 +62,9 @@ def only_labelled(entries: Sequence[Entry], paths: Sequence[Path], report: Repor
 
 def listed(paths: Sequence[Path], report: Report, hints: Hints) -> list[Path]:
     """The files named, and those in the folders named. A brat text is replaced by its .ann file."""
-    files = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        for child in arrow.saved_in(path, report) or sorted(path.glob("[!.]*")):
-            if child.name in hugging_face.NAME_FILES and InputFile(child).first.keys() & {"features", "O"}:
-                continue
-            if child.is_file() and child.suffix.lower() in _SUFFIXES_IN_A_FOLDER:
-                files.append(child)
-            elif child.name not in _BRAT_SETTINGS:
-                report.count(Place(child), "folder" if child.is_dir() else "file", "left out: read only if named")
+    files = [file for path in paths for file in (files_in(path, report) if path.is_dir() else [path])]
     if hints.format not in (None, "brat"):
         return files
     named = set(files)
-    standing = [(file, _annotations_beside(file)) for file in files]
+    standing = [(file, annotations_beside(file)) for file in files]
     return [annotations or file for file, annotations in standing if annotations not in named]
-
-
-def _annotations_beside(file: Path) -> Path | None:
-    suffix = {".txt": ".ann", ".TXT": ".ANN"}.get(file.suffix)
-    return file.with_suffix(suffix) if suffix and file.with_suffix(suffix).is_file() else None

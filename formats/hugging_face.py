@@ -52,7 +52,7 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
     ranges = [range(*pair) for pair in pairwise([0, *accumulate(map(len, sentences))])]
     places = [place for (place, _), tokens in zip(file.records, sentences, strict=True) for _ in tokens]
     named = bool(file.hints.column_names[1:])
-    found = tags.spans_of(levels, ranges, places, report, named) if levels and places else [set() for _ in ranges]
+    found = tags.spans_of(levels, ranges, places, named) if levels and places else [set() for _ in ranges]
     for (place, record), tokens, spans in zip(file.records, sentences, found, strict=True):
         others = {key: value for key, value in record.items() if key not in (tokens_key, *keys)}
         text = record.get("text", record[tokens_key])

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..model.text import Document
 from ..model.text.rows import as_fields
 from .details import is_relation, relations_of, values_of, without_relations
-from .entries import Entry, Place, Record, Report
+from .entries import Entry, Label, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
+from .offsets import BY_OFFSETS, Marked, in_our_count
 from .quotes import Quote, checked_spans
 from .unread_labels import check_record
 
@@ -25,7 +26,7 @@ class _Span(BaseModel):
 
     start: int = Field(ge=0, strict=False)  # pandas writes 12.0
     end: int = Field(strict=False)
-    label: str = Field(min_length=1)
+    label: Label
     score: float | None = None
     text: Any = None
 
@@ -59,29 +60,38 @@ def read(file: InputFile, report: Report) -> list[Entry]:
             raise place.error(f"text: Field required; give --text-field one of {', '.join(record):.200}")
         place.parse(_Text, record)
         answer = record.get("answer") if report.wants_labels else None
+        without = {key: value for key, value in record.items() if key != "spans"}
         if answer in ("reject", "ignore"):
-            without = {key: value for key, value in record.items() if key != "spans"}
             entries.append(Entry(place, without, f"its answer is `{answer}`"))
+        elif answer and record.get("_view_id") == "ner":
+            entries.append(Entry(place, without, "Prodigy asked about one span only, so others may be unmarked"))
         elif answer == "accept" and (has_spans or not {"label", "options", "accept"} & record.keys()):
-            entries.append(_labelled(place, record | {"spans": record.get("spans") or []}, report))
+            entries.append(Entry(place, record | {"spans": record.get("spans") or []}))
         elif has_spans:
-            entries.append(_labelled(place, record, report))
+            entries.append(Entry(place, record))
         else:
             check_record(place, record, report)
             entries.append(Entry(place, record, "no `spans`"))
+    marked = [marked_in(entry) for entry in entries if not entry.unlabelled]
+    ranges = iter(in_our_count(marked, file.hints.format, is_ours=True))
+    entries = [entry if entry.unlabelled else _checked(entry, next(ranges), report) for entry in entries]
     if has_spans and not any(entry.record.get("spans") for entry in entries):
         for entry in (entry for entry in entries if not entry.unlabelled):
             check_record(entry.place, entry.record, report)
     return entries
 
 
-def _labelled(place: Place, record: Record, report: Report) -> Entry:
+def marked_in(entry: Entry) -> Marked:
+    spans = entry.place.parse(_Labelled, entry.record).spans
+    quotes = [Quote(span.start, span.end, span.text if isinstance(span.text, str) else "") for span in spans]
+    return entry.place, entry.record["text"], quotes
+
+
+def _checked(entry: Entry, quotes: Sequence[Quote], report: Report) -> Entry:
     """Each span keeps its other keys and its place in the list."""
-    marks = [
-        (Quote(span.start, span.end, span.text if isinstance(span.text, str) else ""), span.label)
-        for span in place.parse(_Labelled, record).spans
-    ]
-    text, spans = checked_spans(place, record["text"], marks, report)
+    place, record = entry.place, entry.record
+    marks = [(quote, written["label"].strip()) for quote, written in zip(quotes, record["spans"], strict=True)]
+    text, spans = checked_spans(place, record["text"], marks, BY_OFFSETS)
     kept, moved = list[Record](), dict[int, int]()
     for index, (written, span) in enumerate(zip(record["spans"], spans, strict=True)):
         if values_of(written.get("attributes")) is None:
@@ -90,9 +100,8 @@ def _labelled(place: Place, record: Record, report: Report) -> Entry:
             report.count_label(place, "span", f"left out: its answer is `{written['answer']}`")
         else:
             moved[index] = len(kept)
-            kept.append(written | {"start": span.start, "end": span.end})
-    if record.get("_view_id") == "ner":
-        report.count_label(place, "text", "read as fully labelled, though Prodigy asked about one span only")
+            quoted = {"text": text[span.start : span.end]} if isinstance(written.get("text"), str) else {}
+            kept.append(written | {"start": span.start, "end": span.end, "label": span.label} | quoted)
     relations = {"relations": list(_relations(place, record, moved, report))} if relations_of(record) else {}
     return Entry(place, record | {"text": text, "spans": kept} | relations)
 

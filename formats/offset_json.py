@@ -1,7 +1,6 @@
 """Other tools' records with character offsets: doccano's, spaCy's training data, and those of the same make."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -10,6 +9,7 @@ from .entries import Entry, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
+from .offsets import BY_OFFSETS, in_our_count
 from .quotes import Quote, checked_spans, is_whole_words
 from .unread_labels import check_record
 
@@ -31,12 +31,10 @@ def recognises(file: InputFile) -> bool:
     return bool((file.hints.text_field or _text_key(file.first)) and _span_keys(file))
 
 
-def read(file: InputFile, report: Report) -> Iterator[Entry]:
-    key, *rivals = _span_keys(file)
-    for rival in rivals:
-        report.count_label(Place(file.path), "key", f"left out: {rival!r:.60}, as the spans under {key!r:.60} count")
-    is_empty = not any(record.get(key) for _, record in file.records)
-    gain = count = 0  # how many more spans would be whole words if their ends were inclusive, of how many
+def read(file: InputFile, report: Report) -> list[Entry]:
+    keys = _chosen_keys(file, report)
+    is_empty = not any(record.get(key) for _, record in file.records for key in keys)
+    entries, marks = [], []  # the entries have no spans until the whole file has shown how it counts
     for place, record in file.records:
         text_key = file.hints.text_field or _text_key(record)
         if not text_key:
@@ -44,27 +42,49 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
         text = with_text(place, record, text_key).get("text")
         if not isinstance(text, str):
             raise place.error("text: Input should be a valid string")
-        others = {name: value for name, value in record.items() if name not in (key, text_key, "spans", "relations")}
+        others = {name: value for name, value in record.items() if name not in (*keys, text_key, "spans", "relations")}
         if is_empty:
             check_record(place, others | {"spans": []}, report)
         if record.get("relations"):
             report.count_label(place, "text", "read without its relations")
-        if not report.wants_labels or record.get(key) in (None, ""):
-            yield Entry(place, others | {"text": text}, f"no `{key}`")
-        elif not isinstance(record[key], list):
-            raise place.error(f"`{key}` is not a list of spans, as it is on other lines")
-        else:
-            marks = [_mark(place, each) for each in record[key]]
-            if _may_count_tokens(record, text, [quote for quote, _ in marks]):
-                raise place.error(f"the spans in `{key}` seem to count tokens, and must count the text's characters")
-            text, spans = checked_spans(place, text, marks, report)
-            for span in spans:
-                as_read, longer = (is_whole_words(Quote(span.start, span.end + more, ""), text) for more in (0, 1))
-                gain, count = gain + longer - as_read, count + 1
-            yield Entry.labelled(place, text, spans, others)
-    if 2 * gain > count:
-        remark = "whose spans mostly stop one character short of a word's end: an end must be exclusive"
-        report.count_label(Place(file.path), "file", remark)
+        filled = [key for key in keys if report.wants_labels and record.get(key) not in (None, "")]
+        entries.append(Entry(place, others | {"text": text}, None if filled else f"no `{keys[0]}`"))
+        marks.append([mark for key in filled for mark in _marks(place, record, key, text)])
+    marked = [
+        (entry.place, entry.record["text"], [quote for quote, _ in own])
+        for entry, own in zip(entries, marks, strict=True)
+    ]
+    for index, (entry, quotes) in enumerate(zip(entries, in_our_count(marked, file.hints.format), strict=True)):
+        if not entry.unlabelled:
+            counted = [(quote, label) for quote, (_, label) in zip(quotes, marks[index], strict=True)]
+            text, spans = checked_spans(entry.place, entry.record["text"], counted, BY_OFFSETS)
+            entries[index] = Entry.labelled(entry.place, text, spans, entry.record)
+    return entries
+
+
+def _chosen_keys(file: InputFile, report: Report) -> list[str]:
+    """Those that `--columns` names; else the only usual key with spans, or the only key."""
+    whole, found = Place(file.path), _span_keys(file)
+    if named := [key for key in file.hints.column_names[1:] if key in found]:
+        return named
+    gold = [key for key in found if not key.lower().startswith("pred")] or found
+    key, *rivals = [key for key in gold if key in _SPAN_KEYS] or gold
+    for rival in rivals if report.wants_labels else ():
+        if any(record.get(rival) != record.get(key) for _, record in file.records):
+            doubt = f"both {key!r:.60} and {rival!r:.60} hold spans"
+            raise whole.error(f"{doubt}; name the right keys, as in --columns text,{key:.60}")
+    for other in (each for each in found if each not in (key, *rivals)):
+        report.count_label(whole, "key", f"left out: {other!r:.60}, as the spans under {key!r:.60} count")
+    return [key]
+
+
+def _marks(place: Place, record: Record, key: str, text: str) -> list[tuple[Quote, str]]:
+    if not isinstance(record[key], list):
+        raise place.error(f"`{key}` is not a list of spans, as it is on other lines")
+    marks = [_mark(place, each) for each in record[key]]
+    if _may_count_tokens(record, text, [quote for quote, _ in marks]):
+        raise place.error(f"the spans in `{key}` seem to count tokens, and must count the text's characters")
+    return marks
 
 
 def _may_count_tokens(record: Record, text: str, quotes: list[Quote]) -> bool:
@@ -104,6 +124,6 @@ def _mark(place: Place, value: Any) -> tuple[Quote, str]:
     if isinstance(value, list):
         value = dict(zip(("start", "end", "label"), value, strict=False))
     span = place.parse(_Span, value)
-    if not span.label or not isinstance(span.label, str):
+    if not isinstance(span.label, str) or not span.label.strip():
         raise place.error(f"the label {span.label!r} is not a name; export the labels as text, not as ids")
-    return Quote(span.start, span.end, span.text if isinstance(span.text, str) else ""), span.label
+    return Quote(span.start, span.end, span.text if isinstance(span.text, str) else ""), span.label.strip()

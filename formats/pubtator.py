@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .quotes import Quote, checked_spans
-from .table import LINES_FOR_A_HEADER, cells_in, unquoted
+from .separators import cells_in, separator_of
+from .table import LINES_FOR_A_HEADER, unquoted
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)", re.DOTALL)
 _MENTION = re.compile(r"(\S+)\s+(\d{1,12})\s+(\d{1,12})\s+(.+)", re.DOTALL)
+_is_an_id = re.compile(r"[^|\s,;]+").fullmatch
+
+_Article = tuple[Place, str, list[str], list[tuple[Place, re.Match[str]]]]  # with its id, passages and mentions
 
 
 def recognises(file: InputFile) -> bool:
@@ -18,36 +22,37 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile, report: Report) -> Iterator[Entry]:
-    articles: dict[str, tuple[Place, list[str], list[tuple[Place, re.Match[str]]]]] = {}
+    articles, latest = list[_Article](), dict[str, _Article]()  # a corpus may have an id twice
     for place, line in ((place, _bare(line)) for place, line in file.lines if line.strip(",; \t")):
         if passage := _PASSAGE.fullmatch(line):
-            if passage[2] == "t" and passage[1] in articles:
-                report.count(place, "article", "left out: a later one has the same id")
-                del articles[passage[1]]
-            articles.setdefault(passage[1], (place, [], []))[1].append(passage[3])
-        elif line.split()[0] not in articles:
+            if passage[2] == "t" or passage[1] not in latest:
+                latest[passage[1]] = place, passage[1], [], []
+                articles.append(latest[passage[1]])
+            latest[passage[1]][2].append(passage[3])
+        elif line.split()[0] not in latest:
             raise place.error("not PubTator: a line begins with the id of an article above it, or reads ID|t|TITLE")
         elif mention := _MENTION.fullmatch(line):
-            articles[mention[1]][2].append((place, mention))
+            latest[mention[1]][3].append((place, mention))
         elif re.match(r"\S+\s+\d", line):
             raise place.error("not a PubTator mention, which reads: the id, start, end, words and label, between tabs")
         else:
             report.count_label(place, "relation", "left out")
-    labelled = any(mentions for *_, mentions in articles.values())
-    for id_, (place, passages, mentions) in articles.items():
+    labelled = any(mentions for *_, mentions in articles)
+    for place, id_, passages, mentions in articles:
         marks = [_mark(*each) for each in mentions]
         readings = " ".join(passage.rstrip(" ") for passage in passages).rstrip(" "), " ".join(passages)
         text = max(readings, key=lambda each: sum(quote.fits(each) and quote.end <= len(each) for quote, _ in marks))
         if labelled:
-            yield Entry.labelled(place, *checked_spans(place, text, marks, report), {"id": id_})
+            yield Entry.labelled(place, *checked_spans(place, text, marks, "mend the mention"), {"id": id_})
         else:
             yield Entry(place, {"id": id_, "text": text}, "no mention in the file")
 
 
 def _bare(line: str) -> str:
     """Without what a spreadsheet adds."""
-    if separator := re.match(r'"?[^|\s,;]+([,;])', line):
-        return "\t".join(cells_in(line, separator[1])).rstrip("\t")
+    separator = separator_of([line], "\t,;", lambda cells: _is_an_id(cells[0]))
+    if separator != "\t":
+        return "\t".join(cells_in(line, separator))
     return "\t".join(map(unquoted, re.sub(r"([,;])\1{4,}$", "", line).rstrip("\t").split("\t")))
 
 

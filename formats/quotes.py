@@ -6,10 +6,12 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from ..model.text import Span
-from .entries import Place, Report
+from ..model.text.tokens import is_inside_a_word
+from .entries import Place
 
-_UTF16 = 'if offsets count UTF-16 units, give each span its words as "text"'
-_has_pairs = re.compile("[\U00010000-\U0010ffff]").search  # of UTF-16 units, as an emoji has
+has_pairs = re.compile("[\U00010000-\U0010ffff]").search  # of UTF-16 units, as an emoji has
+
+_is_hangul = re.compile("[\uac00-\ud7a3]").match
 
 
 class Quote(NamedTuple):
@@ -19,6 +21,10 @@ class Quote(NamedTuple):
 
     def fits(self, text: str) -> bool:
         return _words(text[self.start : self.end]) == _words(self.words)
+
+    def resembles(self, text: str) -> bool:
+        """Whether it fits but for signs, spaces and letter case, which tools drop from a quote."""
+        return self.fits(text) or _letters(text[self.start : self.end]) == _letters(self.words) != ""
 
     def overlaps(self, text: str) -> bool:
         """Whether the words are at least partly there. Label Studio may widen a selection, and not its quote."""
@@ -52,31 +58,34 @@ def as_labelled(text: str, quotes: Sequence[Quote], had_bom: bool = False) -> tu
     return max(readings, key=lambda reading: _fitting(*reading))
 
 
-def checked_spans(
-    place: Place, text: str, marks: Sequence[tuple[Quote, str]], report: Report
-) -> tuple[str, list[Span]]:
-    """The text as it was labelled, and a span for each quote and label."""
+def checked_spans(place: Place, text: str, marks: Sequence[tuple[Quote, str]], cure: str) -> tuple[str, list[Span]]:
+    """The text as it was labelled, and a span for each quote and label. `cure` is for offsets that miss their words."""
     text, quotes = as_labelled(text, [quote for quote, _ in marks])
-    for start, end, words in quotes:
+    spans = []
+    for quote, (_, label) in zip(quotes, marks, strict=True):
+        start, end, words = quote
         if not 0 <= start <= end:
             raise place.error(f"span {start}-{end} {'is outside the text' if start < 0 else 'ends before it starts'}")
         if end > len(text):
-            doubt = "; " + _UTF16 if from_utf16(text, end) <= len(text) else ""
-            raise place.error(f"span {start}-{end} ends past the text ({len(text)} characters){doubt}")
-        if words and not Quote(start, end, words).fits(text):
-            report.count_label(place, "span", "read by offsets, though the quoted text differs")
-    if _has_pairs(text) and not any(quote.words for quote in quotes):
-        converted = [quote.in_code_points(text) for quote in quotes]
-        if sum(is_whole_words(quote, text) for quote in converted) > sum(
-            is_whole_words(quote, text) for quote in quotes
-        ):
-            report.count_label(place, "text", f"read with spans that cut words: {_UTF16}")
-    return text, [Span(quote.start, quote.end, label) for quote, (_, label) in zip(quotes, marks, strict=True)]
+            raise place.error(f"span {start}-{end} ends past the text ({len(text)} characters)")
+        if not (meant := _meant(quote, text)):
+            raise place.error(f"span {start}-{end} is {text[start:end]!r:.60}, not {words!r:.60}; {cure}")
+        spans.append(Span(meant.start, meant.end, label))
+    return text, spans
+
+
+def _meant(quote: Quote, text: str) -> Quote | None:
+    """Offsets that are a little off give way to the words. Those that widen the quote to whole words stand."""
+    start, end, words = quote
+    if not words.strip() or quote.resembles(text) or (words in text[start:end] and is_whole_words(quote, text)):
+        return quote
+    found = text.find(words, max(0, start - len(words) + 1), max(end, start + 1) + len(words) - 1)
+    return Quote(found, found + len(words), words) if found >= 0 else None
 
 
 def _in_code_points(text: str, quotes: Sequence[Quote]) -> list[Quote]:
     """In the unit that most quotes fit, but for those that only fit the other."""
-    if not _has_pairs(text):
+    if not has_pairs(text):
         return list(quotes)
     readings = list(quotes), [quote.in_code_points(text) for quote in quotes]
     likelier, other = sorted(readings, key=lambda each: -_fitting(text, each))
@@ -89,8 +98,19 @@ def _fitting(text: str, quotes: Sequence[Quote]) -> int:
 
 def is_whole_words(quote: Quote, text: str) -> bool:
     words = text[quote.start : quote.end]
-    cuts = (len(pair := text[edge - 1 : edge + 1]) == 2 and pair.isalnum() for edge in (quote.start, quote.end) if edge)
-    return words == words.strip() and not any(cuts)
+    if not 0 <= quote.start < quote.end <= len(text) or words != words.strip():
+        return False
+    return not (_cuts_a_word(text, quote.start) or _cuts_a_word(text, quote.end))
+
+
+def _cuts_a_word(text: str, edge: int) -> bool:
+    """Korean joins particles to a name, and they are not marked with it."""
+    in_a_number = 0 < edge < len(text) and text[edge - 1 : edge + 1].isdecimal()
+    return in_a_number or (is_inside_a_word(text, edge) and not _is_hangul(text, edge))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, normalize("NFC", text).casefold()))
 
 
 def _words(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .labelstudio import read_spans
 from .labelstudio.read_tasks import from_json, from_rows, from_storage, is_json, is_rows, is_storage
+from .offsets import COUNTINGS
 
 
 class Format(NamedTuple):
@@ -40,8 +41,8 @@ FORMATS = (
 )
 """A file has the first format that recognises it."""
 
-# These say only how the records are stored. What the records hold is still told from their keys.
-_OF_RECORDS = ("jsonl", "json", "csv", "tsv", "parquet", "prodigy", "doccano")
+# These say only how the records are stored, or how their offsets count. What they hold is still told from their keys.
+_OF_RECORDS = ("jsonl", "json", "csv", "tsv", "parquet", "prodigy", "doccano", *COUNTINGS)
 NAMES = sorted({*_OF_RECORDS, *(each.name for each in FORMATS)})
 
 

@@ -31,10 +31,13 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
         place = Place(file.path, item=number)
         marked = [doc.spans[name] for name in chosen if name in doc.spans]
         if "ents" in chosen and doc.has_annotation("ENT_IOB"):
-            if not marked and not doc.has_annotation("ENT_IOB", require_complete=True):
-                report.count_label(place, "text", "read as fully labelled, though some tokens are marked as unknown")
+            if not (marked or file.hints.columns or doc.has_annotation("ENT_IOB", require_complete=True)):
+                yield Entry(
+                    place, {"text": doc.text}, "some tokens are marked as unknown; --columns text,ents reads it"
+                )
+                continue
             marked.append(doc.ents)
-        spans = {Span(each.start_char, each.end_char, each.label_) for group in marked for each in group}
+        spans = {Span(each.start_char, each.end_char, each.label_.strip()) for group in marked for each in group}
         for _ in (span for span in spans if not span.label):
             report.count_label(place, "span", "left out: without a label")
         if marked:

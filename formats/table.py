@@ -5,13 +5,12 @@ import csv
 import json
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .entries import Place, Record
+from .separators import separator_of
 from .tags import is_tag_name
-
-if TYPE_CHECKING:
-    from .input_file import InputFile
+from .text_file import TextFile
 
 SUFFIXES = {".csv", ".tsv"}
 
@@ -22,6 +21,7 @@ LINES_FOR_A_HEADER = 20
 _LIST_COLUMNS = {"tokens", "words", "annotations", "spans"}
 _is_whole_number = re.compile(r"\s*(0|[1-9][0-9]{0,17})(\.0+)?\s*").fullmatch
 _is_span_list = re.compile(r"""\s*\[\s*\{.*["']start(_offset)?["']""", re.DOTALL).match
+_is_relation_list = re.compile(r'\s*\[\s*\{.*"head"', re.DOTALL).match
 _is_triple_list = re.compile(r"""\s*\[\s*[\[(]\s*\d+,\s*\d+,\s*["']""").match
 _STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\"""")
 _is_flat_list = re.compile(rf"\[(?:(?:{_STRING.pattern}|\d+)[\s,]*+)++\]").fullmatch
@@ -34,11 +34,11 @@ class Header(NamedTuple):
     is_padded: bool  # only if it has spaces after its separators, as a text's own leading space counts in its offsets
 
 
-def recognises(file: "InputFile") -> bool:
+def recognises(file: TextFile) -> bool:
     return file.suffix in SUFFIXES or any(_header(file, name, 3) for name in ("annotation_id", "lead_time"))
 
 
-def header_of(file: "InputFile") -> Header:
+def header_of(file: TextFile) -> Header:
     """Column names are put in snake case. Lines above the header, such as a title, are passed over."""
     hinted = [re.split(r"[.\[]", file.hints.text_field or "")[0].removeprefix("$"), file.hints.text_field or ""]
     wanted = [*filter(None, names_in([*hinted, *file.hints.column_names[:1]])), "annotation_id", "text", "tokens"]
@@ -52,7 +52,7 @@ def header_of(file: "InputFile") -> Header:
     return found
 
 
-def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
+def read(file: TextFile) -> Iterator[tuple[Place, Record]]:
     header, separator, names, is_padded = header_of(file)
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise header.error(f"two columns are named {twice[0]!r}")
@@ -72,10 +72,10 @@ def read(file: "InputFile") -> Iterator[tuple[Place, Record]]:
         raise place.error(f"not valid CSV ({error})") from None
 
 
-def _header(file: "InputFile", name: str, columns: int = 1) -> Header | None:
+def _header(file: TextFile, name: str, columns: int = 1) -> Header | None:
     """The first line that has this column."""
     for place, line in file.lines[:LINES_FOR_A_HEADER]:
-        separator = max(_SEPARATORS, key=line.count)
+        separator = separator_of([line], _SEPARATORS, lambda cells: name in names_in(cells))
         names = names_in(line.split(separator))
         if name in names and len(names) >= columns:
             return Header(place, separator, names, f"{separator} " in line)
@@ -86,20 +86,13 @@ def names_in(cells: list[str]) -> list[str]:
     return [cell.strip('\ufeff\xa0\t "').lower().replace(" ", "_") for cell in cells]
 
 
-def cells_in(line: str, separator: str) -> list[str]:
-    """For files in which a row is always one line."""
-    if '"' not in line or len(line) >= csv.field_size_limit():
-        return line.split(separator)
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
 def unquoted(cell: str) -> str:
     """For a cell between tabs, where a quote may also be just a quote."""
     return cell[1:-1].replace('""', '"') if cell.startswith('"') and QUOTED.fullmatch(cell) else cell
 
 
 def _value(place: Place, name: str, cell: str) -> Any:
-    if name != "text" and (_is_span_list(cell) or cell == "[]"):
+    if name != "text" and (_is_span_list(cell) or cell == "[]" or (name == "relations" and _is_relation_list(cell))):
         try:
             return json.loads(cell)
         except (ValueError, RecursionError) as error:

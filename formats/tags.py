@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from ..model.text import Span
@@ -15,6 +15,7 @@ NO_LABEL = "Entity"  # for a bare B or I
 
 is_number = re.compile(r"\W*\d[\d\W_]*").fullmatch
 is_tag_name = re.compile(r"(.*[_.-])?(ner?|tag|label|entit(y|ie)|level|layer|bio|iob)s?([\d_.-].*)?", re.I).fullmatch
+is_plainly_a_tag = re.compile(r"O|[BIESLUM][-_]\S+").fullmatch
 
 _PREFIXED = re.compile(r"([BIESLUM])[-_](.+)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"([^\W\d]\w+)[-_]([BIES])")
@@ -34,9 +35,9 @@ def parse(cell: str) -> tuple[Tag, ...] | None:
     if feature := _IN_FEATURES.search(cell):  # CoNLL-U's last column
         cell = feature[1]
     tags = []
-    for part in _STACKED.split(cell):
+    for part in _STACKED.split(cell.strip()):
         if match := _PREFIXED.fullmatch(part):
-            tags.append(Tag(match[1].upper(), match[2]))
+            tags.append(Tag(match[1].upper(), match[2].strip()))
         elif match := _SUFFIXED.fullmatch(part):
             tags.append(Tag(match[2], match[1]))
         elif part in ("B", "I", "E", "S", "M"):
@@ -80,9 +81,10 @@ def tag_columns(columns: Sequence[Column], place: Place, report: Report) -> list
         return [column for column in columns if column in found or column in bare]
     reasons = {column: reason for column in found if (reason := _not_entities(column))}
     bare = [column for column in bare if column not in found and len(column.cells) > 2]
-    if len(reasons) < len(found):
-        reasons |= dict.fromkeys(bare, "labels without B- and I-; name it with --columns to read it")
-    elif not bare:
+    if bare and len(reasons) < len(found):
+        doubt = f"column {bare[0].name} may hold entities too, though without B- and I-"
+        raise place.error(f"{doubt}; name the words' column and the right ones with --columns")
+    if not bare and len(reasons) == len(found):
         return found
     for reason in reasons.values():
         report.count_label(place, "column", f"left out: {reason}")
@@ -98,10 +100,10 @@ def _not_entities(column: Column) -> str | None:
 
 
 def spans_of(
-    levels: Sequence[Column], sentences: Sequence[range], places: Sequence[Place], report: Report, named: bool = False
+    levels: Sequence[Column], sentences: Sequence[range], places: Sequence[Place], named: bool = False
 ) -> list[set[Span]]:
     """Each sentence's spans, in tokens. `named` says that the user chose the columns, which settles any doubt."""
-    tags = [_tags_in(level, places, report, may_be_bare=named or len(levels) == 1) for level in levels]
+    tags = [_tags_in(level, places, may_be_bare=named or len(levels) == 1) for level in levels]
     if len(levels) > 1 and "" in levels[-1].cells and all(map(_is_packed, zip(*tags, strict=True))):
         tags = [[sum(cells, ()) for cells in zip(*tags, strict=True)]]  # ragged, so a span may change its column
     found = [[set(_decode(level[each.start : each.stop])) for each in sentences] for level in tags]
@@ -110,8 +112,6 @@ def spans_of(
         if not named and ours != theirs and 4 * same > sum(map(len, ours)) + sum(map(len, theirs)):
             doubt = f"columns {one.name} and {other.name} mostly agree, as gold and predicted tags do"
             raise Place(places[0].path).error(f"{doubt}; name the words' column and the right ones with --columns")
-    for level in tags:
-        _count_cuts(level, sentences, places, report)
     return [set().union(*each) for each in zip(*found, strict=True)]
 
 
@@ -119,18 +119,14 @@ def _is_packed(cells: Sequence[tuple[Tag, ...]]) -> bool:
     return sorted(cells, key=bool, reverse=True) == list(cells)
 
 
-def _tags_in(column: Column, places: Sequence[Place], report: Report, may_be_bare: bool) -> list[tuple[Tag, ...]]:
-    whole = Place(places[0].path)
+def _tags_in(column: Column, places: Sequence[Place], may_be_bare: bool) -> list[tuple[Tag, ...]]:
     if column.has_bare_labels and may_be_bare:
-        report.count_label(whole, "column", "without B- and I-, so neighbouring words with one label are one span")
-        return [() if cell in BLANKS or cell in ("O", "o") else (Tag("I", cell),) for cell in column.cells]
+        return [() if cell in BLANKS or cell in ("O", "o") else (Tag("I", cell.strip()),) for cell in column.cells]
     for place, cell in zip(places, column.cells, strict=True):
         if cell not in BLANKS and parse(cell) is None:
             fault = f"{cell!r:.60} is not a BIO or BIOES tag, such as O or B-PER"
             cure = "write the tags' names in place of numbers" if is_number(cell) else "mend it"
             raise place.error(f"{fault}; {cure}, or name the columns of the words and the tags with --columns")
-    if {"B", "I", "S"} & column.filled.keys():
-        report.count_label(whole, "column", f"of tags without labels, read as {NO_LABEL}")
     return [parse(cell) or () for cell in column.cells]
 
 
@@ -154,10 +150,13 @@ def _decode(tokens: Iterable[tuple[Tag, ...]]) -> Iterator[Span]:
         begun = sorted(going_on)
 
 
-def _count_cuts(
-    tags: Sequence[tuple[Tag, ...]], sentences: Sequence[range], places: Sequence[Place], report: Report
-) -> None:
-    """An empty row that has slipped into a span leaves a sentence that begins inside it."""
-    for start in (sentence.start for sentence in sentences if sentence and sentence.start):
-        if any(tag.position == "I" and Tag("B", tag.label) in tags[start - 1] for tag in tags[start]):
-            report.count_label(places[start], "span", "cut in two by the end of a sentence")
+def continuing(column: Column) -> set[int]:
+    """The rows that go on with the span of the row above. None in IOB1, where a span's first tag is an I too."""
+    going_on, begun_by = set[int](), Counter[bool]()
+    for index, (above, tags) in enumerate(pairwise([(), *(parse(cell) or () for cell in column.cells)])):
+        for position, label in tags:
+            if position in "IMEL" and any(tag.position in "BIM" and tag.label == label for tag in above):
+                going_on.add(index)
+            else:
+                begun_by[position == "I"] += 1
+    return going_on if begun_by[False] > begun_by[True] else set()

@@ -1,21 +1,32 @@
 """JSON whose spans are token indexes: the reference Pyramid code's, and DyGIE's."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StrictInt
+from pydantic import BaseModel, BeforeValidator
 
 from ..model.text import Relation, Span
-from .entries import Entry, Place, Record, Report
+from .entries import Entry, Label, Place, Record, Report
 from .input_file import InputFile
 from .unread_labels import check_record
 
-Label = Annotated[str, Field(min_length=1)]
+
+def _first(count: int) -> BeforeValidator:
+    """Corpora and models add items of their own after the label, such as a modality or a score."""
+
+    def cut(value: Any) -> Any:
+        return value[:count] if isinstance(value, list) else value
+
+    return BeforeValidator(cut)
+
+
+_Mention = Annotated[tuple[int, int, Label], _first(3)]  # counted through the document, end inclusive
+_Link = Annotated[tuple[int, int, int, int, str], _first(5)]  # head, tail, label
 
 
 class _Entity(BaseModel):
     entity_type: Label
-    span: tuple[StrictInt, StrictInt]  # end exclusive
+    span: tuple[int, int]  # end exclusive
 
 
 class _Pyramid(BaseModel):
@@ -25,9 +36,10 @@ class _Pyramid(BaseModel):
 
 class _Dygie(BaseModel):
     sentences: list[list[str]]
-    ner: list[list[tuple[StrictInt, StrictInt, Label]]] | None = None  # counted through the document, end inclusive
-    relations: list[list[tuple[StrictInt, StrictInt, StrictInt, StrictInt, str]]] | None = None  # head, tail, label
+    ner: list[list[_Mention]] | None = None
+    relations: list[list[_Link]] | None = None
     doc_key: str | int | None = None
+    dataset: Any = None
 
 
 def is_pyramid(file: InputFile) -> bool:
@@ -58,7 +70,8 @@ def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:
     """An entry for each sentence."""
     for place, record in file.records:
         document = place.parse(_Dygie, record)
-        others = {} if document.doc_key is None else {"doc": document.doc_key}
+        about = {"doc": document.doc_key, "dataset": document.dataset}
+        others = {key: value for key, value in about.items() if value is not None}
         if document.ner is None:
             check_record(place, record, report)
             yield from (_unlabelled(place, tokens, others, "no `ner`") for tokens in document.sentences)

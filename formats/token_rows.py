@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
+from itertools import pairwise
 from typing import NamedTuple
 
 from . import tags
 from .entries import Place
-from .table import LINES_FOR_A_HEADER, QUOTED, cells_in, names_in, unquoted
+from .separators import cells_in, separator_of
+from .table import LINES_FOR_A_HEADER, QUOTED, names_in, unquoted
 
 SAMPLE_LINES = 200
 
@@ -21,6 +23,8 @@ _names_a_sentence = re.compile(r"\W+(sent|id\b|text\b|new(doc|par))", re.IGNOREC
 _is_markup = re.compile(r"</?[^\W\d][^<>]*>").fullmatch
 _is_not_a_token = re.compile(r"\d+[-.]\d+").fullmatch  # CoNLL-U's contractions and empty nodes
 _CONLL_U_COLUMNS = 10
+_FILLER = "-X-"  # which Label Studio writes after each word
+_LINES_IN_A_CELL = 20  # so that a stray quote does not swallow the file
 
 
 class Gap(Enum):
@@ -43,8 +47,9 @@ class TokenRows(NamedTuple):
 
 def split(lines: Sequence[tuple[Place, str]], wanted: Sequence[str] = ()) -> TokenRows:
     """`wanted` has names that the header is known to have."""
-    separator = max(_SEPARATORS, key=lambda mark: _fitness([line for _, line in lines[:SAMPLE_LINES]], mark))
-    table = [(place, _cells(line, separator)) for place, line in lines]
+    sample = [line for _, line in lines[:SAMPLE_LINES]]
+    separator = separator_of(sample, _SEPARATORS, _has_tag, lambda cells: len(cells) > 1)
+    table = [(place, cells_in(line, separator)) for place, line in _whole_rows(lines, separator)]
     if separator == " " and all(QUOTED.fullmatch(cell) for _, cells in table for cell in cells if '"' in cell):
         table = [(place, [*map(unquoted, cells)]) for place, cells in table]
     header: list[str] = []
@@ -56,27 +61,54 @@ def split(lines: Sequence[tuple[Place, str]], wanted: Sequence[str] = ()) -> Tok
     rows = _rows(table, header)
     if not header and len({len([*filter(None, row.cells)]) for row in rows}) == 1 and all(r.cells[0] for r in rows):
         rows = [row._replace(cells=[*filter(None, row.cells)]) for row in rows]  # aligned with several tabs
-    return TokenRows(header, rows, separator == " " and not any("\t" in line.strip() for _, line in lines))
+    by_spaces = separator == " " and not any("\t" in line.strip() for _, line in lines)
+    return TokenRows(header, _with_spaced_words(rows) if by_spaces else rows, by_spaces)
 
 
-def _fitness(lines: list[str], separator: str) -> tuple[int, int]:
-    rows = [_cells(line, separator) for line in lines]
-    return sum(map(_has_tag, rows)), sum(len(cells) > 1 for cells in rows)
+def _whole_rows(lines: Sequence[tuple[Place, str]], separator: str) -> Iterator[tuple[Place, str]]:
+    """A quoted cell may have line breaks. But quotes on two lines that each have a tag are only words."""
+    mark = re.escape("\t" if separator == " " else separator)
+    has_a_broken_cell = re.compile(rf'(^|{mark}) *"([^"\n]|"")*+\n([^"]|"")*+"({mark}|$)').search
+    odd = [index for index, (_, line) in enumerate(lines) if line.count('"') % 2]
+    done = 0
+    for first, last in pairwise(odd):
+        if first < done or last - first > _LINES_IN_A_CELL:
+            continue
+        joined = "\n".join(line for _, line in lines[first : last + 1])
+        are_rows = all(_has_tag(cells_in(lines[at][1].replace('"', "'"), separator)) for at in (first, last))
+        if has_a_broken_cell(joined) and not are_rows:
+            yield from lines[done:first]
+            yield lines[first][0], joined
+            done = last + 1
+    yield from lines[done:]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if separator != " ":
-        cells = cells_in(line, separator)
-    elif "\t" in line.rstrip():
-        cells = line.split("\t")
-    else:
-        cells = [*filter(None, line.rstrip("\t").split(" "))]
-        if line.startswith(" ") and len(cells) == 1:  # the token is a space
-            cells.insert(0, "")
-    cells = [cell.strip(" ") for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _with_spaced_words(rows: list[Row]) -> list[Row]:
+    """A row whose tags stand further right than the others' has a word with a space, such as "San Torvo"."""
+    if all(_FILLER in row.cells[1:] for row in rows):  # Label Studio's, whose labels may have spaces too
+        return [_joined(row, 0, row.cells.index(_FILLER, 1)) for row in rows]
+    widths = Counter(len(row.cells) for row in rows)
+    width = min(widths, key=lambda each: (-widths[each], each))
+    columns = [set(column) for column in zip(*(row.cells for row in rows if len(row.cells) == width), strict=True)]
+    word = next((at for at, cells in enumerate(columns) if not all(map(tags.is_number, cells))), width)
+    tagged = [(at, is_tag) for at in range(word + 1, width) if (is_tag := _kind_of_tags(columns[at]))]
+
+    def shift_of(cells: list[str]) -> int:
+        shifts = range(len(cells) - width + 1)
+        return next((shift for shift in shifts if all(is_tag(cells[at + shift]) for at, is_tag in tagged)), 0)
+
+    return [_joined(row, word, word + 1 + shift) if (shift := shift_of(row.cells)) else row for row in rows]
+
+
+def _kind_of_tags(cells: set[str]) -> Callable[[str], object] | None:
+    """A test that all these cells pass, if they are tags such as B-PER, or bare labels such as PER."""
+    if all(map(tags.is_plainly_a_tag, cells)):
+        return tags.is_plainly_a_tag
+    return str.isupper if "O" in cells and all(map(str.isupper, cells)) else None
+
+
+def _joined(row: Row, start: int, stop: int) -> Row:
+    return row._replace(cells=[*row.cells[:start], " ".join(row.cells[start:stop]), *row.cells[stop:]])
 
 
 def _has_tag(cells: list[str]) -> bool:

@@ -10,12 +10,15 @@ from ..model.text import Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .quotes import from_utf16
-from .table import QUOTED, cells_in, unquoted
+from .separators import cells_in, separator_of
+from .table import QUOTED, unquoted
+from .token_rows import SAMPLE_LINES
 
 _BUILT_IN = "de.tudarmstadt.ukp.dkpro.core."  # parts of speech, lemmas and the like
 _FIRST_FEATURE = 3  # after a token's number, offsets and word
 _FORMAT = re.compile(r'(^|[\r\n])"?#FORMAT=WebAnno TSV 3')
 _TOKEN = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t")
+_is_token_number = re.compile(r"\d+-\d+").fullmatch
 _VALUE = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
 _is_label_name = re.compile(r"value|labels?|tag|type|kind|category|class|entity(_?type)?", re.IGNORECASE).fullmatch
 
@@ -49,10 +52,12 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
         for place, cells, start, end in _located(text, sentence):
             for column in columns:
                 for label, number in _VALUE.findall(cells[column]):
-                    if label == "*" and features[column].name:
+                    if label != "_" and start == end:
+                        report.count_label(place, "span", "left out: empty")
+                    elif label == "*" and features[column].name:
                         report.count_label(place, "token", "read without a span that has no label")
                     elif label != "_":
-                        name = features[column].layer.rpartition(".")[2] if label == "*" else _unescaped(label)
+                        name = features[column].layer.rpartition(".")[2] if label == "*" else _unescaped(label).strip()
                         key = column, number or (place, label)
                         ranges[key] = Span(ranges[key].start if key in ranges else offset + start, offset + end, name)
         offset += len(text) + 1
@@ -82,11 +87,11 @@ def _parse(file: InputFile) -> tuple[dict[int, _Feature], list[_Sentence]]:
     features: list[_Feature] = []
     sentences: list[_Sentence] = []
     is_quoted = all(QUOTED.fullmatch(cell) for _, line in file.lines for cell in line.split("\t") if '"' in cell)
-    found = re.search(r'[\r\n]"?\d+-\d+"?([\t,; ])', file.text)
-    separator = found[1] if found and not (found[1] == " " and "\t" in file.text) else "\t"
+    sample = [line for _, line in file.lines if not line.startswith("#")][:SAMPLE_LINES]
+    separator = separator_of(sample, "\t,; ", lambda cells: _is_token_number(cells[0].strip('"')))
     for place, line in dropwhile(lambda each: "#" not in each[1], file.lines):
         if separator in ",;" and not line.startswith("#Text="):
-            cells = cells_in(line, separator)
+            cells = cells_in(line, separator) or [""]
         else:
             cells = [unquoted(cell) if is_quoted else cell for cell in line.split(separator)]
         if cells[0].startswith("#") or not any(map(str.strip, cells)):
@@ -101,8 +106,11 @@ def _parse(file: InputFile) -> tuple[dict[int, _Feature], list[_Sentence]]:
             if not sentences or sentences[-1].tokens:
                 sentences.append(_Sentence(place, []))
             sentences[-1].lines.append(_unescaped(value.rstrip(" ")))
-        elif sentences and _TOKEN.match(line):
-            if len(cells) < (width := _FIRST_FEATURE + len(features)):
+        elif sentences and (token := _TOKEN.match(line)):
+            width = _FIRST_FEATURE + len(features)
+            if token[2] == token[3] and len(cells) < width:  # an empty span has no word
+                cells.insert(2, "")
+            if len(cells) < width:
                 raise place.error(f"{len(cells)} columns, where the layers above need {width}")
             sentences[-1].tokens.append((place, cells))
         elif line.strip() and not line.startswith("#"):

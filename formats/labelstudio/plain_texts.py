@@ -34,6 +34,7 @@ _may_be_base64 = re.compile(r"[A-Za-z0-9+/=\r\n]{4,}").fullmatch
 
 def with_plain_texts(tasks: Sequence[Task], report: Report) -> Iterator[tuple[Task, Fields]]:
     """Each task with the texts of its fields, and with its regions placed in those."""
+    tasks = [replace(task, results=[[*map(_with_todays_key, each)] for each in task.results]) for task in tasks]
     pairs, marked = [(task, dict(texts_in(task.data))) for task in tasks], defaultdict[str, _Marked](list)
     for task, fields in pairs:
         values = defaultdict(list)
@@ -59,6 +60,14 @@ def with_plain_texts(tasks: Sequence[Task], report: Report) -> Iterator[tuple[Ta
         results = [list(_placed(each, by_tag, task, report)) for each in task.results]
         others = {name: text for name, text in fields.items() if name.rpartition("[")[0] not in opened}
         yield replace(task, results=results), others | {field: each.text for field, each in opened.items()}
+
+
+def _with_todays_key(result: Any) -> Any:
+    """Older versions of Label Studio wrote a page's labels under another."""
+    match result:
+        case {"value": {"htmllabels": labels, **others}}:
+            return result | {"value": {"hypertextlabels": labels} | others}
+    return result
 
 
 def _likeliest(name: str, marked: _Marked, report: Report) -> ObjectTag | None:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -11,7 +11,7 @@ from ...backend.labelstudio.files import looks_like_path
 from ...model.errors import PyramidError
 from ...model.learning.vote import merge
 from ...model.text import Document, Span
-from ..entries import Entry, Record, Records, Report
+from ..entries import Entry, Label, Record, Records, Report
 from ..fields import named, unnumbered
 from ..input_file import InputFile
 from ..quotes import Quote, as_labelled
@@ -23,7 +23,7 @@ from .read_tasks import Task
 class _Value(BaseModel):
     start: int
     end: int
-    labels: list[Annotated[str, Field(min_length=1)]] = Field(min_length=1)
+    labels: list[Label] = Field(min_length=1)
 
 
 class _Paths(BaseModel):
@@ -190,10 +190,10 @@ def _entry(task: Task, text: str, regions: list[_Region], others: Record, report
     for quote, (_, _, labels, voter, id_) in zip(quotes, regions, strict=True):
         if not 0 <= quote.start <= quote.end <= len(text):
             report.count_label(task.place, "span", "left out: past the end of the text or otherwise outside it")
-            continue
-        if quote.words and not quote.fits(text):
-            report.count_label(task.place, "span", "read by offsets, though the quoted text differs")
-        spans[voter] += [(id_, Span(quote.start, quote.end, label)) for label in labels]
+        elif quote.words.strip() and not (quote.resembles(text) or quote.overlaps(text)):
+            report.count_label(task.place, "span", "left out: the text has other words at its position than it quotes")
+        else:
+            spans[voter] += [(id_, Span(quote.start, quote.end, label)) for label in labels]
     annotations = [
         Document(text, tuple(span for _, span in marked)).with_details(details_on(marked, results, task.place, report))
         for marked, results in zip(spans, task.results, strict=True)

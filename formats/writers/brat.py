@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from unicodedata import combining, normalize
 
 from ...model.text import Document
-from ..brat import FLAG, NO_LABEL
+from ..brat import FLAG, NO_LABEL, OUR_NAMES
 from ..entries import Entry, Report
 from .corpus import Corpus
-from .fitting import count_other_keys, one_word, one_word_labels, spans_of
+from .fitting import count_other_keys, label_uses, one_word, respelt, spans_of
 
 _is_file_name = re.compile(r"\w[\w.-]{0,59}").fullmatch
 _FRAGMENT = re.compile(r"\S(?:[^\n-\r\x1c-\x1e\x85\u2028\u2029]*\S)?")  # brat wants a span cut at each line break
@@ -16,49 +17,69 @@ _ANY_OVERLAP = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"  # or
 
 
 def write(corpus: Corpus, report: Report) -> list[dict[str, bytes]]:
-    labels, (names, keys) = one_word_labels(corpus.entries, report), _names(corpus.entries)
+    names, keys = _names(corpus.entries)
     count_other_keys(corpus.entries, [*keys, "relations"], report)
     documents = [Document("") if entry.unlabelled else entry.document for entry in corpus.entries]
-    details = _Details(corpus.entries, documents, report)
-    config = ["[entities]", *sorted(labels.values()), "", "[relations]", _ANY_OVERLAP, *details.relation_types(), ""]
-    config += ["[events]", "", "[attributes]", *details.attribute_types(), ""]
-    folders = []
+    types = _Types(corpus.entries, documents, report)
+    settings, folders = types.settings(), []
     for part in corpus.divided(list(zip(names, corpus.entries, documents, strict=True))):
-        files = {"annotation.conf": "\n".join(config)}
+        files = dict(settings)
         for name, entry, document in part:
-            lines = *_lines(entry, labels), *details.lines(document)
+            lines = *_lines(entry, types.stored), *types.lines(document)
             files |= {f"{name}.txt": entry.record["text"], f"{name}.ann": "".join(lines)}
         folders.append({name: content.encode() for name, content in files.items()})
     return folders
 
 
-class _Details:
-    """Relations and attributes under one-word names. An attribute whose only value is `FLAG` is written without it."""
+def _stored(name: str) -> str:
+    """brat allows only a-z, A-Z, 0-9, _ and -. Letters lose their accents, and others are written by their number."""
+    plain = "".join(each for each in normalize("NFKD", name) if not combining(each))
+    numbered = re.sub(r"(?![\x00-\x7f])\w", lambda found: f"u{ord(found[0]):04x}", plain)
+    return re.sub(r"[^a-zA-Z0-9_-]|^-", "_", numbered) or "_"  # a line of hyphens only divides brat's menu
+
+
+def _stored_value(value: str) -> str:
+    return re.sub("[,|]", "_", one_word(value))
+
+
+class _Types:
+    """Labels, relations and attributes as brat stores them. An attribute that is only ever `FLAG` has no value."""
 
     def __init__(self, entries: Sequence[Entry], documents: Sequence[Document], report: Report) -> None:
-        pairs = list(zip(entries, documents, strict=True))
-        relations = ((entry, each.label or NO_LABEL) for entry, document in pairs for each in document.relations)
+        pairs, labels = list(zip(entries, documents, strict=True)), label_uses(entries)
+        relations = [(entry, "relation", each.label or NO_LABEL) for entry, of in pairs for each in of.relations]
         attributes = [(entry, each) for entry, document in pairs for each in document.attributes]
-        self._relations = one_word(relations, "relation", report)
-        words = ((entry, word) for entry, each in attributes for word in (each.name, each.value))
-        self._words, self._values = one_word(words, "attribute", report, ",|"), defaultdict[str, set[str]](set)
+        uses = *labels, *relations, *((entry, "attribute", each.name) for entry, each in attributes)
+        self.stored = respelt(uses, _stored, "brat allows only a-z, A-Z, 0-9, _ and -", report)
+        values = ((entry, "attribute", each.value) for entry, each in attributes)
+        self._words = respelt(values, _stored_value, "a value must be one word", report)
+        self._labels, self._relations = ({self.stored[name] for *_, name in each} for each in (labels, relations))
+        self._values = defaultdict[str, set[str]](set)
         for _, each in attributes:
-            self._values[self._words[each.name]].add(self._words[each.value])
+            self._values[self.stored[each.name]].add(self._words[each.value])
 
-    def relation_types(self) -> list[str]:
-        return [f"{name}\tArg1:<ENTITY>, Arg2:<ENTITY>" for name in sorted(self._relations.values())]
+    def settings(self) -> dict[str, str]:
+        """`visual.conf` has brat show the labels that it cannot store. In it, bars divide a label's forms."""
+        relations = (f"{name}\tArg1:<ENTITY>, Arg2:<ENTITY>" for name in sorted(self._relations))
+        config = ["[entities]", *sorted(self._labels), "", "[relations]", _ANY_OVERLAP, *relations, ""]
+        config += ["[events]", "", "[attributes]", *self._attribute_types(), ""]
+        files = {"annotation.conf": "\n".join(config)}
+        changed = sorted((name, label) for label, name in self.stored.items() if name != label)
+        if shown := [f"{name} | {label}" for name, label in changed if label.isprintable() and "|" not in label]:
+            files["visual.conf"] = "\n".join([OUR_NAMES, "[labels]", *shown, "", "[drawing]", ""])
+        return files
 
-    def attribute_types(self) -> list[str]:
+    def _attribute_types(self) -> list[str]:
         named = ((name, "|".join(sorted(values))) for name, values in sorted(self._values.items()))
         return [f"{name}\tArg:<ENTITY>" + f", Value:{values}" * (values != FLAG) for name, values in named]
 
     def lines(self, document: Document) -> Iterator[str]:
         ids = {span: f"T{number}" for number, span in enumerate(document.spans, 1)}
         for number, relation in enumerate(document.relations, 1):
-            name = self._relations[relation.label or NO_LABEL]
+            name = self.stored[relation.label or NO_LABEL]
             yield f"R{number}\t{name} Arg1:{ids[relation.head]} Arg2:{ids[relation.tail]}\n"
         for number, attribute in enumerate(document.attributes, 1):
-            name, value = self._words[attribute.name], self._words[attribute.value]
+            name, value = self.stored[attribute.name], self._words[attribute.value]
             yield f"A{number}\t{name} {ids[attribute.span]}" + f" {value}" * (self._values[name] != {FLAG}) + "\n"
 
 

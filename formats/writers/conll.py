@@ -4,7 +4,7 @@ import re
 
 from ..entries import Report
 from .corpus import Corpus
-from .fitting import count_other_keys, one_word_labels
+from .fitting import count_other_keys, label_uses, one_word, respelt
 from .tagging import tagged
 
 # Tokens that are cut at their signs: CoNLL's own mark, and what a spreadsheet would run.
@@ -14,7 +14,8 @@ _UNSAFE_IN_A_TABLE = re.compile(r'(.*[,;])?"*[-=+@]')  # or would try to work ou
 
 def write(corpus: Corpus, report: Report) -> list[bytes]:
     count_other_keys(corpus.entries, (), report)
-    documents, names = [entry.document for entry in corpus.entries], one_word_labels(corpus.entries, report)
+    documents = [entry.document for entry in corpus.entries]
+    names = respelt(label_uses(corpus.entries), one_word, "a label must be one word", report)
     unsafe, blocks = _UNSAFE_IN_A_TABLE if corpus.suffix in (".tsv", ".csv") else _UNSAFE, []
     for entry, (words, levels) in zip(corpus.entries, tagged(documents, names, unsafe), strict=True):
         if not words:

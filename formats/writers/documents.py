@@ -29,8 +29,7 @@ def _entry(place: Place, document: Document) -> Entry:
             )
         if not span.label:
             raise place.error(f"span {span.start}-{span.end} has no label")
-    others = {"unknown_labels": sorted(document.unknown)} if document.unknown else {}
     for detail in document.details:
         if not set(detail.spans) <= set(document.spans):
             raise place.error(f"the {detail.kind} is on a span that the document lacks")
-    return Entry.of_document(place, document, others, scored=any(span.score != 1 for span in document.spans))
+    return Entry.of_document(place, document, {}, scored=any(span.score != 1 for span in document.spans))

@@ -11,11 +11,13 @@ from .corpus import Corpus
 from .fitting import count_other_keys
 from .tagging import tokens_of
 
+_DATASET = "default"  # DyGIE++ keeps each data set's labels apart, by a name that every document must have
+
 _Sentence = tuple[Entry, Document, list[Token]]
 
 
 def write(corpus: Corpus, report: Report) -> list[bytes]:
-    count_other_keys(corpus.entries, ("doc", "relations"), report)
+    count_other_keys(corpus.entries, ("doc", "dataset", "relations"), report)
     documents = [entry.document for entry in corpus.entries]
     sentences = list(zip(corpus.entries, documents, tokens_of(documents), strict=True))
     for entry, document, tokens in sentences:
@@ -31,9 +33,11 @@ def _documents(sentences: Sequence[_Sentence]) -> Iterator[Record]:
     keys = (entry.record.get("doc") for entry, *_ in sentences)
     names = (f"text-{number}" if key in (None, "") else str(key) for number, key in enumerate(keys, 1))
     for name, group in groupby(sentences, lambda _: next(names)):
-        record: Record = {"doc_key": name, "sentences": [], "ner": [], "relations": []}
+        own = list(group)
+        dataset = str(own[0][0].record.get("dataset") or _DATASET)
+        record: Record = {"doc_key": name, "dataset": dataset, "sentences": [], "ner": [], "relations": []}
         before = 0
-        for _, document, tokens in group:
+        for _, document, tokens in own:
             ends = _ends(document.spans, tokens, before)
             record["sentences"].append([document.text[start:end] for start, end in tokens])
             record["ner"].append([[*ends[span], span.label] for span in ends])

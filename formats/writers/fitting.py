@@ -1,13 +1,15 @@
 """Cutting entries down to what a format can hold, and counting each loss."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from ...model.errors import PyramidError
 from ...model.text import Span, trim
 from ..entries import Entry, Record, Report
 from .levels import levels
+
+Use = tuple[Entry, str, str]  # where a name is used, for what thing, and the name
 
 HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # JSON can hold a lone surrogate, and UTF-8 cannot
 
@@ -42,20 +44,24 @@ def fitted(entry: Entry, report: Report) -> Entry:
     return _with_spans(replace(entry, record=entry.record | {"text": text}), kept, report)
 
 
-def one_word_labels(entries: Sequence[Entry], report: Report) -> dict[str, str]:
-    """Each label as it is written where white space separates the fields."""
-    return one_word(((entry, span["label"]) for entry in entries for span in spans_of(entry)), "span", report)
+def label_uses(entries: Sequence[Entry]) -> list[Use]:
+    return [(entry, "span", span["label"]) for entry in entries for span in spans_of(entry)]
 
 
-def one_word(uses: Iterable[tuple[Entry, str]], thing: str, report: Report, signs: str = "") -> dict[str, str]:
-    """The same for any names, each with an entry that uses it. They may not hold the `signs` either."""
+def one_word(name: str) -> str:
+    """For where white space separates the fields."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]", "_", name)
+
+
+def respelt(uses: Iterable[Use], spell: Callable[[str], str], reason: str, report: Report) -> dict[str, str]:
+    """Each name as a format can hold it. Two names never become one."""
     names, meant = dict[str, str](), dict[str, str]()
-    for entry, label in uses:
-        name = names[label] = re.sub(rf"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff{signs}]", "_", label)
+    for entry, thing, label in uses:
+        name = names[label] = names.get(label) or spell(label)
         if meant.setdefault(name, label) != label:
             raise PyramidError(f"the labels {meant[name]!r} and {label!r} would both be {name!r}: rename one")
         if name != label:
-            report.count(entry.place, thing, f"of {label!r} written as {name!r}: a label must be one word")
+            report.count(entry.place, thing, f"of {label!r} written as {name!r}: {reason}")
     return names
 
 

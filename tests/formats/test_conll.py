@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from pyramid_ner.model import PyramidError
@@ -121,14 +124,14 @@ def test_characters_are_joined_without_spaces(save, read, content, expected):
     ("content", "label", "warning"),
     [
         ("to -X- _ O\nOslo -X- _ B-Ciudad o pueblo 1", "Ciudad o pueblo 1", None),
-        ("to O\nOslo B-Big town", "Big town", "1 tag read with a space in its label"),
-        ("to O\nOslo TOWN", "TOWN", "1 column without B- and I-"),
-        ("to O\nOslo B", "Entity", "1 column of tags without labels"),
+        ("to O\nOslo B-Big town", "Big town", None),
+        ("to O\nOslo TOWN", "TOWN", None),
+        ("to O\nOslo B", "Entity", None),
         ("Wort;Etikett\nto;O\nOslo;B-X", "X", "1 line left out: taken for a title or a header"),
         ("word tag predicted\nto O B-Y\nOslo B-X O", "X", "1 column left out: a model's predictions"),
     ],
 )
-def test_what_had_to_be_assumed_is_told(save, read, report, content, label, warning):
+def test_only_what_is_left_out_is_warned_of(save, read, report, content, label, warning):
     assert read(save("a.txt", content)) == [("to Oslo", [("Oslo", label)])]
     assert [each.startswith(warning) for each in report.warnings] == [True] * bool(warning)
 
@@ -137,9 +140,40 @@ def test_token_may_look_like_a_comment_or_markup(save, read):
     assert read(save("a.txt", "#a=b\tB-X\n<b>\tO\n//\tO")) == [("#a=b <b> //", [("#a=b", "X")])]
 
 
-def test_empty_row_inside_a_span_is_told(save, read, report):
-    read(save("a.txt", "Ada B-PER\n\nBerg I-PER\nleft O"))
-    assert report.warnings == ["1 span cut in two by the end of a sentence (a.txt, line 3)"]
+def test_empty_row_inside_a_span_ends_no_sentence(save, read):
+    assert read(save("a.txt", "Ada B-PER\n\nBerg I-PER\nleft O\n\nOslo B-LOC\nslept O")) == TWO
+    iob1 = "Ada I-PER\nBo B-PER\n\nCy I-PER\nleft O"
+    assert read(save("a.txt", iob1)) == [("Ada Bo", [("Ada", "PER"), ("Bo", "PER")]), ("Cy left", [("Cy", "PER")])]
+
+
+@pytest.mark.parametrize("word", ["Port Elm", "Plan B", "St. Port Elm"])
+@pytest.mark.parametrize(
+    "line", ["{word} {tag}", "{word} _ O {tag}", "{word} -X- _ {tag}", "{n} {word} NNP {tag} O", "{word} {bare}"]
+)
+def test_word_may_have_a_space(save, read, report, line, word):
+    rows = enumerate([("Old", "B-LOC"), (word, "I-LOC"), ("slept", "O")], 1)
+    content = "\n".join(line.format(n=n, word=each, tag=tag, bare=tag[-3:]) for n, (each, tag) in rows)
+    if "bare" in line and word == "Plan B":
+        content, word = content.replace(" B ", " b "), "Plan b"  # or B would be a label
+    assert read(save("a.conll", content)) == [(f"Old {word} slept", [(f"Old {word}", "LOC")])]
+    assert report.warnings == []
+
+
+def test_label_studios_words_and_labels_may_both_have_spaces(save, read):
+    content = "-DOCSTART- -X- O\nVitamin O -X- _ B-Food additive\nsold -X- _ O"
+    assert read(save("a.conll", content)) == [("Vitamin O sold", [("Vitamin O", "Food additive")])]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("word", ["\n", "Port\nElm", 'a, "b"\n\nc'])
+def test_quoted_word_may_have_a_line_break(save, read, separator, word):
+    rows = [("word", "tag"), ("Old", "B-LOC"), (word, "I-LOC"), ("Town", "I-LOC"), ('"', "O")]
+    csv.writer(content := io.StringIO(), delimiter=separator).writerows(rows)
+    assert read(save("a.csv", content.getvalue())) == [(f'Old {word} Town "', [(f"Old {word} Town", "LOC")])]
+
+
+def test_bare_quotes_on_two_lines_are_words(save, read):
+    assert read(save("a.tsv", '"\tO\nOslo\tB-LOC\n"\tO')) == [('" Oslo "', [("Oslo", "LOC")])]
 
 
 @pytest.mark.parametrize(
@@ -148,6 +182,8 @@ def test_empty_row_inside_a_span_is_told(save, read, report):
         (laid_out("NNP {word} {tag}").replace("NNP left", "VB left").replace("NNP O", "X O"), "1 or 2", "2,3"),
         (laid_out("{word} {tag} {tag}").replace("slept O O", "slept O B-X"), "2 and 3 mostly agree", "1,2"),
         (laid_out("{word} {tag} x{tag}").replace("B-", "").replace("I-", "").replace("xO", "O"), "not a BIO", "1,2"),
+        (laid_out("{word} {tag}").replace("B-LOC", "B-LOC Q585"), "'Q585' may be a part of the label", "1,2"),
+        (laid_out("{word} {tag} O").replace("B-LOC O", "B-LOC TOWN").replace("PER O", "PER POET"), "too", "1,2"),
     ],
 )
 def test_doubt_is_named_and_the_flag_settles_it(save, read, content, doubt, columns):

@@ -11,6 +11,7 @@ from pyramid_ner.backend.labelstudio.config import not_served, parse_config
 from pyramid_ner.model import Attribute, Document, PyramidError, Relation, Span
 from tests import clinic
 from tests.commands import invoke
+from tests.formats.test_label_studio import as_csv
 
 RASH, ZOLVEX = Span(3, 7, "Effect"), Span(13, 19, "Drug")
 LINE = {
@@ -81,6 +82,7 @@ def test_dygie_counts_tokens_through_the_document(save):
     ner = [[], [[2, 2, "Effect"], [4, 4, "Drug"]]]
     line = {
         "doc_key": "d",
+        "dataset": "clinic",
         "sentences": [["Hi"], SIMPLE.text.split()],
         "ner": ner,
         "relations": [[], [[4, 4, 2, 2, "causes"]]],
@@ -88,6 +90,43 @@ def test_dygie_counts_tokens_through_the_document(save):
     path = save("a.jsonl", json.dumps(line))
     assert formats.read(path)[1].relations == SIMPLE.relations
     assert json.loads(invoke("convert", path, "--to", "dygie").stdout) == line
+
+
+def test_dygie_is_given_the_name_of_a_data_set(save):
+    assert json.loads(invoke("convert", save("a.json", LINE), "--to", "dygie").stdout)["dataset"] == "default"
+
+
+def test_dygie_may_have_more_items_after_a_label(save):
+    ner, links = [[1, 1, "Effect", 0.9], [3.0, 3.0, "Drug"]], [[3, 3, 1, 1, "causes", "Hedged"]]
+    path = save("a.json", {"sentences": [SIMPLE.text.split()], "ner": [ner], "relations": [links]})
+    assert formats.read(path) == [SIMPLE.with_details(SIMPLE.relations)]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv"])
+def test_relation_is_read_as_pandas_writes_it(save, name):
+    line = LINE | {"relations": [{"head": 0.0, "tail": 1.0, "label": " causes"}]}
+    path = save(name, as_csv([line]) if name == "a.csv" else line)
+    assert formats.read(path)[0].details == SIMPLE.details
+    assert '"head": 0, "tail": 1,' in invoke("convert", path, "--to", "jsonl").stdout
+
+
+@pytest.mark.parametrize("format_", ["jsonl", "label-studio"])
+def test_kinds_that_nobody_was_asked_for_are_kept(tmp_path, format_):
+    written = [replace(SIMPLE, unasked=frozenset({"relation: treats", "attribute: route = oral"})), RICH[2]]
+    formats.write(written, tmp_path / "a.json", format_)
+    assert formats.read(tmp_path / "a.json") == written
+
+
+def test_brat_stores_only_names_that_it_allows_and_they_are_read_back(tmp_path):
+    spans = Span(0, 1, "地名"), Span(2, 3, "人名"), Span(4, 5, "Région / R&D")
+    written = Document("a b c", spans).with_details([Relation(*spans[:2], "is in"), Attribute(spans[0], "sûr?", "né")])
+    with pytest.warns(UserWarning, match="brat allows only"):
+        formats.write([written], tmp_path, "brat")
+    names = [line.split()[1] for line in (tmp_path / "000001.ann").read_text(encoding="utf-8").splitlines()]
+    assert names == ["u5730u540d", "u4ebau540d", "Region___R_D", "is_in", "sur_"]
+    assert formats.read(tmp_path) == [written]
+    (tmp_path / "visual.conf").write_text("[labels]\nis_in | in")
+    assert formats.read(tmp_path)[0].relations[0].label == "is_in"
 
 
 def test_annotations_of_an_export_are_voted_on(save):

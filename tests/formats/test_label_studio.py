@@ -32,18 +32,18 @@ def as_csv(rows):
 
 
 @pytest.mark.parametrize(
-    ("name", "texts", "spans", "blank_edges", "differing"),
+    ("name", "texts", "spans", "blank_edges"),
     [
-        ("sciencemuseum_export_2020.json", 261, 663, 4, 0),
-        ("labic_export_2026.json", 13, 39, 9, 0),
-        ("neotoma_storage_annotation.json", 1, 7, 0, 1),
+        ("sciencemuseum_export_2020.json", 261, 663, 4),
+        ("labic_export_2026.json", 13, 39, 9),
+        ("neotoma_storage_annotation.json", 1, 7, 0),
     ],
 )
-def test_published_exports_are_read_in_full(read, report, name, texts, spans, blank_edges, differing):
+def test_published_exports_are_read_in_full(read, report, name, texts, spans, blank_edges):
     documents = read(shared(f"label-studio/users-files/{name}"))
     phrases = [phrase for _, found in documents for phrase, _ in found]
     assert (len(documents), len(phrases), sum(each != each.strip() for each in phrases)) == (texts, spans, blank_edges)
-    assert [each.startswith("1 span read by offsets") for each in report.warnings] == [True] * differing
+    assert report.warnings == []
 
 
 def test_only_what_a_person_submitted_or_imported_is_labelled(save, read, report):
@@ -206,7 +206,13 @@ def test_quote_of_a_selection_that_was_widened_to_words_still_shows_the_field(sa
     assert read(save("a.json", [task(data, region(0, 8, "A", text="a Be"))])) == [
         ("Ada Berg left", [("Ada Berg", "A")])
     ]
-    assert report.warnings[0].startswith("1 span read by offsets, though the quoted text differs")
+    assert report.warnings == []
+
+
+def test_span_whose_text_has_been_changed_is_left_out(save, read, report):
+    regions = region(0, 3, "A", text="Ada"), region(9, 13, "A", text="Oslo")
+    assert read(save("a.json", [task("Ada then left Oslo", *regions)])) == [("Ada then left Oslo", [("Ada", "A")])]
+    assert report.warnings[0].startswith("1 span left out: the text has other words at its position")
 
 
 @pytest.mark.parametrize("quote", [{"text": "Oslo"}, {}])

@@ -179,8 +179,9 @@ def test_data_set_is_read_as_its_library_saves_it(save, read, report):
     rows.to_parquet("rows")
     datasets.DatasetDict(train=rows, test=rows).save_to_disk("saved")
     assert read(Path("rows")) == read(Path("saved/train")) == ADA_BERG
-    assert read(Path("saved")) == ADA_BERG * 2
-    assert "1 data set read with all its splits, test, train: name saved/train for that one alone" in remarks(report)
+    report.wants_split = "train"
+    assert read(Path("saved")) == ADA_BERG
+    assert "1 folder left out: not of the split `train` (saved/test)" in report.warnings
 
     span = {"start": datasets.Value("int32"), "end": datasets.Value("int32")}
     span["label"] = datasets.ClassLabel(names=["LOC", "PER"])
@@ -207,6 +208,10 @@ def test_spacy_file_gives_its_entities_and_span_groups(save, read, report):
         "1 text left out: no entities or span group",
     ]
     assert read(Path("docs"), columns="text,guesses") == [(TEXT, [("Ada", "X")])]
+    bare.set_ents([bare.char_span(0, 3, "PER")], default="missing")
+    with pytest.raises(PyramidError, match="some tokens are marked as unknown; --columns text,ents"):
+        read(save("partly", spacy.tokens.DocBin(docs=[bare]).to_bytes()))
+    assert read(Path("partly"), columns="text,ents") == ADA
     with pytest.raises(PyramidError, match=r"cut\.spacy: spaCy cannot read it"):
         read(save("cut.spacy", content[:40]))
 
@@ -229,9 +234,47 @@ def test_text_to_tag_keeps_keys_that_look_like_another_tools_labels(save, others
     assert entry.record == row
 
 
-def test_inclusive_ends_are_warned_of(save, read, report):
-    read(save("a.jsonl", {"text": TEXT, "entities": [[0, 2, "PER"], [9, 12, "LOC"]]}))
-    assert "an end must be exclusive" in report.warnings[0]
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"text": TEXT, "spans": [SPAN | {"label": " PER\xa0"}]},
+        {"text": TEXT, "label": [[0, 3, "PER "]]},
+        {"text": TEXT, "label": [{"start": 0, "end": 3, "labels": [" PER"]}]},
+        {"text": TEXT, "tokens": TEXT.split(), "ner_tags": ["B- PER ", " O", "O"]},
+        {"tokens": TEXT.split(), "entities": [{"entity_type": " PER ", "span": [0, 1]}]},
+        {"sentences": [TEXT.split()], "ner": [[[0, 0, " PER "]]]},
+    ],
+)
+def test_spaces_around_a_label_are_no_part_of_it(save, read, content):
+    assert read(save("a.json", content)) == ADA
+
+
+def test_spans_under_two_keys_need_the_flag_unless_one_is_a_models(save, read, report):
+    path = save("a.json", {"text": TEXT, "first": [[0, 3, "PER"]], "second": [[9, 13, "LOC"]]})
+    with pytest.raises(PyramidError, match=r"both 'first' and 'second' hold spans.*--columns text,first"):
+        read(path)
+    assert read(path, columns="text,first") == ADA
+    assert read(path, columns="text,first,second") == [(TEXT, [("Ada", "PER"), ("Oslo", "LOC")])]
+    assert read(save("a.json", {"text": TEXT, "truth": [[0, 3, "PER"]], "predicted": [[9, 13, "LOC"]]})) == ADA
+    assert remarks(report) == ["1 key left out: 'predicted', as the spans under 'truth' count"]
+
+
+def test_text_in_which_prodigy_asked_about_one_span_is_not_labelled(save, read, report):
+    row = {"text": TEXT, "spans": [SPAN], "answer": "accept"}
+    assert read(save("a.json", [row | {"_view_id": "ner"}, row | {"_view_id": "ner_manual"}])) == ADA
+    assert remarks(report) == ["1 text left out: Prodigy asked about one span only, so others may be unmarked"]
+
+
+def test_pubtator_articles_with_one_id_are_both_read(save, read):
+    content = f"7|t|{TEXT}\n7\t0\t3\tAda\tPER\n\n7|t|Oslo\n7\t0\t4\tOslo\tLOC"
+    assert read(save("a.txt", content)) == [*ADA, ("Oslo", [("Oslo", "LOC")])]
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", " "])
+def test_webanno_span_without_any_text_is_left_out(save, read, report, separator):
+    lines = "#FORMAT=WebAnno TSV 3.3\n#T_SP=my.Span|value\n#Text=Ada\n1-1\t0-3\tAda\tPER\t\n1-1.1\t3-3\t\tLOC\t"
+    assert read(save("a.tsv", lines.replace("\t", separator))) == [("Ada", [("Ada", "PER")])]
+    assert remarks(report) == ["1 span left out: empty"]
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,13 @@ def test_page_is_read_as_a_person_sees_it(save, read, start, quote):
         assert read(save(name, content)) == [(PLAIN, [("Oslo", "Town")])]
 
 
+def test_older_export_has_a_pages_labels_under_another_key(save, read):
+    region = on_page(None, text="Oslo")
+    region["value"]["htmllabels"] = region["value"].pop("hypertextlabels")
+    for name, content in shapes({"html": PAGE}, region).items():
+        assert read(save(name, content)) == [(PLAIN, [("Oslo", "Town")])]
+
+
 @pytest.mark.parametrize(
     ("turn", "text"), [("1", "Where?\n😀 Oslo"), ("0", "😀 Oslo\nWhere?")], ids=["listed", "timed"]
 )

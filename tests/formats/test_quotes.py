@@ -1,4 +1,4 @@
-"""Offsets that count UTF-16 units, which the quoted words show."""
+"""Offsets, checked against the words that a file quotes."""
 
 import pytest
 
@@ -35,11 +35,21 @@ def test_span_without_a_quote_counts_as_its_neighbours_do(save, read):
     assert read(saved(save, "spans", [(5, 8, "Ada"), (15, 19, "")])) == EXPECTED
 
 
-def test_without_quotes_the_doubt_is_told(save, read, report):
-    assert read(saved(save, "spans", [(5, 8, "")])) == [(TEXT, [("a 🎉", "X")])]
-    assert "spans that cut words: if offsets count UTF-16 units" in report.warnings[0]
-    with pytest.raises(PyramidError, match=r"ends past the text .* if offsets count UTF-16 units"):
-        read(saved(save, "entities", [(15, 19, "")]))
+@pytest.mark.parametrize("kind", ["brat", "pubtator", "label-studio", "spans", "entities"])
+def test_quote_may_lack_signs_and_capitals(save, read, report, kind):
+    assert read(saved(save, kind, [(3, 6, "Ada"), (3, 11, "ada in")])) == [(TEXT, [("Ada", "X"), ("Ada 🎉 in", "X")])]
+    assert report.warnings == []
+
+
+@pytest.mark.parametrize("kind", ["pubtator", "spans", "entities"])
+def test_offsets_that_are_a_little_off_give_way_to_the_quote(save, read, kind):
+    assert read(saved(save, kind, [(3, 5, "Ada"), (11, 15, "Oslo")])) == EXPECTED
+
+
+def test_quote_that_is_not_at_its_offsets_is_refused(save, read):
+    with pytest.raises(PyramidError, match=r"span 3-6 is 'Ada', not 'Oslo'.*--format offsets"):
+        read(path := saved(save, "spans", [(3, 6, "Oslo")]))
+    assert read(path, format="offsets") == [(TEXT, [("Ada", "X")])]
 
 
 def test_units_of_a_prefix_give_its_length():

@@ -28,6 +28,13 @@ RIGHT = {
     "hugging-face.jsonl": [("Mira left", [("Mira", "PER")])],
     "pubtator.txt": [("Norvik fever in sheep. We saw Norvik fever twice.", [FEVER, FEVER])],
     "webanno.tsv": [("Mira Olsen left", [MIRA])],
+    "word-with-space.conll": [("Dela San Torvo slept", [("Dela San Torvo", "LOC")])],
+    "inclusive-ends.jsonl": [("Anna flew to Tarvik with Mira", [("Anna", "PER"), TARVIK, ("Mira", "PER")])],
+    "utf-16-offsets.jsonl": [("😂😂 Mira left Tarvik today", [("Mira", "PER"), TARVIK])],
+    "padded-label.jsonl": [("Mira left Tarvik", [TARVIK]), ("Tarvik slept", [TARVIK])],
+    "html-labels.json": [("In Tarvik", [TARVIK])],
+    "webanno-zero-width.tsv": [("Left Tarvik", [TARVIK])],
+    "dygie-six-items.json": [("Mira Olsen lives in Tarvik .", [MIRA, TARVIK])],
 }
 
 
@@ -36,4 +43,9 @@ RIGHT = {
 def test_file_gives_its_right_value(save, read, report, name, encoding, newline):
     content = "\n" + shared(f"reported-files/{name}").read_text(encoding="utf-8") + "\n\n"
     assert read(save(name, content.replace("\n", newline).encode(encoding))) == RIGHT[name]
-    assert len(report.warnings) == {"prodigy-answers.jsonl": 2, "quote-differs.json": 1}.get(name, 0)
+    assert len(report.warnings) == {"prodigy-answers.jsonl": 2, "webanno-zero-width.tsv": 1}.get(name, 0)
+
+
+def test_brat_quote_may_lack_its_quotation_marks(read):
+    ((_, spans),) = read(shared("reported-files/brat-quote"))
+    assert spans == [('"barking" cough', "Sign"), ("night", "Time")]
