@@ -1,5 +1,6 @@
 """The relations and attributes in a line of JSON Lines. Other tools use the same keys for other things."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,15 +8,20 @@ from ..model.text import Attribute, Detail, Relation, Span
 
 Record = dict[str, Any]
 
+_is_an_index = re.compile(r"-?\d{1,18}(\.0)?").fullmatch  # pandas writes 0.0, and other tools "0"
+
 
 def is_relation(value: Any) -> bool:
     """Whether it is in our form, in which `head` and `tail` are indexes into the spans."""
-    match value:  # pandas writes 0.0
-        case {"head": int() | float(), "tail": int() | float(), "label": str()}:
-            return True
-        case {"head": int() | float(), "tail": int() | float(), **others}:
-            return others.get("label") is None and others.keys() <= {"label", "score"}
+    match value:
+        case {"head": head, "tail": tail, **others} if _is_an_index(str(head)) and _is_an_index(str(tail)):
+            label = others.get("label")
+            return isinstance(label, str) or (label is None and others.keys() <= {"label", "score"})
     return False
+
+
+def ends_of(relation: Record) -> tuple[int, int]:
+    return int(float(relation["head"])), int(float(relation["tail"]))
 
 
 def relations_of(record: Record) -> list[Any]:
@@ -47,5 +53,6 @@ def details_of(record: Record, spans: Sequence[Span]) -> Iterator[Detail]:
     for span, written in zip(spans, record.get("spans", ()), strict=True):
         yield from (Attribute(span, *pair) for pair in values_of(written.get("attributes")) or ())
     for each in filter(is_relation, relations_of(record)):
-        if each["head"] in range(len(spans)) and each["tail"] in range(len(spans)):
-            yield Relation(spans[int(each["head"])], spans[int(each["tail"])], (each.get("label") or "").strip())
+        head, tail = ends_of(each)
+        if head in range(len(spans)) and tail in range(len(spans)):
+            yield Relation(spans[head], spans[tail], (each.get("label") or "").strip())

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..model.text import Document
 from ..model.text.rows import as_fields
-from .details import is_relation, relations_of, values_of, without_relations
+from .details import ends_of, is_relation, relations_of, values_of, without_relations
 from .entries import Entry, Label, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
@@ -113,7 +113,7 @@ def _relations(place: Place, record: Record, moved: dict[int, int], report: Repo
             report.count_label(place, "relation", "not read: give it `head` and `tail`, as indexes into `spans`")
             yield relation
             continue
-        head, tail, count = relation["head"], relation["tail"], len(record["spans"])
+        (head, tail), count = ends_of(relation), len(record["spans"])
         if head not in range(count) or tail not in range(count):
             raise place.error(f"a relation leads from span {head} to span {tail}, but the {count} spans count from 0")
         if head in moved and tail in moved:

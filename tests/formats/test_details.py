@@ -103,8 +103,8 @@ def test_dygie_may_have_more_items_after_a_label(save):
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.csv"])
-def test_relation_is_read_as_pandas_writes_it(save, name):
-    line = LINE | {"relations": [{"head": 0.0, "tail": 1.0, "label": " causes"}]}
+def test_relations_ends_may_be_spelled_otherwise(save, name):
+    line = LINE | {"relations": [{"head": 0.0, "tail": "1", "label": " causes"}]}
     path = save(name, as_csv([line]) if name == "a.csv" else line)
     assert formats.read(path)[0].details == SIMPLE.details
     assert '"head": 0, "tail": 1,' in invoke("convert", path, "--to", "jsonl").stdout
