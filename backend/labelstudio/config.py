@@ -13,7 +13,7 @@ from ...model.errors import PyramidError
 from .. import limits
 from .details import ATTRIBUTE_KINDS, AttributeControl, RelationControl, kinds_on_offer
 from .hypertext import HyperText
-from .labels import Label, LabelControl
+from .labels import Label, LabelControl, usages
 from .object_tag import Config, ObjectTag, Repeater
 from .paragraphs import Paragraphs
 from .results import LABEL_KINDS, TAXONOMY
@@ -102,10 +102,13 @@ def _read(xml: str) -> tuple[Config, tuple[str, ...]]:
         raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
     describing = [tag for tag in tags if tag.kind in ATTRIBUTE_KINDS and tag.is_on("perRegion")]
     relations, marks = [tag for tag in tags if tag.kind == "relations"][:1], set(marking)
+    labelled = {name for tag in marking for name in tag.targets}
+    beside = (tag for tag in tags if tag.kind in (*TEXT_OBJECTS, "header") and tag.get("name") not in labelled)
+    question = next((tag for tag in beside if "$" in tag.get("value")), None)
     controls_of, attributes_of, unserved = defaultdict(list), defaultdict(list), []
     served = dict.fromkeys([*marking, *describing, *relations])
     for control, name in ((tag, name) for tag in served if tag not in relations for name in tag.targets):
-        if fault := _fault(control, objects.get(name)):
+        if fault := _fault(control, objects.get(name), question):
             unserved.append(f"{control} is not served, as {fault}")
         elif control in marks:
             controls_of[name].append(control)
@@ -142,8 +145,11 @@ def _parse_xml(xml: str) -> Element:
     return root
 
 
-def _fault(control: _Tag, shown: _Tag | None) -> str | None:
-    """Why a control tag that marks spans gets no suggestions on an object tag, if it does not."""
+def _fault(control: _Tag, shown: _Tag | None, question: _Tag | None) -> str | None:
+    """Why a control tag that marks spans gets no suggestions on an object tag, if it does not.
+
+    `question` is a tag that shows more of each task, and that nothing labels.
+    """
     if shown is None or shown.kind not in TEXT_OBJECTS:
         return f"it labels {shown or 'nothing'}, and not a Text, HyperText or Paragraphs tag"
     if not _field(shown):
@@ -158,7 +164,17 @@ def _fault(control: _Tag, shown: _Tag | None) -> str | None:
         return f"it has more than {limits.LABELS:,} labels"
     if not (_field(control) or any(_control(control).labels(_items(control)))):
         return "it has no labels"
+    if question and _marks_answers(control):
+        return f"it marks the answer to a question, and the model does not read the question in {question}"
     return None
+
+
+def _marks_answers(control: _Tag) -> bool:
+    """Whether it is like that of Label Studio's template for question answering, by its labels or by its name."""
+    labels = [item["value"].lower() for item in _items(control)]
+    if control.kind not in LABEL_KINDS or not labels:
+        return False
+    return all("answer" in each for each in labels) or (control.get("name").lower() == "answer" and len(labels) == 1)
 
 
 def _object_tag(tag: _Tag, controls: list[_Tag]) -> ObjectTag:
@@ -173,6 +189,7 @@ def _object_tag(tag: _Tag, controls: list[_Tag]) -> ObjectTag:
         listed_field=_field(tag) or "",
         labels=tuple(map(named, found.values())),
         is_url=tag.get("valueType").lower() == "url",
+        may_be_url=not tag.get("valueType"),
         kind=TEXT_OBJECTS[tag.kind],
         controls=tuple(map(_control, controls)),
         encoding=tag.get("encoding").lower(),
@@ -184,14 +201,16 @@ def _object_tag(tag: _Tag, controls: list[_Tag]) -> ObjectTag:
 
 
 def _control(tag: _Tag) -> LabelControl:
-    multiple = tag.get("maxUsages") != "1" if tag.kind == TAXONOMY else tag.get("choice").lower() == "multiple"
-    return LabelControl(tag.get("name"), tag.kind, multiple, _field(tag), tag.is_on("leafsOnly"))
+    most = usages(tag.get("maxUsages"))
+    multiple = most != 1 if tag.kind == TAXONOMY else tag.get("choice").lower() == "multiple"
+    return LabelControl(tag.get("name"), tag.kind, multiple, _field(tag), tag.is_on("leafsOnly"), most)
 
 
 def _attribute(tag: _Tag) -> AttributeControl:
     control = replace(_control(tag), kind=TAXONOMY) if tag.is_on("allowNested") else _control(tag)
-    when = frozenset(filter(None, map(str.strip, tag.get("whenLabelValue").split(","))))
-    return AttributeControl(control, tag.kind, tuple(control.labels(_items(tag))), when)
+    when = tag.get("whenLabelValue")  # for the editor both one label and a list, in which spaces count
+    when_labels = frozenset(filter(None, [when, *when.split(",")]))
+    return AttributeControl(control, tag.kind, tuple(control.labels(_items(tag))), when_labels)
 
 
 def _relations(tag: _Tag) -> RelationControl:
@@ -204,7 +223,8 @@ def _items(parent: _Tag) -> list[dict[str, Any]]:
     items: list[dict[str, Any]] = []
     for tag in parent.children:
         if tag.kind in ("label", "choice"):
-            items.append({key: tag.get(key) for key in ("value", "alias", "hint")} | {"children": _items(tag)})
+            own = {key: tag.get(key) for key in ("value", "alias", "hint", "maxusages")}
+            items.append(own | {"children": _items(tag)})
         else:
             items += _items(tag)
     return items

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...model.text import Attribute, Detail, Relation, Span
 from ...model.text.spans import attribute_kind, relation_kind, sort_of
@@ -15,8 +15,6 @@ from .results import LABEL_KINDS, PATH_SEPARATOR, TAXONOMY, Region, by_region, l
 if TYPE_CHECKING:
     from .object_tag import Config
     from .text_object import Marked, TextObject
-
-T = TypeVar("T")
 
 ATTRIBUTE_KINDS = "choices", TAXONOMY
 """The control tags that describe a region if they are `perRegion`: the `type` of their results, and the values' key."""
@@ -193,7 +191,8 @@ def detail_results(shown: "TextObject", drawn: Sequence[dict[str, Any]], details
     attributes = (
         _attribute_result(shown, by_id[id_], controls[name], values) for (id_, name), values in choices.items()
     )
-    return [*attributes, *relation_results({ids: _kept(each, tag.relations.multiple) for ids, each in links.items()})]
+    most = None if tag.relations.multiple else 1
+    return [*attributes, *relation_results({ids: labels[:most] for ids, labels in links.items()})]
 
 
 def relation_results(labels: Mapping[tuple[str, ...], Iterable[str]]) -> Iterator[dict[str, Any]]:
@@ -214,10 +213,7 @@ def _attribute_result(
     shown: "TextObject", region: dict[str, Any], of: AttributeControl, values: list[Label]
 ) -> dict[str, Any]:
     position = {key: value for key, value in region["value"].items() if key != region["type"]}
-    chosen = [list(each.path) if each.kind == TAXONOMY else each.written for each in _kept(values, of.control.multiple)]
+    best = [*dict.fromkeys(values)][: of.control.max_usages if of.control.multiple else 1]
+    chosen = [list(each.path) if each.kind == TAXONOMY else each.written for each in best]
     names = {"from_name": shown.tag.indexed(of.control.name), "to_name": region["to_name"]}
     return {"id": region["id"], **names, "type": of.kind, "value": position | {of.kind: chosen}}
-
-
-def _kept(best_first: list[T], multiple: bool) -> list[T]:
-    return [*dict.fromkeys(best_first)] if multiple else best_first[:1]

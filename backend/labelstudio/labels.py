@@ -1,5 +1,6 @@
 """Labels, and the control tags that offer them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,7 @@ class Label:
     hint: str = field(default="", compare=False)  # what it means
     kind: str = "labels"  # the `type` of its results
     path: tuple[str, ...] = ()  # in a taxonomy, as results write it
+    max_usages: int | None = None  # how often a task may have it; in a taxonomy, how many paths a region may have
 
     @property
     def written(self) -> str:
@@ -34,6 +36,7 @@ class LabelControl:
     multiple: bool
     field: str | None  # of each task's data, if that adds labels
     leaves_only: bool  # whether a taxonomy's inner nodes cannot be chosen
+    max_usages: int | None = None  # of each of its labels that has none of its own
 
     def labels(self, items: Any, values: tuple[str, ...] = (), written: tuple[str, ...] = ()) -> Iterator[Label]:
         """Each is named by its value. `items` are as a task lists them: objects with a tag's attributes as keys."""
@@ -44,8 +47,14 @@ class LabelControl:
             value, alias = PATH_SEPARATOR.join(to_here), PATH_SEPARATOR.join(path) if path != to_here else None
             children, hint = item.get("children") if self.kind == TAXONOMY else None, _words(item.get("hint"))
             if not (children and self.leaves_only):
-                yield Label(value, self.name, value, alias, self.multiple, hint, self.kind, path)
+                most = usages(item.get("maxusages")) or self.max_usages
+                yield Label(value, self.name, value, alias, self.multiple, hint, self.kind, path, most)
             yield from self.labels(children, to_here, path)
+
+
+def usages(written: Any) -> int | None:
+    """The limit that a `maxUsages` sets. For the editor, 0 and what is no number set none."""
+    return int(written) or None if re.fullmatch(r"\s*[0-9]{1,9}\s*", str(written)) else None
 
 
 def _words(value: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .. import limits
 from .details import AttributeControl, RelationControl
 from .labels import Label, LabelControl
-from .task_data import UnreadableTaskError, decode, look_up
+from .task_data import UnreadableTaskError, decode, is_stored_file, look_up
 from .text_object import TextObject
 
 
@@ -26,6 +26,7 @@ class ObjectTag:
     listed_field: str
     labels: tuple[Label, ...]
     is_url: bool = False  # whether the field holds the address of the content
+    may_be_url: bool = False  # as it does, with no `valueType`, in secure mode. Label Studio does not tell us its mode
     kind: type[TextObject] = TextObject
     controls: tuple[LabelControl, ...] = ()
     encoding: str = ""
@@ -76,6 +77,9 @@ class ObjectTag:
         return value if isinstance(value, list) and self.kind.TAKES_A_LIST and not self.is_url else None
 
     def open(self, content: Any) -> TextObject:
+        if self.may_be_url and isinstance(content, str) and is_stored_file(content):
+            cure = 'add valueType="url" to its tag, which secure mode only assumes in the editor'
+            raise UnreadableTaskError(f"the data field {self.listed_field!r} holds the address of a file: {cure}")
         return self.kind(self, decode(content, self.encoding) if isinstance(content, str) else content)
 
     def control(self, from_name: Any) -> LabelControl | None:

@@ -6,6 +6,11 @@ from typing import Any
 
 from ...model.errors import PyramidError
 
+is_stored_file = re.compile(
+    r"(s3|gs|azure-blob)://\S+|(https?://[^/\s]+)?/(data/upload|data/local-files|storage-data)[/?]\S+"
+).fullmatch
+"""Whether a field is only the address of a file that Label Studio holds, or reads from a storage."""
+
 
 class UnreadableTaskError(PyramidError):
     """A task's data is not what the labeling config expects."""

@@ -123,3 +123,25 @@ class TextObject:
             return False
         kind = result.get("type")
         return kind in LABEL_KINDS or (kind == TAXONOMY and self.tag.control(result.get("from_name")) is not None)
+
+
+def within_max_usages(
+    objects: Sequence[TextObject], found: Sequence[Iterable[Span]], marked: Sequence[Any] = ()
+) -> list[list[Span]]:
+    """The likeliest spans of each text that `maxUsages` allows, in a task that has the `marked` results already."""
+
+    def limit(shown: TextObject, span: Span) -> tuple[tuple[str, str | None], float]:
+        """What the span counts towards, and the most of that. The editor counts a label's value in all texts."""
+        label = shown.tag.by_name[span.label]
+        key = ("region", shown.region_id(span)) if label.kind == TAXONOMY else ("label", label.value)
+        return key, label.max_usages or math.inf
+
+    used = Counter(limit(shown, span)[0] for shown in objects for span in shown.to_spans(marked)[0])
+    kept: list[list[Span]] = [[] for _ in objects]
+    offered = ((at, span) for at, spans in enumerate(found) for span in spans if span.label in objects[at].tag.by_name)
+    for at, span in sorted(offered, key=lambda pair: -pair[1].score):
+        key, most = limit(objects[at], span)
+        used[key] += 1
+        if used[key] <= most:
+            kept[at].append(span)
+    return kept

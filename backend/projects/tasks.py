@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 from ...model.cache import NO_TASK
@@ -17,7 +17,7 @@ from ..labelstudio.details import detail_results
 from ..labelstudio.files import fetch_text
 from ..labelstudio.messages import project_id
 from ..labelstudio.results import Suggestion
-from ..labelstudio.text_object import TextObject
+from ..labelstudio.text_object import TextObject, within_max_usages
 from ..limits import TEXT_CHARACTERS
 from ..settings import Settings
 from .asking import Ask, Question, SlowSource
@@ -48,11 +48,18 @@ class TaskTexts(NamedTuple):
         inside = ([span for span in spans if 0 <= span.start < span.end <= len(shown.text)] for spans in readings)
         return sorted(trimmed_spans(Document(shown.text, tuple(next(filter(None, inside), ())))))
 
+    def allowed(self, found: Iterable[Iterable[Span]], marked: Sequence[Any] = ()) -> list[list[Span]]:
+        """Of each text's spans, those that may be suggested: none across blocks or turns, nor past a `maxUsages`."""
+        inside = [filterfalse(shown.crosses_a_border, spans) for shown, spans in zip(self.objects, found, strict=True)]
+        return within_max_usages(self.objects, inside, marked)
+
     def suggestion(self, found: Iterable[tuple[Weighed, list[Detail]]], blind_share: float = 0) -> Suggestion:
-        """Takes one item from `found` for each of the task's texts. No span is suggested across blocks or turns."""
+        """Takes one item from `found` for each of the task's texts."""
+        own = list(islice(found, len(self.objects)))
+        allowed = self.allowed([weighed.spans for weighed, _ in own])
         regions, proposals = list[dict[str, Any]](), []
-        for shown, (weighed, details) in zip(self.objects, found, strict=False):
-            drawn = shown.to_results(filterfalse(shown.crosses_a_border, weighed.spans))
+        for shown, spans, (weighed, details) in zip(self.objects, allowed, own, strict=True):
+            drawn = shown.to_results(spans)
             regions += [*drawn, *detail_results(shown, drawn, details)] if details else drawn
             proposals += [
                 (*at, name, str(context))

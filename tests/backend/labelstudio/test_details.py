@@ -157,3 +157,21 @@ def test_details_are_read_back_and_counted_in_each_kind_of_project(config):
 
 def test_relations_and_per_region_choices_are_not_named_as_unserved():
     assert [each.partition(" is not")[0] for each in not_served(CONFIG)] == ["the Choices tag 'topic'"]
+
+
+@pytest.mark.parametrize(
+    ("when", "is_sent"),
+    [("Town,Who, or what", False), ("Who, or what", True), ("Town,PER", True), ("Town, PER", False)],
+)
+def test_when_label_value_is_read_as_the_editor_reads_it(when, is_sent):
+    config = CONFIG.replace('whenLabelValue="PER"', f'whenLabelValue="{when}"')
+    shown = opened(config.replace('alias="PER"', 'alias="Who, or what"') if "Who" in when else config)
+    sure = Attribute(ADA, "sure", "Yes")
+    assert (sure in read(write([sure], shown), shown)[0]) == is_sent
+
+
+def test_taxonomy_gets_no_more_paths_than_its_max_usages():
+    config = CONFIG.replace('name="job"', 'name="job" maxUsages="2"')
+    shown = opened(config.replace("</Taxonomy>", '<Choice value="Law"/></Taxonomy>'))
+    jobs = [Attribute(ADA, "job", *each) for each in [("Arts", 0.6), ("Arts / Singer", 0.9), ("Law", 0.7)]]
+    assert read(write(jobs, shown), shown)[0] == set(jobs[1:])

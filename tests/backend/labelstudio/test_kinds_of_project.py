@@ -10,6 +10,7 @@ from pyramid_ner.backend import limits
 from pyramid_ner.backend.labelstudio.config import not_served, parse_config
 from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
 from pyramid_ner.backend.labelstudio.results import extent, written_labels
+from pyramid_ner.backend.projects.tasks import TaskTexts
 from pyramid_ner.backend.store import ProjectRow
 from pyramid_ner.model import Span
 from pyramid_ner.model.text import Document
@@ -18,6 +19,7 @@ from tests import corpus, messages
 PLACE = '<Label value="Place"/>'
 LABELS = f'<Labels name="ner" toName="t">{PLACE}</Labels>'
 TEXT = '<Text name="t" value="$text"/>'
+QUESTION = '<Text name="question" value="$question"/>'
 DYNAMIC = f'<View><Labels name="ner" toName="t" value="$kinds"/>{TEXT}</View>'
 TAXONOMY = """<Taxonomy name="ner" toName="t" labeling="true">
 <Choice value="Place" alias="P"><Choice value="Town"/></Choice></Taxonomy>"""
@@ -201,6 +203,8 @@ def test_plain_base64_shows_each_byte_as_a_character():
     ("name", "data", "cause"),
     [
         ("base64", {"text": "not base 64!"}, "the text is not in the encoding base64unicode"),
+        ("hypertext", {"html": "s3://pages/1.html"}, "the data field 'html' holds the address of a file"),
+        ("paragraphs", {"talk": "/data/upload/1/a.json"}, "the data field 'talk' holds the address of a file"),
         ("paragraphs", {"talk": [{"says": "Hi"}]}, "the turns have no key 'text'"),
         ("repeater", {"turns": [{}] * (limits.TEXTS_IN_A_TASK + 1)}, "the task repeats more than 1,000 texts"),
     ],
@@ -211,6 +215,44 @@ def test_unreadable_task_gets_a_warning_and_its_spans_are_counted(backend, name,
     submit(backend, 1, kind.config, data, marked(kind.config, kind.data("Rome"), ("Rome", "Place")))
     backend.train(config=kind.config)
     assert f"1 span left out: {cause}" in backend.status()["messages"][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "extra"), [("s3://a/b", 'valueType="text"'), ("s3://a/b is down", ""), ("https://example.com/a", "")]
+)
+def test_address_is_a_text_if_the_tag_says_so_or_it_is_no_stored_file(text, extra):
+    (tag,) = parse_config(f'<View>{LABELS}<Text name="t" value="$text" {extra}/></View>')
+    assert tag.open(text).text == text
+
+
+def test_max_usages_keeps_the_likeliest_spans_of_a_whole_task():
+    config = REPEATED.replace("<Labels ", '<Labels maxUsages="2" value="$kinds" ')
+    config = config.replace(PLACE, f'{PLACE}<Label value="Free" maxUsages="9"/>')
+    data = {"turns": [{"text": "abc"}, {"text": "def"}], "kinds": [{"value": "Own", "maxusages": "1"}]}
+    task = TaskTexts(1, [tag.open(tag.read(data)) for tag in tags_in_task(parse_config(config), data)], None)
+    found = [
+        [Span(at, at + 1, label, score) for at, score in enumerate(scores) for label in ("Place", "Free", "Own")]
+        for scores in ([0.5, 0.8, 0.6], [0.7, 0.1, 0.9])
+    ]
+    assert [sorted(spans) for spans in task.allowed(found)] == [
+        [Span(0, 1, "Free"), Span(1, 2, "Free"), Span(1, 2, "Place"), Span(2, 3, "Free")],
+        [Span(0, 1, "Free"), Span(1, 2, "Free"), Span(2, 3, "Free"), Span(2, 3, "Own"), Span(2, 3, "Place")],
+    ]
+
+
+def test_max_usages_limits_a_prediction_and_counts_for_each_region_in_a_taxonomy(backend):
+    config, data = f"<View>{LABELS}{TEXT}</View>", {"text": "Rome and Oslo"}
+    submit(backend, 1, config, data, marked(config, data, ("Rome", "Place"), ("Oslo", "Place")))
+    assert len(predict(backend, 2, config.replace("<Label ", '<Label maxUsages="1" '), data)["result"]) == 1
+    tree = TAXONOMY.replace('">\n', '" maxUsages="2"><Choice value="Name"/>')
+    (tag,) = parse_config(f"<View>{tree}{TEXT}</View>")
+    spans = [Span(at, at + 1, label) for at in (0, 1) for label in tag.by_name]
+    assert TaskTexts(1, [tag.open("ab")], None).allowed([spans]) == [[*spans[:2], *spans[3:5]]]
+
+
+def test_entities_are_served_beside_a_question_and_so_is_an_answer_without_one():
+    assert not_served(f"<View>{QUESTION}{LABELS.replace('ner', 'answer_ner')}{TEXT}</View>") == ()
+    assert not_served(f'<View><Header value="Mark it"/>{LABELS.replace("Place", "Answer")}{TEXT}</View>') == ()
 
 
 def test_annotation_of_a_page_that_the_release_stored_is_read(backend, monkeypatch):
@@ -230,6 +272,8 @@ def test_annotation_of_a_page_that_the_release_stored_is_read(backend, monkeypat
         (f'{LABELS}<Text name="t" value="$text" resolver="csv"/>', "has a resolver"),
         (f'<Repeater on="$a">{LABELS}</Repeater>{TEXT}', "not in the same Repeater"),
         (f'<Taxonomy name="n" toName="t" labeling="true" apiUrl="/x"/>{TEXT}', "its labels come from apiUrl"),
+        (QUESTION + LABELS.replace("Place", "Answer") + TEXT, "it marks the answer to a question"),
+        (f'<Header value="Q: $q"/>{LABELS.replace("ner", "answer")}{TEXT}', "it marks the answer to a question"),
         (f'<TextArea name="note" toName="t"/>{TEXT}', "the TextArea tag 'note' is not served"),
     ],
 )
