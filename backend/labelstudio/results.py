@@ -13,6 +13,9 @@ TAXONOMY = "taxonomy"
 PATH_SEPARATOR = " / "
 _UNITS_IN_A_TURN = 2**32  # more than any has
 
+LISTED_FIRST = 0
+"""A suggested region's `ouid`, by which the editor orders regions. We must know it to replace the region later."""
+
 Region = tuple[str, int, int, str]
 """An object tag's name, the two numbers of an `extent`, and a label as it is written."""
 
@@ -27,7 +30,9 @@ class Suggestion(NamedTuple):
 
     @property
     def shown(self) -> list[dict[str, Any]]:
-        return [] if self.withheld else self.result
+        return (
+            [] if self.withheld else [{"ouid": LISTED_FIRST} | each if "id" in each else each for each in self.result]
+        )
 
     def as_prediction(self, model_version: str) -> dict[str, Any]:
         score = round(fmean([region["score"] for region in self.shown if "score" in region] or [0]), 4)

@@ -1,52 +1,164 @@
-"""Interactive mode: when an annotator marks or relabels some words, their other occurrences are suggested."""
+"""Interactive mode: when an annotator marks or relabels some words, their other occurrences get that label too."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from ...model.suggest.weighing import Weighed
 from ...model.text import Affixes, Document, Range, Span, TokenizedText, cuts_words, marked_in, trimmed_spans
 from ...model.text.spans import overlapping
 from ..labelstudio.messages import Predict
-from ..labelstudio.results import Region, Suggestion, by_region, regions
+from ..labelstudio.results import LISTED_FIRST, Suggestion, by_region, regions
 from ..labelstudio.text_object import TextObject
 from ..projects.schema import LabelSchema
 from ..projects.tasks import TaskReader
 
 _TASKS_REMEMBERED = 1000
+_LISTED_LAST = 10**9
+
+_Place = tuple[int, int, str]
+"""A range of a text, and a control tag. We never put a second region of one tag on a range."""
+
+
+class _Region(NamedTuple):
+    results: list[Any]  # that label it
+    by_hand: bool  # whether a person drew or changed it. Then we leave it alone
 
 
 class Interactive:
-    """Label Studio sends all regions with the label in question, and does not say which of them was touched.
-
-    That is any which differs from how we last saw it, or else from the editor's last draft.
+    """Label Studio sends all regions with the label in question, and says neither which was touched nor what else is
+    on the screen. So both are told from what we last saw and sent, or else from the editor's draft or its prediction.
     """
 
     def __init__(self, reader: TaskReader) -> None:
         self._reader = reader
-        self._seen = lru_cache(_TASKS_REMEMBERED)(lambda project, task: dict[str, list[Region]]())
+        self._seen = lru_cache(_TASKS_REMEMBERED)(lambda project, task, annotations: dict[str, _Region]())
 
     def repeat(self, message: Predict, schema: LabelSchema) -> Suggestion:
         ((id_, data, _),) = message.asked
-        task, seen = self._reader.read(message.project, schema, id_, data), self._seen(message.project, id_)
-        drawn, drafted = by_region(message.drawn), by_region(message.drafted)
-        before = {region: regions(results) for region, results in drafted.items()} | seen
+        task, drawn = self._reader.read(message.project, schema, id_, data), by_region(message.drawn)
+        seen = self._seen(message.project, id_, len(_rows(message, "annotations")))  # the next annotator starts anew
+        saved = _on_screen(message, drawn)
+
+        def first_seen(results: list[Any]) -> _Region:
+            return _Region(results, not any(each.is_suggestion(results[0]) for each in task.objects))
+
+        before = {region: first_seen(results) for region, results in by_region(saved).items()} | seen
 
         def is_touched(region: str) -> bool:
             if region in before:
-                return before[region] != regions(drawn[region])
-            return not any(each.is_suggestion(drawn[region][0]) for each in task.objects)
+                return regions(before[region].results) != regions(drawn[region])
+            return first_seen(drawn[region]).by_hand
 
         # A draft may be saved just before the call. A region that was drawn is then still the last.
         touched = [*filter(is_touched, drawn)] or [region for region in list(drawn)[-1:] if region not in seen]
-        seen.update({region: regions(results) for region, results in drawn.items()})
-        results = [result for region in touched for result in drawn[region]]
-        found = [_occurrences(each, results, message.drawn) for each in task.objects]
-        if schema.options.nesting == "never":
-            marked = (each.to_spans([*message.drawn, *message.drafted])[0] for each in task.objects)
-            found = [*map(_beside, found, marked)]
-        return task.suggestion((Weighed(spans, []), []) for spans in found)
+        now = {region: before.get(region) or first_seen(results) for region, results in drawn.items()}
+        now |= {region: _Region(drawn[region], by_hand=True) for region in touched}
+        # Any other region with this label has been deleted, or it would have been sent.
+        labels = set(map(_first_label, drawn.values()))
+        screen = {region: each for region, each in before.items() if _first_label(each.results) not in labels} | now
+
+        marks = [result for region in touched for result in drawn[region]]
+        # The editor shows a replaced region's new label only while a label is switched on, as it is after a change.
+        may_replace = any(region in before and is_touched(region) for region in touched)
+        free = {region for region, each in screen.items() if may_replace and not each.by_hand}
+        changes = [_changes(shown, marks, screen, free, schema.options.nesting != "never") for shown in task.objects]
+        ids = {
+            shown.region_id(span): region
+            for shown, spans in zip(task.objects, changes, strict=True)
+            for span, region in spans.items()
+            if region
+        }
+        replaced = set(ids.values())
+        staying = [result for region, each in screen.items() if region not in replaced for result in each.results]
+        new = map(TextObject.to_results, task.objects, task.allowed(changes, staying))
+        added = [_replacing(ids.get(result["id"]), result, screen) for results in new for result in results]
+        seen.update(now | {region: _Region(results, by_hand=False) for region, results in by_region(added).items()})
+        return Suggestion([*added, *_rest_of(added, saved)], task.warning)
+
+
+def _rows(message: Predict, key: str) -> list[list[Any]]:
+    """The results of each of the task's predictions or annotations."""
+    rows = task.get(key) if isinstance(task := message.tasks[0], dict) else None
+    results = (row.get("result") for row in (rows if isinstance(rows, list) else ()) if isinstance(row, dict))
+    return [[each for each in result if isinstance(each, dict)] for result in results if isinstance(result, list)]
+
+
+def _on_screen(message: Predict, drawn: Mapping[str, list[Any]]) -> list[Any]:
+    """Of the task's predictions and saved work, which may be another annotator's, the newest that best fits `drawn`."""
+    labels = set(map(_first_label, drawn.values()))
+
+    def fit(results: list[Any]) -> int:
+        saved = by_region(results)
+        unsent = [region for region in saved.keys() - drawn.keys() if _first_label(saved[region]) in labels]
+        return len(saved.keys() & drawn.keys()) - len(unsent)
+
+    predicted = [[each | {"origin": "prediction"} for each in results] for results in _rows(message, "predictions")]
+    return max(filter(None, [message.drafted, *reversed(predicted)]), key=fit, default=[])
+
+
+def _first_label(results: list[Any]) -> tuple[str, str]:
+    """That of a region, with its object tag's name. The editor sends the regions that are alike in both."""
+    name, *_, label = regions(results)[0]
+    return name, label
+
+
+def _changes(
+    shown: TextObject, marks: list[Any], screen: Mapping[str, _Region], free: set[str], nests: bool
+) -> dict[Span, str | None]:
+    """The spans to send, each with the id of the `free` region that it takes the place of, if any."""
+    if not (marked := _spans(shown, marks)):
+        return {}
+    present = {region: _spans(shown, each.results) for region, each in screen.items()}
+    there = defaultdict[_Place, list[str]](list)
+    for region, spans in present.items():
+        for place in _by_place(shown, spans):
+            there[place].append(region)
+    on_screen = Document(shown.text, tuple(span for spans in present.values() for span in spans))
+    found = _occurrences(TokenizedText(shown.text, by_letter=cuts_words(marked_in(on_screen))), marked)
+    changes = dict[Span, str | None]()
+    for place, spans in _by_place(shown, found).items():
+        # A region of ours keeps its id when someone drags it elsewhere.
+        rivals = there[place] or [id_ for span in spans if (id_ := shown.region_id(span)) and id_ in screen]
+        if all(each in free and _by_place(shown, present[each])[place] != spans for each in rivals):
+            changes |= dict.fromkeys(sorted(spans), rivals[0] if rivals else None)
+    if nests:
+        return changes
+    replaced = set(changes.values())
+    staying = (span for region, spans in present.items() if region not in replaced for span in spans)
+    return {span: changes[span] for span in _beside(list(changes), staying)}
+
+
+def _replacing(region: str | None, result: dict[str, Any], screen: Mapping[str, _Region]) -> dict[str, Any]:
+    """The editor redraws a replaced region only if it keeps its `ouid` and, in a `<Text>`, has global offsets."""
+    if region is None:
+        return result | {"ouid": _LISTED_LAST}
+    if "startOffset" not in (value := result["value"]):
+        result = result | {"globalOffsets": {"start": value["start"], "end": value["end"]}}
+    return result | {"id": region, "ouid": screen[region].results[0].get("ouid", LISTED_FIRST)}
+
+
+def _rest_of(added: list[Any], saved: list[Any]) -> Iterator[Any]:
+    """The editor replaces a whole region, so what other control tags say of it is sent again."""
+    own = {(each["id"], each["from_name"]) for each in added}
+    ids = {region for region, _ in own}
+    for result in saved:
+        match result:
+            case {"id": str(region), "from_name": str(name)} if region in ids and (region, name) not in own:
+                yield result
+
+
+def _spans(shown: TextObject, results: list[Any]) -> set[Span]:
+    inside = (replace(s, start=max(s.start, 0), end=min(s.end, len(shown.text))) for s in shown.to_spans(results)[0])
+    return trimmed_spans(Document(shown.text, tuple(inside)))
+
+
+def _by_place(shown: TextObject, spans: Iterable[Span]) -> dict[_Place, set[Span]]:
+    places = defaultdict(set)
+    for span in sorted(spans):
+        places[span.start, span.end, shown.tag.by_name[span.label].tag].add(span)
+    return places
 
 
 def _beside(found: list[Span], marked: Iterable[Span]) -> list[Span]:
@@ -56,21 +168,11 @@ def _beside(found: list[Span], marked: Iterable[Span]) -> list[Span]:
     return [span for span in found if span not in lost]
 
 
-def _occurrences(shown: TextObject, touched: list[Any], drawn: list[Any]) -> list[Span]:
-    def marked(results: list[Any]) -> Document:
-        inside = (
-            replace(s, start=max(s.start, 0), end=min(s.end, len(shown.text))) for s in shown.to_spans(results)[0]
-        )
-        return Document(shown.text, tuple(inside))
-
-    def ranges(results: list[Any]) -> list[tuple[Range, str]]:
-        return [(where, span.label) for span in trimmed_spans(marked(results)) if (where := text.range_of(span))]
-
-    text = TokenizedText(shown.text, by_letter=cuts_words(marked_in(marked(drawn))))
-    found = set[tuple[Range, str]]()
-    for where, label in ranges(touched):
-        found.update((each, label) for each in text.find(text.at(where)) if _stands_alike(text, each, where))
-    return [Span(*text.offsets(where), label) for where, label in sorted(found - set(ranges(drawn)))]
+def _occurrences(text: TokenizedText, marked: Iterable[Span]) -> Iterator[Span]:
+    for span in marked:
+        if where := text.range_of(span):
+            others = (each for each in text.find(text.at(where)) if each != where and _stands_alike(text, each, where))
+            yield from (Span(*text.offsets(each), span.label) for each in others)
 
 
 def _stands_alike(text: TokenizedText, other: Range, marked: Range) -> bool:

@@ -7,7 +7,7 @@ from demo.project import CONFIG, create_project, unmark
 from pyramid_ner.backend.labelstudio.client import LabelStudioError
 from pyramid_ner.backend.labelstudio.connect import connect
 from tests import messages
-from tests.browser import draw
+from tests.browser import draw, shown
 from tests.commands import invoke
 
 pytestmark = pytest.mark.label_studio
@@ -154,6 +154,10 @@ def test_interactive_mode_repeats_the_span_whose_label_was_changed(studio, proje
     page.locator(".lsf-label", has_text="Place").click()
     regions("Place", "Rome").to_have_count(2)
     regions("Place", "Oslo").to_have_count(2)
+    regions("Event", "Rome").to_have_count(0)
+    assert shown(page, document) == {("Rome", "Place"), ("Oslo", "Place")}
+    _, rome, _, oslo = page.locator(".htx-highlight").all()
+    expect(rome).to_have_css("background-color", oslo.evaluate("mark => getComputedStyle(mark).backgroundColor"))
 
 
 def test_disconnect_restores_the_sampling_after_the_model_was_deleted_by_hand(studio, project, where):
