@@ -62,14 +62,16 @@ def connect(
 def disconnect(project: Annotated[int, Number], url: Url, token: Token, backend_url: BackendUrl = None) -> None:
     """Undo what `connect` changed in a Label Studio project. The backend keeps what it has learned."""
     from ..backend.labelstudio import disconnect as disconnecting
+    from ..backend.labelstudio.checks import Notice
     from ..backend.labelstudio.client import LabelStudio
 
-    changed = False
+    settings, said = load_settings(), []
     with LabelStudio(url, token) as studio:
-        for change in disconnecting.disconnect(studio, project, backend_url or _local(load_settings())):
+        for change in disconnecting.disconnect(studio, project, backend_url or _local(settings), settings.credentials):
             say(f"{change}.")
-            changed = True
-    say(f"Project {project} is {'disconnected' if changed else 'not connected: nothing changed'}.")
+            said.append(change)
+    if not any(isinstance(each, Notice) for each in said):  # which says that the model is kept
+        say(f"Project {project} is {'disconnected' if said else 'not connected: nothing changed'}.")
 
 
 def doctor(

@@ -38,10 +38,14 @@ def connected_projects(studio: LabelStudio) -> list[int]:
     return [number for number in sorted(numbers) if studio.request("GET", "/api/ml/", params={"project": number})]
 
 
-def webhook_trouble(studio: LabelStudio, project_id: int) -> str | None:
-    """For a sync, which does not know the backend's address: whether the webhooks to any backend are all off."""
+def backend_webhooks(studio: LabelStudio, project_id: int) -> list[dict[str, Any]]:
+    """For a sync, which does not know the backend's address: the webhooks to any backend."""
     hooks = studio.request("GET", "/api/webhooks/", params={"project": project_id})
-    active = [hook["is_active"] for hook in hooks if hook["url"].rstrip("/").endswith("/webhook")]
+    return [hook for hook in hooks if hook["url"].rstrip("/").endswith("/webhook")]
+
+
+def webhook_trouble(studio: LabelStudio, project_id: int) -> str | None:
+    active = [hook["is_active"] for hook in backend_webhooks(studio, project_id)]
     if not active or any(active):
         return None
     fault = "The webhook is off, as Label Studio may leave it after repeated failures"

@@ -188,7 +188,7 @@ class LabelStudio:
             raise LabelStudioError(f"Label Studio refused the token{hint}: {_WHERE_TOKENS_ARE}", status)
         if status == 429:
             raise LabelStudioError(f"Label Studio refused {call} as one call too many (429): try again later", status)
-        if status == 204:
+        if response.is_success and not response.content:
             return None
         try:
             body = response.json()

@@ -1,7 +1,6 @@
 """Setting up a Label Studio project to use a running backend."""
 
 import base64
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +9,10 @@ from ...model.errors import PyramidError
 from .client import LabelStudio, LabelStudioError, check_address
 from .config import parse_config
 from .messages import RANKED_SAMPLING
+from .note import WEBHOOK_SWITCHES, Note, read_note, without_credentials, without_note
 
 TITLE = "pyramid-ner"
-RECORD = "For `pyramid-ner disconnect`, the settings before: "  # in the model's description
 BLOCKED_CURE = "it blocks local addresses: restart it with ML_BLOCK_LOCAL_IP=false SSRF_PROTECTION_ENABLED=false"
-_CHANGED = "sampling", "show_collab_predictions", "model_version"
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,11 @@ def connect(
     project_before = studio.request("GET", f"/api/projects/{project_id}/")
     hooks_before = webhooks(studio, project_id, url)
 
-    backend, change = _backend(studio, project_id, url, credentials, hooks_before)
+    backend, change = _backend(studio, project_before, url, credentials, hooks_before)
     yield from change
-    _record(studio, backend, project_before, url, credentials)
+    if not read_note(backend["description"]) and (credentials or backend["auth_method"] == "NONE"):
+        note = Note.of(project_before, had_model=True, hooks=hooks_before)
+        save_model(studio, backend, credentials, description=f"{without_note(backend['description'])}\n{note}".strip())
     yield from _webhook(studio, project_id, url, credentials, hooks_before)
     yield from _live_suggestions(studio, project_before, backend["title"])
     if ranked:
@@ -43,8 +43,9 @@ def connect(
 
 
 def _backend(
-    studio: LabelStudio, project_id: int, url: str, credentials: tuple[str, str] | None, hooks: list[dict[str, Any]]
+    studio: LabelStudio, project: dict[str, Any], url: str, credentials: tuple[str, str] | None, hooks: list[Any]
 ) -> tuple[dict[str, Any], list[Change]]:
+    project_id = project["id"]
     page = f"{studio.url}/projects/{project_id}/settings/ml"
     wanted = _access(project_id, url, credentials)
     existing = studio.request("GET", "/api/ml/", params={"project": project_id})  # this also tests each connection
@@ -54,7 +55,8 @@ def _backend(
             f"only one: delete it at {page}, or pass that address as --backend-url"
         )
     if not existing:
-        backend = _save_backend(studio, "POST", "/api/ml/", wanted | {"title": TITLE})
+        note = Note.of(project, had_model=False, hooks=hooks)
+        backend = _save_backend(studio, "POST", "/api/ml/", wanted | {"title": TITLE, "description": str(note)})
         return backend, [Change(f"Added the model {TITLE!r} at {url}", f"delete it at {page}")]
     backend = existing[0]
     works = backend["state"] in ("CO", "TR", "PR")  # connected, training or predicting
@@ -62,7 +64,7 @@ def _backend(
     if works and (basic_header(credentials) in sent if credentials else sent or backend["auth_method"] == "NONE"):
         return backend, []
     # Saving makes Label Studio try the credentials, so that wrong or missing ones never reach the webhook.
-    _save_backend(studio, "PATCH", f"/api/ml/{backend['id']}", wanted)
+    save_model(studio, backend, credentials)
     if works and all(backend[name] == wanted[name] for name in wanted.keys() & {"auth_method", "basic_auth_user"}):
         return backend, []
     return backend, [Change(f"Gave the model {backend['title']!r} the current credentials", f"edit it at {page}")]
@@ -74,15 +76,10 @@ def _access(project_id: int, url: str, credentials: tuple[str, str] | None) -> d
     return fields | ({"basic_auth_user": credentials[0], "basic_auth_pass": credentials[1]} if credentials else {})
 
 
-def _record(
-    studio: LabelStudio, backend: dict[str, Any], before: dict[str, Any], url: str, credentials: tuple[str, str] | None
-) -> None:
-    """Keep the settings that are about to change in Label Studio itself, where any machine can find them."""
-    description, settings = backend["description"] or "", {name: before[name] for name in _CHANGED}
-    can_save = credentials or backend["auth_method"] == "NONE"
-    if RECORD not in description and can_save and [*settings.values()] != [RANKED_SAMPLING, True, backend["title"]]:
-        fields = {"description": f"{description}\n{RECORD}{json.dumps(settings)}".strip()}
-        _save_backend(studio, "PATCH", f"/api/ml/{backend['id']}", _access(before["id"], url, credentials) | fields)
+def save_model(studio: LabelStudio, model: dict[str, Any], credentials: tuple[str, str] | None, **fields: Any) -> None:
+    """Label Studio tries the fields on the backend first, which would take missing extra params for none."""
+    kept = _access(model["project"], model["url"], credentials) | {"extra_params": model["extra_params"]}
+    _save_backend(studio, "PATCH", f"/api/ml/{model['id']}", kept | fields)
 
 
 def _save_backend(studio: LabelStudio, method: str, path: str, fields: dict[str, Any]) -> dict[str, Any]:
@@ -111,10 +108,9 @@ def _webhook(
     """Label Studio's own webhook for a backend carries no credentials, and is silently left out for some addresses."""
     page = f"{studio.url}/projects/{project_id}/settings/webhooks"
     hook = next(iter(webhooks(studio, project_id, url)), {})
-    wanted: dict[str, Any] = {"is_active": True, "send_payload": True, "send_for_all_actions": True}
+    wanted: dict[str, Any] = dict.fromkeys(WEBHOOK_SWITCHES, True)
     if credentials:
-        kept = {name: value for name, value in hook.get("headers", {}).items() if name.lower() != "authorization"}
-        wanted["headers"] = kept | {"Authorization": basic_header(credentials)}
+        wanted["headers"] = without_credentials(hook.get("headers", {})) | {"Authorization": basic_header(credentials)}
     wrong = [name for name in wanted if hook.get(name) != wanted[name]]
     if not hook:
         try:

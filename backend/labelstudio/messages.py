@@ -22,6 +22,7 @@ ProjectKey = Annotated[str, Field(pattern=r"^[0-9]{1,19}\.[0-9]{1,19}$")]
 UserId = Annotated[Id | None, BeforeValidator(lambda user: user.get("id") if isinstance(user, dict) else user)]
 
 RANKED_SAMPLING = "Uncertainty sampling"
+is_our_name = re.compile(r"v[0-9]+(-[0-9]+)?").fullmatch  # for suggestions, as in "v3-57"
 ERASED = "this project was erased from the backend"  # Label Studio quotes it, and `connect` looks for it
 
 
@@ -33,12 +34,12 @@ def imported_results(predictions: Any) -> list[list[Any]]:
     """The results of those that are not ours, newest first."""
     rows = [each for each in (predictions if isinstance(predictions, list) else ()) if isinstance(each, dict)]
     results = ((str(each.get("model_version")), each.get("result")) for each in reversed(rows))
-    return [result for version, result in results if isinstance(result, list) and not _is_ours(version, result)]
+    return [result for version, result in results if isinstance(result, list) and not is_ours(version, result)]
 
 
-def _is_ours(version: str, result: list[Any]) -> bool:
+def is_ours(version: str, result: list[Any]) -> bool:
     """Our regions say where they came from. The first release's are known by their ids and our names for versions."""
-    is_named_as_ours = re.fullmatch(r"v[0-9]+(-[0-9]+)?|pyramid-ner", version)
+    is_named_as_ours = is_our_name(version) or version == "pyramid-ner"
     for region in result:
         match region:
             case {"meta": {"by": "pyramid-ner"}}:

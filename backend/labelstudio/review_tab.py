@@ -6,31 +6,33 @@ from typing import Any
 from .client import LabelStudio, condition
 
 TITLE = "To review (pyramid-ner)"
-_NO_TASK = 0
 
 
 def show(studio: LabelStudio, project_id: int, known: int | None, tasks: Sequence[int]) -> int | None:
     """Make the tab list these tasks, and return its id. `known` is its id so far, as someone may have renamed it."""
-    filters = {"conjunction": "or", "items": [condition("id", "equal", "Number", id_) for id_ in tasks or [_NO_TASK]]}
     tabs = _tabs(studio, project_id)
     ours = [tab for tab in tabs if tab["id"] == known] or [tab for tab in tabs if _is_ours(tab)]
-    if ours and (ours[0]["data"].get("filters") or {}).get("items") != filters["items"]:
-        body = {"project": project_id, "data": ours[0]["data"] | {"filters": filters}}  # with the lead's own columns
-        studio.request("PATCH", f"/api/dm/views/{ours[0]['id']}/", json=body)
-    if ours or not tasks:
-        return int(ours[0]["id"]) if ours else None
-    usual = {"hiddenColumns": _hidden_columns(studio, project_id)}
-    if not tabs:  # the "Default" tab is only shown while there is no other, and the team would lose it
-        _add(studio, project_id, usual | {"title": "Default"})
-    return _add(studio, project_id, usual | {"title": TITLE, "filters": filters})
+    if not (ours or tasks):
+        return None
+    if not ours:
+        usual = {"hiddenColumns": _hidden_columns(studio, project_id)}
+        if not tabs:  # the "Default" tab is only shown while there is no other, and the team would lose it
+            _add(studio, project_id, usual | {"title": "Default"})
+        ours = [_add(studio, project_id, usual | {"title": TITLE})]
+    tab = ours[0]
+    items = [condition("id", "equal", "Number", id_) for id_ in (*tasks, _mark(tab))]
+    if _filters(tab) != items:
+        data = tab["data"] | {"filters": {"conjunction": "or", "items": items}}  # with the lead's own columns
+        studio.request("PATCH", f"/api/dm/views/{tab['id']}/", json={"project": project_id, "data": data})
+    return int(tab["id"])
 
 
-def remove(studio: LabelStudio, project_id: int) -> bool:
-    """Returns whether there was one."""
+def remove(studio: LabelStudio, project_id: int) -> list[str]:
+    """Returns the titles of those that there were."""
     ours = list(filter(_is_ours, _tabs(studio, project_id)))
     for tab in ours:
         studio.request("DELETE", f"/api/dm/views/{tab['id']}/")
-    return bool(ours)
+    return [tab["data"].get("title") for tab in ours]
 
 
 def _tabs(studio: LabelStudio, project_id: int) -> list[Any]:
@@ -49,8 +51,17 @@ def _hidden_columns(studio: LabelStudio, project_id: int) -> dict[str, list[str]
 
 
 def _is_ours(tab: dict[str, Any]) -> bool:
-    return (tab["data"] or {}).get("title") == TITLE
+    return (tab["data"] or {}).get("title") == TITLE or any(each.get("value") == _mark(tab) for each in _filters(tab))
 
 
-def _add(studio: LabelStudio, project_id: int, data: dict[str, Any]) -> int:
-    return int(studio.request("POST", "/api/dm/views/", json={"project": project_id, "data": data})["id"])
+def _mark(tab: dict[str, Any]) -> int:
+    """An id that no task has. In the filter it tells our tab under any title, and tells it from someone's copy."""
+    return -int(tab["id"])
+
+
+def _filters(tab: dict[str, Any]) -> list[dict[str, Any]]:
+    return ((tab["data"] or {}).get("filters") or {}).get("items") or []
+
+
+def _add(studio: LabelStudio, project_id: int, data: dict[str, Any]) -> dict[str, Any]:
+    return studio.request("POST", "/api/dm/views/", json={"project": project_id, "data": data})

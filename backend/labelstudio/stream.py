@@ -6,18 +6,19 @@ for anyone who has it open.
 """
 
 import json
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from .client import LabelStudio, LabelStudioError, condition
-from .messages import OpenTask, Prediction, Project
+from .messages import RANKED_SAMPLING, OpenTask, Prediction, Project, is_our_name, is_ours
 from .results import Suggestion
 
 _IDS_IN_A_QUERY = 100
 _PLACES = 1000  # a score is a place in the queue over this, as the Data Manager shows three decimals
 _UNPLACED = 1.0
+# Under another name it has no place in the queue, and the label stream asks anew if the project is connected again.
+_WITHDRAWN: dict[str, Any] = {"result": [], "score": None, "model_version": "disconnected"}
 _OPEN = [condition(column, "equal", "Number", 0) for column in ("total_annotations", "cancelled_annotations")]
 
 
@@ -28,6 +29,12 @@ def open_tasks(
     groups = [None] if ids is None else [ids[at : at + _IDS_IN_A_QUERY] for at in range(0, len(ids), _IDS_IN_A_QUERY)]
     for group in groups:
         yield from chain.from_iterable(studio.pages(OpenTask, project_id, _OPEN, after=after, ids=group))
+
+
+def predicted_tasks(studio: LabelStudio, project_id: int, after: int = 0) -> Iterator[OpenTask]:
+    """The open tasks that have a prediction of anyone's."""
+    filters = [*_OPEN, condition("total_predictions", "greater", "Number", 0)]
+    return chain.from_iterable(studio.pages(OpenTask, project_id, filters, after=after))
 
 
 def count_open(studio: LabelStudio, project_id: int, ranked_as: str | None = None) -> int:
@@ -42,14 +49,20 @@ def our_row(task: OpenTask, title: str) -> Prediction | None:
     return next((row for row in task.predictions if row.model_version == title), None)
 
 
-def our_title(studio: LabelStudio, project: Project) -> str | None:
-    """The project's model version, if it is the title of a backend that names its versions as we do."""
-    for backend in studio.request("GET", "/api/ml/", params={"project": project.id}):
-        if backend["title"] == project.model_version and re.fullmatch(
-            r"v[0-9]+(-[0-9]+)?", backend["model_version"] or ""
-        ):
-            return project.model_version
-    return None
+def our_rows(task: OpenTask, titles: Container[str]) -> list[Prediction]:
+    """Those for the queue, and those that Label Studio asked us for. Others may use the same names as we do."""
+    rows = []
+    for row in task.predictions:
+        name, result = row.model_version or "", row.result if isinstance(row.result, list) else []
+        if (name in titles and not result) or ((name in titles or is_our_name(name)) and is_ours(name, result)):
+            rows.append(row)
+    return rows
+
+
+def our_titles(studio: LabelStudio, project_id: int) -> set[str]:
+    """Of the project's backends that name their versions as we do."""
+    backends = studio.request("GET", "/api/ml/", params={"project": project_id})
+    return {each["title"] for each in backends if is_our_name(each["model_version"] or "")}
 
 
 def put_first(
@@ -76,6 +89,32 @@ def put_first(
         if task.id not in placed and (row := our_row(task, title)) and row.score != _UNPLACED:
             check()
             rewrite(studio, row, {"score": _UNPLACED})
+
+
+def renew(studio: LabelStudio, rows: Iterable[Prediction], suggestion: Suggestion) -> bool:
+    """Make the rows show this, under the names and places that they have. Returns whether any showed something else."""
+    stale = [row for row in rows if row.result != suggestion.shown]
+    for row in stale:
+        rewrite(studio, row, {"result": suggestion.shown, "model_version": row.model_version})
+    return bool(stale)
+
+
+def withdraw(studio: LabelStudio, tasks: Iterable[OpenTask], titles: Container[str]) -> int:
+    """Empty our predictions of these tasks. Returns how many tasks had any."""
+    count = 0
+    for task in tasks:
+        if rows := our_rows(task, titles):
+            count += 1
+            for row in rows:
+                rewrite(studio, row, _WITHDRAWN)
+    return count
+
+
+def withdraw_if_disconnected(studio: LabelStudio, before: Project, ids: Sequence[int], titles: Container[str]) -> None:
+    """For a job that has written to these tasks: `disconnect` may have emptied them while it was at work."""
+    now = studio.project(before.id) if ids else before
+    if now.model_version != before.model_version or before.sampling == RANKED_SAMPLING != now.sampling:
+        withdraw(studio, open_tasks(studio, before.id, ids=ids), titles)
 
 
 def rewrite(studio: LabelStudio, row: Prediction, fields: dict[str, Any]) -> None:

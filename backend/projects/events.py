@@ -85,7 +85,7 @@ def record_setup(session: Session, key: str, xml: str, options: str) -> ProjectR
         if name not in known and not schema.current_name(name):  # one that was known has only left the config since
             close = "".join(f": did you mean {each!r}?" for each in get_close_matches(name, schema.labels, 1))
             raise ConfigError(f"the extra params name the label {name!r}, which the labeling config lacks{close}")
-    with _settings_change(project):
+    with _settings_change(session, project):
         _set_config(session, project, xml)
         _set_options(session, project, options)
     return project
@@ -102,7 +102,7 @@ def describe(session: Session, project: ProjectRow, news: Project, by: Literal["
     is_newer = by == "sync" or (by == "update" and updated_at > project.updated_at) or not project.config_is_undated
     if news.label_config and (is_newer or news.label_config == project.label_config):
         project.config_is_undated &= not is_newer and updated_at == project.updated_at
-        with _settings_change(project):
+        with _settings_change(session, project):
             _set_config(session, project, news.label_config)
     project.updated_at, project.title = updated_at, news.title or project.title
     if news.expert_instruction is not None:
@@ -113,12 +113,15 @@ def describe(session: Session, project: ProjectRow, news: Project, by: Literal["
 
 
 @contextmanager
-def _settings_change(project: ProjectRow) -> Iterator[None]:
+def _settings_change(session: Session, project: ProjectRow) -> Iterator[None]:
     """While a project has nothing to suggest from, no setting changes its suggestions, so they keep their name."""
     is_blank = not project.version and project.revision == project.plain_revision
+    before = project.revision
     yield
     if is_blank:
         project.plain_revision = project.revision
+    elif project.revision != before and project.synced_at and _meaning(project.label_config):  # only with a token
+        schedule.renew_predictions(session, project)
 
 
 def _set_options(session: Session, project: ProjectRow, text: str) -> None:

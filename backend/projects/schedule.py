@@ -99,6 +99,17 @@ def order_is_stale(session: Session, project: ProjectRow) -> None:
         jobs.make_due(session, project.key, JobKind.RANK)
 
 
+def renew_predictions(session: Session, project: ProjectRow, first: int = 1) -> None:
+    """Have our predictions in Label Studio rewritten, from the task with this id on. 0 says that none is left."""
+    session.get_one(JobRow, (project.key, JobKind.FILL)).queued_until = first
+    if first:
+        jobs.make_due(session, project.key, JobKind.FILL)
+
+
+def renewal_from(session: Session, project: ProjectRow) -> int:
+    return int(session.get_one(JobRow, (project.key, JobKind.FILL)).queued_until)
+
+
 def tasks_taken(session: Session, project: ProjectRow, tasks: Container[int]) -> None:
     """Tasks that were served, annotated or deleted leave the queue. If few are left, it is filled again.
 

@@ -160,6 +160,30 @@ def test_interactive_mode_repeats_the_span_whose_label_was_changed(studio, proje
     expect(rome).to_have_css("background-color", oslo.evaluate("mark => getComputedStyle(mark).backgroundColor"))
 
 
+@pytest.mark.parametrize("title", ["mine", "pyramid-ner"])
+def test_disconnect_keeps_a_model_that_was_added_by_hand(studio, project, url, where, title):
+    def settings():
+        (hook,) = studio.request("GET", "/api/webhooks/", params={"project": project})
+        model, about = model_of(studio, project), studio.project(project)
+        return (
+            {name: model[name] for name in by_hand},
+            hook["id"],
+            hook["is_active"],
+            about.sampling,
+            about.model_version,
+        )
+
+    by_hand = {"title": title, "url": url, "description": "Ask Ana", "extra_params": '{"threshold": 0.7}'}
+    studio.request("POST", "/api/ml/", json=by_hand | {"project": project})
+    studio.request("PATCH", f"/api/webhooks/{settings()[1]}/", json={"is_active": False})
+    before = settings()
+    invoke("connect", *where)
+    assert settings()[2:4] == (True, "Uncertainty sampling")
+    for _ in range(2):
+        assert f"Kept the model '{title}'" in invoke("disconnect", *where).stdout
+        assert settings() == before and before[0] == by_hand
+
+
 def test_disconnect_restores_the_sampling_after_the_model_was_deleted_by_hand(studio, project, where):
     invoke("connect", *where)
     studio.request("DELETE", f"/api/ml/{model_of(studio, project)['id']}")

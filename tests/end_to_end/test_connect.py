@@ -4,6 +4,7 @@ import pytest
 
 from demo import servers
 from demo.project import create_project
+from pyramid_ner.backend.labelstudio.disconnect import disconnect
 from tests import corpus, messages
 from tests.commands import WITHOUT_REVIEWS, output, refusal, settled
 
@@ -68,6 +69,10 @@ def test_connect_mends_a_set_up_made_by_hand_over_imported_predictions(arguments
 
     elsewhere = f"http://127.0.0.1:{servers.free_port()}"
     assert "already has the model 'mine'" in refusal(*arguments, "--backend-url", elsewhere)
+
+    list(disconnect(studio, project, server.url, AUTH))
+    _, hook, model_version = set_up(studio, project)
+    assert (hook["headers"], model_version) == ({}, "old")
 
 
 def test_reading_a_project_does_not_make_it_predict(arguments, studio, project):

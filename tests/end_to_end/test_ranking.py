@@ -1,6 +1,7 @@
 """The order of a real Label Studio's stream."""
 
 import json
+import re
 from functools import partial
 
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from demo.project import create_project
 from pyramid_ner.backend.labelstudio import stream
 from pyramid_ner.backend.labelstudio.connect import connect
+from pyramid_ner.backend.labelstudio.disconnect import disconnect
 from pyramid_ner.backend.labelstudio.results import Suggestion
 from pyramid_ner.backend.projects import jobs
 from pyramid_ner.backend.projects.job_kinds import JobKind
@@ -20,6 +22,7 @@ from tests import corpus, messages
 from tests.browser import submit
 from tests.commands import invoke
 from tests.end_to_end.annotators import sign_up
+from tests.end_to_end.renaming import rename_label, set_extra_params
 
 pytestmark = pytest.mark.label_studio
 
@@ -94,6 +97,50 @@ def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ran
     assert before.keys() <= after.keys()
     (theirs,) = (each for each in after.values() if each["model_version"] == "theirs")
     assert theirs["updated_at"] == before[theirs["id"]]["updated_at"]
+
+
+def test_our_predictions_follow_labels_and_settings_and_disconnect_empties_them(
+    ranked, studio, page, site, monkeypatch
+):
+    def labels():
+        """Of our predictions of each task."""
+        rows = [row for row in ranked.predictions().values() if row["id"] != theirs["id"]]
+        return {row["id"]: {label for _, label in messages.suggested(row)} for row in rows}
+
+    def prefilled(task):
+        """In the Data Manager."""
+        page.goto(f"{site.url}/projects/{ranked.id}/data?task={task}")
+        expect(page.locator(".lsf-htx-richtext")).to_be_visible()
+        return page.locator(".htx-highlight")
+
+    monkeypatch.setattr(constants, "FILL_TASKS", 8)  # so that it takes several jobs
+    served = studio.request("GET", f"/api/projects/{ranked.id}/next/")  # it leaves the queue, with two rows of ours
+    alike = {"task": ranked.first, "result": [messages.region(0, 2, "Place")], "model_version": "v1"}
+    theirs = studio.request("POST", "/api/predictions/", json=alike)
+    before = labels()
+    assert any("Place" in each for each in before.values())
+
+    rename_label(studio, ranked.id, "Place", "Town")
+    ranked.backend.work()
+    assert not any("Place" in each for each in labels().values())
+    set_extra_params(studio, ranked.id, label_map={"Place": "Town"}, hide_labels=["Organisation"])
+    ranked.backend.work()
+    assert set().union(*labels().values()) == {"Town"} and "Town" in labels()[served["predictions"][0]["id"]]
+    expect(prefilled(served["id"]).first).to_have_attribute("data-label", re.compile("Town"))
+
+    real = stream.put_first  # a ranking is under way
+    monkeypatch.setattr(
+        stream, "put_first", lambda *args: (list(disconnect(studio, ranked.id, ranked.url)), real(*args))
+    )
+    with ranked.backend.database.write() as session:
+        jobs.make_due(session, ranked.key, JobKind.RANK)
+    ranked.backend.work()
+    assert not any(labels().values()) and before.keys() <= labels().keys()
+    expect(prefilled(served["id"])).to_have_count(0)
+    assert ranked.predictions()[theirs["id"]]["updated_at"] == theirs["updated_at"]
+
+    list(connect(studio, ranked.id, ranked.url, None, ranked=False))
+    assert messages.suggested(studio.request("GET", f"/api/projects/{ranked.id}/next/")["predictions"][0])
 
 
 def test_five_annotators_at_once_get_the_five_top_tasks(ranked, site):

@@ -74,5 +74,10 @@ def test_lead_goes_from_the_page_to_a_flagged_task_corrects_it_and_sees_the_find
         expect(row).to_have_count(0)
         backend.work()
         assert tabs()[review_tab.TITLE].isdisjoint({corrected, dismissed})
+        views = studio.request("GET", "/api/dm/views/", params={"project": project})
+        (ours,) = (each for each in views if each["data"]["title"] == review_tab.TITLE)
+        for method, path, title in (("PATCH", f"{ours['id']}/", "Renamed"), ("POST", "", "A copy")):
+            body = {"project": project, "data": ours["data"] | {"title": title}}
+            studio.request(method, f"/api/dm/views/{path}", json=body)
         list(disconnect(studio, project, url))
-    assert list(tabs()) == ["Default"]
+    assert set(tabs()) == {"Default", "A copy"}

@@ -1,4 +1,4 @@
-"""Filling in the empty predictions that a request too large for its time limit left in Label Studio."""
+"""Filling in the empty predictions that a request too large for its time limit left, and renewing stale ones."""
 
 import time
 
@@ -12,14 +12,22 @@ from ...backend.settings import is_unread
 from ...backend.store import delete_suggestions, suggestion_times
 from ...model import constants
 from ..context import JobContext
+from ..renewal import renew_some
 
 
 def run(job: JobContext) -> str | None:
+    if job.settings.label_studio:
+        _fill(job)
+        renew_some(job)
+    return None
+
+
+def _fill(job: JobContext) -> None:
     project = job.project()
     with job.database.read() as session:
         waiting = suggestion_times(session, project.key, Origin.UNREAD, constants.FILL_TASKS)
-    if job.settings.label_studio is None or not waiting:
-        return None
+    if not waiting:
+        return
     schema, reader = LabelSchema.of(project), TaskReader(job.settings)
     ready = job.recommenders.get(project, schema)
     deadline, filled = time.monotonic() + constants.FILL_SECONDS, {}
@@ -39,4 +47,3 @@ def run(job: JobContext) -> str | None:
         delete_suggestions(session, project.key, waiting.keys() - unstored - {task.id for task, _ in empty})
         if suggestion_times(session, project.key, Origin.UNREAD, 1):
             jobs.make_due(session, project.key, JobKind.FILL, 0 if filled else constants.FILL_AFTER_SECONDS)
-    return None

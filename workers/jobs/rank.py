@@ -57,8 +57,8 @@ def run(job: JobContext) -> str | None:
         if remote.sampling != RANKED_SAMPLING or not (by_worth or project.has_ranked):
             _store(job, model, read(islice(stream.open_tasks(studio, remote.id), fewest)))
             return None
-        title = stream.our_title(studio, remote)
-        if title is None:
+        title = remote.model_version or ""
+        if title not in stream.our_titles(studio, remote.id):
             return "Our order of tasks is not in use, as the project shows other predictions: run `pyramid-ner connect`"
         with job.write() as (session, locked):
             locked.has_ranked = True
@@ -79,6 +79,7 @@ def run(job: JobContext) -> str | None:
         made = suggest(ready, schema, [each.texts for each in top], model_spans=found)
         placed = list(zip((each.task for each in top), made, strict=True))
         stream.put_first(studio, remote.id, title, placed, job.check, [*previous, *(each.task for each in sample)])
+        stream.withdraw_if_disconnected(studio, remote, [each.task.id for each in top], {title})
     with job.write() as (session, project):
         project.queue, project.sample_from = [each.task.id for each in top], sample[-1].task.id if sample else 0
         suggested.record(session, project.key, number, dict(zip(project.queue, made, strict=True)), Origin.RANKING)

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 from ...backend.labelstudio import review_tab
-from ...backend.labelstudio.checks import webhook_trouble
+from ...backend.labelstudio.checks import backend_webhooks, webhook_trouble
 from ...backend.labelstudio.client import LabelStudio, LabelStudioError
 from ...backend.labelstudio.config import on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text, urls_in
@@ -149,7 +149,7 @@ def _keep_tab(job: JobContext, studio: LabelStudio) -> str | None:
     if not (tasks or project.review_tab.get("tasks")):
         return None
     try:
-        if not studio.request("GET", "/api/webhooks/", params={"project": project.label_studio_id}):  # disconnected
+        if not backend_webhooks(studio, project.label_studio_id):  # disconnected
             return None
         id_ = review_tab.show(studio, project.label_studio_id, project.review_tab.get("id"), tasks)
     except LabelStudioError as error:
