@@ -1,9 +1,10 @@
 """Loading a Hugging Face model by its name or folder, without running any code that comes with it."""
 
+import threading
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 from unittest.mock import patch
 
 import torch
@@ -11,22 +12,24 @@ from huggingface_hub import snapshot_download
 from transformers import AutoConfig, AutoTokenizer, dynamic_module_utils, modeling_utils
 
 from ..errors import PyramidError
-from .own_code import own_code_refused
 
 T = TypeVar("T")
 
 _MAX_PIECES = 512
+_PATCHING = threading.RLock()
 
 
 def load(name: str, read: Callable[[str], T]) -> T:
     """`read` gets an earlier download if possible, so that only the first use needs the network.
 
-    It may call a library that trusts a model's code, as GLiNER does.
+    Meanwhile transformers lacks the function that runs a model's Python files. `trust_remote_code=False` is not enough:
+    GLiNER does not pass it on, and LightGlue's config reads that setting from the model's own file.
     """
     if Path(name).is_absolute() and not Path(name).is_dir():
         raise PyramidError("there is no such folder")
     with (
-        own_code_refused(),
+        _PATCHING,
+        patch.object(dynamic_module_utils, "get_class_in_module", _refuse),
         patch.object(dynamic_module_utils, "TIME_OUT_REMOTE_CODE", 0),  # or it would ask the user whether to run it
         patch.object(modeling_utils, "is_kernel", lambda _: False),  # a config may name code on the hub for attention
     ):
@@ -36,6 +39,10 @@ def load(name: str, read: Callable[[str], T]) -> T:
             raise
         except Exception:  # a folder, or not downloaded yet, or only in part
             return read(name)
+
+
+def _refuse(*_: object, **__: object) -> NoReturn:
+    raise PyramidError("it needs code of its own, which is never run")
 
 
 def read_config(source: str) -> Any:

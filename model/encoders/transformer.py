@@ -3,23 +3,20 @@
 import re
 import shutil
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import snapshot_download
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoModel
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
 from ..devices import batch_budget, mixed_precision, place
 from ..errors import PyramidError
+from . import pretrained
 from .base import Encoder, Passage
-from .own_code import own_code_refused
 
-_MAX_PIECES = 512
 _BATCH_PIECES = 1024  # with padding
 _LAST_LAYERS = 4
 _UNUSED = re.compile(r"pooler|^decoder\.|^mask_emb$")  # weights that never reach our output, and may be missing
@@ -31,12 +28,10 @@ class Transformer(Encoder):
     """Of a model with a decoder, such as T5 or BART, only the encoder is run."""
 
     def __init__(self, name: str, device: torch.device, check_case: bool = True, layers: int = 0) -> None:
-        self._tokenizer, self._whole, self.recased = _load(name, check_case, layers)
+        self._tokenizer, self._whole, self.recased = pretrained.load(name, lambda at: _read(at, check_case, layers))
         config = self._whole.config
         self._model = self._whole.get_encoder() if config.is_encoder_decoder else self._whole
-        positions = getattr(config, "max_position_embeddings", 0) - 2  # RoBERTa reserves two
-        limit = positions if positions > 0 else _MAX_PIECES  # T5 and XLNet have none
-        self._max_pieces = min(_MAX_PIECES, self._tokenizer.model_max_length, limit)
+        self._max_pieces = pretrained.most_pieces(self._tokenizer, config)
         weights = (each for key, each in self._model.named_parameters() if not _UNUSED.search(key))
         tokenizer = sorted(self._tokenizer.get_vocab().items()), self._tokenizer(_PROBE)["input_ids"]
         settings = tokenizer, self._max_pieces, _LAST_LAYERS
@@ -99,48 +94,19 @@ class Transformer(Encoder):
         return states
 
 
-def _load(name: str, check_case: bool, layers: int) -> tuple[Any, Any, bool]:
-    """The tokenizer, the model, and whether the tokenizer's handling of letter case was put right.
-
-    It loads from a folder or an earlier download if possible, so that only the first use needs the network.
-    """
-    try:
-        return _from_pretrained(snapshot_download(name, local_files_only=True), check_case, layers)
-    except PyramidError:
-        raise
-    except Exception:  # a folder, or not downloaded yet, or only in part
-        return _from_pretrained(name, check_case, layers)
-
-
-@own_code_refused()
-def _from_pretrained(source: str, check_case: bool, layers: int) -> tuple[Any, Any, bool]:
-    config = AutoConfig.from_pretrained(source, trust_remote_code=False)
-    config._attn_implementation = None  # a config may name a kernel on the hub here, which would be fetched and run
-    if hasattr(config, "reference_compile"):  # ModernBERT would compile itself, which needs a C compiler
-        config.reference_compile = False
+def _read(source: str, check_case: bool, layers: int) -> tuple[Any, Any, bool]:
+    """The tokenizer, the model, and whether the tokenizer's handling of letter case was put right."""
+    config = pretrained.read_config(source)
     if layers and layers < config.num_hidden_layers:
         config.num_hidden_layers = layers
-    tokenizer = _tokenizer(source)
+    tokenizer = pretrained.read_tokenizer(source)
     recased = check_case and _has_wrong_case(tokenizer) and "do_lower_case" not in get_tokenizer_config(source)
     if recased:
-        tokenizer = _tokenizer(source, do_lower_case=False)
-    options = {"dtype": torch.float32, "weights_only": True, "trust_remote_code": False, "output_loading_info": True}
-    model, loading = AutoModel.from_pretrained(source, config=config, **options)
-    if missing := sorted(key for key in loading["missing_keys"] if not _UNUSED.search(key)):
+        tokenizer = pretrained.read_tokenizer(source, do_lower_case=False)
+    model, absent = pretrained.read_model(AutoModel, source, config)
+    if missing := [key for key in absent if not _UNUSED.search(key)]:
         raise PyramidError(f"its checkpoint lacks {len(missing)} weights, such as {missing[0]}, which would be random")
     return tokenizer, model, recased
-
-
-def _tokenizer(source: str, **settings: bool) -> Any:
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False, **settings)
-    except (ImportError, ValueError) as error:
-        if "sentencepiece" not in str(error).lower() or find_spec("sentencepiece"):
-            raise
-        raise PyramidError("its tokenizer needs two more packages: pip install sentencepiece protobuf") from None
-    if not tokenizer.is_fast:
-        raise PyramidError("its tokenizer gives no character offsets")
-    return tokenizer
 
 
 def _has_wrong_case(tokenizer: Any) -> bool:
