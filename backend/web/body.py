@@ -10,11 +10,11 @@ from .. import limits
 from ..labelstudio.messages import MessageError
 
 
-def read_json() -> Any:
+def read_json(most_bytes: int = limits.BODY_BYTES) -> Any:
     if not request.is_json:
         raise UnsupportedMediaType("the body must be JSON, sent with Content-Type: application/json")
-    if (request.content_length or 0) > limits.BODY_BYTES:
-        raise RequestEntityTooLarge(f"the body has more than {limits.BODY_BYTES:,} bytes: send fewer tasks at once")
+    if (request.content_length or 0) > most_bytes:
+        raise RequestEntityTooLarge(f"the body has more than {most_bytes:,} bytes: send fewer texts at once")
     content = request.get_data(cache=False)
     if sum(map(content.count, (b",", b"[", b"{"))) > limits.JSON_VALUES:  # counted before they take any memory
         raise RequestEntityTooLarge(f"the body has more than {limits.JSON_VALUES:,} commas and brackets")

@@ -28,6 +28,7 @@ from .body import read_json
 from .server import TAGGINGS_IN_FLIGHT
 
 _CHARACTERS_IN_A_BATCH = 20_000
+_BODY_BYTES = 16 * 2**20  # all threads stop while JSON is parsed; this holds the longest text, however it is escaped
 _SMALL_BYTES = 20_000  # a body of one batch at the most
 _WAIT_SECONDS = constants.ANSWER_SECONDS  # for a turn: as long as the request before may take
 
@@ -65,7 +66,7 @@ def add_tagging(
     def tag() -> Response:
         turn = of_small if (request.content_length or 0) <= _SMALL_BYTES else of_large
         with _holding(slots, 0, full), _holding(turn, _WAIT_SECONDS, late):
-            message = parse(_Request, read_json())
+            message = parse(_Request, read_json(_BODY_BYTES))
             project = None if message.project is None else f"{message.project!s:.100}"
             found = attempt(lambda: _in_time(finder(project), message.texts))
             return jsonify(results=[as_fields(each, scored=True) for each in found])

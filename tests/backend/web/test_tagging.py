@@ -75,6 +75,7 @@ def test_sources_on_this_machine_are_asked_but_no_llm(backend, tmp_path, monkeyp
         ({"project": 1, "texts": ["a", None]}, 400, "texts.1: Input should be a valid string"),
         ({"project": 1, "texts": [""] * (limits.TASKS + 1)}, 400, "at most 50000 items"),
         ({"project": 1, "texts": ["", "a" * (limits.TEXT_CHARACTERS + 1)]}, 400, "texts.1: the text has more than"),
+        ({"project": 1, "texts": ["a" * limits.TEXT_CHARACTERS] * 17}, 413, "more than 16,777,216 bytes"),
         (["a"], 400, "should be an object"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -119,8 +120,8 @@ def test_request_that_takes_too_long_is_refused_and_frees_its_slot(serving, monk
 def test_large_requests_take_turns_and_hold_up_nothing_else(make_backend, monkeypatch):
     read, began, may_end, bodies = tagging.read_json, threading.Event(), threading.Event(), []
 
-    def first_stays():
-        bodies.append(body := read())
+    def first_stays(limit):
+        bodies.append(body := read(limit))
         if len(bodies) == 1:
             began.set()
             may_end.wait(60)
