@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from sqlalchemy.orm import undefer
 
 from ..backend.projects.curation import curation_of
-from ..backend.projects.schema import LabelledText, LabelSchema
+from ..backend.projects.schema import LabelSchema
 from ..backend.settings import Settings, version_name
 from ..backend.store import Database, ProjectRow, VersionRow, labelled_tasks
-from ..formats.entries import Entry, Place, Record, Report
+from ..formats.entries import Entry, Place, Report
 from ..formats.writers.output import Output
 from ..model.errors import PyramidError
 from ..model.review.advice import detail_rows
@@ -27,30 +27,28 @@ if TYPE_CHECKING:
 
 def write_annotations(database: Database, key: str, output: Output, group_by: str | None) -> None:
     left_out: Counter[str] = Counter()
-    texts: list[tuple[LabelledText, Record]] = []  # each with what it may be grouped by
     with database.read() as session:
         schema = LabelSchema.of(project := session.get_one(ProjectRow, key))
-        for task in labelled_tasks(session, key):
-            fields = {"task": task.id} | (task.data if group_by and isinstance(task.data, dict) else {})
-            texts += [(text, fields) for text in schema.read([task], left_out, longest=math.inf)]
-    texts.sort(key=lambda pair: pair[0].task)
+        tasks = {task.id: task for task in labelled_tasks(session, key)}
+    # All at once, as only the other tasks show which kinds of detail one was not asked for.
+    texts = sorted(schema.read(tasks.values(), left_out, longest=math.inf), key=lambda text: text.task)
+    data = {number: task.data for number, task in tasks.items() if isinstance(task.data, dict)}
+    fields = [{"task": text.task} | data.get(text.task, {}) for text in texts]  # to group by
     curation = curation_of(project)
-    entries = [_entry(text.task, text.merged(curation.weights), left_out) for text, _ in texts]
+    entries = [_entry(text.task, text.merged(curation.weights), left_out) for text in texts]
     for entry in entries if any("relations" in each.record for each in entries) else ():
         entry.record.setdefault("relations", [])
     for warning in describe_left_out(left_out):
         tell(f"warning: {warning}")
-    writing.write(output, entries, Report(), group_by, [fields for _, fields in texts], curation.is_test)
+    writing.write(output, entries, Report(), group_by, fields, curation.is_test)
 
 
 def _entry(task: int, document: Document, left_out: Counter[str]) -> Entry:
     inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]
     left_out["outside the text"] += len(document.spans) - len(inside)
     document = replace(document, spans=tuple(inside))
-    trimmed = Document(document.text, tuple(trimmed_spans(document))).with_details(trimmed_details(document))
-    entry = Entry.of_document(Place(Path(f"task {task}")), trimmed, {"task": task})
-    entry.record.update({"unknown_labels": sorted(document.unknown)} if document.unknown else {})
-    return entry
+    trimmed = replace(document, spans=tuple(trimmed_spans(document))).with_details(trimmed_details(document))
+    return Entry.of_document(Place(Path(f"task {task}")), trimmed, {"task": task})
 
 
 def write_version(settings: Settings, database: Database, key: str, number: int | None, out: Path) -> int:

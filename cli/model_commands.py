@@ -52,8 +52,8 @@ def train(
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
     hints = Hints(format_, text_field, columns)
-    documents = read_documents(files, hints)
-    dev_documents, kept = read_documents([dev], hints) if dev else [], Cache(cache) if cache else None
+    documents = read_documents(files, hints, "train")
+    dev_documents, kept = read_documents([dev], hints, "dev") if dev else [], Cache(cache) if cache else None
     texts = read_texts(unlabelled, Hints(None, text_field)) if unlabelled else []
 
     from ..model.encoders.language import language_advice
@@ -102,7 +102,7 @@ def evaluate(
 ) -> None:
     """Score a model by exact match."""
     errors_page.check_path(errors)
-    entries = read_labelled([file], Report(), Hints(format_, text_field, columns))
+    entries = read_labelled([file], Report(wants_split="test"), Hints(format_, text_field, columns))
     documents = [entry.document for entry in entries]
     found = _annotate(_load(folder, device), [document.text for document in documents])
     result = scores.evaluate_documents(documents, found)

@@ -111,7 +111,7 @@ def test_set(
 
     if bool(files) + ground_truth + clear != 1:
         raise PyramidError("give either files, --ground-truth or --clear")
-    documents = read_documents(files, Hints(format_, text_field, columns)) if files else []
+    documents = read_documents(files, Hints(format_, text_field, columns), "test") if files else []
     with opened(project, data_dir) as (_, database, key), database.write() as session:
         row, count = lock_project(session, key), len(documents)
         if ground_truth:

@@ -76,7 +76,8 @@ def simulate(
     """Replay the loop on a labelled corpus, in ranked and in random order."""
     settings = load_settings(preset=preset, device=device)
     reading = Hints(format_, text_field, columns)
-    recipe, pool, exam = load_preset(settings.preset), read_documents([file], reading), read_documents([test], reading)
+    recipe = load_preset(settings.preset)
+    pool, exam = read_documents([file], reading, "train"), read_documents([test], reading, "test")
     plot = plot or (None if as_json else Path("simulation.png"))
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
         raise PyramidError(f"cannot draw to {plot}: name a .png, .svg or .pdf file in a folder that exists")

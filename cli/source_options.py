@@ -122,7 +122,7 @@ class SourceFlags:
 
 
 def _examples(path: Path, labels: Labels, hints: Hints) -> tuple[Spec, Any]:
-    documents = read_documents([path], hints)
+    documents = read_documents([path], hints, "train")
     if (words := sum(count_words(each.text) for each in documents)) > _EXAMPLE_WORDS:
         raise PyramidError(
             f"examples may have {_EXAMPLE_WORDS:,} words, and {path} has {words:,}: `train` a model instead"

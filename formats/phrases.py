@@ -14,6 +14,7 @@ from ..model.suggest.patterns import MAX_SIZE, build
 from ..model.suggest.phrase_list import ANY_CASE
 from .entries import Place
 from .input_file import InputFile
+from .separators import separator_of
 from .table import LINES_FOR_A_HEADER, names_in, unquoted
 
 MAX_ENTRIES = 1_000_000
@@ -75,13 +76,19 @@ def read_patterns(path: Path) -> list[tuple[str, str]]:
 
 def _header(file: InputFile, phrase_columns: tuple[str, ...]) -> _Header | None:
     """Lines above it, such as a title, are passed over."""
-    for separator in _SEPARATORS:
-        rows = [names_in(line.split(separator)) for line in _first_lines(file)]
-        for line, names in enumerate(rows, 1):
-            phrase = next((names.index(name) for name in phrase_columns if name in names), None)
-            label = next((names.index(name) for name in _LABEL_COLUMNS if name in names), None)
-            if phrase is None or label is None or phrase == label:
-                continue
+
+    def columns_in(cells: list[str]) -> tuple[int, int] | None:
+        names = names_in(cells)
+        phrase = next((names.index(name) for name in phrase_columns if name in names), None)
+        label = next((names.index(name) for name in _LABEL_COLUMNS if name in names), None)
+        return None if phrase is None or label is None or phrase == label else (phrase, label)
+
+    lines = _first_lines(file)
+    separator = separator_of(lines, "".join(_SEPARATORS), columns_in)
+    rows = [names_in(line.split(separator)) for line in lines]
+    for line, names in enumerate(rows, 1):
+        if columns := columns_in(names):
+            phrase, label = columns
             # Below other phrases with the label "Type", "name" and "Type" are one more entry.
             if not any(above[label : label + 1] == [names[label]] for above in rows[: line - 1]):
                 return _Header(line, separator, names, phrase, label)
@@ -105,8 +112,7 @@ def _rows_under(header: _Header, file: InputFile) -> Iterator[Row]:
 
 def _pairs(file: InputFile) -> Iterator[Row]:
     """The rows of a table without a header."""
-    lines = _first_lines(file)
-    separator = max(_SEPARATORS, key=lambda each: sum(each in line for line in lines))
+    separator = separator_of(_first_lines(file), "".join(_SEPARATORS), lambda cells: len(cells) > 1)
     for line, cells in _cells(file, separator):
         if len(filled := [*filter(None, cells)]) != 2:
             advice = f"write a phrase, {_SEPARATORS[separator]} and a label"

@@ -172,3 +172,11 @@ def test_relation_that_has_lost_either_end_is_counted(save, read, report, ends):
     file = save("a.json", [{"data": {"text": "Rome"}, "annotations": [{"result": [region, relation]}]}])
     assert read(file) == [("Rome", [("Rome", "Place")])]
     assert [each for each in report.warnings if each.startswith("1 relation left out: it does not join")]
+
+
+def test_export_keeps_the_kinds_that_nobody_was_asked_for(backend, tmp_path):
+    related = clinic.read("{D Oslo} gave {E rose}. | 1 causes 2")
+    before = clinic.CONFIG.replace("Relations>", "View>")
+    backend.send(clinic.annotated(1, related.with_details([]), before), clinic.annotated(2, related, at=1))
+    invoke("export", "--project", 1, "--data-dir", tmp_path / "data", "--out", tmp_path / "a.jsonl")
+    assert [each.unasked for each in formats.read(tmp_path / "a.jsonl")] == [{"relation: causes"}, set()]
