@@ -20,6 +20,7 @@ from ..labelstudio.options import Options, parse_options
 from ..labelstudio.results import count_spans
 from ..labelstudio.task_data import UnreadableTaskError
 from ..labelstudio.text_object import TextObject
+from ..labelstudio.validation import may_fail_the_check
 from ..limits import TEXT_CHARACTERS
 from ..store import LabelledTask, ProjectRow, Submission
 
@@ -111,6 +112,10 @@ class LabelSchema:
     def is_dynamic(self) -> bool:
         """Whether tasks bring labels of their own."""
         return any(tag.is_dynamic for tag in self.config)
+
+    @cached_property
+    def may_fail_the_check(self) -> bool:
+        return may_fail_the_check(self.config)
 
     @cached_property
     def _of_tasks(self) -> dict[str, Label]:

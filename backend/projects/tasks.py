@@ -1,6 +1,7 @@
 """From open tasks to their suggestions, for the web process and the workers alike."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import filterfalse, islice
@@ -18,6 +19,7 @@ from ..labelstudio.files import fetch_text
 from ..labelstudio.messages import project_id
 from ..labelstudio.results import Suggestion
 from ..labelstudio.text_object import TextObject, within_max_usages
+from ..labelstudio.validation import REFUSED, checks_predictions
 from ..limits import TEXT_CHARACTERS
 from ..settings import Settings
 from .asking import Ask, Question, SlowSource
@@ -26,6 +28,7 @@ from .schema import LabelSchema
 from .sources import PREDICTIONS
 
 _CHARACTERS_KEPT = 5_000_000
+_CHECK_KNOWN_SECONDS = 300  # after which Label Studio is asked again whether it checks predictions
 
 
 class TaskTexts(NamedTuple):
@@ -33,6 +36,7 @@ class TaskTexts(NamedTuple):
     objects: list[TextObject]
     warning: str | None  # why a text is missing
     imported: Sequence[list[Any]] = ()  # the results of its predictions that are not ours, newest first
+    is_refused: bool = False  # whether Label Studio would refuse its suggestions
 
     @property
     def size(self) -> int:
@@ -66,9 +70,8 @@ class TaskTexts(NamedTuple):
                 for span, name, context in weighed.proposals
                 if not shown.crosses_a_border(span) and (at := shown.written(span))
             ]
-        return Suggestion(
-            regions, self.warning, any(is_blind(each.text, blind_share) for each in self.objects[:1]), proposals
-        )
+        withheld = self.is_refused or any(is_blind(each.text, blind_share) for each in self.objects[:1])
+        return Suggestion(regions, REFUSED if self.is_refused else self.warning, withheld, proposals)
 
 
 class TaskReader:
@@ -78,6 +81,7 @@ class TaskReader:
         self._settings = settings
         self._files: OrderedDict[str, str] = OrderedDict()
         self._lock = threading.Lock()
+        self._checks, self._ask_again_at = False, 0.0
 
     def fetched(self, url: str) -> str | None:
         return self._files.get(url)
@@ -102,7 +106,14 @@ class TaskReader:
                 objects.append(shown)
             except PyramidError as error:
                 warning = str(error)
-        return TaskTexts(task, objects, warning, imported)
+        return TaskTexts(task, objects, warning, imported, schema.may_fail_the_check and self._is_checked(task))
+
+    def _is_checked(self, task: int | None) -> bool:
+        if task is not None and self._settings.label_studio and time.monotonic() >= self._ask_again_at:
+            with LabelStudio(*self._settings.label_studio) as studio:
+                self._checks = checks_predictions(studio, task)
+            self._ask_again_at = time.monotonic() + _CHECK_KNOWN_SECONDS
+        return self._checks
 
     def _fetch(self, project_id: int, url: str) -> str:
         if self._settings.label_studio is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from pyramid_ner.backend import limits
+from pyramid_ner.backend.labelstudio.client import LabelStudio, LabelStudioError
 from pyramid_ner.backend.labelstudio.config import not_served, parse_config
 from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
 from pyramid_ner.backend.labelstudio.results import extent, written_labels
@@ -183,6 +184,25 @@ def test_taxonomy_of_leaves_comes_from_the_task():
     config = f'<View><Taxonomy name="n" toName="t" labeling="true" leafsOnly="true" value="$tree"/>{TEXT}</View>'
     data = {"tree": [{"value": "Place", "children": [{"value": "Town"}]}, {"value": "Person"}, "junk"]}
     assert list(tags_in_task(parse_config(config), data)[0].by_name) == ["Place / Town", "Person"]
+
+
+@pytest.mark.parametrize("is_checked", [False, True])
+def test_suggestions_that_label_studios_check_would_refuse_are_withheld(make_backend, monkeypatch, is_checked):
+    def refuse(_, method, path, json):
+        asked.append(json)
+        raise LabelStudioError("400: Error validating prediction" if is_checked else "400: Each item should be dict")
+
+    asked = []
+    monkeypatch.setattr(LabelStudio, "request", refuse)
+    backend = make_backend(LABEL_STUDIO_URL="http://127.0.0.1:8080", LABEL_STUDIO_API_KEY="token")
+    mixed = Kind(LABELS.replace("<Labels ", '<Labels value="$kinds" ') + TEXT, KINDS["dynamic"].data)
+    for number, (kind, fails) in enumerate([(KINDS["dynamic"], False), (KINDS["repeater"], True), (mixed, True)], 1):
+        data = kind.data(f"Rome {number}")
+        submit(backend, number, kind.config, data, marked(kind.config, data, ("Rome", "Place")))
+        prediction = predict(backend, 9, kind.config, data)
+        is_withheld = is_checked and fails
+        assert (not prediction["result"], "warning" in prediction) == (is_withheld, is_withheld)
+    assert asked == [{"task": 9, "result": [0]}]
 
 
 def test_repeaters_nest():
