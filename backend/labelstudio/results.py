@@ -30,9 +30,9 @@ class Suggestion(NamedTuple):
 
     @property
     def shown(self) -> list[dict[str, Any]]:
-        return (
-            [] if self.withheld else [{"ouid": LISTED_FIRST} | each if "id" in each else each for each in self.result]
-        )
+        if self.withheld:
+            return []
+        return [{"ouid": LISTED_FIRST} | each if "id" in each else each for each in self.result]
 
     def as_prediction(self, model_version: str) -> dict[str, Any]:
         score = round(fmean([region["score"] for region in self.shown if "score" in region] or [0]), 4)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from ...model.text import Affixes, Document, Range, Span, TokenizedText, cuts_words, marked_in, trimmed_spans
 from ...model.text.spans import overlapping
 from ..labelstudio.messages import Predict
-from ..labelstudio.results import LISTED_FIRST, Suggestion, by_region, regions
+from ..labelstudio.results import Suggestion, by_region, regions
+from ..labelstudio.screen import first_label, in_place_of, other_results, results_of, saved_results
 from ..labelstudio.text_object import TextObject
 from ..projects.schema import LabelSchema
-from ..projects.tasks import TaskReader
+from ..projects.tasks import TaskReader, TaskTexts
 
 _TASKS_REMEMBERED = 1000
-_LISTED_LAST = 10**9
 
 _Place = tuple[int, int, str]
 """A range of a text, and a control tag. We never put a second region of one tag on a range."""
@@ -27,8 +27,9 @@ class _Region(NamedTuple):
 
 
 class Interactive:
-    """Label Studio sends all regions with the label in question, and says neither which was touched nor what else is
-    on the screen. So both are told from what we last saw and sent, or else from the editor's draft or its prediction.
+    """Label Studio sends all regions with the label in question, but not which was touched, nor the other regions.
+
+    Both are told from what we last saw and sent, or else from the editor's draft or its prediction.
     """
 
     def __init__(self, reader: TaskReader) -> None:
@@ -38,8 +39,10 @@ class Interactive:
     def repeat(self, message: Predict, schema: LabelSchema) -> Suggestion:
         ((id_, data, _),) = message.asked
         task, drawn = self._reader.read(message.project, schema, id_, data), by_region(message.drawn)
-        seen = self._seen(message.project, id_, len(_rows(message, "annotations")))  # the next annotator starts anew
-        saved = _on_screen(message, drawn)
+        seen = self._seen(
+            message.project, id_, len(results_of(message, "annotations"))
+        )  # the next annotator starts anew
+        saved = saved_results(message, drawn)
 
         def first_seen(results: list[Any]) -> _Region:
             return _Region(results, not any(each.is_suggestion(results[0]) for each in task.objects))
@@ -56,52 +59,17 @@ class Interactive:
         now = {region: before.get(region) or first_seen(results) for region, results in drawn.items()}
         now |= {region: _Region(drawn[region], by_hand=True) for region in touched}
         # Any other region with this label has been deleted, or it would have been sent.
-        labels = set(map(_first_label, drawn.values()))
-        screen = {region: each for region, each in before.items() if _first_label(each.results) not in labels} | now
+        labels = set(map(first_label, drawn.values()))
+        screen = {region: each for region, each in before.items() if first_label(each.results) not in labels} | now
 
         marks = [result for region in touched for result in drawn[region]]
         # The editor shows a replaced region's new label only while a label is switched on, as it is after a change.
         may_replace = any(region in before and is_touched(region) for region in touched)
         free = {region for region, each in screen.items() if may_replace and not each.by_hand}
         changes = [_changes(shown, marks, screen, free, schema.options.nesting != "never") for shown in task.objects]
-        ids = {
-            shown.region_id(span): region
-            for shown, spans in zip(task.objects, changes, strict=True)
-            for span, region in spans.items()
-            if region
-        }
-        replaced = set(ids.values())
-        staying = [result for region, each in screen.items() if region not in replaced for result in each.results]
-        new = map(TextObject.to_results, task.objects, task.allowed(changes, staying))
-        added = [_replacing(ids.get(result["id"]), result, screen) for results in new for result in results]
+        added = _results(task, changes, screen)
         seen.update(now | {region: _Region(results, by_hand=False) for region, results in by_region(added).items()})
-        return Suggestion([*added, *_rest_of(added, saved)], task.warning)
-
-
-def _rows(message: Predict, key: str) -> list[list[Any]]:
-    """The results of each of the task's predictions or annotations."""
-    rows = task.get(key) if isinstance(task := message.tasks[0], dict) else None
-    results = (row.get("result") for row in (rows if isinstance(rows, list) else ()) if isinstance(row, dict))
-    return [[each for each in result if isinstance(each, dict)] for result in results if isinstance(result, list)]
-
-
-def _on_screen(message: Predict, drawn: Mapping[str, list[Any]]) -> list[Any]:
-    """Of the task's predictions and saved work, which may be another annotator's, the newest that best fits `drawn`."""
-    labels = set(map(_first_label, drawn.values()))
-
-    def fit(results: list[Any]) -> int:
-        saved = by_region(results)
-        unsent = [region for region in saved.keys() - drawn.keys() if _first_label(saved[region]) in labels]
-        return len(saved.keys() & drawn.keys()) - len(unsent)
-
-    predicted = [[each | {"origin": "prediction"} for each in results] for results in _rows(message, "predictions")]
-    return max(filter(None, [message.drafted, *reversed(predicted)]), key=fit, default=[])
-
-
-def _first_label(results: list[Any]) -> tuple[str, str]:
-    """That of a region, with its object tag's name. The editor sends the regions that are alike in both."""
-    name, *_, label = regions(results)[0]
-    return name, label
+        return Suggestion([*added, *other_results(added, saved)], task.warning)
 
 
 def _changes(
@@ -130,23 +98,15 @@ def _changes(
     return {span: changes[span] for span in _beside(list(changes), staying)}
 
 
-def _replacing(region: str | None, result: dict[str, Any], screen: Mapping[str, _Region]) -> dict[str, Any]:
-    """The editor redraws a replaced region only if it keeps its `ouid` and, in a `<Text>`, has global offsets."""
-    if region is None:
-        return result | {"ouid": _LISTED_LAST}
-    if "startOffset" not in (value := result["value"]):
-        result = result | {"globalOffsets": {"start": value["start"], "end": value["end"]}}
-    return result | {"id": region, "ouid": screen[region].results[0].get("ouid", LISTED_FIRST)}
-
-
-def _rest_of(added: list[Any], saved: list[Any]) -> Iterator[Any]:
-    """The editor replaces a whole region, so what other control tags say of it is sent again."""
-    own = {(each["id"], each["from_name"]) for each in added}
-    ids = {region for region, _ in own}
-    for result in saved:
-        match result:
-            case {"id": str(region), "from_name": str(name)} if region in ids and (region, name) not in own:
-                yield result
+def _results(task: TaskTexts, changes: list[dict[Span, str | None]], screen: Mapping[str, _Region]) -> list[Any]:
+    """Those of the changes that `maxUsages` leaves room for."""
+    replaced = {region for spans in changes for region in spans.values()}
+    staying = [result for region, each in screen.items() if region not in replaced for result in each.results]
+    results = []
+    for shown, own, allowed in zip(task.objects, changes, task.allowed(changes, staying), strict=True):
+        old = {shown.region_id(span): screen[region].results for span, region in own.items() if region}
+        results += [in_place_of(old.get(each["id"], []), each) for each in shown.to_results(allowed)]
+    return results
 
 
 def _spans(shown: TextObject, results: list[Any]) -> set[Span]:
