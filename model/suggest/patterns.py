@@ -12,6 +12,7 @@ from ..text import Span, trim
 SECONDS = 1.0  # for one pattern on one text, and as long again for each `_CHARACTERS` of that text
 _CHARACTERS = 200_000
 MAX_SIZE = 250_000  # parts, in all the patterns of a file; each takes about 300 bytes once it is built
+_FOLDED_SET = 200  # parts: with full case folding, a set gets a branch for each letter such as ß
 
 
 class Patterns:
@@ -75,7 +76,7 @@ def _parsed(pattern: str, flags: int = regex.IGNORECASE | regex.UNICODE) -> synt
     tree.fix_groups(pattern, False, False)
     if info.group_calls:
         raise PyramidError("calls itself or one of its groups, which can take any amount of memory: write it out")
-    return tree.optimise(info, False)
+    return tree
 
 
 def _size(part: object) -> int:
@@ -84,5 +85,7 @@ def _size(part: object) -> int:
         return sum(map(_size, part))
     if not isinstance(part, syntax.RegexBase):
         return 0
+    if isinstance(part, syntax.SetBase | syntax.Range) and part.case_flags & regex.FULLCASE:
+        return _FOLDED_SET + _size(getattr(part, "items", ()))
     inside = sum(_size(value) for name, value in vars(part).items() if name != "_key")
     return 1 + inside * (getattr(part, "min_count", 0) + 1)

@@ -89,6 +89,7 @@ def test_bad_patterns_file_is_named_by_its_line(save, content, cause):
         ("(?x)(?=a{1 000}?){1 000}+", "too large"),
         ("(" * 30 + "a" + ")+" * 30, "too large"),
         (r"[\w-]{2000}(?V1)", "too large"),  # a set that ignores case has a branch for each letter such as ß
+        ("(?fi)" + r"[\w-]" * 2000, "too large"),
         ("(?R)", "calls itself"),
         ("(a|(?1)b)", "calls itself"),
         ("(?P<x>(?&y))(?P<y>(?P>x))", "calls itself"),
