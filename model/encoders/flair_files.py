@@ -8,10 +8,10 @@ from typing import Any
 
 import safetensors.torch
 import torch
+from torch.serialization import _is_torchscript_zip, _is_zipfile
 
 _SIZES = "hidden_size", "nlayers", "embedding_size", "nout"
 _SETTINGS = "is_forward_lm", *_SIZES, "document_delimiter", "recurrent_type"
-_ZIP = b"PK\x03\x04"
 _HARMLESS = {
     "collections.OrderedDict",
     "collections.defaultdict",
@@ -54,10 +54,9 @@ def _unpickled(path: Path) -> Any:
     module = SimpleNamespace(__name__="pickle", Unpickler=_DataOnly)
     module.load = lambda file, **how: _DataOnly(file, **how).load()
     with path.open("rb") as file:
-        # By this file `torch.load` knows TorchScript, which it would run without asking the unpickler.
-        if file.read(len(_ZIP)) == _ZIP and torch.PyTorchFileReader(str(path)).has_record("constants.pkl"):
+        # By these very checks `torch.load` knows TorchScript, which it would run without asking the unpickler.
+        if _is_zipfile(file) and _is_torchscript_zip(torch.PyTorchFileReader(str(path))):
             raise pickle.UnpicklingError("it is a TorchScript program, which is no language model")
-        file.seek(0)
         return torch.load(file, map_location="cpu", pickle_module=module, weights_only=False)
 
 
