@@ -11,12 +11,13 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ...model.errors import PyramidError
 from .. import limits
-from .details import ATTRIBUTE_KINDS, AttributeControl, RelationControl, kinds_on_offer
+from .details import ATTRIBUTE_KINDS, kinds_on_offer
 from .hypertext import HyperText
-from .labels import Label, LabelControl, usages
-from .object_tag import Config, ObjectTag, Repeater
+from .labels import AttributeControl, Label, LabelControl, RelationControl, usages
+from .object_tag import Config, ObjectTag
 from .paragraphs import Paragraphs
 from .results import LABEL_KINDS, TAXONOMY
+from .shown_tag import Repeater
 from .text_object import TextObject
 
 TEXT_OBJECTS = {"text": TextObject, "hypertext": HyperText, "paragraphs": Paragraphs}

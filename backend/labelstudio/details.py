@@ -3,79 +3,39 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 from ...model.text import Attribute, Detail, Relation, Span
 from ...model.text.spans import attribute_kind, relation_kind, sort_of
-from .labels import Label, LabelControl
+from .labels import AttributeControl, Label
+from .object_tag import Config
 from .results import LABEL_KINDS, PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
-
-if TYPE_CHECKING:
-    from .object_tag import Config
-    from .text_object import Marked, TextObject
+from .text_object import Marked, TextObject
 
 ATTRIBUTE_KINDS = "choices", TAXONOMY
 """The control tags that describe a region if they are `perRegion`: the `type` of their results, and the values' key."""
 
 
-class RelationControl(NamedTuple):
-    """The `<Relations>` tag. Without one, annotators can still draw relations, which then have no label."""
-
-    labels: tuple[str, ...] = ()
-    multiple: bool = True
-
-
-@dataclass(frozen=True)
-class AttributeControl:
-    """A per-region `<Choices>` or `<Taxonomy>`. Its name is the attribute's."""
-
-    control: LabelControl  # whose kind is a taxonomy's if its values are paths, as those of nested choices are
-    kind: str
-    values: tuple[Label, ...]
-    when_labels: frozenset[str]  # as results write them; with none, any region takes it
-
-    def with_values(self, items: Any) -> "AttributeControl":
-        """With those that a task's data adds."""
-        return replace(self, values=(*self.values, *self.control.labels(items)))
-
-    @cached_property
-    def by_value(self) -> dict[str, Label]:
-        return {each.value: each for each in reversed(self.values)}
-
-    @cached_property
-    def by_written(self) -> dict[str, Label]:
-        """Label Studio writes the alias, but older results may hold the value."""
-        return self.by_value | {each.written: each for each in reversed(self.values)}
-
-    def value(self, written: str, rename: Callable[[str], str], offered: Mapping[str, str]) -> Label | None:
-        """The one that a result means. `offered` are the `kinds_on_offer` when it was made."""
-        today, start = self.by_written.get(written), attribute_kind(self.control.name, "")
-        old = offered.get(start + written, today.value if today else written).removeprefix(start)
-        return self.by_value.get(rename(old)) or self.by_value.get(old) or today
-
-
-def kinds_on_offer(config: "Config") -> dict[str, str]:
+def kinds_on_offer(config: Config) -> dict[str, str]:
     """Each listed kind of detail as results write it, with its own name."""
     values = (value for tag in config for control in tag.attributes for value in control.values)
     kinds = {relation_kind(label): relation_kind(label) for tag in config for label in tag.relations.labels}
     return kinds | {attribute_kind(each.tag, each.written): attribute_kind(each.tag, each.value) for each in values}
 
 
-def possible_kinds(config: "Config") -> frozenset[str] | None:
+def possible_kinds(config: Config) -> frozenset[str] | None:
     """None if tasks bring choices of their own."""
     is_open = any(each.control.field for tag in config for each in tag.attributes)
     return None if is_open else frozenset([relation_kind(""), *kinds_on_offer(config).values()])
 
 
-def can_choose(config: "Config", name: str) -> bool:
+def can_choose(config: Config, name: str) -> bool:
     """Whether it is a relation's label or an attribute's value, or a task may bring it as one."""
     attributes = (each.control.field or name in each.by_value for tag in config for each in tag.attributes)
     return any(attributes) or any(name in tag.relations.labels for tag in config)
 
 
-def current_kind(config: "Config", kind: str, rename: Callable[[str], str]) -> str:
+def current_kind(config: Config, kind: str, rename: Callable[[str], str]) -> str:
     """Today's name for a kind of detail, which may be written with an alias, an old label or a repeater's index."""
     start, _, written = kind.partition(": " if sort_of(kind) == "relation" else " = ")
     for tag in config:
@@ -143,9 +103,9 @@ def relations_of(results: Sequence[Any], to_name: str) -> Iterator[tuple[str, st
 
 
 def read_details(
-    shown: "TextObject",
+    shown: TextObject,
     results: Sequence[Any],
-    marked: Iterable["Marked"],
+    marked: Iterable[Marked],
     rename: Callable[[str], str] = str,
     offered: Mapping[str, str] | None = None,
 ) -> tuple[list[Detail], Counter[str]]:
@@ -173,7 +133,7 @@ def read_details(
     return details, left_out
 
 
-def detail_results(shown: "TextObject", drawn: Sequence[dict[str, Any]], details: Iterable[Detail]) -> list[Any]:
+def detail_results(shown: TextObject, drawn: Sequence[dict[str, Any]], details: Iterable[Detail]) -> list[Any]:
     """The results that follow the `drawn` regions, for the details that are theirs and that the config has."""
     by_id, tag = {region["id"]: region for region in drawn}, shown.tag
     controls = {each.control.name: each for each in tag.attributes}
@@ -210,7 +170,7 @@ def _are_plain(results: Iterable[Any]) -> bool:
 
 
 def _attribute_result(
-    shown: "TextObject", region: dict[str, Any], of: AttributeControl, values: list[Label]
+    shown: TextObject, region: dict[str, Any], of: AttributeControl, values: list[Label]
 ) -> dict[str, Any]:
     position = {key: value for key, value in region["value"].items() if key != region["type"]}
     best = [*dict.fromkeys(values)][: of.control.max_usages if of.control.multiple else 1]

@@ -8,18 +8,16 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from .. import limits
 from .sanitizer import sanitize
+from .shown_tag import ShownTag
 from .task_data import UnreadableTaskError
 from .text_object import TextObject, UnmappedError
 from .utf16 import to_code_points
-
-if TYPE_CHECKING:
-    from .object_tag import ObjectTag
 
 _is_block = re.compile(
     "address|article|aside|blockquote|caption|center|d[dlt]|details|dialog|dir|div|fieldset|figcaption|figure|footer"
@@ -55,7 +53,7 @@ class _Run(NamedTuple):
 
 
 class HyperText(TextObject):
-    def __init__(self, tag: "ObjectTag", content: Any) -> None:
+    def __init__(self, tag: ShownTag, content: Any) -> None:
         if len(content) > limits.HTML_CHARACTERS:
             raise UnreadableTaskError(f"the page has more than {limits.HTML_CHARACTERS:,} characters: split the task")
         self._runs: list[_Run] = []

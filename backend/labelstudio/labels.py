@@ -1,10 +1,12 @@
-"""Labels, and the control tags that offer them."""
+"""Labels, relations and attributes, and the control tags that offer them."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from ...model.text.spans import attribute_kind
 from .results import PATH_SEPARATOR, TAXONOMY
 
 
@@ -50,6 +52,42 @@ class LabelControl:
                 most = usages(item.get("maxusages")) or self.max_usages
                 yield Label(value, self.name, value, alias, self.multiple, hint, self.kind, path, most)
             yield from self.labels(children, to_here, path)
+
+
+class RelationControl(NamedTuple):
+    """The `<Relations>` tag. Without one, annotators can still draw relations, which then have no label."""
+
+    labels: tuple[str, ...] = ()
+    multiple: bool = True
+
+
+@dataclass(frozen=True)
+class AttributeControl:
+    """A per-region `<Choices>` or `<Taxonomy>`. Its name is the attribute's."""
+
+    control: LabelControl  # whose kind is a taxonomy's if its values are paths, as those of nested choices are
+    kind: str
+    values: tuple[Label, ...]
+    when_labels: frozenset[str]  # as results write them; with none, any region takes it
+
+    def with_values(self, items: Any) -> "AttributeControl":
+        """With those that a task's data adds."""
+        return replace(self, values=(*self.values, *self.control.labels(items)))
+
+    @cached_property
+    def by_value(self) -> dict[str, Label]:
+        return {each.value: each for each in reversed(self.values)}
+
+    @cached_property
+    def by_written(self) -> dict[str, Label]:
+        """Label Studio writes the alias, but older results may hold the value."""
+        return self.by_value | {each.written: each for each in reversed(self.values)}
+
+    def value(self, written: str, rename: Callable[[str], str], offered: Mapping[str, str]) -> Label | None:
+        """The one that a result means. `offered` are the `kinds_on_offer` when it was made."""
+        today, start = self.by_written.get(written), attribute_kind(self.control.name, "")
+        old = offered.get(start + written, today.value if today else written).removeprefix(start)
+        return self.by_value.get(rename(old)) or self.by_value.get(old) or today
 
 
 def usages(written: Any) -> int | None:

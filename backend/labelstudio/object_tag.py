@@ -2,41 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from .. import limits
-from .details import AttributeControl, RelationControl
-from .labels import Label, LabelControl
+from .labels import AttributeControl, Label
+from .shown_tag import ShownTag
 from .task_data import UnreadableTaskError, decode, is_stored_file, look_up
 from .text_object import TextObject
 
 
-class Repeater(NamedTuple):
-    field: str  # which holds a list
-    flag: str  # what stands for an item's index in the tags inside, such as "{{idx}}"
-
-
 @dataclass(frozen=True)
-class ObjectTag:
-    """A tag that shows a field of each task, such as `<Text>`, with the labels that can be put on it."""
+class ObjectTag(ShownTag):
+    """A tag that also finds its content in a task, and opens it as a text."""
 
-    listed_name: str  # as in the config, where it may hold a repeater's flag
-    listed_field: str
-    labels: tuple[Label, ...]
-    is_url: bool = False  # whether the field holds the address of the content
     may_be_url: bool = False  # as it does, with no `valueType`, in secure mode. Label Studio does not tell us its mode
     kind: type[TextObject] = TextObject
-    controls: tuple[LabelControl, ...] = ()
     encoding: str = ""
-    inline: bool = False  # of a `<HyperText>`
-    text_key: str = "text"  # of a `<Paragraphs>`
-    sorts_turns: bool = False
-    repeaters: tuple[Repeater, ...] = ()  # around it, outermost first
-    indexes: tuple[int, ...] = ()  # in one task, for each of those
-    attributes: tuple[AttributeControl, ...] = ()
-    relations: RelationControl = RelationControl()  # noqa: RUF009 (a tuple)
 
     def in_task(self, data: Any, rename: Callable[[str], str] = str) -> Iterator["ObjectTag"]:
         """The tag as this task shows it: once for each item of its repeaters, and with the task's own labels."""
@@ -47,25 +29,6 @@ class ObjectTag:
         else:
             tag = replace(self, labels=self._with_labels_of(data, rename)) if self.is_dynamic else self
             yield tag._with_choices_of(data) if any(each.control.field for each in self.attributes) else tag
-
-    def indexed(self, listed: str) -> str:
-        """A name or a field of the config, with this copy's indexes in place of the repeaters' flags."""
-        for repeater, index in zip(self.repeaters, self.indexes, strict=False):
-            listed = listed.replace(repeater.flag, str(index))
-        return listed
-
-    @cached_property
-    def name(self) -> str:
-        return self.indexed(self.listed_name)
-
-    @property
-    def field(self) -> str:
-        return self.indexed(self.listed_field)
-
-    @property
-    def is_dynamic(self) -> bool:
-        """Whether tasks bring labels of their own."""
-        return any(control.field for control in self.controls)
 
     def read(self, data: Any) -> Any:
         """This tag's content in a task's data, or the address of that, or None if there is none."""
@@ -81,29 +44,6 @@ class ObjectTag:
             cure = 'add valueType="url" to its tag, which secure mode only assumes in the editor'
             raise UnreadableTaskError(f"the data field {self.listed_field!r} holds the address of a file: {cure}")
         return self.kind(self, decode(content, self.encoding) if isinstance(content, str) else content)
-
-    def control(self, from_name: Any) -> LabelControl | None:
-        """The one that a result names."""
-        return next((control for control in self.controls if self.indexed(control.name) == from_name), None)
-
-    def label(self, from_name: Any, written: Any, rename: Callable[[str], str] = str) -> Label | None:
-        """The label that a result means. Label Studio writes the alias, but older results may hold the value."""
-        tag = control.name if (control := self.control(from_name)) else str(from_name)
-        aliased = self._by_alias.get((tag, str(written)))
-        value = rename(aliased.value if aliased else str(written))
-        return self._by_value.get((tag, value)) or self.by_name.get(value)  # which may have moved to another tag
-
-    @cached_property
-    def by_name(self) -> dict[str, Label]:
-        return {label.name: label for label in self.labels}
-
-    @cached_property
-    def _by_value(self) -> dict[tuple[str, str], Label]:
-        return {(label.tag, name): label for label in reversed(self.labels) for name in (label.name, label.value)}
-
-    @cached_property
-    def _by_alias(self) -> dict[tuple[str, str], Label]:
-        return {(label.tag, label.alias): label for label in reversed(self.labels) if label.alias}
 
     def _with_choices_of(self, data: Any) -> "ObjectTag":
         items = (each.control.field and look_up(data, self.indexed(each.control.field)) for each in self.attributes)

@@ -4,15 +4,13 @@ import json
 import math
 from bisect import bisect_right
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .results import turn_range
+from .shown_tag import ShownTag
 from .task_data import UnreadableTaskError
 from .text_object import TextObject, UnmappedError
 from .utf16 import to_code_points, to_units
-
-if TYPE_CHECKING:
-    from .object_tag import ObjectTag
 
 
 class Paragraphs(TextObject):
@@ -20,7 +18,7 @@ class Paragraphs(TextObject):
 
     TAKES_A_LIST = True
 
-    def __init__(self, tag: "ObjectTag", content: Any) -> None:
+    def __init__(self, tag: ShownTag, content: Any) -> None:
         try:
             turns = json.loads(content) if tag.is_url else content
         except (ValueError, RecursionError):

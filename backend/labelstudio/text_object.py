@@ -5,14 +5,12 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ...model.text import Span
 from .results import LABEL_KINDS, TAXONOMY, Region, extent, written_labels
+from .shown_tag import ShownTag
 from .task_data import UnreadableTaskError
-
-if TYPE_CHECKING:
-    from .object_tag import ObjectTag
 
 
 class UnmappedError(UnreadableTaskError):
@@ -37,7 +35,7 @@ class TextObject:
 
     TAKES_A_LIST = False  # as its content, in place of a string
 
-    def __init__(self, tag: "ObjectTag", content: Any) -> None:
+    def __init__(self, tag: ShownTag, content: Any) -> None:
         self.tag = tag
         self.text: str = content
         self.borders: Sequence[int] = ()  # the offsets of the line breaks that we put between blocks or turns

@@ -39,10 +39,8 @@ class Interactive:
     def repeat(self, message: Predict, schema: LabelSchema) -> Suggestion:
         ((id_, data, _),) = message.asked
         task, drawn = self._reader.read(message.project, schema, id_, data), by_region(message.drawn)
-        seen = self._seen(
-            message.project, id_, len(results_of(message, "annotations"))
-        )  # the next annotator starts anew
-        saved = saved_results(message, drawn)
+        submitted = len(results_of(message, "annotations"))  # so that the next annotator starts anew
+        seen, saved = self._seen(message.project, id_, submitted), saved_results(message, drawn)
 
         def first_seen(results: list[Any]) -> _Region:
             return _Region(results, not any(each.is_suggestion(results[0]) for each in task.objects))

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from xml.sax.saxutils import quoteattr
 
-from ...backend.labelstudio.details import AttributeControl, RelationControl, detail_results
-from ...backend.labelstudio.labels import Label, LabelControl
+from ...backend.labelstudio.details import detail_results
+from ...backend.labelstudio.labels import AttributeControl, Label, LabelControl, RelationControl
 from ...backend.labelstudio.object_tag import ObjectTag
 from ...model.text import Attribute, Detail, Span
 from ..details import without_relations
