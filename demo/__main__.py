@@ -9,11 +9,12 @@ import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import httpx
 
 from pyramid_ner.backend.labelstudio.client import LabelStudio
-from pyramid_ner.backend.labelstudio.connect import connect
+from pyramid_ner.backend.labelstudio.connect import connect, save_model, webhooks
 from pyramid_ner.model import Document, PyramidError
 
 from . import notes, servers
@@ -27,8 +28,7 @@ def run(folder: Path, preset: str) -> None:
     login = _login(folder)
     print("Starting Label Studio and the backend. The first start takes a few minutes.", flush=True)
     with servers.label_studio(folder / "label-studio", servers.free_port(8080), login) as site:
-        variables = {"LABEL_STUDIO_URL": site.url, "LABEL_STUDIO_API_KEY": login.token}
-        site.wait_until_up()
+        variables = {"LABEL_STUDIO_URL": site.wait_until_up().url, "LABEL_STUDIO_API_KEY": login.token}
         with servers.backend(folder / "backend", servers.free_port(9090), ["--preset", preset], variables) as backend:
             backend.wait_until_up()
             with LabelStudio(site.url, login.token) as studio:
@@ -37,7 +37,8 @@ def run(folder: Path, preset: str) -> None:
                     studio, backend.url, _SECOND_TITLE, notes.samples(), notes.LABELLED, notes.CONFIG
                 )
                 key, second_key = (studio.project(each).key for each in (project, second))
-            _add_glossary(folder / "backend", key)
+            if all(source["kind"] != "phrases" for source in _status(backend, key)["sources"]):
+                _add_glossary(folder / "backend", key)
             print(f"Waiting for models of the {LABELLED + notes.LABELLED} model-labelled samples.", flush=True)
             _wait_for_model(backend, key)
             _wait_for_model(backend, second_key)
@@ -75,10 +76,11 @@ def _connected_project(
     """One of the demo's projects, made on the first run. A later run may have had to take another port."""
     earlier = studio.request("GET", "/api/projects/", params={"title": title})["results"]
     project: int = earlier[0]["id"] if earlier else create_project(studio, title, documents, labelled, config)
-    for kind in ("webhooks", "ml"):
-        for item in studio.request("GET", f"/api/{kind}/", params={"project": project}):
-            if item["url"].startswith("http://127.0.0.1:") and item["url"].removesuffix("/webhook") != backend_url:
-                studio.request("DELETE", f"/api/{kind}/{item['id']}" + "/" * (kind == "webhooks"))
+    for model in studio.request("GET", "/api/ml/", params={"project": project}):
+        if model["url"].startswith("http://127.0.0.1:") and model["url"] != backend_url:
+            for hook in webhooks(studio, project, model["url"]):
+                studio.request("PATCH", f"/api/webhooks/{hook['id']}/", json={"url": f"{backend_url}/webhook"})
+            save_model(studio, model, credentials=None, url=backend_url)
     list(connect(studio, project, backend_url, credentials=None, ranked=False))  # the samples' order makes the tour
     return project
 
@@ -88,12 +90,16 @@ def _add_glossary(data_dir: Path, key: str) -> None:
     subprocess.run([sys.executable, "-m", "pyramid_ner.cli", "start-from", *flags], check=True)
 
 
+def _status(backend: servers.Server, key: str) -> dict[str, Any]:
+    statuses = httpx.get(f"{backend.url}/api/projects", trust_env=False, timeout=60).json()
+    return next(status for status in statuses if status["project"] == key)
+
+
 def _wait_for_model(backend: servers.Server, key: str) -> None:
     tried = False
     while True:
         backend.check_alive()
-        statuses = httpx.get(f"{backend.url}/api/projects", trust_env=False, timeout=60).json()
-        status = next(status for status in statuses if status["project"] == key)
+        status = _status(backend, key)
         if status["model_version"] != "v0":
             return
         tried = tried or status["state"] != "failed"  # an earlier run's failure is about to be retried

@@ -1,6 +1,7 @@
 """Label Studio and `pyramid-ner serve` as child processes on loopback, for the demo, the tests and the benchmarks."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -19,6 +20,8 @@ LABEL_STUDIO_BIN = Path(__file__).resolve().parents[1] / ".venv-label-studio" / 
 
 _START_SECONDS = 600
 _STOP_SECONDS = 30  # `serve` finishes its requests, then waits for its workers and for Redis
+# What `serve`, Label Studio and label-studio-ml write once they hold a port.
+_LISTENING = re.compile(rb"(?:Listening on|development server at|Running on) http://\S+:([0-9]+)\D")
 _OUR_VARIABLES = ("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")
 
 
@@ -29,11 +32,12 @@ class Login:
     token: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Server:
     url: str
     process: subprocess.Popen[bytes]  # the tether, whose one child is the server
     log: Path
+    log_start: int = 0  # where the lines of this start begin
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
@@ -41,12 +45,15 @@ class Server:
             raise PyramidError(f"the server for {self.url} has stopped. {self.log} ends with:\n{last_lines}")
 
     def wait_until_up(self) -> "Server":
+        """Only its own log tells which port it got: if another server took that first, Label Studio takes the next."""
         deadline = time.monotonic() + _START_SECONDS
         while time.monotonic() < deadline:
             self.check_alive()
-            with suppress(httpx.TransportError):
-                if httpx.get(f"{self.url}/health", follow_redirects=True, trust_env=False).is_success:
-                    return self
+            if listening := _LISTENING.search(self.log.read_bytes(), self.log_start):
+                self.url = f"http://127.0.0.1:{int(listening[1])}"
+                with suppress(httpx.TransportError):
+                    if httpx.get(f"{self.url}/health", follow_redirects=True, trust_env=False).is_success:
+                        return self
             time.sleep(0.1)
         raise PyramidError(f"{self.url} did not answer within {_START_SECONDS} s: see {self.log}")
 
@@ -93,15 +100,16 @@ def _started(command: list[str], port: int, variables: Mapping[str, str], folder
     folder.mkdir(parents=True, exist_ok=True)
     log = folder.with_suffix(".log")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUR_VARIABLES)}
+    start = log.stat().st_size if log.exists() else 0
     with (
         log.open("ab") as output,
         subprocess.Popen(
             tether.tethered([*command, "--port", str(port)], _STOP_SECONDS),
-            env=inherited | dict(variables),
+            env=inherited | dict(variables) | {"PYTHONUNBUFFERED": "1"},
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             start_new_session=True,
         ) as process,
     ):
-        yield Server(f"http://127.0.0.1:{port}", process, log)
+        yield Server(f"http://127.0.0.1:{port}", process, log, start)

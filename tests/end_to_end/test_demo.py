@@ -5,18 +5,24 @@ import signal
 import subprocess
 import sys
 
+import httpx
 import psutil
 import pytest
 
 from demo import servers
-from demo.project import LABELLED, samples
+from demo.__main__ import _connected_project
+from demo.project import CONFIG, LABELLED, samples
 from pyramid_ner.backend.labelstudio.client import LabelStudio
+from pyramid_ner.backend.labelstudio.disconnect import disconnect
+from pyramid_ner.model import PyramidError
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.text.scores import evaluate
 from pyramid_ner.model.text.spans import nested
 from pyramid_ner.model.training import train
 from tests import messages
-from tests.needs import ROOT, program
+from tests.commands import post, settled
+from tests.end_to_end.renaming import rename_label, set_extra_params
+from tests.needs import ROOT, eventually, program
 
 
 def test_samples_are_distinct_and_mostly_nested():
@@ -33,8 +39,28 @@ def test_a_few_corrections_improve_the_demos_suggestions():
     assert after.overall.f1 > before.overall.f1
 
 
+def test_server_is_not_taken_for_another_that_got_its_port_first(backend, tmp_path):
+    with backend.listening() as url:
+        taken = httpx.URL(url).port
+        with servers.backend(tmp_path / "second", taken) as late, pytest.raises(PyramidError, match="cannot listen"):
+            late.wait_until_up()
+
+
 @pytest.mark.label_studio
-def test_demo_serves_suggestions_without_redis_and_ctrl_c_stops_everything(tmp_path):
+def test_project_keeps_its_extra_params_when_a_later_run_has_another_port(studio, make_backend, tmp_path):
+    def run(url):
+        return _connected_project(studio, url, "Run twice", samples()[:2], 0, CONFIG)
+
+    first, second = make_backend(), make_backend(data_dir=tmp_path / "second")
+    with first.listening() as old, second.listening() as new:
+        set_extra_params(studio, project := run(old), threshold=0.7)
+        assert run(new) == project
+    (model,), (hook,) = (studio.request("GET", f"/api/{each}/?project={project}") for each in ("ml", "webhooks"))
+    assert (model["url"], model["extra_params"], hook["url"]) == (new, '{"threshold": 0.7}', f"{new}/webhook")
+
+
+@pytest.mark.label_studio
+def test_demo_runs_the_whole_loop_without_redis_and_ctrl_c_stops_everything(tmp_path):
     program(str(servers.LABEL_STUDIO_BIN / "label-studio"))
     command = [sys.executable, "-m", "demo", "--dir", tmp_path]
     no_programs = os.environ | {"PATH": str(tmp_path)}
@@ -47,13 +73,45 @@ def test_demo_serves_suggestions_without_redis_and_ctrl_c_stops_everything(tmp_p
             assert login["email"] in printed and login["password"] in printed and "model-labelled" in printed
             (url, project), (_, second) = re.findall(r"(http://127.0.0.1:\d+)/projects/(\d+)", printed)
             with LabelStudio(url, login["token"]) as studio:
-                (prediction,) = studio.request("GET", f"/api/projects/{project}/next/")["predictions"]
                 (linked,) = studio.request("GET", f"/api/projects/{second}/next/")["predictions"]
-            assert [each.get("labels") for each in linked["result"] if each["type"] == "relation"] == [["causes"]]
-            assert [each["value"]["text"] for each in linked["result"] if each["type"] == "choices"] == ["rash"]
-            assert {("University of Porto", "Organisation"), ("Porto", "Place")} <= messages.suggested(prediction)
+                assert [each.get("labels") for each in linked["result"] if each["type"] == "relation"] == [["causes"]]
+                assert [each["value"]["text"] for each in linked["result"] if each["type"] == "choices"] == ["rash"]
+                go_round_the_loop(studio, int(project), re.search(r"Status +(\S+)", printed)[1])
             children = psutil.Process(demo.pid).children(recursive=True)
         finally:
             demo.send_signal(signal.SIGINT)
         assert demo.wait(60) == 0
     assert psutil.wait_procs(children, timeout=15)[1] == []
+
+
+def go_round_the_loop(studio, project, backend_url):
+    def served():
+        task = studio.request("GET", f"/api/projects/{project}/next/")
+        (prediction,) = task["predictions"]
+        return task["id"], prediction
+
+    def stored(task):
+        """What the task would be pre-filled with in the Data Manager."""
+        rows = studio.request("GET", "/api/predictions/", params={"task": task})
+        return {label for row in rows for _, label in messages.suggested(row)}
+
+    first, prediction = served()
+    assert {("University of Porto", "Organisation"), ("Porto", "Place")} <= messages.suggested(prediction)
+
+    corrected = samples()[LABELLED + 1]  # the first with an event, which the model has never seen
+    result = [messages.region(span.start, span.end, span.label) for span in corrected.spans]
+    studio.request("POST", f"/api/tasks/{first + 1}/annotations/", json={"result": result, "lead_time": 9})
+    status = settled(backend_url, studio.project(project).key, after=int(messages.version(prediction)[1:]))
+    assert status["annotations"] == LABELLED + 1 and messages.version(served()[1]) == status["model_version"]
+    (tagged,) = post(backend_url, "/api/tag", {"project": project, "texts": ["She won the Berlin Marathon."]})[
+        "results"
+    ]
+    assert ("Berlin Marathon", "Event") in {(span["text"], span["label"]) for span in tagged["spans"]}
+
+    rename_label(studio, project, "Place", "Town")
+    set_extra_params(studio, project, label_map={"Place": "Town"})
+    eventually(lambda: "Town" in (labels := stored(first)) and "Place" not in labels)
+    assert ("Porto", "Town") in messages.suggested(served()[1])
+
+    assert "Deleted the model" in list(disconnect(studio, project, backend_url))[-1]
+    assert stored(first) == set() and studio.request("GET", f"/api/projects/{project}/next/")["predictions"] == []
