@@ -137,6 +137,7 @@ class AnnotatedTask(Task):
 
 
 class Prediction(Numbered):
+    task: Id | None = None
     model_version: str | None = None
     score: float | None = None
     result: Any = None

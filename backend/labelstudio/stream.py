@@ -118,8 +118,9 @@ def withdraw_if_disconnected(studio: LabelStudio, before: Project, ids: Sequence
 
 
 def rewrite(studio: LabelStudio, row: Prediction, fields: dict[str, Any]) -> None:
+    """The task is named too, as a server that validates predictions refuses a result without it."""
     try:
-        studio.request("PATCH", f"/api/predictions/{row.id}/", json=fields)
+        studio.request("PATCH", f"/api/predictions/{row.id}/", json=fields | {"task": row.task})
     except LabelStudioError as error:
         if error.status != 404:  # unless it has been deleted
             raise
