@@ -35,16 +35,14 @@ def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list
 def read_documents(
     path: str | os.PathLike[str], format: str | None = None, text_field: str | None = None, columns: str | None = None
 ) -> list[Document]:
-    """The labelled texts of a file or a folder; or, if it has no labels, all its texts, with a warning.
+    """The labelled texts of a file or a folder; or, if it has no labels, all its texts.
 
     Of a folder with several splits, `train` is read. The other arguments are those of `--format`, `--text-field` and
     `--columns`. What is left out is told by `warnings.warn`, and a file that cannot be used raises `PyramidError`.
     """
     report, paths = Report(wants_split="train"), [Path(path)]
     entries = read(paths, report, Hints(format, text_field, columns))
-    if entries and all(entry.unlabelled in _NEVER_LABELLED for entry in entries):
-        report.count(Place(paths[0]), "file", "without labels, whose texts are given without spans")
-    else:
+    if not entries or any(entry.unlabelled not in _NEVER_LABELLED for entry in entries):
         entries = only_labelled(entries, paths, report)
     for warning in report.warnings:
         warnings.warn(warning, stacklevel=2)

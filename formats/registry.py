@@ -20,6 +20,10 @@ class Format(NamedTuple):
     spans_files: bool = False  # whether one text's annotations may lie in several files, which are then read as one
 
 
+def _read_rows(file: InputFile, report: Report) -> list[Entry]:
+    return read_spans.read(partial(from_rows, trusts_untimed=file.hints.format == "label-studio"), file, report)
+
+
 _ANY_RECORDS = Format("jsonl", lambda file: file.is_json or file.is_table, jsonl.read)
 
 FORMATS = (
@@ -35,7 +39,7 @@ FORMATS = (
     Format("hugging-face", hugging_face.recognises, hugging_face.read),
     Format("pyramid", token_json.is_pyramid, token_json.read_pyramid),
     Format("dygie", token_json.is_dygie, token_json.read_dygie),
-    Format("label-studio", is_rows, partial(read_spans.read, from_rows)),
+    Format("label-studio", is_rows, _read_rows),
     _ANY_RECORDS,
     Format("text", lambda file: True, plain_text.read),
 )

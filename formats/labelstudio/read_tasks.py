@@ -120,8 +120,11 @@ def from_storage(records: Records, report: Report) -> Iterator[Task]:
     return from_json(list(tasks.values()), report)
 
 
-def from_rows(records: Records, report: Report) -> Iterator[Task]:
-    """JSON-MIN and CSV: a row for each annotation, with the task's data and the regions of each tag side by side."""
+def from_rows(records: Records, report: Report, trusts_untimed: bool = False) -> Iterator[Task]:
+    """JSON-MIN and CSV: a row for each annotation, with the task's data and the regions of each tag side by side.
+
+    One with an empty `lead_time` may be an import, which counts, or an unchecked copy of a prediction, which does not.
+    """
     tags = sorted({name for _, row in records for name, value in row.items() if is_region_list(value)})
     rows_of_task = defaultdict(list)
     for place, row in records:
@@ -133,7 +136,7 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
     tasks = []
     for rows in rows_of_task.values():
         annotations: list[Record] = []
-        for place, row, _ in rows:
+        for _, row, _ in rows:
             regions = ((tag, region) for tag in tags if isinstance(row.get(tag), list) for region in row[tag])
             results = [{"type": "labels", "to_name": tag, "value": region} for tag, region in regions]
             if results or row.get("annotation_id", "unknown") not in (None, ""):
@@ -142,10 +145,11 @@ def from_rows(records: Records, report: Report) -> Iterator[Task]:
                 by = {"completed_by": row.get("annotator"), "lead_time": seconds_in(row.get("lead_time"))}
                 by |= {"id": row.get("annotation_id")} if report.wants_each_annotation else {}
                 annotations.insert(0, {"result": results, "updated_at": updated_at, **by})  # rows come newest first
-                if row.get("lead_time", "unknown") in (None, ""):
-                    remark = "kept though imported or copied from predictions: only the JSON export tells which"
-                    report.count_label(place, "annotation", remark)
         place, row, data = rows[0]
+        is_untimed = all(each.get("lead_time", "unknown") in (None, "") for _, each, _ in rows)
+        if annotations and is_untimed and report.wants_labels and not trusts_untimed:
+            cause = "an annotation without a `lead_time` is imported or an unchecked copy of a prediction"
+            raise place.error(f"{cause}; export as JSON, which tells which, or say --format label-studio to keep both")
         tasks.append((place, {"id": row.get("id"), "data": data, "annotations": annotations}))
     return from_json(tasks, report)
 

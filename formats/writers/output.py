@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...model.errors import PyramidError
 from .. import files
-from ..entries import Entry, Place, Report
+from ..entries import Entry, Report
 from . import fitting
 from .corpus import Content, Corpus
 from .registry import WRITERS
@@ -45,7 +45,7 @@ class Output:
         self, entries: Sequence[Entry], report: Report, parts: Sequence[str] = (), sources: Iterable[Path] = ()
     ) -> list[Written]:
         """`parts` has each entry's part of the split. `sources` are files that must not be replaced."""
-        writer, paths, chosen = WRITERS[self.format], self._paths(entries, report), self._chosen(entries, report)
+        writer, paths, chosen = WRITERS[self.format], self._paths(entries), self._chosen(entries, report)
         entries = [entries[index] for index in chosen]
         if not writer.exact:
             entries = [fitting.fitted(entry, report) for entry in entries]
@@ -60,17 +60,17 @@ class Output:
         save({each.path: each.content for each in written if each.path}, sources)
         return written
 
-    def _paths(self, entries: Sequence[Entry], report: Report) -> dict[str, Path | None]:
-        """By part. One with no share is not written, but for emptying what an earlier split of these texts left."""
+    def _paths(self, entries: Sequence[Entry]) -> dict[str, Path | None]:
+        """By part. One with no share is not written, so a file of its name must not repeat the other parts."""
         if not (self.path and self.shares):
             return {"": self.path}
         paths: dict[str, Path | None] = {}
         for name, share in self.shares._asdict().items():
             path = self.path / f"{name}{WRITERS[self.format].suffix}"
-            if not share and path.exists() and _holds_other_texts(path, entries):
-                report.count(Place(path), "part", "without a share left as it was: it holds other texts")
-            elif share or path.exists():
+            if share:
                 paths[name] = path
+            elif path.exists() and _holds_any(path, entries):
+                raise PyramidError(f"{path} holds texts that would now be in another part too: delete or move it")
         return paths
 
     def _chosen(self, entries: Sequence[Entry], report: Report) -> list[int]:
@@ -88,11 +88,11 @@ class Output:
         return labelled or list(range(len(entries)))
 
 
-def _holds_other_texts(path: Path, entries: Sequence[Entry]) -> bool:
+def _holds_any(path: Path, entries: Sequence[Entry]) -> bool:
     """Spacing does not count, as CoNLL does not keep it."""
     try:
         held = files.read([path], Report(wants_labels=False))
     except PyramidError:
-        return True
+        return False
     old, new = ({"".join(entry.record["text"].split()) for entry in each} for each in (held, entries))
-    return not old <= new
+    return not old.isdisjoint(new)

@@ -63,5 +63,7 @@ def test_python_gets_documents_and_warnings(save):
     with pytest.warns(UserWarning, match="1 text left out: its answer is `ignore`") as caught:
         assert formats.read(str(path), text_field="body") == [Document("Oslo", (Span(0, 4, "LOC"),))]
     assert caught[0].filename == __file__
-    with pytest.warns(UserWarning, match="without labels"):
-        assert formats.read(save("a.txt", "Oslo slept")) == [Document("Oslo slept")]
+
+
+def test_python_gets_the_texts_of_a_file_without_labels(save, recwarn):
+    assert formats.read(save("a.txt", "Oslo slept")) == [Document("Oslo slept")] and not recwarn

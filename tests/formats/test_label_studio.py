@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from demo.project import unmark
+from pyramid_ner import formats
 from pyramid_ner.formats import files
 from pyramid_ner.formats.entries import Report
 from pyramid_ner.model import PyramidError
@@ -98,15 +99,29 @@ def test_rows_of_a_task_are_one_text_and_an_open_task_is_none(save, read, report
         done | {"id": 1, "body": text, "label": [oslo], "role": [oslo | {"labels": ["X"]}], "updated_at": "2026-02-01"},
         done | {"id": 2, "body": "nothing", "updated_at": "1/2/26 0:00"},
         {"id": 3, "body": "open", "annotation_id": None, "lead_time": None},
-        done | {"id": 1, "body": "imported", "lead_time": None},
+        done | {"id": 1, "body": "joined"},
     ]
     found = read(save(name, as_csv(rows) if name == "a.csv" else rows))
-    assert found == [(text, [("Oslo", "LOC"), ("Oslo", "X")]), ("nothing", []), ("imported", [])]
+    assert found == [(text, [("Oslo", "LOC"), ("Oslo", "X")]), ("nothing", []), ("joined", [])]
     assert [each.split(" (")[0] for each in report.warnings] == [
-        "1 annotation kept though imported or copied from predictions: only the JSON export tells which",
         "1 task with several annotations, merged by a vote for each span",
         "1 text left out: not annotated",
     ]
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.csv"])
+def test_row_that_may_be_a_copy_of_a_prediction_needs_the_flag_unless_a_person_outvotes_it(save, read, name):
+    def saved(*rows):
+        return save(name, as_csv(rows) if name == "a.csv" else list(rows))
+
+    oslo = {"start": 0, "end": 4, "text": "Oslo", "labels": ["LOC"]}
+    untimed = {"id": 1, "text": "Oslo", "label": [oslo], "annotation_id": 1, "annotator": 1, "lead_time": None}
+    with pytest.raises(PyramidError, match=r"export as JSON.*--format label-studio"):
+        read(path := saved(untimed))
+    assert formats.read(path, format="label-studio") == [Document("Oslo", (Span(0, 4, "LOC"),))]
+    assert len(files.read([path], Report(wants_labels=False))) == 1
+    timed = untimed | {"label": [oslo | {"labels": ["ORG"]}], "annotation_id": 2, "annotator": 2, "lead_time": 3}
+    assert read(saved(untimed, timed)) == [("Oslo", [("Oslo", "ORG")])]
 
 
 @pytest.mark.parametrize(("labelled", "saved"), [("\n", "\r\n"), ("\r\n", "\n"), ("\xf6 ", "o\u0308 ")])

@@ -67,11 +67,16 @@ def test_unknown_key_is_refused_with_those_that_there_are(split):
         split(rows(3), "--group-by", "patient")
 
 
-def test_empty_part_is_warned_of_and_one_without_a_share_keeps_no_old_text(split):
+def test_empty_part_is_warned_of(split):
     split(rows(1))
     assert split.done.stderr.count("is empty: there are too few texts") == 2
-    split(rows(100))
-    assert {part for _, part in split(rows(100), shares="80/0/20")} == {"train", "test"} and not split.done.stderr
+
+
+def test_earlier_part_that_now_has_no_share_may_not_repeat_the_others(split):
+    before = split(rows(100))
+    with pytest.raises(PyramidError, match=r"dev\.jsonl holds texts that would now be in another part too"):
+        split(rows(50), shares="80/0/20")
+    assert placed("out") == before
 
 
 def test_parts_have_the_same_columns(split):
@@ -115,4 +120,4 @@ def test_export_groups_by_the_tasks_data_and_puts_the_test_set_in_test(backend, 
 def test_part_without_a_share_keeps_texts_from_elsewhere(split, save):
     save("out/dev.jsonl", '{"text": "Our own", "spans": []}')
     assert ("Our own", "dev") in split(rows(100), shares="80/0/20")
-    assert "1 part without a share left as it was" in split.done.stderr
+    assert not split.done.stderr
