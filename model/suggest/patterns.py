@@ -12,7 +12,7 @@ from ..text import Span, trim
 SECONDS = 1.0  # for one pattern on one text, and as long again for each `_CHARACTERS` of that text
 _CHARACTERS = 200_000
 MAX_SIZE = 250_000  # parts, in all the patterns of a file; each takes about 300 bytes once it is built
-_FOLDED_SET = 200  # parts: with full case folding, a set gets a branch for each letter such as ß
+_FOLDED_SET = 300  # parts: with full case folding, a set gets a branch for each letter such as ß
 
 
 class Patterns:
@@ -65,9 +65,21 @@ def build(pattern: str, room: int, flags: int = 0) -> tuple[regex.Pattern, int]:
         raise PyramidError(f"is not a regular expression ({error})") from None
 
 
-def _parsed(pattern: str, flags: int = regex.IGNORECASE | regex.UNICODE) -> syntax.RegexBase:
+class _Unfolded(syntax.Info):
+    """Hides the flag for Unicode, with which the parser would build the branches of each set that we mean to count."""
+
+    @property
+    def flags(self) -> int:
+        return self._flags & ~int(regex.UNICODE)
+
+    @flags.setter
+    def flags(self, flags: int) -> None:
+        self._flags = int(flags)
+
+
+def _parsed(pattern: str, flags: int = regex.IGNORECASE) -> syntax.RegexBase:
     """Letter case is ignored, as that can only make it larger."""
-    source, info = syntax.Source(pattern), syntax.Info(flags, chr)
+    source, info = syntax.Source(pattern), _Unfolded(flags, chr)
     source.ignore_space, info.guess_encoding = bool(flags & regex.VERBOSE), regex.UNICODE
     try:
         tree = syntax._parse_pattern(source, info)

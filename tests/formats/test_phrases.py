@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from pyramid_ner.formats import phrases
@@ -89,7 +91,6 @@ def test_bad_patterns_file_is_named_by_its_line(save, content, cause):
         ("(?x)(?=a{1 000}?){1 000}+", "too large"),
         ("(" * 30 + "a" + ")+" * 30, "too large"),
         (r"[\w-]{2000}(?V1)", "too large"),  # a set that ignores case has a branch for each letter such as ß
-        ("(?fi)" + r"[\w-]" * 2000, "too large"),
         ("(?R)", "calls itself"),
         ("(a|(?1)b)", "calls itself"),
         ("(?P<x>(?&y))(?P<y>(?P>x))", "calls itself"),
@@ -100,6 +101,18 @@ def test_bad_patterns_file_is_named_by_its_line(save, content, cause):
 def test_costly_pattern_is_refused_with_its_line(save, pattern, cause):
     with pytest.raises(PyramidError, match=f"p.csv, line 3: .*{cause}"):
         read_patterns(save("p.csv", f"pattern,label\na,A\n{pattern},A\n"))
+
+
+@pytest.mark.parametrize("flags", ["(?fi)", "(?fiu)", "(?V1)"])
+def test_sets_that_fold_case_are_counted_without_being_built(save, flags):
+    path = save("p.csv", f"pattern,label\n{flags}" + r"[\w-]" * 1000 + ",A\n")
+    tracemalloc.start()
+    try:
+        with pytest.raises(PyramidError, match="too large"):
+            read_patterns(path)
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_ordinary_repeats_are_not_too_large(save):
