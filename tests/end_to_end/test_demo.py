@@ -103,10 +103,9 @@ def go_round_the_loop(studio, project, backend_url):
     studio.request("POST", f"/api/tasks/{first + 1}/annotations/", json={"result": result, "lead_time": 9})
     status = settled(backend_url, studio.project(project).key, after=int(messages.version(prediction)[1:]))
     assert status["annotations"] == LABELLED + 1 and messages.version(served()[1]) == status["model_version"]
-    (tagged,) = post(backend_url, "/api/tag", {"project": project, "texts": ["She won the Berlin Marathon."]})[
-        "results"
-    ]
-    assert ("Berlin Marathon", "Event") in {(span["text"], span["label"]) for span in tagged["spans"]}
+    text = "She won the Berlin Marathon."
+    (tagged,) = post(backend_url, "/api/tag", {"project": project, "texts": [text]})["results"]
+    assert ("Berlin Marathon", "Event") in {(text[s["start"] : s["end"]], s["label"]) for s in tagged["spans"]}
 
     rename_label(studio, project, "Place", "Town")
     set_extra_params(studio, project, label_map={"Place": "Town"})
