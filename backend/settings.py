@@ -94,9 +94,6 @@ class Settings(BaseSettings):
     def version_dir(self, project: str, number: int) -> Path:
         return self.models_dir(project) / version_name(number)
 
-    def refined_dir(self, project: str) -> Path:
-        return self.models_dir(project) / "refined"
-
     def project_preset(self, name: str | None) -> Preset:
         """The preset that a project names, which is built in or in the data folder; or else the server's."""
         choices = presets_in() | presets_in(self.data_dir / "presets")

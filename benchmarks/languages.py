@@ -13,8 +13,8 @@ from pyramid_ner.model import constants
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.presets import Preset, load_preset
 from pyramid_ner.model.runtime.cells import to_cells
-from pyramid_ner.model.suggest.combine import DecisionRule, combine
 from pyramid_ner.model.suggest.memory import PhraseMemory
+from pyramid_ner.model.suggest.recommender import Recommender
 from pyramid_ner.model.text import Document, Span, evaluate
 from pyramid_ner.model.training import train
 
@@ -69,13 +69,14 @@ def _spans(tagged: list[tuple[int, int, str]]) -> tuple[Span, ...]:
 
 
 def measure(taught: list[Document], test: list[Document], preset: Preset, cache: Cache) -> Result:
-    tagger, memory = train(taught, preset, device="cpu", cache=cache).tagger, PhraseMemory(taught)
+    tagger = train(taught, preset, device="cpu", cache=cache).tagger
+    memory = Recommender(memory=PhraseMemory(taught, unlearned=range(len(taught))))
     golds = [to_cells(each, tagger.cuts.tokenize(each.text), preset.depth) for each in test]
     left_out, scored = sum(gold.left_out.total() for gold in golds), random.Random(0).sample(test, SCORED)
     figures = {
         "left_out": left_out / (left_out + sum(gold.kept for gold in golds)),
         "f1": evaluate(scored, tagger.predict(each.text for each in scored)).overall.f1,
-        "memory_f1": evaluate(test, [combine(each.text, None, memory, DecisionRule()) for each in test]).overall.f1,
+        "memory_f1": evaluate(test, memory.suggest([each.text for each in test])).overall.f1,
     }
     return {name: round(value, 4) for name, value in figures.items()}
 

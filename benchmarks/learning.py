@@ -11,7 +11,6 @@ from pyramid_ner.cli.simulate_command import draw_curves
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.learning.simulation import Point, Project, cost_of, replay
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.suggest.combine import DecisionRule
 from pyramid_ner.model.suggest.memory import PhraseMemory
 from pyramid_ner.model.text.scores import Score, evaluate
 from pyramid_ner.model.text.spans import Document
@@ -101,7 +100,7 @@ def edits(bench: Bench) -> Table:
             if done >= FIRST_MODEL and done % RETRAIN_EVERY == 0:
                 project.retrain()
             both = project.recommender()
-            ways = both, replace(both, memory=PhraseMemory()), replace(both, model=None, rule=DecisionRule())
+            ways = both, replace(both, memory=PhraseMemory()), replace(both, model=None)
             for row, recommender in zip(scores.values(), ways, strict=True):
                 row.append(evaluate([document], recommender.suggest([document.text])).overall)
             sure.append(sum(span.score for span in both.suggest([document.text])[0]))

@@ -4,6 +4,7 @@ import argparse
 import json
 import shutil
 import time
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -12,12 +13,13 @@ from pyramid_ner.model import constants
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.documents import TrainingDocument
-from pyramid_ner.model.learning.scoring import Output, Scores
+from pyramid_ner.model.learning.evaluation import Output, Scores
+from pyramid_ner.model.learning.simulation import rows_of
 from pyramid_ner.model.learning.version import Lineage, Version
 from pyramid_ner.model.presets import Preset, load_preset
 from pyramid_ner.model.runtime.tagger import Tagger
 from pyramid_ner.model.runtime.windows import encode_texts
-from pyramid_ner.model.suggest.tuning import gate_details, untuned
+from pyramid_ner.model.scoring.fitting import of_a_project
 from pyramid_ner.model.training import train
 from pyramid_ner.model.training.details import add_describer
 
@@ -59,11 +61,12 @@ def measure(split: Split, tagger: Tagger, steps: int, seconds: float) -> Result:
     left_out = add_describer(tagger, list(zip(split.train, encoded, strict=True)), steps)
     added = time.process_time() - began
     learned = [TrainingDocument(**vars(each), key=str(key)) for key, each in enumerate(split.train)]
-    version = Version(tagger, untuned(tagger), Lineage(learned={e.key: e.digest for e in learned}))
-    recommender = RecommenderBuilder().build(version, learned)
-    held_out = split.dev[: round(len(split.train) * constants.HELD_OUT_SHARE)]
-    rule = gate_details(held_out, recommender.annotate([each.text for each in held_out]), version.rule)
-    model, served = Scores.of(split.test, Output.of(recommender, [each.text for each in split.test]).under(rule))
+    version = Version(tagger, Lineage(learned={e.key: e.digest for e in learned}))
+    before = RecommenderBuilder().build(version, learned)
+    latest = split.dev[: round(len(split.train) * constants.HELD_OUT_SHARE)]
+    suggested = zip(before.annotate([each.text for each in latest]), latest, strict=True)
+    recommender = replace(before, scorer=of_a_project([rows_of(*each) for each in suggested][: constants.SCORED_TASKS]))
+    model, served = Scores.of(split.test, Output.of(recommender, [each.text for each in split.test]))
     figures = {
         "entity_f1": model.overall.f1,
         "f1": model.relations.f1,

@@ -9,8 +9,9 @@ from statistics import fmean
 
 from pyramid_ner.model.learning.curation import to_learn
 from pyramid_ner.model.learning.documents import TrainingDocument
-from pyramid_ner.model.learning.rounds import learn
-from pyramid_ner.model.learning.scoring import Output, Scores
+from pyramid_ner.model.learning.evaluation import Output, Scores
+from pyramid_ner.model.learning.plan import plan
+from pyramid_ner.model.learning.training_set import TrainingSet
 from pyramid_ner.model.review.annotations import AnnotatedText, Annotation
 from pyramid_ner.model.review.assessment import assess
 from pyramid_ner.model.review.cross_validation import cross_validate
@@ -123,13 +124,14 @@ def _outlook(bench: Bench, corpus: str, size: int) -> Result:
     for count in (size, 2 * size):
         scores = []
         for seed in SEEDS:
-            round_ = learn([each.merged for each in texts[:count]], PRESET, None, seed, bench.device, bench.cache)
-            on_test, on_spare = (round_.version.tagger.predict(d.text for d in part) for part in (split.test, spare))
+            own = TrainingSet.of([each.merged for each in texts[:count]])
+            version, judged = bench.project(seed).round(plan(own, None, PRESET), own)
+            on_test, on_spare = (version.tagger.predict(d.text for d in part) for part in (split.test, spare))
             scores.append(truth := evaluate(split.test, on_test).overall.f1)
             samples = (rng.sample(range(len(spare)), count // 10) for _ in range(DRAWS))
             others = [evaluate([spare[i] for i in each], [on_spare[i] for i in each]) for each in samples]
-            assert round_.scores
-            intervals = (each.as_dict()["f1_interval"] for each in (round_.scores.model, *others))
+            assert judged.scores
+            intervals = (each.as_dict()["f1_interval"] for each in (judged.scores.model, *others))
             first, *rest = (low <= truth <= high for low, high in intervals)
             own, drawn = [*own, first], drawn + rest
         f1[count] = fmean(scores)

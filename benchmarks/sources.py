@@ -18,7 +18,10 @@ CLASSIFIER = "dslim/bert-base-NER"
 MAPS = {
     "crossner-politics": {"PER": "politician", "ORG": "politicalparty", "LOC": "location", "MISC": "misc"},
     "crossner-music": {"PER": "musicalartist", "ORG": "band", "LOC": "location", "MISC": "misc"},
+    "conll-crowd": {"PER": "PER", "ORG": "ORG", "LOC": "LOC", "MISC": "MISC"},
+    "litbank": {"PER": "PER", "ORG": "ORG", "LOC": "GPE"},
 }
+CORPORA = "crossner-politics", "crossner-music"
 ROWS = "none", "glossary", "classifier", "glossary+classifier", "good LLM", "random LLM", "glossary+classifier+good LLM"
 RETRAINS, EARLY, LATE = (10, 20, 30, 100, 200), 40, 300
 KNOWN = 0.8  # of the entities, by the good LLM
@@ -63,9 +66,7 @@ def annotate(project: Project, tasks: Sequence[Document]) -> list[Score]:
     for done, task in enumerate(tasks):
         if done in RETRAINS or (project.sources and not done):
             project.retrain()
-        suggested = project.recommender().suggest([task.text]) if done < EARLY else None
-        scores += [evaluate([task], suggested).overall] if suggested else []
-        project.submit(task)
+        scores.append(evaluate([task], [project.submit(task)]).overall)
     return scores
 
 
@@ -77,14 +78,14 @@ def _run(bench: Bench, corpus: str, row: str) -> Result:
         scores = annotate(project, pool[:LATE])
         project.retrain()
         late = evaluate(exam := pool[LATE : LATE + 250], project.recommender().suggest([each.text for each in exam]))
-    parts = {"1": scores[:1], "1 to 10": scores[:FIRST_MODEL], "11 to 40": scores[FIRST_MODEL:], "1 to 40": scores}
+    parts = {"1 to 10": scores[:FIRST_MODEL], "11 to 40": scores[FIRST_MODEL:EARLY], "1 to 40": scores[:EARLY]}
     saved = {name: round(sum(part, Score()).saved, 4) for name, part in parts.items()}
     return {"saved": saved, "f1": round(late.overall.f1, 4), "still_asked": [each.name for each in project.sources]}
 
 
 def first_tasks(bench: Bench) -> Table:
     table = {}
-    for corpus, row in ((corpus, row) for corpus in MAPS for row in ROWS):
+    for corpus, row in ((corpus, row) for corpus in CORPORA for row in ROWS):
         if result := bench.cell(f"sources {corpus} {row};", partial(_run, bench, corpus, row)):
             saved = {f"Tasks {name}": f"{result['saved'][name]:.0%}" for name in ("1 to 10", "11 to 40", "1 to 40")}
             table[f"{corpus.removeprefix('crossner-')}, {row}"] = saved | {"F1 at 300": f"{100 * result['f1']:.1f}"}

@@ -11,12 +11,17 @@ from sqlalchemy.orm import undefer
 
 from ..backend.projects.curation import curation_of
 from ..backend.projects.schema import LabelSchema
+from ..backend.projects.scorer_rows import latest_rows
 from ..backend.settings import Settings, version_name
 from ..backend.store import Database, ProjectRow, VersionRow, labelled_tasks
 from ..formats.entries import Entry, Place, Report
 from ..formats.writers.output import Output
+from ..model import constants
 from ..model.errors import PyramidError
 from ..model.review.advice import detail_rows
+from ..model.scoring.features import SIDES
+from ..model.scoring.fitting import of_a_project
+from ..model.scoring.scorer import Scorer
 from ..model.text import Document, describe_left_out, trimmed_details, trimmed_spans
 from . import writing
 from .console import tell
@@ -57,6 +62,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
         project = session.get_one(ProjectRow, key)
         number = project.version if number is None else number
         row = session.get(VersionRow, (key, number), options=[undefer(VersionRow.lineage)])
+        rows = latest_rows(session, project)
     if row is None or row.pruned:
         raise PyramidError(f"project {key} has no model for {version_name(number)}: see `pyramid-ner status`")
 
@@ -66,6 +72,10 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     tagger = Tagger.load_moved(settings.version_dir(key, number), "cpu", settings.locate)
     schema = LabelSchema.of(project)
     tagger = tagger.renamed(schema.current_name)
+    if rows:  # only the weights of the features that all projects have, as the others name its sources
+        weights = of_a_project([*rows.values()]).weights
+        tagger.set_scorer(Scorer(weights={name: weights[name] for name in SIDES}))
+        tagger.set_threshold(constants.THRESHOLD)
     if schema.options.nesting:
         tagger.set_nesting_policy(schema.options.nesting)
     if holds_model(out):
@@ -89,7 +99,7 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
     past = f"Its training covers {row.spans} spans in {row.documents} texts of the project, as they were on that day."
     if row.decision == "imported":
         past = "It was imported into the project as it is, and what it was trained on is not known."
-    elif row.lineage.get("first_words") is None:
+    elif row.lineage.get("base"):
         past += " It continues an imported model, and what that was trained on is not known."
     else:
         past += " It may also have learned from annotations that had been changed or deleted by then."
@@ -110,5 +120,5 @@ spans = Tagger.load("this-folder").predict(["Some text."])[0]
 
 `encoders/` holds copies of {", ".join(encoders) or "no encoder"}, whose own licences apply.
 The folder lists no annotated text or phrase, but trained weights can reveal something of what they were trained on.
-It lacks the server's phrase memory and tuned thresholds. Expect lower scores on other kinds of text.
+It lacks the server's phrase memory and other sources. Expect lower scores on other kinds of text.
 """

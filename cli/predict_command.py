@@ -1,5 +1,6 @@
 """`predict`: a model on a file or a pipe of any size."""
 
+import math
 import sys
 from collections.abc import Iterator
 from io import BufferedIOBase
@@ -7,7 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, cast
 
-from typer import Argument
+from typer import Argument, Option
 
 from ..backend.settings import load_settings
 from ..formats import jsonl, stream
@@ -20,23 +21,29 @@ from .console import print_bytes, progress_bars
 from .file_commands import warn
 
 _HELP = "Plain text, any other format that is read, or a folder. Without it, or as -, standard input."
+_THRESHOLD = "The score from which a span is printed, in place of the model's own. A lower one prints more."
 
 
 def predict(
     folder: Annotated[Path, Argument(metavar="DIR", help="A model folder.")],
     file: Annotated[Path | None, Argument(metavar="[FILE]", help=_HELP, allow_dash=True)] = None,
+    threshold: Annotated[float | None, Option(min=0, max=1, help=_THRESHOLD)] = None,
     device: options.Device = None,
     format_: options.Format = None,
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
     """Print each text of a file with the spans, and any relations and attributes, that a model finds in it."""
+    if threshold is not None and math.isnan(threshold):
+        raise PyramidError("--threshold must be a number from 0 to 1")
     report = Report(wants_labels=False)
     parts = _open(file, report, Hints(format_, text_field, columns))
 
     from ..model.runtime.tagger import Tagger
 
     tagger, done = Tagger.load(folder, load_settings(device=device).device), 0
+    if threshold is not None:
+        tagger.set_threshold(threshold)
     with progress_bars(hidden=sys.stdout.isatty()) as progress:  # on one terminal, a bar would garble the results
         for entries, share in parts:
             total = round((done + len(entries)) / share) if share else 0

@@ -104,8 +104,8 @@ def forget(
         raise PyramidError("give either --task N or --all")
     with opened(project, data_dir) as (settings, database, key):
         if task:
-            names = ", ".join(map(version_name, forgetting.forget_tasks(settings, database, key, task)))
-            say(f"Erased task {', '.join(map(str, task))}. Kept versions that were trained on it: {names or 'none'}.")
+            forgetting.forget_tasks(settings, database, key, task)
+            say(f"Erased task {', '.join(map(str, task))}.")
         else:
             names = ", ".join(map(version_name, forgetting.forget_project(settings, database, key)))
             say(f"Erased project {key}, and the versions that were trained on it: {names or 'none'}.")

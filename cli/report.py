@@ -34,12 +34,7 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
 
 
 def _details(status: ProjectStatus) -> list[Table]:
-    """The first is also shown beside other projects."""
     annotators = status.review["annotators"]
-    errors = [
-        [f"task {at['task']}", at["text"], ", ".join(at["marked"]) or "nothing", at["suggested"], at["annotator"] or ""]
-        for at in status.slips[:_ROWS]
-    ]
     saved = [
         [name, percent(row["saved"]), *(row[count] for count in _COUNTS)]
         for name, row in edits_rows(status.work_saved, annotators)
@@ -59,7 +54,6 @@ def _details(status: ProjectStatus) -> list[Table]:
         for each in status.versions[:_ROWS]
     ]
     return [
-        (["Finding", "Text", "Marked as", "The model says", "Annotator"], errors),
         annotators_table(annotators),
         sources_table(status.sources),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),

@@ -5,12 +5,12 @@ FIRST_MODEL_ANNOTATIONS = 10  # before this many, the phrase memory suggests alo
 QUIET_SECONDS = 3  # training waits for so long a pause in the changes, so that a burst of them gives one version
 LONGEST_WAIT_SECONDS = 30  # but no longer than this after the first change, or a busy team would never get one
 
-# What a round trains on: model/learning/rounds.py. The word counts bound its cost, however large the project is.
+# What a round trains on: model/learning/plan.py. The word counts bound its cost, however large the project is.
 HELD_OUT_SHARE = 0.1  # of the texts judge versions. Raising it would judge released models on texts they have learned
 SPANS_TO_HOLD_OUT = 20  # with fewer in the held-out texts a score means nothing, so they are trained on too
 NEW_WORDS = 28_000  # of texts that the model has not learned; any more wait for the next round
 REPLAYED_WORDS = 30_000  # of learned texts, mixed in against forgetting: about as many as NEW_WORDS
-FROM_SCRATCH_WORDS = 100_000  # the most for a training from scratch; a larger project only continues its model
+FROM_SCRATCH_WORDS = 100_000  # the most for a training from scratch; a larger project adds the rest in later rounds
 GROWTH_TO_RESTART = 1.5  # times the words of the last training from scratch; a new one then ends any drift
 JUDGED_WORDS = 3_000, 30_000  # a sixth as many held-out words as trained ones are read, within these bounds
 REJECTIONS_TO_PAUSE = 3  # in a row, after which waiting texts start no further round until something changes
@@ -34,9 +34,8 @@ VERSIONS_KEPT, DAYS_KEPT = 5, 7  # for a rollback: the last versions that served
 # The phrase memory: model/suggest/memory.py
 MEMORY_CHARACTERS = 300_000  # of the latest annotated text; this bounds its size, and the time of its first build
 MEMORY_TEXTS_PER_PHRASE = 12  # the latest that contain it; after MEMORY_DECAY, an older one would weigh under 2%
-MEMORY_DECAY = 0.7  # a text's weight against the next newer one; two deletions then outweigh all earlier marks
+MEMORY_DECAY = 0.7  # a text's weight against the next newer one, as guidelines drift
 PHRASE_TOKENS = 24  # the longest phrase that is remembered, as longer spans do not recur
-CORRECTING_TEXTS = 10  # the latest texts overrule a model that has not learned them, so a correction shows at once
 
 # Spans inside words: model/text/cuts.py
 SPANS_TO_CUT = 3  # inside words, in a script with capitals; one or two are slips of the mouse
@@ -52,38 +51,30 @@ ENGLISH_SHARE = 0.1  # of a text's words are among twenty common English ones; i
 BYTES_IN_A_PIECE = 3.25  # English encoders give under 3.2 for French, and over 3.25 for a list of drug names
 UNKNOWN_PIECES = 0.1  # the share from which an encoder lacks the script
 
-# Scores and thresholds: model/suggest/combine.py and tuning.py
-LOWEST_SCORE = 0.1  # of a model's span that the memory may still lift; below all THRESHOLDS_TRIED
-SCORE_WITHOUT_MODEL = 0.2  # stands in for the model's; one mark then scores 0.6, above the default threshold of 0.5
-SCORE_OF_A_CORRECTION = 0.9  # so that it passes all THRESHOLDS_TRIED
-THRESHOLDS_TRIED = [step / 20 for step in range(6, 19)]  # 0.3 to 0.9
-MEMORY_WEIGHTS_TRIED = 0.0, 0.35, 1.0  # of one remembered text against the model's score; the default is the second
-SPANS_TO_TUNE = 200  # held-out spans; with fewer, one of the many settings tried would win by chance
-TUNING_MARGIN = 1.5  # standard errors by which a setting must beat the default
+# The scorer: model/scoring/
+THRESHOLD = 0.5  # the chance from which a suggestion saves more edits than it costs
+LOWEST_CHANCE = 0.1  # on the common scale, down to which the network proposes spans, as a low threshold needs them
+LOWEST_SCORES = (
+    0.001,
+    0.01,
+)  # the bounds on that in its own scores: a lower one would take long, a higher one is too few
+SUREST = 0.999  # of the network's own scores; on dev files, a higher one is right little more often
+COMMON_DEVIATION = 0.3  # of a project's weight from the prior's, for a feature that all projects have
+OWN_DEVIATION = 1.0  # the same for one of its own, such as a source; so a bad source is silent within a few tasks
+SCORED_TASKS = 300  # the latest, whose rows it is fitted on, and which make each source's record
+ROW_DECAY = 0.985  # a task's weight against the next newer one, as a growing model leaves a source less to add
 
-# A network's scores as chances: model/text/calibration.py. Fitted to 13 models, on the dev files of five corpora.
+# The common scale of the networks' scores: model/scoring/calibration.py. Fitted on the dev files of five corpora.
 SLOPE, SLOPE_TOKENS = 0.4, 5000  # the factor on the log-odds of a network that has learned from so many tokens
 SLOPE_GROWTH, LEAST_SLOPE = 0.11, 0.2  # what it gains with the logarithm of that number, and where it starts
 UNINFORMED_LOG_ODDS = -0.6  # towards which a slope under 1 draws all scores
-CALIBRATION_DEVIATIONS = 0.1, 0.4  # of a corpus's slope and offset from those; so about 30 held-out spans weigh as much
-UNCOUNTED_TOKENS = 30_000  # that a continued model is taken to have learned from, if its folder does not say
 
-# Spans that nest: model/text/nesting.py
-COMMON_NESTING = 0.1  # the share of a label's spans from which a pair costs no odds; then as many texts nest as on dev
+# Spans that nest: model/scoring/nesting.py
+COMMON_NESTING = 0.1  # the share of a label's spans from which a pair of labels is not rare at all
 NESTING_PRIOR_SPANS = 50  # that the rate of all nesting weighs as much as, for one pair of labels
 
-# Other sources, by their record: model/suggest/record.py and weighing.py
-FIRST_PRECISION = 0.75  # that a source is trusted with at first; one that the operator chose is usually worth showing
-RECORD_PRIOR_SPANS = 4  # that a more general figure weighs as much as; so a bad source is silent within three tasks
-RECORD_TASKS = 300  # the latest that count
-RECORD_DECAY = 0.985  # a task's weight against the next newer one, as a growing model leaves a source less to add
-SURE_SOURCE = 0.8  # a source's own score, below which its spans have a record of their own
-DOUBT_OF_THE_MODEL = 1.0  # log-odds off at first, where it goes beyond the sources that taught it
-GUESSING_FLOOR = 0.5  # the precision that the memory's spans need beside sources, and those of a model that they teach
-MODEL_FLOOR = 0.3  # the same for any other model: dropping spans that are better would cost F1
-TASKS_TO_RETIRE = 40  # in which the model must have matched a slow source, before that is asked no more
-
 # Slow sources: backend/projects/asking.py and workers/jobs/ask.py
+TASKS_TO_RETIRE = 40  # in which the model must have matched one, before that is asked no more
 SOURCE_WAIT_SECONDS = 3  # in `/predict`: for an LLM in all, and for a loaded model on this machine for each text
 SOURCE_REST_SECONDS = 30  # after a failure, before a source is tried again
 LLM_BUDGET = 1000  # calls, unless the operator says otherwise
@@ -91,27 +82,25 @@ LLM_EXAMPLES = 300  # the latest annotated texts, of which it is shown the most 
 ASKED_AHEAD = 20  # tasks, of those that are served next
 LLM_TEACHING_TASKS = 100  # the most that an LLM labels for the model to learn from
 
-# What a model is taught besides the annotations: model/learning/teaching.py
+# What a model is taught besides the annotations: model/learning/training_set.py
 BORROWED_WORDS, BORROWED_WEIGHT = 30_000, 0.5  # of examples from files and other projects, in one round
-GUESSED_WORDS, GUESSED_WEIGHT = 6000, 0.3  # of open tasks that sources have labelled, before any annotation
+GUESSED_WORDS = 6000  # of open tasks that sources have labelled, before any annotation
+GUESSED_WEIGHT = 0.3  # of an open task that sources or models have labelled, where an annotated text has 1
 HANDOVER = 10  # guessed words that each annotated one replaces; at 1, what a glossary lacks kept recall low
 TEXTS_TO_STAND_ALONE = 20  # annotated ones, after which nothing is guessed, however short they are
 SPANS_TO_TEACH = 20  # with fewer in those tasks, they teach only that there is nothing to find
 
-# Learning from unlabelled text: model/training/self_training.py and model/learning/refining.py
+# Learning from unlabelled text: model/training/self_training.py and model/learning/plan.py
 TEACHERS = 2  # models whose mean labels it; on dev, a third added nothing
-SELF_LABELLED_THRESHOLD = 0.35  # of their score, from which a span is taught
-SELF_LABELLED_WEIGHT = 0.3  # of such a text, where an annotated one has 1
 UNLABELLED_WORDS = 1000, 40_000  # in the loop: fewer are not worth a training, and more are not fetched
 WORDS_TO_REFINE = 1000  # annotated ones; a smaller project has outgrown the result before it is ready
 GROWTH_TO_REFINE = 1.3  # times the words at the last refining; under GROWTH_TO_RESTART, so that it comes first
 
-# Relations and attributes: model/runtime/stretches.py and describer.py, and model/suggest/tuning.py
+# Relations and attributes: model/runtime/stretches.py and describer.py
 RELATION_SPANS = 16  # of the following spans, each span is paired with so many; so pairs grow as a text does
 RELATION_TOKENS = 96  # the most from the start of a pair's first span to the end of its last
 RELATION_THRESHOLD, ATTRIBUTE_THRESHOLD = 0.3, 0.35  # the scores from which a model alone gives them, chosen for F1
-SUGGESTED_RELATION, SUGGESTED_ATTRIBUTE = 0.6, 0.5  # the same for suggestions, which save edits only if mostly right
-UNREACHABLE = 2.0  # the threshold of a kind that is not suggested at all
+LOWEST_DETAIL = 0.1  # the network's score from which it proposes one
 
 # Annotations that look random: model/learning/noise.py. Careful work contradicts about 15% of the known phrases, and
 # random work about 70%. The first two numbers are the log-likelihood ratios that follow from those shares.
@@ -152,7 +141,6 @@ LIKELY = 0.5  # the same, from which it counts as an error, and is mended in wha
 FINDINGS_KEPT = 5000  # the likeliest
 LEAST_PRIOR = 0.005  # of each kind of error, however careful someone is
 OWN_SHARE = 0.25  # of a careful team's disagreements with the model are taken for the team's errors
-SLIPS_LISTED = 20  # in `/api/projects`
 TAB_TASKS = 200  # in the Data Manager's tab, each of which is a line of its filter
 
 # Who is named: model/review/comparing.py and habits.py

@@ -12,7 +12,7 @@ LAYERS = ["model", "backend", "formats", "workers", "cli"]
 # Each folder may import only those before it in its row.
 FOLDERS = {
     "": " ".join(LAYERS),
-    "model": "text presets encoders network runtime training suggest learning review",
+    "model": "text scoring presets encoders network runtime training suggest learning review",
     "backend": "labelstudio store projects doctor web",
 }
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())

@@ -1,6 +1,7 @@
 """The open tasks that a project's model learns from, as its sources or other models label them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
@@ -10,15 +11,15 @@ from ..backend.labelstudio.messages import OpenTask
 from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Ready
 from ..backend.projects.schema import LabelSchema
-from ..backend.projects.tasks import TaskReader, TaskTexts, weigh
-from ..backend.store import ProjectRow, TaskRow, VersionRow, by_id
+from ..backend.projects.tasks import TaskReader, TaskTexts, annotate
+from ..backend.store import ProjectRow, TaskRow, VersionRow
 from ..model import constants
 from ..model.batches import take
-from ..model.learning.documents import count_words, is_held_out
+from ..model.learning.documents import TrainingDocument, count_words, is_held_out
 from ..model.learning.teaching import guessed
-from ..model.learning.version import Lineage, Version
-from ..model.suggest.source import MODEL
-from ..model.text import Document
+from ..model.learning.training_set import Origin, TrainingText
+from ..model.learning.version import Lineage
+from ..model.suggest.record import credited
 from .context import JobContext
 
 _LOOKED_AT = 2000  # tasks, in case few of them are of any use
@@ -27,7 +28,7 @@ _LOOKED_AT = 2000  # tasks, in case few of them are of any use
 def has_imported_model(session: Session, project: ProjectRow) -> bool:
     """Such a model knows more than the sources' guesses could teach it, and could never unlearn them."""
     row = session.get(VersionRow, (project.key, project.version))
-    return row is not None and Lineage(**row.lineage).first_words is None
+    return row is not None and bool(Lineage(**row.lineage).base)
 
 
 def is_forgotten(job: JobContext, task: int | None) -> bool:
@@ -35,13 +36,6 @@ def is_forgotten(job: JobContext, task: int | None) -> bool:
     with job.database.read() as session:
         row = session.get(TaskRow, (job.lease.project, task))
         return bool(row and row.forgotten)
-
-
-def deleted(job: JobContext, *versions: Version | None) -> set[int]:
-    """The open tasks that these have learned from, and that have been deleted or forgotten since."""
-    ids = {task for version in versions if version for task in version.lineage.open_tasks}
-    with job.database.read() as session:
-        return {id_ for id_, row in by_id(session, TaskRow, job.lease.project, ids).items() if row.deleted}
 
 
 def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Iterator[TaskTexts]:
@@ -66,14 +60,36 @@ def to_teach_with(
     return take(usable, lambda each: sum(count_words(shown.text) for shown in each.objects), words)
 
 
-def guess(job: JobContext, ready: Ready, schema: LabelSchema, tasks: Sequence[TaskTexts]) -> list[Document]:
-    """The tasks' texts with the suggestions for them. Where slow sources have answered some, only those."""
+def guess(job: JobContext, ready: Ready, schema: LabelSchema, tasks: Sequence[TaskTexts]) -> list[TrainingText]:
+    """The tasks' texts as the sources and the memory label them. Where slow sources have answered some, only those."""
     questions = [each for task in tasks for each in task.questions]
     answered = {question.task for source in ready.sources.slow for question in source.kept(questions)}
     tasks = [task for task in tasks if task.id in answered or not answered]
-    found = weigh(ready, schema, tasks, progress=job.check)
-    if not any(name != MODEL for each in found for _, name, _ in each.proposals):
+    without_model = ready._replace(recommender=replace(ready.recommender, model=None))
+    found = annotate(without_model, schema, tasks, progress=job.check)
+    if not any(credited(candidate) for each in found for candidate in each.candidates):
         return []
-    return guessed(
-        (shown.text for task in tasks for shown in task.objects), [each.spans for each in found], schema.labels
-    )
+    return guessed({key: each.shown for key, each in zip(_by_key(tasks), found, strict=True)}, schema.labels)
+
+
+def taught(job: JobContext, project: ProjectRow, schema: LabelSchema, words: int) -> list[TrainingText]:
+    """So many words of open tasks, if the `ask` job has seen that the sources find enough in them."""
+    with job.database.read() as session:
+        if not (words and project.has_teachers and job.settings.label_studio) or has_imported_model(session, project):
+            return []
+    with job.label_studio() as (studio, remote):
+        tasks = to_teach_with(job, studio, remote.id, schema, words)
+    return guess(job, job.recommenders.get(project, schema), schema, tasks)
+
+
+def unlabelled(job: JobContext, schema: LabelSchema) -> list[TrainingText]:
+    """Those that a refining learns from."""
+    if not (schema.options.self_training and job.settings.label_studio):
+        return []
+    with job.label_studio() as (studio, remote):
+        tasks = to_teach_with(job, studio, remote.id, schema, constants.UNLABELLED_WORDS[1])
+    return [TrainingText(TrainingDocument(text, key=key), Origin.BY_MODEL) for key, text in _by_key(tasks).items()]
+
+
+def _by_key(tasks: Iterable[TaskTexts]) -> dict[str, str]:
+    return {f"{task.id}/{shown.tag.name}": shown.text for task in tasks for shown in task.objects}

@@ -2,27 +2,22 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..backend.projects import sources
 from ..backend.projects.borrowing import borrowed
 from ..backend.projects.curation import curation_of, fixed_test_set
+from ..backend.projects.erasure import Fate, Fates
 from ..backend.projects.recommenders import load_version
 from ..backend.projects.schema import LabelSchema
-from ..backend.store import ProjectRow, labelled_tasks, reviews
-from ..backend.store.sources import sources_of
-from ..model.cache import digest
+from ..backend.store import ProjectRow, labelled_tasks, queries, reviews
 from ..model.errors import PyramidError
 from ..model.learning.curation import to_learn
 from ..model.learning.documents import TrainingDocument
 from ..model.learning.noise import without_random
-from ..model.learning.teaching import Teaching
-from ..model.learning.version import Version
-from ..model.suggest.catalogue import BORROWED
-from ..model.text import Document
-from . import open_tasks
+from ..model.learning.training_set import TrainingSet, TrainingText
+from ..model.learning.version import Lineage, Version
 from .context import JobContext
 
 log = logging.getLogger(__name__)
@@ -49,26 +44,17 @@ def annotated(job: JobContext, project: ProjectRow, schema: LabelSchema, current
     return Annotated(everything, kept, test_set, left_out)
 
 
-def teaching(
-    job: JobContext, project: ProjectRow, schema: LabelSchema, words: int, current: Version | None
-) -> Teaching:
-    """With up to so many `words` of open tasks."""
-    with job.write() as (session, locked):
-        sources.retire_matched(session, locked, schema)
+def training_set(
+    job: JobContext, schema: LabelSchema, own: Annotated, open_texts: Iterable[TrainingText]
+) -> TrainingSet:
+    """With what the project borrows, and with the keys of all that its versions have learned and that is gone."""
+    key, gone = job.lease.project, dict[str, Fate]()
     with job.database.read() as session:
-        lent = borrowed(session, project.key, schema)
-        has_teachers = project.has_teachers and not open_tasks.has_imported_model(session, project)
-        rows = [(row.name, row.added_at, row.spec["kind"] in BORROWED) for row in sources_of(session, project.key)]
-    lenders, guesses = [row for row in rows if row[2]], list[Document]()
-    basis = digest(ascii(rows))
-    if has_teachers and job.settings.label_studio and words:
-        ready = job.recommenders.get(project, schema)
-        if current and current.lineage.taught_by != basis:  # it would hand on what a removed source taught it
-            ready = ready._replace(recommender=replace(ready.recommender, model=None))
-        with job.label_studio() as (studio, remote):
-            tasks = open_tasks.to_teach_with(job, studio, remote.id, schema, words)
-        guesses = open_tasks.guess(job, ready, schema, tasks)
-    return Teaching(lent, guesses, basis if guesses else digest(ascii(lenders)) if lent else "")
+        others, fates = [*borrowed(session, key, schema), *open_texts], Fates(session)
+        for row in queries.kept_versions(session, key):
+            gone |= fates.gone(key, Lineage(**row.lineage))
+    erased = {text for text, fate in gone.items() if fate >= Fate.DELETED}
+    return TrainingSet.of(own.kept, others, own.test_set, erased, gone.keys())
 
 
 def earlier_version(job: JobContext, number: int, schema: LabelSchema) -> Version | None:
@@ -78,8 +64,4 @@ def earlier_version(job: JobContext, number: int, schema: LabelSchema) -> Versio
     except PyramidError as error:
         log.warning("Project %s: %s", job.lease.project, error)
         return None
-    return version and relabelled(version, schema)
-
-
-def relabelled(version: Version, schema: LabelSchema) -> Version:
-    return replace(version, tagger=version.tagger.renamed(lambda old: schema.current_name(old) or old))
+    return version and replace(version, tagger=version.tagger.renamed(lambda old: schema.current_name(old) or old))

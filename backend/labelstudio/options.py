@@ -9,14 +9,10 @@ from typing import Annotated, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ...model.errors import explain
-from ...model.text.nesting import Policy
+from ...model.scoring.nesting import Policy
 from .config import ConfigError
 
 Threshold = Annotated[float, Field(gt=0, le=1)]
-
-# A key that the first release ignored must not be refused now, unless it is all but one of these.
-_LATER_KEYS = {"review_annotations", "review_tab", "weigh_annotators", "blind_share", "nesting", "self_training"}
-_VERY_CLOSE = 0.88
 
 
 class Options(BaseModel):
@@ -79,12 +75,9 @@ def parse_options(text: str) -> Options:
     if not isinstance(fields, dict | None):
         raise ConfigError('the extra params must be a JSON object, such as {"threshold": 0.6}')
     for key in (fields or {}).keys() - Options.model_fields.keys():
-        close = difflib.get_close_matches(key.lower(), Options.model_fields.keys() - _LATER_KEYS, 1)
-        if close := difflib.get_close_matches(key.lower(), _LATER_KEYS, 1, _VERY_CLOSE) or close:
+        if close := difflib.get_close_matches(key.lower(), Options.model_fields, 1):
             raise ConfigError(f"the extra params have the unknown key {key!r}: did you mean {close[0]!r}?")
-    # The first release stored a key that it did not know with the value null.
-    given = {key: value for key, value in (fields or {}).items() if value is not None or key not in _LATER_KEYS}
     try:
-        return Options.model_validate(given)
+        return Options.model_validate(fields or {})
     except ValidationError as error:
         raise ConfigError(f"bad extra params: {explain(error)}") from None

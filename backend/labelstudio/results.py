@@ -26,7 +26,7 @@ class Suggestion(NamedTuple):
     result: list[dict[str, Any]]
     warning: str | None = None  # why a text of the task was not read
     withheld: bool = False  # whether the task is served without it
-    proposals: Sequence[tuple[Any, ...]] = ()  # each a `Region`, its source and its context
+    proposals: Sequence[tuple[Any, ...]] = ()  # all that could have been shown, for the scorer to learn from
 
     @property
     def shown(self) -> list[dict[str, Any]]:

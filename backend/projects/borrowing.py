@@ -6,30 +6,33 @@ from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.batches import batches
-from ...model.learning.documents import TrainingDocument, first_words
-from ...model.learning.teaching import from_rows, relabelled
+from ...model.cache import NO_TASK
+from ...model.learning.documents import TrainingDocument, up_to_words
+from ...model.learning.teaching import borrowed_texts, from_rows
+from ...model.learning.training_set import TrainingText
 from ...model.suggest.catalogue import Kind, Spec
 from ...model.text import Document
 from ..labelstudio.config import ConfigError
 from ..store import ProjectRow, labelled_tasks, latest_ids
 from ..store.sources import sources_of
 from .curation import curation_of
+from .erasure import borrowed_key
 from .schema import LabelSchema
 
 
-def borrowed(session: Session, key: str, schema: LabelSchema) -> list[Document]:
+def borrowed(session: Session, key: str, schema: LabelSchema) -> list[TrainingText]:
     """Under today's labels."""
-    documents = list[Document]()
+    texts = list[TrainingText]()
     for row in sources_of(session, key):
-        spec, lent = Spec(**row.spec), list[Document]()
+        spec, lent = Spec(**row.spec), dict[str, Document]()
         if spec.kind is Kind.EXAMPLES:
-            lent = from_rows(row.content)
+            lent = {f"{NO_TASK}/{row.name}/{number}": each for number, each in enumerate(from_rows(row.content))}
         elif spec.kind is Kind.PROJECT and (other := session.get(ProjectRow, spec.model)):
             with suppress(ConfigError):
-                lent = [*documents_of(session, other)]
+                lent = {borrowed_key(other.key, each.key): each for each in documents_of(session, other)}
         names = {theirs: name for theirs, ours in spec.labels.items() if (name := schema.current_name(ours))}
-        documents += relabelled(lent, names, schema.labels)
-    return documents
+        texts += borrowed_texts(lent, f"{row.name} {row.added_at}", names, schema.labels)
+    return texts
 
 
 def documents_of(session: Session, project: ProjectRow) -> list[TrainingDocument]:
@@ -38,4 +41,4 @@ def documents_of(session: Session, project: ProjectRow) -> list[TrainingDocument
     pages = batches(latest_ids(session, project.key), lambda _: 1, 100)
     texts = (text for ids in pages for text in schema.read(labelled_tasks(session, project.key, ids)))
     trusted = (each for each in (text.merged(curation.weights) for text in texts) if not each.suspect)
-    return first_words(trusted, constants.FROM_SCRATCH_WORDS)
+    return up_to_words(trusted, constants.FROM_SCRATCH_WORDS)

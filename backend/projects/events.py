@@ -59,7 +59,6 @@ def record_event(session: Session, event: Event) -> ProjectRow:
     changed += annotations.delete_tasks(session, project, event.deleted_tasks)
     if changed:
         schedule.data_changed(session, project, None if event.deleted_annotations or event.deleted_tasks else changed)
-    schedule.open_tasks_deleted(session, project, event.deleted_tasks)
     if event.imported_annotations or event.deleted_tasks:  # a sync also clears deleted tasks out of the cache
         jobs.make_due(session, project.key, JobKind.SYNC)
     schedule.tasks_taken(session, project, {*(each.id for each in event.annotated), *event.deleted_tasks})

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_held_out
+from ...model.learning.version import Lineage
 from ..settings import Settings
-from ..store import Database, ProjectRow, VersionRow, labelled_tasks
-from . import schedule, versions
+from ..store import Database, ProjectRow, VersionRow, labelled_tasks, queries
+from . import jobs, schedule, versions
 from .events import lock_project
+from .job_kinds import JobKind
 from .schema import LabelSchema
 
 if TYPE_CHECKING:
@@ -23,32 +25,26 @@ def import_model(
     settings: Settings, database: Database, key: str, folder: Path, rename: Callable[[str], str | None] = str
 ) -> tuple[int, list[str]]:
     """Make a folder the next version. Returns its number, and those of its labels that the project lacks."""
-    from ...model.learning.version import Lineage
     from ...model.runtime.tagger import Tagger
-    from ...model.suggest.tuning import untuned
 
     tagger = Tagger.load(folder, "cpu").renamed(lambda label: rename(label) or label)
     with database.read() as session:
         schema = LabelSchema.of(session.get_one(ProjectRow, key))
         documents = [text.document for text in schema.read(labelled_tasks(session, key))]
     # It may have been trained on this project's export, so what is held out so far cannot judge it.
-    maybe_seen = {document.key: "" for document in documents if is_held_out(document.text)}
+    maybe_seen = frozenset(document.key for document in documents if is_held_out(document.text))
     unused = [label for label in tagger.labels if not schema.current_name(label)]
     if unused == tagger.labels:
         names = ", ".join(unused)
         raise PyramidError(f"the project has none of the model's labels ({names}): add them, a label_map or --map")
     _adopt_encoders(settings, tagger, folder)
-    version = VersionRow(
-        created_at=time.time(),
-        decision="imported",
-        reason="the operator gave it to the project",
-        rule=untuned(tagger).model_dump(),
-        lineage=Lineage(learned=maybe_seen).model_dump(),
-    )
+    version = VersionRow(created_at=time.time(), decision="imported", reason="the operator gave it to the project")
     with database.write() as session:  # saved under the lock, or a worker might prune it as a leftover
         project = lock_project(session, key)
         tagger.save(aside := settings.models_dir(key) / f"unpublished-{uuid.uuid4().hex}")
-        project.pinned, project.best_version = False, 0
+        base = Lineage(base=queries.next_version_number(session, key), maybe_seen=maybe_seen)
+        project.pinned, project.best_version, version.lineage = False, 0, base.model_dump(mode="json")
+        jobs.start_over(session, key, JobKind.REFINE)
         versions.publish(session, settings, project, version, aside, project.version)
         if documents:
             schedule.retrain_soon(session, project)

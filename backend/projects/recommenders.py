@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy.exc import DBAPIError
@@ -23,7 +24,7 @@ from ...model.learning.noise import Screening
 from ...model.learning.rounds import Serve
 from ...model.learning.version import Lineage, Version
 from ...model.runtime.tagger import Tagger
-from ...model.suggest.combine import DecisionRule
+from ...model.scoring.fitting import Rows
 from ...model.suggest.recommender import Recommender
 from ..labelstudio.options import parse_options
 from ..settings import Settings, version_name
@@ -35,7 +36,7 @@ from .events import lock_project
 from .job_kinds import JobKind
 from .opened_sources import OpenedSources
 from .schema import LabelSchema
-from .sources import record_of
+from .scorer_rows import latest_rows, rows_of
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,7 @@ class _Held:
     sources_basis: object = None
     latest: list[TrainingDocument] = field(default_factory=list)  # newest first
     documents: dict[int, list[TrainingDocument]] = field(default_factory=dict)  # of the latest tasks
+    rows: dict[int, Rows | None] = field(default_factory=dict)  # of the same, for the scorer
     changes: Changes = field(default_factory=Changes)
     ready: Ready | None = None
     ready_basis: object = None
@@ -76,7 +78,7 @@ def load_version(settings: Settings, database: Database, key: str, number: int) 
     tagger.cache = settings.cache
     with database.read() as session:
         row = session.get_one(VersionRow, (key, number))
-        return Version(tagger, DecisionRule(**row.rule), Lineage(**row.lineage))
+        return Version(tagger, Lineage(**row.lineage))
 
 
 class Recommenders:
@@ -117,8 +119,7 @@ class Recommenders:
         with (held := self._held.setdefault(project.key, _Held())).lock:
             builder = RecommenderBuilder(self._sources(held, project, schema).fast)
         with self._database.read() as session:
-            record = record_of(session, project, schema)
-        return partial(builder.build, rename=schema.current_name, overrule=schema.overrule, record=record)
+            return partial(builder.build, preferences=schema.preferences, rows=latest_rows(session, project))
 
     def holds(self, project: ProjectRow) -> bool:
         return project.key in self._held
@@ -142,10 +143,11 @@ class Recommenders:
             held.version_basis = basis
             held.reload_at = math.inf if held.number == project.version else time.time() + _RELOAD_SECONDS
         with self._database.read() as session:
-            held.latest, record = self._latest(session, held, project, schema), record_of(session, project, schema)
+            held.latest = self._latest(session, held, project, schema)
+            rows = _rows(session, held, project)
         held.builder.other_sources = self._sources(held, project, schema).fast
         screening = Screening(**project.screening) if schema.options.leave_out_random else None
-        built = held.builder.build(held.version, held.latest, screening, schema.current_name, schema.overrule, record)
+        built = held.builder.build(held.version, held.latest, screening, schema.preferences, rows)
         return Ready(held.number, versions.suggestion_name(project, held.number), built, held.sources)
 
     def _sources(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> OpenedSources:
@@ -190,11 +192,21 @@ class Recommenders:
                 held.documents |= {id_: known.get(id_, []) for id_ in ids}
                 yield from (document for id_ in ids for document in held.documents[id_])
 
-        with held.changes.since_last(session, project, (schema, curation)) as changed:
+        with held.changes.since_last(session, project, (schema, curation, project.sources_revision)) as changed:
             known, held.documents = {} if changed is None else held.documents, {}
+            held.rows = {} if changed is None else held.rows
             for id_ in changed or ():
                 known.pop(id_, None)
+                held.rows.pop(id_, None)
             return remembered(newest_first(known))[::-1]
+
+
+def _rows(session: Session, held: _Held, project: ProjectRow) -> dict[str, Rows]:
+    """Of the latest tasks. Only those that are not held are read."""
+    tasks = [*islice(held.documents, constants.SCORED_TASKS)]
+    known = held.rows | rows_of(session, project, [task for task in tasks if task not in held.rows])
+    held.rows = {task: known.get(task) for task in tasks}
+    return {str(task): rows for task, rows in held.rows.items() if rows}
 
 
 def _basis(project: ProjectRow, schema: LabelSchema) -> object:

@@ -11,7 +11,7 @@ from ...model.errors import PyramidError
 from ...model.review.findings import Finding, in_context
 from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options
-from ..store import FindingRow, JobRow, ProjectRow, ReviewRow, VersionRow, changed_task_ids, labelled_tasks, reviews
+from ..store import FindingRow, JobRow, ProjectRow, ReviewRow, changed_task_ids, labelled_tasks, reviews
 from . import jobs, workers
 from .curation import curation_of
 from .job_kinds import JobKind
@@ -46,39 +46,6 @@ def in_full(session: Session, project: ProjectRow, skip: int = 0, most: int | No
             for pair in confusion
         ],
     }
-
-
-def slips(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
-    """The likeliest findings that propose a span, with the keys that `/api/projects` has for them."""
-    if _row(session, project):
-        likeliest = reviews.standing_findings(session, project.key, most=5 * constants.SLIPS_LISTED)
-        found = [
-            {name: each[name] for name in ("task", "key", "annotation", "annotator", "score")}
-            | each["proposed"]
-            | {"marked": [each["label"]] if each["label"] not in (None, each["proposed"]["label"]) else []}
-            for each in likeliest
-            if each["proposed"]
-        ][: constants.SLIPS_LISTED]
-    else:
-        found = _from_a_version(session, project)
-    return [
-        {name: each[name] for name in ("task", "annotation", "annotator", "text", "marked", "score")}
-        | {"suggested": each["label"]}
-        for each in _in_context(found, _texts(session, project, found))
-    ]
-
-
-def _from_a_version(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
-    """Format 1 stored them with each version. They are listed until the first review, or until they are corrected."""
-    version = session.get(VersionRow, (project.key, project.version))
-    stored = version.suspected_errors if version else []
-    tasks = labelled_tasks(session, project.key, sorted({each["task"] for each in stored}))
-    authors = {(each.id, each.updated_at): each.annotator for task in tasks for each in task.submissions}
-    return [
-        each | {"key": f"{each['task']}/{each['tag']}", "annotator": authors[form]}
-        for each in stored
-        if (form := (each["annotation"], each["updated_at"])) in authors
-    ]
 
 
 def dismiss(session: Session, project: ProjectRow, id_: str) -> None:

@@ -1,14 +1,14 @@
 """When a project's jobs are due: a retrain, a ranking, a review, or a sync with Label Studio."""
 
 import time
-from collections.abc import Collection, Container
+from collections.abc import Container
 from enum import StrEnum
 
 from sqlalchemy.orm import Session
 
 from ...model import constants
 from ..labelstudio.options import parse_options
-from ..store import JobRow, ProjectRow, ReviewRow, VersionRow, changed_task_ids, count_trainable, queries
+from ..store import JobRow, ProjectRow, ReviewRow, changed_task_ids, count_trainable, queries
 from . import jobs, workers
 from .job_kinds import JobKind
 
@@ -81,19 +81,6 @@ def texts_are_waiting(session: Session, project: ProjectRow) -> None:
         jobs.make_due(session, project.key, JobKind.TRAIN)
 
 
-def refine_soon(session: Session, project: ProjectRow) -> None:
-    """Also after a rejection, as a refined model may be what the candidate lost to; but not after two in a row."""
-    if any(row.decision != "rejected" for row in queries.versions_of(session, project.key, most=2)):
-        jobs.make_due(session, project.key, JobKind.REFINE)
-
-
-def open_tasks_deleted(session: Session, project: ProjectRow, tasks: Collection[int]) -> None:
-    """The version that serves may have learned from them."""
-    row = session.get(VersionRow, (project.key, project.version)) if tasks else None
-    if row and not set(tasks).isdisjoint(row.lineage.get("open_tasks", ())):
-        retrain_soon(session, project)
-
-
 def order_is_stale(session: Session, project: ProjectRow) -> None:
     if project.version or project.has_ranked:
         jobs.make_due(session, project.key, JobKind.RANK)
@@ -101,13 +88,13 @@ def order_is_stale(session: Session, project: ProjectRow) -> None:
 
 def renew_predictions(session: Session, project: ProjectRow, first: int = 1) -> None:
     """Have our predictions in Label Studio rewritten, from the task with this id on. 0 says that none is left."""
-    session.get_one(JobRow, (project.key, JobKind.FILL)).queued_until = first
+    session.get_one(JobRow, (project.key, JobKind.FILL)).seen = {"renewal_from": first}
     if first:
         jobs.make_due(session, project.key, JobKind.FILL)
 
 
 def renewal_from(session: Session, project: ProjectRow) -> int:
-    return int(session.get_one(JobRow, (project.key, JobKind.FILL)).queued_until)
+    return session.get_one(JobRow, (project.key, JobKind.FILL)).seen.get("renewal_from", 0)
 
 
 def tasks_taken(session: Session, project: ProjectRow, tasks: Container[int]) -> None:

@@ -1,16 +1,18 @@
 """How a project's stored annotations are read under today's labeling config and extra params."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from ...model import constants
+from ...model.learning.builder import Preferences
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import deciding, merge, one_each
 from ...model.review.annotations import AnnotatedText, Annotation
-from ...model.suggest.combine import DecisionRule
 from ...model.text import Document
 from ..labelstudio.config import parse_config
 from ..labelstudio.details import current_kind, possible_kinds, read_details
@@ -141,16 +143,13 @@ class LabelSchema:
     def current_kind(self, kind: str) -> str:
         return current_kind(self.config, kind, self.options.rename)
 
-    def overrule(self, tuned: DecisionRule) -> DecisionRule:
-        """A version's rule, with the extra params' thresholds, hidden labels and nesting, and the config's kinds."""
-        options = self.options
-        own = {} if options.threshold else {self.current_name(name): at for name, at in tuned.thresholds.items()}
-        own |= {self.current_name(name): at for name, at in options.thresholds.items()}
-        own |= {self.current_name(name): 2.0 for name in options.hide_labels}  # which no score reaches
-        thresholds = {name: at for name, at in own.items() if name}
-        nesting = options.nesting or tuned.nesting
-        changes = {"threshold": options.threshold or tuned.threshold, "thresholds": thresholds}
-        return tuned.model_copy(update=changes | {"nesting": nesting, "kinds": possible_kinds(self.config)})
+    @cached_property
+    def preferences(self) -> Preferences:
+        options, kinds = self.options, possible_kinds(self.config)
+        own = options.thresholds | dict.fromkeys(options.hide_labels, math.inf)
+        thresholds = {name: at for old, at in own.items() if (name := self.current_name(old))}
+        threshold = options.threshold or constants.THRESHOLD
+        return Preferences(self.current_name, threshold, thresholds, options.nesting, kinds)
 
     def read(
         self,

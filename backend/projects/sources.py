@@ -8,9 +8,9 @@ from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.errors import PyramidError
+from ...model.scoring.features import MODEL
 from ...model.suggest.catalogue import BORROWED, SLOW, Kind, Spec
-from ...model.suggest.record import Outcome, Record
-from ...model.suggest.source import MODEL
+from ...model.suggest.record import Outcome, is_matched
 from ...model.text.intervals import share_interval
 from ..labelstudio.config import ConfigError
 from ..store import ProjectRow, SourceRow
@@ -66,15 +66,11 @@ def remove(session: Session, project: ProjectRow, name: str) -> None:
 def retire_matched(session: Session, project: ProjectRow, schema: LabelSchema) -> None:
     """Stop asking the slow sources that the project's own model has caught up with."""
     slow = [row for row in sources_of(session, project.key) if row.spec["kind"] in SLOW and not row.retired]
-    record = record_of(session, project, schema) if slow and project.version else Record()
+    latest = _outcomes(session, project, schema) if slow and project.version else []
     for row in slow:
-        if record.is_matched(row.name):
+        if is_matched(row.name, latest):
             row.retired = True
             project.revision = project.sources_revision = project.asked_revision = project.revision + 1
-
-
-def record_of(session: Session, project: ProjectRow, schema: LabelSchema) -> Record:
-    return Record(_outcomes(session, project, schema))
 
 
 def describe(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
@@ -142,7 +138,7 @@ def lost_labels(project: ProjectRow, spec: Spec) -> str | None:
 
 def _outcomes(session: Session, project: ProjectRow, schema: LabelSchema) -> list[list[Outcome]]:
     """Newest first, under today's labels. Suspect work proves nothing, and nor does what a replaced source did."""
-    rows = latest_outcomes(session, project.key, constants.RECORD_TASKS)
+    rows = latest_outcomes(session, project.key, constants.SCORED_TASKS)
     since = {row.name: row.added_at for row in sources_of(session, project.key)} if rows else {}
     suspect = curation_of(project).weights if rows else {}
     return [

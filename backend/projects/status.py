@@ -58,7 +58,6 @@ class ProjectStatus(Summary):
     work_saved: dict[str, Any]
     agreement: dict[str, dict[str, Any]]
     review: dict[str, Any]
-    slips: list[dict[str, Any]]
     sources: list[dict[str, Any]]
     test_texts: int
 
@@ -106,7 +105,6 @@ def _status(session: Session, project: ProjectRow, figures: Figures, trouble: li
         work_saved=figures.work_saved(schema),
         agreement=figures.agreement(),
         review=reviewed,
-        slips=review.slips(session, project),
         sources=described,
         test_texts=len(project.curation.get("test_texts", ())),
     )

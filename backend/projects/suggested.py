@@ -1,18 +1,22 @@
 """What was suggested for each task, kept so that it can be compared with what is submitted."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy.orm import Session
 
 from ...model.learning.edits import Edits, count_detail_edits, count_edits
-from ...model.suggest.record import outcomes
+from ...model.scoring.features import Features
+from ...model.suggest.recommender import Suggested
+from ...model.suggest.record import credited, outcomes
 from ...model.text import Span
-from ..labelstudio.details import written_details
+from ..labelstudio.details import detail_results, written_details
 from ..labelstudio.results import Region, Suggestion, regions
-from ..store import AnnotationRow, SuggestionRow, by_id
+from ..labelstudio.text_object import TextObject
+from ..store import AnnotationRow, SuggestionRow, TaskRow, by_id
 
 _REGION_FIELDS = 4  # a row of `written_details`, which is stored in the same list, has more
 
@@ -24,33 +28,51 @@ class Origin(StrEnum):
     UNREAD = "unread"  # a request was too large to reach the task, so a worker is to fill it in
 
 
+def proposals_of(shown: TextObject, found: Suggested) -> Iterator[tuple[Any, ...]]:
+    """Each span and detail that was proposed: as results write it, the sources that answer for it, and its features."""
+    for each in found.candidates:
+        if not shown.crosses_a_border(each.span) and (region := shown.written(each.span)):
+            yield region, credited(each), _rounded(each.features)
+    for detail, features in found.details:
+        drawn = shown.to_results(detail.spans)
+        for written in written_details([*drawn, *detail_results(shown, drawn, [detail])]):
+            yield written, [], _rounded(features)
+
+
+def _rounded(features: Features) -> Features:
+    return {name: round(value, 3) for name, value in features.items()}
+
+
 def record(session: Session, project: str, version: int, by_task: Mapping[int, Suggestion], origin: Origin) -> None:
-    """A ranking's suggestion does not replace one that Label Studio asked for, which someone may be looking at."""
-    rows = by_id(session, SuggestionRow, project, by_task)
+    """A ranking's suggestion does not replace one that Label Studio asked for, which someone may be looking at.
+
+    What is proposed for a task that has been annotated says nothing of the sources, as the memory knows its spans.
+    """
+    rows, annotated = by_id(session, SuggestionRow, project, by_task), by_id(session, TaskRow, project, by_task)
     for task, suggestion in by_task.items():
         row = rows.get(task) or SuggestionRow(project=project, id=task)
         if origin is not Origin.RANKING or row.origin not in (Origin.LIVE, Origin.BULK):
             row.version, row.origin, row.made_at = version, origin, time.time()
             row.regions = [*regions(suggestion.result), *written_details(suggestion.result)]
-            row.withheld, row.proposals = suggestion.withheld, list(suggestion.proposals) or None
+            row.withheld = suggestion.withheld
+            row.proposals = None if task in annotated else list(suggestion.proposals) or None
             session.add(row)
 
 
 def measure(row: AnnotationRow) -> None:
-    """Count the edits that lie between the annotation and what was suggested for it, and what each source got right."""
+    """Count the edits that lie between the annotation and what was suggested for it, and judge each proposal."""
     row.edits = row.outcomes = None
     if row.suggested is not None and row.submitted and not row.skipped:
         before: list[Region] = [each for each in row.suggested if len(each) == _REGION_FIELDS]
         details = (tuple(each) for each in row.suggested if len(each) > _REGION_FIELDS)
         after = regions(row.result)
-        labels = count_detail_edits(details, written_details(row.result))
+        labels = count_detail_edits(details, own_details := written_details(row.result))
         for text in {region[0] for region in (*before, *after)}:
             spans = ([Span(*region[1:]) for region in side if region[0] == text] for side in (before, after))
             for label, edits in count_edits(*spans).items():
                 labels[label] = labels.get(label, Edits()) + edits
-        kept = set(after)
-        judged = (
-            (source, region[3], context, tuple(region) in kept) for *region, source, context in row.proposals or ()
-        )
-        row.outcomes = outcomes(judged) or None
+        kept = {*after, *own_details}
+        judged = [(what, names, features, tuple(what) in kept) for what, names, features, *_ in row.proposals or ()]
+        row.proposals = judged or None
+        row.outcomes = outcomes((name, what[3], right) for what, names, _, right in judged for name in names) or None
         row.edits = {label: astuple(edits) for label, edits in labels.items()}

@@ -11,8 +11,8 @@ from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_blind
 from ...model.progress import Progress, silent
-from ...model.suggest.weighing import Weighed
-from ...model.text import Detail, Document, Span, trimmed_spans
+from ...model.suggest.recommender import Suggested
+from ...model.text import Document, Span, trimmed_spans
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.details import detail_results
 from ..labelstudio.files import fetch_text
@@ -26,6 +26,7 @@ from .asking import Ask, Question, SlowSource
 from .recommenders import Ready
 from .schema import LabelSchema
 from .sources import PREDICTIONS
+from .suggested import proposals_of
 
 _CHARACTERS_KEPT = 5_000_000
 _CHECK_KNOWN_SECONDS = 300  # after which Label Studio is asked again whether it checks predictions
@@ -57,19 +58,15 @@ class TaskTexts(NamedTuple):
         inside = [filterfalse(shown.crosses_a_border, spans) for shown, spans in zip(self.objects, found, strict=True)]
         return within_max_usages(self.objects, inside, marked)
 
-    def suggestion(self, found: Iterable[tuple[Weighed, list[Detail]]], blind_share: float = 0) -> Suggestion:
+    def suggestion(self, found: Iterable[Suggested], blind_share: float = 0) -> Suggestion:
         """Takes one item from `found` for each of the task's texts."""
         own = list(islice(found, len(self.objects)))
-        allowed = self.allowed([weighed.spans for weighed, _ in own])
-        regions, proposals = list[dict[str, Any]](), []
-        for shown, spans, (weighed, details) in zip(self.objects, allowed, own, strict=True):
-            drawn = shown.to_results(spans)
+        allowed = self.allowed([each.shown.spans for each in own])
+        regions, proposals = list[dict[str, Any]](), list[Any]()
+        for shown, spans, each in zip(self.objects, allowed, own, strict=True):
+            drawn, details = shown.to_results(spans), each.shown.details
             regions += [*drawn, *detail_results(shown, drawn, details)] if details else drawn
-            proposals += [
-                (*at, name, str(context))
-                for span, name, context in weighed.proposals
-                if not shown.crosses_a_border(span) and (at := shown.written(span))
-            ]
+            proposals += proposals_of(shown, each)
         withheld = self.is_refused or any(is_blind(each.text, blind_share) for each in self.objects[:1])
         return Suggestion(regions, REFUSED if self.is_refused else self.warning, withheld, proposals)
 
@@ -127,14 +124,14 @@ class TaskReader:
         return text
 
 
-def weigh(
+def annotate(
     ready: Ready,
     schema: LabelSchema,
     tasks: Sequence[TaskTexts],
     ask: Ask = SlowSource.kept,
     model_spans: Sequence[list[Span]] = (),
     progress: Progress = silent,
-) -> list[Weighed]:
+) -> list[Suggested]:
     """For each text of the tasks. By default a slow source is not asked, and only its kept answers count."""
     questions = [each for task in tasks for each in task.questions]
     slow = {source.spec.name: ask(source, questions) for source in ready.sources.slow}
@@ -143,7 +140,7 @@ def weigh(
     for found, (task, each) in zip(answers, shown, strict=True) if ready.sources.uses_predictions else ():
         if task.imported and (spans := task.predicted(each, schema.options.rename)):
             found[PREDICTIONS.name] = spans
-    return ready.recommender.weigh([text for _, text in questions], model_spans, progress, answers)
+    return ready.recommender.annotate([text for _, text in questions], model_spans, progress, answers)
 
 
 def suggest(
@@ -154,7 +151,5 @@ def suggest(
     model_spans: Sequence[list[Span]] = (),
     progress: Progress = silent,
 ) -> list[Suggestion]:
-    weighed = weigh(ready, schema, tasks, ask, model_spans, progress)
-    texts = [each.text for task in tasks for each in task.objects]
-    found = zip(weighed, ready.recommender.details(texts, [each.spans for each in weighed], progress), strict=True)
+    found = iter(annotate(ready, schema, tasks, ask, model_spans, progress))
     return [task.suggestion(found, schema.options.blind_share) for task in tasks]

@@ -12,7 +12,7 @@ from . import jobs, schedule
 from .job_kinds import JobKind
 
 _DAY = 86_400
-NEVER_SERVED = ("rejected", "held")
+NEVER_SERVED = ("rejected", "held", "unfinished")
 
 
 def suggestion_name(project: ProjectRow, number: int | None = None) -> str:
@@ -48,6 +48,12 @@ def earlier(session: Session, project: ProjectRow) -> list[int]:
     return [row.number for row in served if row.number < project.version and not row.withdrawn]
 
 
+def to_continue(session: Session, project: ProjectRow) -> int:
+    """The version that the next round goes on from: the one that serves, unless its replacement is under way."""
+    newest = queries.versions_of(session, project.key, most=1)
+    return next((row.number for row in newest if row.decision == "unfinished" and not row.pruned), project.version)
+
+
 def roll_back(session: Session, project: ProjectRow, number: int | None) -> None:
     """Serve that version, or else the one before the current, until `release`."""
     rows = queries.kept_versions(session, project.key)
@@ -64,18 +70,15 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
     _serve(session, project, number)
 
 
-def withdraw_all(session: Session, project: ProjectRow) -> None:
-    """Serve no model until the next is trained."""
-    if not project.pinned:
-        roll_back(session, project, 0)
-        project.pinned = False
+def fall_back(session: Session, project: ProjectRow, number: int) -> None:
+    """Serve that version, or none for 0, until the next is trained. It ends any rollback."""
+    roll_back(session, project, number)
+    project.pinned = False
 
 
 def release(session: Session, project: ProjectRow) -> None:
     if project.pinned:
         project.pinned = False
-        if row := session.get(VersionRow, (project.key, project.version)):  # a refining that it asked for was dropped
-            row.lineage = {name: value for name, value in row.lineage.items() if name != "refining"}
         jobs.retry_now(session, project.key, JobKind.TRAIN)
 
 
@@ -85,14 +88,18 @@ def prune(session: Session, project: ProjectRow) -> set[int]:
     served = [row for row in rows if row.decision not in NEVER_SERVED]
     trusted = [row for row in served if not row.withdrawn]
     days = {row.created_at // _DAY: row for row in reversed(trusted)}
-    imported = [row for row in served if row.decision == "imported"][:1]
+    imported = [row for row in trusted if row.decision == "imported"]  # each may be the base of a later one
     latest = [*served[: constants.VERSIONS_KEPT], *trusted[: constants.VERSIONS_KEPT]]
     lasting = [*latest, *list(days.values())[-constants.DAYS_KEPT :], *imported, *rows[:1]]
     keep = {project.version, project.best_version, *(row.number for row in lasting)}
     for row in rows:
         if row.number not in keep:
-            row.pruned, row.lineage, row.suspected_errors = True, {}, []
+            mark_pruned(row)
     return keep
+
+
+def mark_pruned(row: VersionRow) -> None:
+    row.pruned, row.lineage = True, {}
 
 
 def _serve(session: Session, project: ProjectRow, number: int) -> None:

@@ -18,6 +18,7 @@ from .rows import (
     changed_task_ids,
     delete_suggestions,
     deleted_task_ids,
+    deleted_tasks,
     suggested_since,
     suggestion_times,
     task_ids,

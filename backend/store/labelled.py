@@ -1,6 +1,5 @@
 """Queries of the annotations that can be learned from: those not deleted, skipped, rejected or unchecked."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -82,10 +81,7 @@ def labelled_tasks(session: Session, project: str, ids: list[int] | None = None)
         query = select(AnnotationRow.task_id, *columns).where(*_trainable(project), AnnotationRow.task_id.in_(part))
         for task, *fields in sorted(session.execute(query), key=lambda row: (row.updated_at, row.id)):
             if task in tasks:  # else it has come since the first query
-                if isinstance(stored := fields.pop(), dict):  # from a process that was still running the first release
-                    fields += json.dumps(stored), stored
-                else:
-                    fields += stored, offer(stored)
+                fields.append(offer(fields[-1]))
                 tasks[task].submissions.append(Submission(*fields))
         yield from (tasks[id_] for id_ in part if id_ in tasks and tasks[id_].submissions)
 

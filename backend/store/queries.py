@@ -6,12 +6,16 @@ from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from ...model.errors import PyramidError
-from .tables import JobRow, ProjectRow, VersionRow, WorkerRow
+from .tables import ErasedRow, JobRow, ProjectRow, VersionRow, WorkerRow
 
 
 def all_projects(session: Session, lock: bool = False) -> list[ProjectRow]:
     query = select(ProjectRow).order_by(ProjectRow.key)
     return sorted(session.scalars(query.with_for_update() if lock else query), key=lambda row: row.label_studio_id)
+
+
+def erased_projects(session: Session) -> list[str]:
+    return list(session.scalars(select(ErasedRow.key)))
 
 
 def find_project(session: Session, name: str) -> ProjectRow:

@@ -1,10 +1,10 @@
 """Queries of a project's tasks, annotations and suggestions by their ids."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, TypeVar
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import Session
 
 from ...model.batches import batches
@@ -34,6 +34,13 @@ def task_ids(session: Session, project: str, before: float) -> set[int]:
 def deleted_task_ids(session: Session, project: str, since: float) -> set[int]:
     query = select(TaskRow.id).where(TaskRow.project == project, TaskRow.deleted, TaskRow.stored_at >= since)
     return set(session.scalars(query))
+
+
+def deleted_tasks(session: Session, project: str) -> Iterable[Any]:
+    """For each: its id, whether it is forgotten, and whether it ever had an annotation."""
+    annotated = exists().where(AnnotationRow.project == project, AnnotationRow.task_id == TaskRow.id)
+    query = select(TaskRow.id, TaskRow.forgotten, annotated)
+    return session.execute(query.where(TaskRow.project == project, TaskRow.deleted))
 
 
 def changed_task_ids(session: Session, project: str, after_revision: int, most: int | None = None) -> list[int]:

@@ -46,6 +46,14 @@ def latest_outcomes(session: Session, project: str, most: int) -> Iterable[Any]:
     return [row for row in rows if row.outcomes]
 
 
+def judged_proposals(session: Session, project: str, tasks: Collection[int]) -> Iterable[Any]:
+    """For each annotation of these tasks that has any: its task, when it was stored, its annotator, and those."""
+    query = select(AnnotationRow.task_id, AnnotationRow.stored_at, AnnotationRow.annotator, AnnotationRow.proposals)
+    query = query.where(AnnotationRow.project == project, AnnotationRow.proposals.is_not(None))
+    query = query.where(AnnotationRow.edits.is_not(None), ~AnnotationRow.unchecked).order_by(AnnotationRow.id)
+    return [row for part in _parts(tasks) for row in session.execute(query.where(AnnotationRow.task_id.in_(part)))]
+
+
 def _delete_answers(session: Session, project: str, which: ColumnElement[bool]) -> None:
     session.execute(delete(AnswerRow).where(AnswerRow.project == project, which))
 

@@ -126,7 +126,7 @@ class AnnotationRow(CopiedRow):
     suggested: Mapped[list[Any] | None] = mapped_column(JSON)  # the regions that it began from
     suggested_by: Mapped[int | None]
     edits: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # by label, the counts of `Edits`
-    proposals: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # of each source, shown or not
+    proposals: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # shown or not, each with its fate
     outcomes: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # of those: a list of `Outcome`
     blind: Mapped[bool] = mapped_column(default=False)  # what was suggested for it was not shown
     seconds: Mapped[float | None]  # that it took
@@ -141,7 +141,7 @@ class SuggestionRow(NumberedRow):
     regions: Mapped[list[Any]] = mapped_column(JSON)
     origin: Mapped[str] = mapped_column("source")  # see `Origin`
     made_at: Mapped[float]
-    proposals: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # regions with source and context
+    proposals: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # see `proposals_of`
     withheld: Mapped[bool] = mapped_column(default=False)  # Label Studio got an empty prediction instead
 
 
@@ -156,13 +156,11 @@ class VersionRow(Base):
     seconds: Mapped[float] = mapped_column(default=0)
     warnings: Mapped[list[str]] = mapped_column(JSON, default=list)
     waiting: Mapped[int] = mapped_column(default=0)  # texts left for later rounds
-    decision: Mapped[str]  # promoted, unjudged, rejected, held or imported
+    decision: Mapped[str]  # promoted, unjudged, unfinished, rejected, held or imported
     reason: Mapped[str]
     scores: Mapped[Any] = mapped_column(JSON, nullable=True)  # on held-out texts
     test_scores: Mapped[Any] = mapped_column(JSON, nullable=True)  # on the test set
-    rule: Mapped[dict[str, Any]] = mapped_column("policy", JSON)  # a `DecisionRule`
     lineage: Mapped[dict[str, Any]] = mapped_column(JSON, deferred=True)
-    suspected_errors: Mapped[list[dict[str, Any]]] = mapped_column("slips", JSON, default=list)  # format 1's
     withdrawn: Mapped[bool] = mapped_column(default=False)  # by a rollback to an earlier one
     pruned: Mapped[bool] = mapped_column(default=False)
 
@@ -235,7 +233,7 @@ class JobRow(Base):
     kind: Mapped[str] = mapped_column(primary_key=True)
     due_at: Mapped[float | None]
     deadline: Mapped[float | None]  # further events cannot put it off beyond this
-    queued_until: Mapped[float] = mapped_column(default=0)  # no longer used, but part of format 1
+    seen: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # what its last run saw
     lease: Mapped[str | None]  # the token of the worker that runs it
     lease_until: Mapped[float] = mapped_column(default=0)
     failures: Mapped[int] = mapped_column(default=0)  # in a row

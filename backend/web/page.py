@@ -22,7 +22,7 @@ from ..projects import review, schedule, versions, workers
 from ..projects.events import lock_project
 from ..projects.schema import LabelSchema
 from ..projects.status import Statuses, version_status
-from ..projects.tasks import TaskTexts, weigh
+from ..projects.tasks import TaskTexts, annotate
 from ..queues import Wake
 from ..settings import Settings
 from ..store import Database, queries
@@ -112,10 +112,12 @@ def add_page(
         ready, patience = suggester.recommenders.get(project, schema), time.monotonic() + constants.SOURCE_WAIT_SECONDS
         settings.cache.claim(project.key, NO_TASK, text)
         task = TaskTexts(None, [TextObject(schema.config[0], text)], None)
-        ((spans, _),) = weigh(ready, schema, [task], lambda source, questions: source.answers(questions, patience))
-        bars = drawing.bars([span for span in spans if span.label in schema.labels], list(schema.labels))
-        (details,) = ready.recommender.details([text], [[bar.span for bar in bars]])
-        found = Document(text).with_details(details)
+        (suggested,) = annotate(ready, schema, [task], lambda source, questions: source.answers(questions, patience))
+        bars = drawing.bars(
+            [span for span in suggested.shown.spans if span.label in schema.labels], list(schema.labels)
+        )
+        drawn = {bar.span for bar in bars}
+        found = Document(text).with_details(each for each in suggested.shown.details if drawn.issuperset(each.spans))
         return {"text": text, "bars": bars, "pieces": drawing.pieces(text, bars), "found": found}
 
 

@@ -116,7 +116,7 @@ def project_finder(database: Database, recommenders: Recommenders) -> Finder:
             questions = [Question(None, text) for text in texts]
             found = {source.spec.name: source.ask(questions, progress, keep=False) for source in models}
             answers = [{name: spans[each] for name, spans in found.items() if each in spans} for each in questions]
-            return recommender.annotate(texts, progress=progress, answers=answers)
+            return [each.shown for each in recommender.annotate(texts, progress=progress, answers=answers)]
 
         return find
 

@@ -1,20 +1,34 @@
 """Building a project's recommender. The web process, the workers and `simulate` all get theirs here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, filterfalse
 
 from .. import constants
 from ..batches import take
+from ..scoring.decoder import Decoder, Overlaps
+from ..scoring.fitting import Rows, of_a_project
+from ..scoring.nesting import Nesting, Policy
+from ..scoring.scorer import Scorer, prior
 from ..suggest.cached_tagger import CachedTagger
-from ..suggest.combine import DecisionRule
 from ..suggest.memory import PhraseMemory
 from ..suggest.recommender import Recommender
-from ..suggest.record import Record
 from ..suggest.source import Source
-from ..text import Nesting, tokenized
+from ..text import tokenized
 from .documents import TrainingDocument
 from .noise import RandomCheck, Screening
 from .version import Version
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What a project's own settings say of its suggestions."""
+
+    rename: Callable[[str], str | None] = str  # gives a label its current name, if it has one
+    threshold: float = constants.THRESHOLD
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    nesting: Policy | None = None  # instead of the preset's
+    kinds: Container[str] | None = None  # of relations and attributes, if only these may be suggested
 
 
 class RecommenderBuilder:
@@ -23,6 +37,7 @@ class RecommenderBuilder:
     def __init__(self, other_sources: Sequence[Source] = ()) -> None:
         self.other_sources = other_sources
         self._memory = PhraseMemory()
+        self._scorer, self._fitted_on = prior(), list[Rows]()
         self._check, self._checked = RandomCheck(), set[object]()
 
     def build(
@@ -30,34 +45,41 @@ class RecommenderBuilder:
         version: Version | None,
         newest_first: Iterable[TrainingDocument],
         screening: Screening | None = None,
-        rename: Callable[[str], str | None] = str,
-        overrule: Callable[[DecisionRule], DecisionRule] = lambda tuned: tuned,
-        record: Record | None = None,
+        preferences: Preferences = Preferences(),
+        rows: Mapping[str, Rows] = {},
     ) -> Recommender:
-        """With a `screening`, random labels are left out. `rename` and `overrule` apply the project's own settings."""
+        """The memory is of the documents, and the scorer is fitted to the `rows` of their tasks.
+
+        With a `screening`, random labels are left out of both.
+        """
         documents = remembered(newest_first)
         _held = [tokenized(each) for each in documents if each not in self._memory]  # so that each is tokenized once
         if screening:
             documents = self._without_random(documents, screening)
-        last = range(len(documents))[-constants.CORRECTING_TEXTS :]
-        fresh = {index for index in last if not (version and version.lineage.has_learned(documents[index]))}
-        self._memory = PhraseMemory(documents, fresh, self._memory, bool(version and version.tagger.cuts))
-        tagger = version.tagger.renamed(rename) if version else None
-        seen = Nesting(chain.from_iterable(each.pairs for each in documents))
-        nesting: dict[str, object] = {"seen": seen}
-        if tagger:  # one of the first release has no counts, and goes on suggesting what it did
-            nesting = {
-                "seen": seen.joined(tagger.nesting),
-                "nesting": tagger.preset.nesting if tagger.nesting else "always",
-            }
-        rule = overrule((version.rule if version else DecisionRule()).model_copy(update=nesting))
-        lowest_score = min(constants.LOWEST_SCORE, rule.threshold, *rule.thresholds.values())
-        model = CachedTagger(tagger, lowest_score) if tagger else None
-        source_rule = overrule(DecisionRule(crossing=rule.crossing, nesting=rule.nesting, seen=rule.seen))
-        stands_alone = version is not None and not version.lineage.has_guesses
+        unlearned = {at for at, each in enumerate(documents) if not (version and version.lineage.has_learned(each))}
+        self._memory = PhraseMemory(documents, unlearned, self._memory, bool(version and version.tagger.cuts))
+        seen, model = Nesting(chain.from_iterable(each.pairs for each in documents)), None
+        overlaps = Overlaps.under(preferences.nesting or "as-seen", seen, crossing=False)
+        if version:
+            model = CachedTagger(tagger := version.tagger.renamed(preferences.rename))
+            policy = preferences.nesting or tagger.preset.nesting
+            overlaps = Overlaps.under(policy, seen.joined(tagger.nesting), tagger.description.crossing)
+        tasks = dict.fromkeys(each.task for each in reversed(documents))
         return Recommender(
-            model, self.other_sources, self._memory, rule, rename, record or Record(), source_rule, stands_alone
+            model,
+            self.other_sources,
+            self._memory,
+            self._fitted([rows[task] for task in tasks if task in rows][: constants.SCORED_TASKS]),
+            Decoder(overlaps, preferences.threshold, preferences.thresholds),
+            preferences.rename,
+            preferences.kinds,
+            is_taught=bool(version and version.lineage.is_taught),
         )
+
+    def _fitted(self, newest_first: list[Rows]) -> Scorer:
+        if newest_first != self._fitted_on:
+            self._scorer, self._fitted_on = of_a_project(newest_first), newest_first
+        return self._scorer
 
     def _without_random(self, documents: list[TrainingDocument], screening: Screening) -> list[TrainingDocument]:
         """The last training has judged most of them. Those that have come since are judged here."""

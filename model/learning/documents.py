@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from .. import constants
 from ..batches import take
-from ..text import Document, Span, pairs_in, trimmed_spans
-from ..text.nesting import Pair
+from ..scoring.nesting import Pair, pairs_in
+from ..text import Document, Span, trimmed_spans
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ class Mended(NamedTuple):
     spans: tuple[Span, ...]
 
 
-def first_words(documents: Iterable[TrainingDocument], words: int) -> list[TrainingDocument]:
+def up_to_words(documents: Iterable[TrainingDocument], words: int) -> list[TrainingDocument]:
     """The first documents, until they have so many words."""
     return take(documents, lambda document: document.words, words)
 
@@ -77,12 +77,3 @@ def is_blind(text: str, share: float) -> bool:
 def is_held_out(text: str) -> bool:
     """Whether a text is kept out of training, to judge versions on. It is the same in every project and process."""
     return text_hash(text) < constants.HELD_OUT_SHARE
-
-
-def split_held_out(documents: list[TrainingDocument]) -> tuple[list[TrainingDocument], list[TrainingDocument]]:
-    """The held-out documents, less any suspect ones; and those to train on, newest first."""
-    held_out = [each for each in documents if is_held_out(each.text) and not each.suspect]
-    trainable = [each for each in documents if not is_held_out(each.text)]
-    if sum(len(each.spans) for each in held_out) < constants.SPANS_TO_HOLD_OUT or not any(e.spans for e in trainable):
-        return [], documents[::-1]
-    return held_out, trainable[::-1]

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from .. import constants
 from ..text import Phrase, PhraseSet, tokenized
-from .documents import TrainingDocument, first_words, is_held_out
+from .documents import TrainingDocument, is_held_out, up_to_words
 
 
 class _Check(NamedTuple):
@@ -155,7 +155,7 @@ def without_random(documents: Sequence[TrainingDocument], learned: Container[str
         kinds[document.key in learned, is_held_out(document.text)].append(document)
     words = constants.CHECKED_WORDS
     while True:
-        keys = {document.key for kind in kinds.values() for document in first_words(kind, words)}
+        keys = {document.key for kind in kinds.values() for document in up_to_words(kind, words)}
         checked = sorted((each for each in documents if each.key in keys), key=lambda each: each.key not in learned)
         left_out = _random_runs(documents if (whole := len(keys) == len(documents)) else checked)
         if whole or sum(document.words for document in checked if document.key in left_out) < words / 2:

@@ -13,7 +13,7 @@ Suggestions = Sequence[Sequence[Span]]
 
 
 class Verdict(NamedTuple):
-    decision: Literal["promoted", "unjudged", "rejected"]
+    decision: Literal["promoted", "unjudged", "rejected", "unfinished"]
     reason: str
 
 
@@ -99,7 +99,7 @@ def _stretches(document: Document, *models: Sequence[Span]) -> Iterator[tuple[Do
 
 
 def _share_worse(old: list[Score], new: list[Score]) -> float:
-    """Thresholds are tuned for edits, so a candidate that gives up some F1 to save more of them is not worse."""
+    """Suggestions are there to save edits, so a candidate that gives up some F1 to save more of them is not worse."""
     rows = [(a.gold, a.correct, a.predicted, b.correct, b.predicted) for a, b in zip(old, new, strict=True)]
     gold, was_right, was_shown, right, shown = resampled_sums(rows or [(0,) * 5]).T
     lower_f1 = right * (gold + was_shown) < was_right * (gold + shown)

@@ -11,20 +11,22 @@ from ..batches import take
 from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
+from ..scoring.fitting import Row, Rows
 from ..suggest.catalogue import BORROWED, SLOW, Setting, Spec, open_source
-from ..suggest.recommender import Recommender
-from ..suggest.record import Outcome, Record, outcomes
+from ..suggest.recommender import Recommender, Suggested
+from ..suggest.record import Outcome, credited, is_matched, outcomes
 from ..suggest.source import Source
-from ..text import Document, Span, trimmed_spans
+from ..text import Document, Span, trimmed_details, trimmed_spans
 from ..training import NothingToLearnError
 from .builder import RecommenderBuilder
 from .documents import TrainingDocument, count_words, is_held_out
+from .evaluation import Output, Scores
 from .noise import Screening, without_random
+from .plan import Plan, plan, plan_refining, refining_is_due
 from .ranking import measure_uncertainty, rank
-from .refining import refine
-from .rounds import Yardsticks, learn
-from .scoring import Output, Scores
-from .teaching import Teaching, from_rows, guessed, relabelled, words_to_guess
+from .rounds import Judged, Rivals, Trainer, assess
+from .teaching import borrowed_texts, from_rows, guessed, words_to_guess
+from .training_set import Origin, TrainingSet, TrainingText
 from .version import Version
 
 
@@ -41,81 +43,93 @@ class Project:
     best: Version | None = None
     screening: Screening = field(default_factory=Screening)
     sources: list[Source] = field(default_factory=list)
-    borrowed: Sequence[Document] = ()
+    borrowed: Sequence[TrainingText] = ()
     open_texts: Sequence[str] = ()  # for the sources to label, and to refine on
     self_training: bool = False  # off, as it takes several times as long as all else
+    refining_failed_at: int = 0
+    rows: dict[str, Rows] = field(default_factory=dict)  # by task
     outcomes: list[list[Outcome]] = field(default_factory=list)  # of each task, newest first
+    _builder: RecommenderBuilder = field(default_factory=RecommenderBuilder, init=False)
 
     def start_from(self, described: Iterable[tuple[Spec, Any]], setting: Setting) -> None:
         """Take sources, each with its content."""
         setting = replace(setting, examples=lambda: self.documents[-constants.LLM_EXAMPLES :])
         for spec, content in described:
             if spec.kind in BORROWED:
-                self.borrowed = [*self.borrowed, *relabelled(from_rows(content), spec.labels, setting.hints)]
+                by_key = {f"{spec.name}/{number}": each for number, each in enumerate(from_rows(content))}
+                self.borrowed = [*self.borrowed, *borrowed_texts(by_key, spec.name, spec.labels, setting.hints)]
             else:
                 source = open_source(spec, content, setting)
                 self.sources.append(Slow(source) if spec.kind in SLOW else source)
 
     def submit(self, document: Document, annotator: int | None = None) -> list[Span]:
-        """Returns what was suggested for it, if the project has sources."""
-        number, shown = len(self.documents), list[Span]()
-        if self.sources:
-            ((shown, proposals),), gold = self.recommender().weigh([document.text]), trimmed_spans(document)
-            self.outcomes.insert(0, outcomes((name, s.label, context, s in gold) for s, name, context in proposals))
+        """Returns what was suggested for it."""
+        (suggested,), number = self.recommender().annotate([document.text]), len(self.documents)
+        self.rows[str(number)], kept = rows_of(suggested, document), trimmed_spans(document)
+        judged = ((name, at.span.label, at.span in kept) for at in suggested.candidates for name in credited(at))
+        self.outcomes.insert(0, outcomes(judged))
         new = TrainingDocument(**vars(document), key=str(number), annotator=annotator, annotated_at=number)
         self.documents.append(new)
-        return shown
+        return list(suggested.shown.spans)
 
     def retrain(self) -> str:
-        """Returns the decision on the last candidate."""
-        teaching, refined = self._teaching(), None
-        if self.version:
-            self.sources = [s for s in self.sources if not (isinstance(s, Slow) and self._record().is_matched(s.name))]
+        """Train until no round is due. Returns the decision on the last candidate."""
+        self.sources = [s for s in self.sources if not (isinstance(s, Slow) and is_matched(s.name, self.outcomes))]
+        taught, last = self._guessed(), self.version
         while True:
-            documents = without_random(self.documents, self.version.lineage.learned if self.version else ())
+            documents = without_random(self.documents, last.lineage.learned if last else ())
             self.screening = Screening.of(self.documents, documents)
-            fast = [each for each in self.sources if not isinstance(each, Slow)]
-            by = Yardsticks(self.best, serve=partial(RecommenderBuilder(fast).build, record=self._record()))
+            texts = TrainingSet.of(documents, [*self.borrowed, *taught])
             try:
-                round_ = learn(
-                    documents,
-                    self.preset,
-                    self.version,
-                    self.seed,
-                    self.device,
-                    self.cache,
-                    silent,
-                    by,
-                    teaching,
-                    refined,
-                )
+                last, judged = self.round(plan(texts, last, self.preset), texts)
             except NothingToLearnError:
                 return "not trained"
-            if round_.verdict.decision != "rejected":
-                self.best = {"candidate": None, "current": self.version, "earlier": self.best}[round_.best]
-                self.version = round_.version
-            is_rejected, refined = round_.verdict.decision == "rejected", None
-            if self.self_training and round_.asks_refining and not is_rejected:
-                refined = refine(
-                    documents, self.open_texts, self.preset, self.seed, self.device, self.cache, teaching=teaching
-                )
-            if not refined and (is_rejected or not round_.waiting):
-                return round_.verdict.decision
+            if judged.verdict.decision == "rejected" or not judged.waiting:
+                return self._refine(documents, texts.words) or judged.verdict.decision
 
     def recommender(self) -> Recommender:
-        builder = RecommenderBuilder(self.sources)
-        return builder.build(self.version, reversed(self.documents), self.screening, record=self._record())
+        self._builder.other_sources = self.sources
+        return self._builder.build(self.version, reversed(self.documents), self.screening, rows=self.rows)
 
-    def _record(self) -> Record:
-        return Record(self.outcomes[: constants.RECORD_TASKS])
+    def round(self, planned: Plan, texts: TrainingSet) -> tuple[Version, Judged]:
+        candidate, _ = Trainer(self.preset, self.seed, self.device, self.cache).train(planned, texts)
+        builder = RecommenderBuilder([each for each in self.sources if not isinstance(each, Slow)])
+        judged = assess(candidate, Rivals(self.version, self.best), texts, partial(builder.build, rows=self.rows))
+        if judged.verdict.decision in ("promoted", "unjudged"):
+            self.best = {"candidate": None, "serving": self.version, "earlier": self.best}[judged.best]
+            self.version = candidate
+        return candidate, judged
 
-    def _teaching(self) -> Teaching:
-        done, words = {each.text for each in self.documents}, words_to_guess(self.documents)
-        waiting = (text for text in self.open_texts if text not in done and not is_held_out(text))
-        texts = take(waiting, count_words, words) if self.sources and words else []
+    def _refine(self, documents: Sequence[TrainingDocument], words: int) -> str | None:
+        """Returns the decision on the refined model, if one was due and has been trained."""
+        current, decision = self.version, None
+        if self.self_training and current and refining_is_due(current, self.preset, words, self.refining_failed_at):
+            waiting = self._open(constants.UNLABELLED_WORDS[1]).items()
+            unlabelled = [TrainingText(TrainingDocument(text, key=key), Origin.BY_MODEL) for key, text in waiting]
+            texts = TrainingSet.of(documents, [*self.borrowed, *unlabelled])
+            if planned := plan_refining(texts, self.preset):
+                decision = self.round(planned, texts)[1].verdict.decision
+            self.refining_failed_at = words if self.version is current else 0
+        return decision
+
+    def _guessed(self) -> list[TrainingText]:
+        texts = self._open(words_to_guess(self.documents) if self.sources else 0)
+        found = replace(self.recommender(), model=None).annotate([*texts.values()])
         labels = {span.label for each in self.documents for span in each.spans}
-        labelled = guessed(texts, self.recommender().suggest(texts), labels) if texts else []
-        return Teaching(self.borrowed, labelled, "sources" * bool(self.borrowed or self.outcomes or self.sources))
+        return guessed({key: each.shown for key, each in zip(texts, found, strict=True)}, labels)
+
+    def _open(self, words: int) -> dict[str, str]:
+        """The first texts that nobody has annotated and that are not held out, by key."""
+        done = {each.text for each in self.documents}
+        keyed = ((f"open {number}", text) for number, text in enumerate(self.open_texts))
+        waiting = ((key, text) for key, text in keyed if text not in done and not is_held_out(text))
+        return dict(take(waiting, lambda each: count_words(each[1]), words)) if words else {}
+
+
+def rows_of(suggested: Suggested, annotated: Document) -> Rows:
+    """What the scorer learns from one text."""
+    kept = trimmed_spans(annotated) | trimmed_details(annotated)
+    return Rows(Row(features, each in kept) for each, features in (*suggested.candidates, *suggested.details))
 
 
 class Slow:
@@ -141,7 +155,7 @@ class Point:
     recall: float
     f1: float
     saved: float  # the share of edits
-    model_f1: float  # of the model alone, at its preset's threshold
+    model_f1: float  # of the model alone
     decision: str
     f1_interval: Sequence[float] = ()
     model_f1_interval: Sequence[float] = ()

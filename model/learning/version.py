@@ -1,25 +1,29 @@
 """One trained version of a project's model."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from ..runtime.tagger import Tagger
-from ..suggest.combine import DecisionRule
 from .documents import TrainingDocument
 
+if TYPE_CHECKING:
+    from ..runtime.tagger import Tagger
 
-class Lineage(BaseModel):
+
+class Lineage(BaseModel, frozen=True):
     """What a model has been trained on, in its own round and in the rounds that it continues."""
 
-    learned: dict[str, str] = {}  # each document's key and digest
-    first_words: int | None = None  # of its last training from scratch; None if it began as an imported model
-    taught_by: str = ""  # the `basis` of what it was taught besides
-    has_guesses: bool = False  # whether that had open tasks which sources labelled
-    open_texts: list[str] = []  # the `text_id` of each open task's text that it has learned from
-    open_tasks: list[int] = []  # the tasks that those were taken from
-    refining: tuple[str, int] = ("", 0)  # the preset's digest and the project's words, when one was last asked for
-    until: float = 0  # when the latest of them was annotated
+    base: int = 0  # the number of the imported version that it started from, or 0 if it started from nothing
+    learned: dict[str, str] = {}  # each annotated text's key and digest
+    others: frozenset[str] = frozenset()  # the keys of the borrowed texts, and of those of open tasks
+    open_texts: frozenset[str] = frozenset()  # the `text_id` of each open task's text
+    maybe_seen: frozenset[str] = frozenset()  # the keys of held-out texts that its base may have learned
+    lenders: frozenset[str] = frozenset()  # of the borrowed texts
+    is_taught: bool = False  # whether it learned open tasks as sources had labelled them
+    start_words: int = 0  # annotated ones, in the round that started from the base
+    is_refined: bool = False  # whether that round was a refining
+    until: float = 0  # when the latest of its texts was annotated
 
     def has_learned(self, document: TrainingDocument) -> bool:
         return self.learned.get(document.key) == document.digest
@@ -27,6 +31,5 @@ class Lineage(BaseModel):
 
 @dataclass(frozen=True)
 class Version:
-    tagger: Tagger
-    rule: DecisionRule
+    tagger: "Tagger"
     lineage: Lineage

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ..errors import PyramidError, explain
-from ..text.nesting import Policy
+from ..scoring.nesting import Policy
 
 _BUILT_IN = Path(__file__).parent
 

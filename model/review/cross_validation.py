@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .. import constants, training
 from ..cache import Cache, digest
-from ..learning.documents import first_words, text_hash
+from ..learning.documents import text_hash, up_to_words
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..runtime.cells import scored, to_spans
@@ -38,7 +38,7 @@ def next_turn(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -
     """As many as one turn has room for: the unread ones, newest first, and then others for the models to learn from."""
     waiting = {each.key for each in unread(texts, readings)}
     ordered = sorted(texts, key=lambda each: each.key in waiting)[::-1] if waiting else []
-    turn = ordered[: len(first_words((each.merged for each in ordered), constants.REVIEWED_WORDS))]
+    turn = ordered[: len(up_to_words((each.merged for each in ordered), constants.REVIEWED_WORDS))]
     teachers = (each for each in ordered[len(turn) :] if each.merged.spans)
     while not is_enough(turn) and (another := next(teachers, None)):
         turn.append(another)

@@ -90,19 +90,20 @@ def to_spans(
     tokens: Sequence[Token],
     threshold: float | Literal["argmax"],
     rivals: int = 1,
+    lowest: float = 1,
 ) -> list[Span]:
     """Read spans off a (tokens, depth, classes) table.
 
     A cell offers the labels of its likeliest class that begins a span, or of so many `rivals`. Each label is scored by
     all the classes that hold it, averaged over the span's cells. With "argmax", as in the papers, only a cell's
-    likeliest class counts.
+    likeliest class counts. A cell under the `threshold` still begins a span from the `lowest` score, and has its own.
     """
     if threshold == "argmax":
         probabilities, threshold = probabilities * (probabilities == probabilities.amax(-1, keepdim=True)), 1e-9
-    length, depth, _ = probabilities.shape
+    (length, depth, _), lowest = probabilities.shape, min(lowest, threshold)
     begins = torch.tensor([bool(each.labels) and not each.inside for each in classes])
     beginning = probabilities * begins
-    cells = (beginning.sum(-1) >= threshold) & ~past_the_end(length, depth)
+    cells = (beginning.sum(-1) >= lowest) & ~past_the_end(length, depth)
     table = probabilities.numpy()  # which gives single numbers far faster
 
     holding = defaultdict(list)
@@ -118,7 +119,7 @@ def to_spans(
     for (first, layer), likeliest in zip(cells.nonzero().tolist(), best.tolist(), strict=True):
         for label in {label for index in likeliest for label in classes[index].labels}:
             scores = [score(first, layer, label)]
-            if scores[0] < threshold:
+            if scores[0] < lowest:
                 continue
             for following in range(first + 1, length - layer) if layer == depth - 1 else ():
                 going_on = score(following, layer, label, inside=True)
@@ -126,7 +127,8 @@ def to_spans(
                     break
                 scores.append(going_on)
             last = first + layer + len(scores) - 1
-            spans.append(Span(tokens[first].start, tokens[last].end, label, min(1.0, sum(scores) / len(scores))))
+            mean = sum(scores) / len(scores) if scores[0] >= threshold else scores[0]
+            spans.append(Span(tokens[first].start, tokens[last].end, label, min(1.0, mean)))
     return sorted(spans)
 
 

@@ -98,7 +98,7 @@ class Describer:
                 details: list[Detail] = [*self._relations(stretch, of_pairs), *self._attributes(stretch, of_spans)]
                 for each in details:
                     score = each.score * math.prod(rescale(span.score) for span in each.spans)
-                    found[index] += [replace(each, score=score)] if score >= constants.LOWEST_SCORE else []
+                    found[index] += [replace(each, score=score)] if score >= constants.LOWEST_DETAIL else []
         return found
 
     def logits(self, batch: Sequence[Stretch]) -> tuple[Tensor, Tensor]:
@@ -119,7 +119,7 @@ class Describer:
         return list(zip(of_pairs.split(pairs), of_spans.split(spans), strict=True))
 
     def _relations(self, stretch: Stretch, probabilities: Tensor) -> Iterator[Relation]:
-        likely = probabilities >= constants.LOWEST_SCORE
+        likely = probabilities >= constants.LOWEST_DETAIL
         for (pair, label, backward), chance in zip(
             likely.nonzero().tolist(), probabilities[likely].tolist(), strict=True
         ):

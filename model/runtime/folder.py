@@ -17,12 +17,15 @@ from torch import Tensor
 
 from ..errors import DamagedError, PyramidError, explain, first_line
 from ..presets import Preset
-from ..text import Calibration, Cuts
-from ..text.nesting import Rows
+from ..scoring.calibration import Calibration
+from ..scoring.nesting import Counts
+from ..scoring.scorer import Scorer
+from ..text import Cuts
 from .cells import SpanClass
 from .describer import DetailClasses
+from .upgrade import upgrade
 
-FORMAT = 2
+FORMAT = 3
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
 _CARD = "README.md"
@@ -41,8 +44,10 @@ class Description(BaseModel):
     weights_sha256: str = ""  # empty unless the model was loaded from a folder
     details: DetailClasses | None = None  # if it has learned relations or attributes
     cuts: Cuts | None = Field(default=None, repr=False)  # if it has learned spans inside words
-    nesting: Rows = Field(default=[], repr=False)  # in what it has learned; format 1 has neither this nor the next
-    calibration: Calibration | None = None
+    nesting: Counts = Field(default=[], repr=False)  # in what it has learned
+    calibration: Calibration
+    scorer: Scorer = Field(repr=False)
+    threshold: float = Field(ge=0, le=1)  # the chance from which a span is given
 
 
 def encoder_place(index: int) -> str:
@@ -137,7 +142,7 @@ def read_folder(folder: Path) -> tuple[Description, dict[str, Tensor]]:
         fields = json.loads((folder / _DESCRIPTION).read_bytes())
         if isinstance(fields, dict) and fields.get("format", FORMAT) not in range(1, FORMAT + 1):
             raise PyramidError(f"{folder} has model format {fields['format']}, which is unknown: upgrade pyramid-ner")
-        description, content = Description.model_validate(fields), (folder / _WEIGHTS).read_bytes()
+        description, content = Description.model_validate(upgrade(fields)), (folder / _WEIGHTS).read_bytes()
         if _checksum(content) != description.weights_sha256:
             raise ValueError(f"{_WEIGHTS} does not match its checksum")
         if description.bundled:

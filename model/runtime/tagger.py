@@ -4,12 +4,10 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 
 import torch
 from torch import Tensor
 
-from .. import constants
 from ..batches import batches
 from ..cache import Cache
 from ..devices import InferenceThread, batch_budget, choose_device, device_of, mixed_precision, place, send
@@ -17,8 +15,13 @@ from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
 from ..network import Pyramid
 from ..progress import Progress, silent
-from ..text import NO_CUTS, Calibration, Detail, Document, Nesting, Span, without_crossing
-from ..text.nesting import Policy
+from ..scoring.calibration import Calibration
+from ..scoring.decoder import Decoder, Overlaps
+from ..scoring.features import Candidate, of_the_model
+from ..scoring.fitting import Row, Rows, fit
+from ..scoring.nesting import Nesting, Policy
+from ..scoring.scorer import Scorer
+from ..text import NO_CUTS, Detail, Document, Span, trimmed_spans
 from .cells import SpanProbabilities, to_spans
 from .describer import Describer, as_found
 from .folder import Description, encoder_place, read_folder, write_folder
@@ -81,7 +84,7 @@ class Tagger:
         return sorted({label for each in self.classes for label in each.labels})
 
     @property
-    def calibration(self) -> Calibration | None:
+    def calibration(self) -> Calibration:
         return self.description.calibration
 
     def save(self, path: str | Path) -> None:
@@ -116,8 +119,13 @@ class Tagger:
 
     def set_nesting_policy(self, policy: Policy) -> None:
         self.preset = self.preset.model_copy(update={"nesting": policy})
-        changes = {"preset": self.preset, "crossing": self.description.crossing and policy != "never"}
-        self.description = self.description.model_copy(update=changes)
+        self.description = self.description.model_copy(update={"preset": self.preset})
+
+    def set_scorer(self, scorer: Scorer) -> None:
+        self.description = self.description.model_copy(update={"scorer": scorer})
+
+    def set_threshold(self, threshold: float) -> None:
+        self.description = self.description.model_copy(update={"threshold": threshold})
 
     def predict(self, texts: Iterable[str], *, progress: Progress = silent) -> list[list[Span]]:
         """The spans of each text, sorted by position."""
@@ -151,9 +159,12 @@ class Tagger:
     def _details(
         self, texts: Sequence[EncodedText], spans: Sequence[Sequence[Span]], between: Callable[[], None]
     ) -> list[list[Detail]]:
-        """Details are not calibrated, and their thresholds go by the spans' scores as the network gives them."""
-        score = self.calibration.score if self.calibration else float
-        return self.describer.find(texts, spans, between, score) if self.describer else [[] for _ in texts]
+        """A detail's score goes by the spans' scores as the network gives them."""
+        return (
+            self.describer.find(texts, spans, between, self.calibration.score)
+            if self.describer
+            else [[] for _ in texts]
+        )
 
     def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[SpanProbabilities]:
         """Run the encoders and the network over the texts, a few at a time."""
@@ -188,28 +199,32 @@ class Tagger:
         return [SpanProbabilities(text.text, text.tokens, table) for text, table in zip(texts, tables, strict=True)]
 
     def spans(self, probabilities: SpanProbabilities) -> list[Span]:
-        """The spans that pass the preset's threshold, each scored by the chance that it is right."""
-        spans = self.candidates(probabilities, self.preset.threshold)
-        return self.calibrated(self.choose(spans, 0.5 if self.preset.threshold == "argmax" else self.preset.threshold))
+        return self.choose(probabilities.text, self.propose(probabilities))
 
-    def choose(self, candidates: list[Span], threshold: float) -> list[Span]:
-        """Without those that overlap a better one in a way that the annotations seldom or never do."""
-        nesting = self.nesting.under(self.preset.nesting)
-        apart = candidates if self.description.crossing else without_crossing(candidates)
-        return nesting.choose(apart, lambda span: span.score >= threshold)
+    def propose(self, probabilities: SpanProbabilities) -> list[Span]:
+        """The spans that are at all likely, even if they cross, with the network's own scores."""
+        _, tokens, cells = probabilities
+        return to_spans(cells, self.classes, tokens, self.preset.threshold, lowest=self.calibration.lowest)
 
-    def calibrated(self, spans: list[Span]) -> list[Span]:
-        return self.calibration.applied(spans) if self.calibration else spans
+    def choose(self, text: str, proposed: Sequence[Span]) -> list[Span]:
+        """Those to show, each scored by the chance that it is right."""
+        decoder = Decoder(self._overlaps, self.description.threshold)
+        return decoder.choose(each.span for each in self._scored(text, proposed))
 
-    def calibrate(self, documents: Sequence[Document], read: Sequence[SpanProbabilities]) -> None:
-        """On documents that the model has not learned."""
-        found = [without_crossing(self.candidates(each, constants.LOWEST_SCORE)) for each in read]
-        fitted = self.calibration and self.calibration.fitted(documents, found)
-        self.description = self.description.model_copy(update={"calibration": fitted})
+    def refit(self, documents: Sequence[Document], read: Sequence[SpanProbabilities]) -> None:
+        """Fit the scorer to documents that the network has not learned."""
+        rows = list[Row]()
+        for document, probabilities in zip(documents, read, strict=True):
+            gold, scored = trimmed_spans(document), self._scored(document.text, self.propose(probabilities))
+            rows += [Row(features, span in gold) for span, features in scored if span.label not in document.unknown]
+        self.set_scorer(fit(self.description.scorer, [(Rows(rows), 1)]))
 
-    def candidates(self, probabilities: SpanProbabilities, threshold: float | Literal["argmax"]) -> list[Span]:
-        """The spans from a score upward, even if they cross, with the network's own scores."""
-        return to_spans(probabilities.cells, self.classes, probabilities.tokens, threshold)
+    def _scored(self, text: str, proposed: Sequence[Span]) -> list[Candidate]:
+        return self.description.scorer.score(of_the_model(text, proposed, self.calibration), self._overlaps)
+
+    @property
+    def _overlaps(self) -> Overlaps:
+        return Overlaps.under(self.preset.nesting, self.nesting, self.description.crossing)
 
     def renamed(self, rename: Callable[[str], str | None]) -> "Tagger":
         """The same network under other labels. Labels given one name are merged, and those given None dropped."""

@@ -7,10 +7,9 @@ from pydantic import TypeAdapter
 
 from ..cache import digest
 from ..progress import Progress, silent
-from ..runtime.cells import SpanProbabilities
 from ..runtime.tagger import Tagger
+from ..scoring.features import MODEL
 from ..text import Span
-from .source import MODEL
 
 _SPANS = TypeAdapter(list[Span])
 
@@ -20,20 +19,17 @@ class CachedTagger:
 
     name = MODEL
 
-    def __init__(self, tagger: Tagger, lowest_score: float) -> None:
-        self.tagger, self._lowest_score = tagger, lowest_score
+    def __init__(self, tagger: Tagger) -> None:
+        self.tagger = tagger
         self._cache = tagger.cache if tagger.description.weights_sha256 else None  # else the key tells no two apart
-        self._key = digest(ascii((tagger.description, lowest_score)))
+        self._key = digest(ascii((tagger.description, tagger.calibration.lowest)))
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         stored = ((text, self._cache and self._cache.get(digest(text), self._key)) for text in texts)
         found = {text: _SPANS.validate_json(spans) for text, spans in stored if spans}
         missing = [text for text in texts if text not in found]
-        found |= {each.text: self.decode(each) for each in self.tagger.read(missing, progress)}
+        found |= {each.text: self.tagger.propose(each) for each in self.tagger.read(missing, progress)}
         return [found[text] for text in texts]
-
-    def decode(self, probabilities: SpanProbabilities) -> list[Span]:
-        return self.tagger.calibrated(self.tagger.candidates(probabilities, self._lowest_score))
 
     def without_cache(self) -> "CachedTagger":
         other = copy.copy(self)

@@ -1,27 +1,20 @@
 """The phrase memory: what annotators did with a phrase each time they met it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 from itertools import islice
-from operator import mul
 from typing import NamedTuple
 
 from .. import constants
+from ..scoring.features import Features
 from ..text import Document, Phrase, PhraseSet, Range, TokenizedText, tokenized
 from ..text.cuts import Affixes, Marked, cuts_words, marked_in
 
 _ALONE, _INSIDE, _IN_A_WORD = "alone", "inside", "in a word"
+_WEIGHTS = [constants.MEMORY_DECAY**age for age in range(constants.MEMORY_TEXTS_PER_PHRASE)]
 
 _Met = dict[str, tuple[int, tuple[str, ...]]]
-
-
-class Evidence(NamedTuple):
-    """What annotators did with a phrase and a label. Each text counts once, and less the older it is."""
-
-    marked: float
-    seen: float
-    correction: bool | None  # whether the latest text marked it; None if the model has learned that text
 
 
 class _Sighting(NamedTuple):
@@ -30,6 +23,12 @@ class _Sighting(NamedTuple):
     document: int  # its index
     times: int
     labels: tuple[str, ...]  # one for each mark
+
+    def shares(self, label: str) -> dict[str, float]:
+        """Of the times, less any that are 0."""
+        marked, labelled = self.labels.count(label), min(len(self.labels), self.times)
+        counts = {"marked": marked, "marked_otherwise": labelled - marked, "unmarked": self.times - labelled}
+        return {name: count / self.times for name, count in counts.items() if count}
 
 
 class _Remembered:
@@ -71,11 +70,11 @@ class PhraseMemory:
     def __init__(
         self,
         documents: Sequence[Document] = (),
-        fresh: Container[int] = (),
+        unlearned: Container[int] = (),
         previous: "PhraseMemory | None" = None,
         model_cuts: bool = False,
     ) -> None:
-        """`documents` are oldest first. `fresh` are the indexes of those whose marks overrule the model.
+        """`documents` are oldest first. `unlearned` are the indexes of those that the model has not learned.
 
         Only documents that a `previous` memory lacks are read. That one stays as it is, as threads may be using it.
         `model_cuts` is whether the model beside it gives spans inside words.
@@ -91,7 +90,7 @@ class PhraseMemory:
             kept, gone, previous = [_Remembered(each, self._by_letter) for each in documents], {}, None
         self._remembered: list[_Remembered] = kept
         self._indexes: dict[_Remembered, int] = {each: index for index, each in enumerate(self._remembered)}
-        self._fresh, self._ids = fresh, set(map(id, documents))
+        self._unlearned, self._ids = unlearned, set(map(id, documents))
         self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None, self._by_letter)
         self._by_word: dict[str, tuple[_Remembered, ...]] = previous._by_word.copy() if previous else {}
         added = defaultdict(list)
@@ -117,22 +116,33 @@ class PhraseMemory:
         """A text in the tokens that this memory goes by. It may be marked."""
         return tokenized(Document(text), self._by_letter).unmarked()
 
-    def recall(self, text: TokenizedText, where: Range, labels: Sequence[str]) -> dict[str, Evidence] | None:
-        """The evidence for these labels and any others that it has had; None if nobody met the phrase like this."""
+    def recall(self, text: TokenizedText, where: Range, labels: Iterable[str]) -> dict[str, Features]:
+        """What annotators did with a phrase, for each of these labels and any other that it has had."""
         by_context, contexts = self._sightings(text, where), self._contexts(text, where)
         sightings = next((by_context[context] for context in contexts if context in by_context), [])
         if not sightings and contexts == [_ALONE]:
             sightings = [each for each in by_context.get(_INSIDE, []) if each.labels]
-        if not sightings:
-            return None
-        evidence = {}
-        for label in {*labels, *(label for each in sightings for label in each.labels)}:
-            if told := [each for each in sightings if label not in self._remembered[each.document].document.unknown]:
-                shares = [each.labels.count(label) / each.times for each in told]
-                weights = [constants.MEMORY_DECAY**age for age in range(len(shares))]
-                correction = bool(shares[0]) if told[0].document in self._fresh and shares[0] in (0, 1) else None
-                evidence[label] = Evidence(sum(map(mul, shares, weights)), sum(weights), correction)
-        return evidence
+        had = (label for each in sightings for label in each.labels)
+        return {label: self._features(label, sightings) for label in sorted({*labels, *had})}
+
+    def _features(self, label: str, sightings: Sequence[_Sighting]) -> Features:
+        """Each text counts once, and less the older it is. One from before the label existed says nothing of it."""
+        told = [each for each in sightings if label not in self._remembered[each.document].document.unknown]
+        if not told:
+            return {"new_phrase": 1.0}
+        features, total = defaultdict[str, float](float), 1 + sum(_WEIGHTS[: len(told)])
+        for each, weight in zip(told, _WEIGHTS, strict=False):
+            for name, share in each.shares(label).items():
+                features[name] += share * weight / total
+                if each.document in self._unlearned:
+                    features[f"{name}_unlearned"] += share * weight / total
+        if told[0].document in self._unlearned:
+            latest = told[0].shares(label).keys()
+            if latest == {"marked"}:
+                features["just_marked"] = 1
+            elif latest == {"marked_otherwise"} or not any(label in each.labels for each in told[:2]):
+                features["just_unmarked"] = 1
+        return features
 
     def _sightings(self, text: TokenizedText, where: Range) -> dict[str, list[_Sighting]]:
         """The phrase's sightings in each context, latest first. Only texts with its rarest word are searched."""

@@ -1,69 +1,43 @@
-"""What suggests spans to an annotator."""
+"""What suggests spans to an annotator: sources propose, the scorer gives each span a chance, the decoder chooses."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from .. import constants
 from ..progress import Progress, silent
+from ..scoring.decoder import Decoder
+from ..scoring.features import MODEL, Candidate, Features, of_a_detail
+from ..scoring.scorer import Scorer, prior
 from ..text import Detail, Document, Span, tokenized
 from .cached_tagger import CachedTagger
-from .combine import DecisionRule, combine
+from .candidates import Answers, Modelled, gather
 from .memory import PhraseMemory
-from .record import Record
-from .source import MODEL, Source
-from .weighing import Weighed, weigh
+from .source import Source
 
-Answers = Mapping[str, Sequence[Span]]
-"""For one text, the spans of sources that the caller has asked itself, by their names."""
+
+class Suggested(NamedTuple):
+    """What is shown in one text, and all that could have been. The scorer learns what became of those."""
+
+    shown: Document
+    candidates: Sequence[Candidate] = ()
+    details: Sequence[tuple[Detail, Features]] = ()
 
 
 @dataclass(frozen=True)
 class Recommender:
-    """A project's sources of spans, its phrase memory, and the rules that turn their scores into suggestions."""
-
-    model: CachedTagger | None
-    other_sources: Sequence[Source]
-    memory: PhraseMemory
-    rule: DecisionRule  # for the model's scores
+    model: CachedTagger | None = None
+    other_sources: Sequence[Source] = ()
+    memory: PhraseMemory = field(default_factory=PhraseMemory)
+    scorer: Scorer = field(default_factory=prior)
+    decoder: Decoder = field(default_factory=Decoder)
     rename: Callable[[str], str | None] = str  # gives a label of the other sources its current name, if it has one
-    record: Record = field(default_factory=Record)
-    source_rule: DecisionRule = field(default_factory=DecisionRule)  # for the other sources' precisions
-    stands_alone: bool = False  # whether there is a model, and the other sources have not taught it
+    kinds: Container[str] | None = None  # of relations and attributes, if only these may be suggested
+    is_taught: bool = False  # whether the other sources have taught the model
 
-    def suggest(
-        self, texts: Sequence[str], model_spans: Sequence[list[Span]] = (), progress: Progress = silent
-    ) -> list[list[Span]]:
+    def suggest(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         """The spans to show in each text."""
-        return [each.spans for each in self.weigh(texts, model_spans, progress)]
-
-    def weigh(
-        self,
-        texts: Sequence[str],
-        model_spans: Sequence[list[Span]] = (),
-        progress: Progress = silent,
-        answers: Sequence[Answers] = (),
-    ) -> list[Weighed]:
-        """A caller that has run the model already passes its spans."""
-        _held = [tokenized(Document(text)) for text in texts]  # so that the sources and `combine` share the tokens
-        found = {source.name: source.find(texts, progress) for source in self.other_sources}
-        modelled = (list(model_spans) or self.model.find(texts, progress)) if self.model else [None] * len(texts)
-        weighed = []
-        for index, (text, spans) in enumerate(zip(texts, modelled, strict=True)):
-            own = combine(text, spans, self.memory, self.rule)
-            others = {name: each[index] for name, each in found.items()} | dict(answers[index] if answers else {})
-            by_source = {name: self._renamed(each) for name, each in others.items()} | {MODEL: own}
-            weighed.append(
-                weigh(text, by_source, self.memory, self.record, self.source_rule, self.stands_alone)
-                if others
-                else Weighed(own, [])
-            )
-        return weighed
-
-    def details(
-        self, texts: Sequence[str], spans: Sequence[Sequence[Span]], progress: Progress = silent
-    ) -> list[list[Detail]]:
-        """The relations and attributes to show with these spans, whichever source they came from."""
-        found = self.model.tagger.details(texts, spans, progress) if self.model else [[] for _ in texts]
-        return [[*filter(self.rule.shows, details)] for details in found]
+        return [self._chosen(each) for each in self.candidates(texts, progress=progress)]
 
     def annotate(
         self,
@@ -71,15 +45,47 @@ class Recommender:
         model_spans: Sequence[list[Span]] = (),
         progress: Progress = silent,
         answers: Sequence[Answers] = (),
-    ) -> list[Document]:
-        """Each text with all that is shown in it."""
-        spans = [each.spans for each in self.weigh(texts, model_spans, progress, answers)]
-        rows = zip(texts, spans, self.details(texts, spans, progress), strict=True)
-        return [Document(text, tuple(shown)).with_details(details) for text, shown, details in rows]
+    ) -> list[Suggested]:
+        """The spans with their relations and attributes, whichever source the spans came from."""
+        candidates = self.candidates(texts, model_spans, progress, answers)
+        spans = [*map(self._chosen, candidates)]
+        details = self.model.tagger.details(texts, spans, progress) if self.model else [[] for _ in texts]
+        return [*map(self._described, texts, spans, candidates, details)]
+
+    def candidates(
+        self,
+        texts: Sequence[str],
+        model_spans: Sequence[list[Span]] = (),
+        progress: Progress = silent,
+        answers: Sequence[Answers] = (),
+    ) -> list[list[Candidate]]:
+        """Each with its chance. A caller that has run the model, or has asked slow sources, passes what they found."""
+        _held = [tokenized(Document(text)) for text in texts]  # so that the sources and the memory share the tokens
+        found = {source.name: source.find(texts, progress) for source in self.other_sources}
+        modelled: Sequence[Modelled | None] = [None] * len(texts)
+        if self.model:
+            scale, name = self.model.tagger.calibration, "taught" if self.is_taught else MODEL
+            modelled = [Modelled(spans, scale, name) for spans in model_spans or self.model.find(texts, progress)]
+        scored = []
+        for index, text in enumerate(texts):
+            others = {name: each[index] for name, each in found.items()} | dict(answers[index] if answers else {})
+            renamed = {name: self._renamed(spans) for name, spans in others.items()}
+            gathered = gather(text, modelled[index], renamed, self.memory, self.scorer)
+            scored.append(self.scorer.score([*gathered], self.decoder.overlaps))
+        return scored
 
     def without_cache(self) -> "Recommender":
         """The same, for texts of which nothing may stay on disk."""
         return replace(self, model=self.model and self.model.without_cache())
+
+    def _chosen(self, candidates: Sequence[Candidate]) -> list[Span]:
+        return self.decoder.choose(each.span for each in candidates)
+
+    def _described(self, text: str, spans: list[Span], candidates: list[Candidate], found: list[Detail]) -> Suggested:
+        details = [(each, of_a_detail(each)) for each in found if self.kinds is None or each.kind in self.kinds]
+        scored = (replace(each, score=self.scorer.chance(features)) for each, features in details)
+        shown = Document(text, tuple(spans)).with_details(each for each in scored if each.score >= constants.THRESHOLD)
+        return Suggested(shown, candidates, details)
 
     def _renamed(self, spans: Sequence[Span]) -> list[Span]:
         return [replace(span, label=label) for span in spans if (label := self.rename(span.label))]

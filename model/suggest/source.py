@@ -7,9 +7,6 @@ from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Span
 
-MODEL = "model"  # the name of the source that is the project's own model, with its memory
-MEMORY = "memory"
-
 
 class TextError(PyramidError):
     """A source's failure that the text itself may have caused, so that another text may fare better."""
@@ -25,7 +22,7 @@ def fail(error: PyramidError) -> None:
 
 
 class Source(Protocol):
-    """Proposes spans. `weighing.py` weighs them against each other and against what annotators have done."""
+    """Proposes spans. The scorer gives each its chance, by how the source has fared in the project."""
 
     @property
     def name(self) -> str: ...

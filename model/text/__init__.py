@@ -1,8 +1,6 @@
 """Plain values: spans and their details, documents, tokens, phrases and scores. Nothing here imports torch."""
 
-from .calibration import Calibration
 from .cuts import NO_CUTS, Affixes, Cuts, cuts_words, learn_cuts, marked_in
-from .nesting import Nesting, pairs_in
 from .phrases import Phrase, PhraseSet, Range, TokenizedText, phrase_of, tokenized
 from .scores import Evaluation, Score, evaluate, evaluate_documents, with_interval
 from .spans import Attribute, Detail, Document, Relation, Span, Weight, crossing, describe_left_out, without_crossing

@@ -19,18 +19,18 @@ from ..runtime.cells import OUTSIDE, collect_classes, to_cells
 from ..runtime.folder import Description
 from ..runtime.tagger import Tagger
 from ..runtime.windows import encode_texts
+from ..scoring.calibration import Calibration
+from ..scoring.nesting import Nesting, pairs_in
+from ..scoring.scorer import prior
 from ..text import (
     NO_CUTS,
-    Calibration,
     Document,
     Evaluation,
-    Nesting,
     Weight,
     crossing,
     describe_left_out,
     evaluate_documents,
     learn_cuts,
-    pairs_in,
     trimmed_spans,
 )
 from .details import Continuing, add_describer
@@ -72,7 +72,7 @@ def train(
     make_run: Callable[[Tagger, Plan], Run] = Run,
     progress: Progress = silent,
 ) -> Trained:
-    """Train a model. With `dev`, the weights that scored best on it are kept and calibrated on it; without, the last.
+    """Train a model. With `dev`, the weights that scored best on it are kept, and the scorer is fitted to it.
 
     It also learns the spans of the `self_labelled` texts, but they count for nothing else.
     """
@@ -92,7 +92,7 @@ def train(
     encoded = encode_texts(all_texts, encoders, preset, cache, progress, cuts)
     taught = [*golds, *(to_cells(each, cuts.tokenize(each.text), preset.depth) for each in self_labelled)]
     classes = collect_classes(taught, start.tagger.classes if start else [OUTSIDE])
-    all_weights = [*weights, *[Weight(constants.SELF_LABELLED_WEIGHT)] * len(self_labelled)]
+    all_weights = [*weights, *[Weight(constants.GUESSED_WEIGHT)] * len(self_labelled)]
     by_document = [
         make_examples(gold, classes, text.windows, weight)
         for gold, text, weight in zip(taught, encoded, all_weights, strict=False)
@@ -105,19 +105,18 @@ def train(
     nesting = Nesting(pair for document in annotated for pair in pairs_in(trimmed_spans(document)))
     tokens = round(sum(len(text.tokens) * weight.whole for text, weight in zip(encoded, weights, strict=False)))
     if start:
-        older = start.tagger.calibration
-        # One without counts has learned nestings that these texts may lack, so it goes on allowing all.
-        nesting = nesting.joined(start.tagger.nesting) if start.tagger.nesting else Nesting()
-        tokens = max(tokens, older.tokens if older else constants.UNCOUNTED_TOKENS)
+        nesting, tokens = nesting.joined(start.tagger.nesting), max(tokens, start.tagger.calibration.tokens)
     description = Description(
         preset=preset,
         tags=classes,
-        crossing=crosses and preset.nesting != "never",
+        crossing=crosses,
         encoder_fingerprints=[part.fingerprint for part in encoders.parts.values()],
         encoder_hashes=[part.hash for part in encoders.parts.values()],
         cuts=cuts or None,
         nesting=nesting.rows(),
         calibration=Calibration.expected(tokens),
+        scorer=prior(),
+        threshold=0 if preset.threshold == "argmax" else preset.threshold,
     )
     tagger = Tagger(description, encoders, cache)
     rng = random.Random(seed)
@@ -140,7 +139,7 @@ def train(
         continuing = Continuing(start.tagger.describer, start.new) if start else None
         too_far = add_describer(tagger, texts, plan.steps, seed, continuing, progress)
     if dev:
-        tagger.calibrate(dev, tagger.classify(encoded[len(taught) :]))
+        tagger.refit(dev, tagger.classify(encoded[len(taught) :]))
     return Trained(tagger, sum(gold.kept for gold in golds), left_out + too_far, on_dev() if dev else None)
 
 

@@ -55,7 +55,7 @@ def label(teachers: Sequence[Tagger], texts: Sequence[str], progress: Progress =
     """By the mean of the teachers' probabilities, moved halfway to the mean for each phrase in all the texts."""
     first, found, by_phrase = teachers[0], list[list[Span]](), defaultdict(list)
     for text in (each for group, report in first.encoded(texts, progress) for each in _read(teachers, group, report)):
-        found.append(first.candidates(text, constants.LOWEST_RIVAL))
+        found.append(first.propose(text))
         for span in found[-1]:
             by_phrase[text.text[span.start : span.end], span.label].append(span.score)
     means, documents = {phrase: fmean(scores) for phrase, scores in by_phrase.items()}, []
@@ -63,8 +63,7 @@ def label(teachers: Sequence[Tagger], texts: Sequence[str], progress: Progress =
         moved = (
             replace(each, score=(each.score + means[words[each.start : each.end], each.label]) / 2) for each in spans
         )
-        likely = [span for span in moved if span.score >= constants.SELF_LABELLED_THRESHOLD]
-        documents.append(Document(words, tuple(first.choose(likely, constants.SELF_LABELLED_THRESHOLD))))
+        documents.append(Document(words, tuple(first.choose(words, [*moved]))))
     return documents
 
 

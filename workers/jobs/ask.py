@@ -1,7 +1,6 @@
 """Asking slow sources ahead of the annotators. It can take long, so it makes way for every other job."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 
 from ...backend.labelstudio import stream
@@ -48,8 +47,7 @@ def run(job: JobContext) -> None:
     answers = sum(_ask(job, source, coming) for source in shares)
     answers += sum(_ask(job, source, tasks) for source, tasks in shares.items())
     if is_new or (teaching and answers):
-        without_model = ready._replace(recommender=replace(ready.recommender, model=None))
-        has_teachers = bool(open_tasks.guess(job, without_model, schema, teaching))
+        has_teachers = bool(open_tasks.guess(job, ready, schema, teaching))
         with job.write() as (session, locked):
             if has_teachers or locked.has_teachers:
                 schedule.teach(session, locked)

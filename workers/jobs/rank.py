@@ -131,6 +131,6 @@ def _read(
                 job.settings.cache.claim(job.lease.project, task.id, each.text)
             whole = joined([*map(measure_uncertainty, probabilities)])
             words += count_words(whole.text)
-            yield _Candidate(task, texts, whole, [*map(model.decode, probabilities)])
+            yield _Candidate(task, texts, whole, [*map(model.tagger.propose, probabilities)])
         if words >= constants.SAMPLE_WORDS or time.monotonic() > deadline:
             return

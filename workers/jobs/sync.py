@@ -11,7 +11,7 @@ from ...backend.labelstudio.client import LabelStudio, LabelStudioError
 from ...backend.labelstudio.config import on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text, urls_in
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
-from ...backend.projects import annotations, events, jobs, review, schedule
+from ...backend.projects import annotations, erasure, events, jobs, review, schedule
 from ...backend.projects.job_kinds import JobKind
 from ...backend.settings import Settings
 from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, deleted_task_ids, labelled_tasks, task_ids
@@ -64,10 +64,11 @@ def _lacking(settings: Settings) -> str | None:
 
 
 def _scrub(job: JobContext) -> None:
-    """Clear the tasks that were deleted since the last time out of the cache, and out of the database's log."""
+    """Clear the tasks that were deleted since the last time out of the versions, the cache and the database's log."""
     with job.write() as (session, project):
         began, deleted = time.time(), deleted_task_ids(session, project.key, project.scrubbed_at)
     if deleted:
+        erasure.remove_tainted(job.settings, job.database)
         job.settings.cache.release(project.key, deleted.__contains__)
         if job.database.scrub():
             with job.write() as (_, project):

@@ -4,8 +4,9 @@ from pyramid_ner.model.learning.curation import to_learn
 from pyramid_ner.model.learning.documents import Mended, TrainingDocument
 from pyramid_ner.model.learning.promotion import judge_details
 from pyramid_ner.model.learning.vote import agreement, merge
-from pyramid_ner.model.suggest.combine import DecisionRule
-from pyramid_ner.model.suggest.tuning import gate_details
+from pyramid_ner.model.scoring.features import of_a_detail
+from pyramid_ner.model.scoring.fitting import Row, Rows, fit
+from pyramid_ner.model.scoring.scorer import prior
 from tests import clinic, corpus
 
 LINE = "{D Rome} gave {E rose}."
@@ -71,8 +72,11 @@ def test_candidate_that_is_clearly_worse_on_relations_is_rejected():
 
 
 def test_kind_that_costs_edits_is_not_suggested():
-    rule = gate_details([annotated("2 polarity=present")] * 10, [CAUSES] * 10, DecisionRule())
-    assert [each.kind for each in CAUSES.details if rule.shows(each)] == ["attribute: polarity = present"]
+    features = {each.kind: of_a_detail(replace(each, score=0.8)) for each in CAUSES.details}
+    rows = Rows(Row(own, is_kept=kind.startswith("attribute")) for kind, own in features.items())
+    scorer = fit(prior(), [(rows, 1)] * 10)
+    assert all(prior().chance(own) > 0.5 for own in features.values())
+    assert [kind for kind, own in features.items() if scorer.chance(own) > 0.5] == ["attribute: polarity = present"]
 
 
 def test_span_that_the_review_changed_is_not_taught_as_having_no_details():

@@ -1,15 +1,27 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from demo.project import unmark
 from pyramid_ner.model import constants
+from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.documents import is_held_out
-from pyramid_ner.model.learning.rounds import learn
+from pyramid_ner.model.learning.plan import plan
+from pyramid_ner.model.learning.rounds import Rivals, Trainer, assess
 from pyramid_ner.model.learning.simulation import Point, cost_of
+from pyramid_ner.model.learning.training_set import TrainingSet
+from pyramid_ner.model.progress import silent
 from tests import corpus
 
 DOCUMENTS = corpus.for_training(corpus.many(200))
+
+
+def learn(given, preset, current, progress=silent, serving=None):
+    texts = TrainingSet.of(given)
+    version, _ = Trainer(preset, progress=progress).train(plan(texts, current, preset), texts)
+    judged = assess(version, Rivals(serving or current), texts, RecommenderBuilder().build)
+    return SimpleNamespace(version=version, **judged._asdict())
 
 
 def steps_of(given, preset, current):
@@ -59,7 +71,6 @@ def test_large_project_is_taken_in_over_several_rounds(preset, monkeypatch):
     round_ = learn(DOCUMENTS, preset, None)
     waiting = [round_.waiting]
     while round_.waiting:
-        assert not round_.asks_refining
         round_ = learn(DOCUMENTS, preset, round_.version)
         waiting.append(round_.waiting)
     assert len(waiting) > 2 and waiting == sorted(set(waiting), reverse=True)
@@ -97,7 +108,7 @@ def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
     version, name = first[0].version, lambda label: label.upper()
     renamed = [replace(each, spans=tuple(replace(s, label=name(s.label)) for s in each.spans)) for each in DOCUMENTS]
     round_ = learn(renamed, preset, replace(version, tagger=version.tagger.renamed(name)))
-    assert round_.version.lineage.first_words == version.lineage.first_words and round_.scores.model.overall.f1 > 0.9
+    assert round_.version.lineage.start_words == version.lineage.start_words and round_.scores.model.overall.f1 > 0.9
     assert {"1/198", "1/199"} & round_.version.lineage.learned.keys()
 
 
@@ -105,5 +116,15 @@ def test_renaming_a_label_everywhere_is_no_deletion(first, preset, monkeypatch):
 def test_nesting_that_was_corrected_is_forgotten_by_a_warm_start(first, preset):
     flat = [replace(each, spans=tuple(s for s in each.spans if s.label != "Organisation")) for each in DOCUMENTS[:180]]
     before, after = first[0].version, learn(flat, preset, first[0].version).version
-    assert after.lineage.first_words == before.lineage.first_words
+    assert after.lineage.start_words == before.lineage.start_words
     assert [bool(each.tagger.nesting["Organisation", "Place"]) for each in (before, after)] == [True, False]
+
+
+@pytest.mark.slow
+def test_replacement_in_a_large_project_is_not_judged_until_it_has_caught_up(first, preset, monkeypatch):
+    monkeypatch.setattr(constants, "FROM_SCRATCH_WORDS", 1500)
+    serving, other = first[0].version, preset.model_copy(update={"steps": 200})
+    round_ = learn(DOCUMENTS[:180], other, serving)
+    assert round_.verdict.decision == "unfinished" and round_.waiting
+    round_ = learn(DOCUMENTS[:180], other, round_.version, serving=serving)
+    assert round_.verdict.decision == "promoted" and not round_.waiting

@@ -1,10 +1,10 @@
 import json
+import shutil
 
 import pytest
 
 from demo.project import unmark
 from pyramid_ner.model import PyramidError, Span, Tagger
-from pyramid_ner.model.text import Nesting
 from pyramid_ner.model.text.scores import evaluate
 from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import NothingToLearnError, WarmStart, train
@@ -162,16 +162,40 @@ def test_training_without_a_usable_span_says_why(preset):
         train([Document("short", (Span(0, 9, "A"),))], preset)
 
 
-def test_scores_are_calibrated_and_a_folder_keeps_that_and_what_nests(tagger, model_folder):
+def test_folder_keeps_its_scores_and_what_nests(tagger, model_folder):
     loaded, text = Tagger.load(model_folder, "cpu"), "The Bank of Rome opened today."
-    raw = loaded.candidates(next(loaded.read([text])), 0.5)
-    assert [span.score for span in loaded.predict([text])[0]] == [tagger.calibration.chance(s.score) for s in raw]
-    assert len(raw) == 2 and loaded.nesting == tagger.nesting and loaded.nesting["Organisation", "Place"]
-    loaded.preset = loaded.preset.model_copy(update={"nesting": "never"})
+    (spans,) = loaded.predict([text])
+    assert [span.score for span in spans] == [span.score for span in tagger.predict([text])[0]]
+    assert len(spans) == 2 and loaded.nesting == tagger.nesting and loaded.nesting["Organisation", "Place"]
+    loaded.set_nesting_policy("never")
     assert len(loaded.predict([text])[0]) == 1
 
 
-def test_model_without_counts_of_nesting_keeps_its_nesting_when_continued_on_flat_texts(model_folder, preset):
-    (older := Tagger.load(model_folder, "cpu")).set_nesting(Nesting())
+def test_lower_threshold_shows_more_with_the_same_scores(model_folder):
+    loaded, texts = Tagger.load(model_folder, "cpu"), [each.text for each in corpus.many(30, seed=3)]
+
+    def shown(threshold):
+        loaded.set_threshold(threshold)
+        return {(at, span, span.score) for at, spans in enumerate(loaded.predict(texts)) for span in spans}
+
+    few, usual, many = map(shown, (0.7, 0.4, 0.1))
+    assert few < usual < many and 0.1 <= min(score for *_, score in many) < 0.2
+
+
+def test_dev_file_refits_the_scorer(model_folder):
+    loaded, documents = Tagger.load(model_folder, "cpu"), corpus.many(30)
+    before = loaded.predict([SENTENCE])[0]
+    loaded.refit([Document(each.text) for each in documents], list(loaded.read([each.text for each in documents])))
+    loaded.set_threshold(0.01)
+    after = {span: span.score for span in loaded.predict([SENTENCE])[0]}
+    assert before and all(after.get(span, 0) < span.score - 0.1 for span in before)
+
+
+def test_model_of_format_1_keeps_its_nesting_when_continued_on_flat_texts(model_folder, preset, tmp_path):
+    fields = json.loads((model_folder / "model.json").read_text()) | {"format": 1}
+    older = shutil.copytree(model_folder, tmp_path / "older")
+    later = "nesting", "calibration", "scorer", "threshold"
+    (older / "model.json").write_text(json.dumps({key: value for key, value in fields.items() if key not in later}))
     flat = [unmark("We flew to {P Rome} last week."), unmark("The {O Museum} closed.")]
-    assert found(train(flat, preset, start=WarmStart(older, len(flat))).tagger, SENTENCE) == ENTITIES
+    start = WarmStart(Tagger.load(older, "cpu"), len(flat))
+    assert found(train(flat, preset, start=start).tagger, SENTENCE) == ENTITIES

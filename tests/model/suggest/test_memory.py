@@ -6,12 +6,13 @@ import pytest
 from demo.project import unmark
 from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.version import Lineage, Version
-from pyramid_ner.model.suggest.combine import DecisionRule, combine
+from pyramid_ner.model.scoring.calibration import Calibration
+from pyramid_ner.model.scoring.decoder import Decoder
+from pyramid_ner.model.scoring.fitting import Row, Rows
+from pyramid_ner.model.scoring.nesting import Nesting
 from pyramid_ner.model.suggest.memory import PhraseMemory
 from pyramid_ner.model.suggest.phrase_list import PhraseList
 from pyramid_ner.model.suggest.recommender import Recommender
-from pyramid_ner.model.suggest.tuning import tune
-from pyramid_ner.model.text import Nesting
 from pyramid_ner.model.text.spans import Document, Span
 from tests.corpus import for_training, many, phrases, with_random_labels
 
@@ -19,20 +20,19 @@ MARKED, UNMARKED = "We saw {P Rome}.", "We saw Rome."
 ROME = {("Rome", "Place")}
 
 
-def shown(lines, text, found=None, learned=False, known=None, **rule):
+def shown(lines, text, found=None, learned=False, known=None, rows=None, cuts=None):
     """`found` are a model's spans, if there is to be one."""
     documents = for_training(unmark(line) if isinstance(line, str) else line for line in lines)
-    description = SimpleNamespace(weights_sha256="")
+    description = SimpleNamespace(weights_sha256="", crossing=False)
     parts = {"description": description, "preset": SimpleNamespace(nesting="as-seen"), "nesting": Nesting()}
-    tagger = SimpleNamespace(cache=None, cuts=None, renamed=lambda _: tagger, **parts)
+    parts |= {"calibration": Calibration.expected(10**6), "details": lambda *_: [[]]}
+    tagger = SimpleNamespace(cache=None, cuts=cuts, renamed=lambda _: tagger, **parts)
     lineage = Lineage(learned={each.key: each.digest for each in documents if learned})
-    version = None if found is None else Version(tagger, DecisionRule(**rule), lineage)
-    return phrases(
-        text,
-        RecommenderBuilder([PhraseList(known)] if known else [])
-        .build(version, reversed(documents), None)
-        .suggest([text], [found])[0],
+    builder, version = RecommenderBuilder([PhraseList(known)] if known else []), Version(tagger, lineage)
+    recommender = builder.build(
+        None if found is None else version, reversed(documents), rows={"1": rows} if rows else {}
     )
+    return phrases(text, recommender.annotate([text], [found])[0].shown.spans)
 
 
 def test_one_annotation_is_enough_nested_phrases_included():
@@ -54,7 +54,6 @@ def test_part_of_a_word_matches_where_it_was_marked_as_one():
 def test_phrase_that_people_keep_deleting_is_dropped():
     assert shown([MARKED] * 30 + [UNMARKED], "Rome") == ROME
     assert shown([MARKED] * 30 + [UNMARKED] * 2, "Rome") == set()
-    assert shown([MARKED, UNMARKED], "Rome") == set()
 
 
 def test_phrase_left_unmarked_inside_a_longer_span_still_counts_alone():
@@ -67,22 +66,28 @@ def test_text_from_before_a_label_existed_says_nothing_against_it():
     assert shown([MARKED, *[Document(UNMARKED, (), frozenset({"Place"}))] * 5], "Rome") == ROME
 
 
-@pytest.mark.parametrize(
-    ("line", "expected"), [(UNMARKED, set()), ("We saw {E Rome}.", {("Rome", "Event")})], ids=["deleted", "relabelled"]
-)
-def test_correction_overrules_a_sure_model_until_the_model_has_learned_it(line, expected):
-    sure = [Span(0, 4, "Place", 0.99)]
-    assert shown([line], "Rome", sure, memory_weight=0) == expected
-    assert shown([line], "Rome", sure, learned=True, memory_weight=0) == ROME
+CORRECTIONS = {
+    "two deletions": ([MARKED] * 9 + [UNMARKED] * 2, [Span(0, 4, "Place", 1.0)], set()),
+    "the only sighting": ([UNMARKED], [Span(0, 4, "Place", 1.0)], set()),
+    "one relabelling": ([MARKED] * 9 + ["We saw {E Rome}."], [Span(0, 4, "Place", 1.0)], {("Rome", "Event")}),
+    "one mark": ([UNMARKED] * 9 + [MARKED], [], ROME),
+}
 
 
-def test_fresh_addition_shows_though_the_model_sees_nothing():
-    assert shown([MARKED], "Rome", []) == ROME
+@pytest.mark.parametrize(("lines", "found", "expected"), CORRECTIONS.values(), ids=CORRECTIONS)
+def test_correction_shows_at_once_whatever_the_model_and_the_projects_rows_say(lines, found, expected):
+    contrary = [Row({"just_marked": 1, "marked": 0.5}, False), Row({"just_unmarked": 1, "unmarked": 0.5}, True)] * 500
+    assert shown(lines, "Rome", found) == shown(lines, "Rome", found, rows=Rows(contrary)) == expected
+
+
+@pytest.mark.parametrize(("lines", "found", "expected"), CORRECTIONS.values(), ids=CORRECTIONS)
+def test_sure_model_that_has_learned_a_correction_is_believed_again(lines, found, expected):
+    assert phrases("Rome", found) <= shown(lines, "Rome", found, learned=True) != expected
 
 
 def test_known_phrases_count_until_annotators_say_otherwise():
     known = {"Rome": ["Place"]}
-    assert shown([], "Rome", known=known) == shown([], "Rome", [], known=known) == ROME
+    assert shown([], "Rome", known=known) == ROME
     assert shown([UNMARKED], "Rome", known=known) == set()
 
 
@@ -98,22 +103,8 @@ def test_any_source_adds_its_spans_and_annotators_overrule_it():
         def find(self, texts, progress):
             return [[Span(*each.span(), "Place", 0.9) for each in re.finditer(r"[A-Z]\w+", text)] for text in texts]
 
-    recommender = Recommender(None, [Capitals()], PhraseMemory([unmark(UNMARKED)]), DecisionRule())
+    recommender = Recommender(None, [Capitals()], PhraseMemory([unmark(UNMARKED)], {0}))
     assert recommender.suggest(["to Oslo", "to Rome"]) == [[Span(3, 7, "Place")], []]
-
-
-def test_threshold_is_tuned_for_edits_for_each_label_with_enough_spans():
-    document = unmark("{P a} b {O c} d")
-    found = [Span(0, 1, "Place", 0.9), Span(2, 3, "Place", 0.7), Span(4, 5, "Organisation", 0.42)]
-    rule = tune([document] * 200, [found] * 200, PhraseMemory(), DecisionRule())
-    assert combine(document.text, found, PhraseMemory(), rule) == list(document.spans)
-    assert tune([document] * 99, [found] * 99, PhraseMemory(), DecisionRule()) == DecisionRule()
-
-
-@pytest.mark.parametrize(("line", "weight"), [("{P Rome}", 1), ("Rome {P Oslo}", 0)])
-def test_memory_is_kept_only_where_it_helps(line, weight):
-    memory, found = PhraseMemory([unmark(MARKED)] * (1 if weight else 9)), [Span(0, 4, "Place", 0.25)]
-    assert tune([unmark(line)] * 200, [found] * 200, memory, DecisionRule()).memory_weight == weight
 
 
 def test_relabelling_is_followed_at_once_also_before_the_first_model():
@@ -124,7 +115,7 @@ def test_memory_that_is_carried_on_equals_a_new_one_and_leaves_the_old_one_as_it
     documents = many(40) + with_random_labels(many(40, 1)) + [unmark(each.text) for each in many(20, 2)]
 
     def suggestions(memory):
-        found = Recommender(None, [], memory, DecisionRule(threshold=0.01)).suggest([e.text for e in documents[::7]])
+        found = Recommender(None, [], memory, decoder=Decoder(threshold=0.01)).suggest([e.text for e in documents[::7]])
         return [[(span, span.score) for span in spans] for spans in found]
 
     first = memory = PhraseMemory(documents[:30])
@@ -154,11 +145,10 @@ def test_phrase_with_an_ending_is_remembered_whatever_its_length_and_can_be_unma
 def test_memory_begins_and_stops_reading_letters_as_its_documents_change():
     documents, memory, found = [*map(unmark, ["{P 서울}", "{P 부산}에", "{P 대구}는"])], None, []
     for count in (1, 2, 3, 2, 1):
-        memory = PhraseMemory(documents[:count], previous=memory)
-        found.append([span.start for span in combine("서울 서울에 서울는", None, memory, DecisionRule())])
+        memory = PhraseMemory(documents[:count], range(count), memory)
+        found.append([span.start for span in Recommender(memory=memory).suggest(["서울 서울에 서울는"])[0]])
     assert found == [[0], [0, 3], [0, 3, 7], [0, 3], [0]]
 
 
 def test_span_inside_a_word_from_a_model_with_cuts_is_kept_by_an_empty_memory():
-    found = [Span(0, 2, "Place", 0.9)]
-    assert combine("서울에서", found, PhraseMemory(model_cuts=True), DecisionRule()) == found
+    assert shown([], "서울에서", [Span(0, 2, "Place", 0.9)], cuts=True) == {("서울", "Place")}

@@ -1,13 +1,36 @@
-"""Format 5: no empty answer of an LLM or GLiNER that may have been a failure, and labels for every glossary."""
+"""Format 5: the scorer's rows, a record of all that each version has learned, and no answer that may be a failure."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, Text, cast, column, select, table
+from sqlalchemy import JSON, Column, Text, cast, column, select, table
 
 revision = "5"
 down_revision = "4"
 
 
 def upgrade() -> None:
+    _sources()
+    _offers()
+    _lineages()
+    _rewrite("suggestions", "proposals", _proposals)
+    _rewrite("annotations", "proposals", lambda old: [[*each, False] for each in _proposals(old)])
+    _rewrite("annotations", "outcomes", _outcomes)
+    _options()
+    # These copy their tables, which no other table refers to.
+    with op.batch_alter_table("versions") as versions:
+        versions.drop_column("policy")
+        versions.drop_column("slips")
+    with op.batch_alter_table("jobs") as jobs:
+        jobs.drop_column("queued_until")
+        jobs.add_column(Column("seen", JSON, nullable=False, server_default="{}"))
+
+
+def _sources() -> None:
     sources = table("sources", column("project"), column("name"), column("spec", JSON), column("content", JSON))
     answers = table("answers", column("project"), column("source"), column("spans"))
     database = op.get_bind()
@@ -21,3 +44,79 @@ def upgrade() -> None:
             phrases = database.execute(select(sources.c.content).where(is_this)).scalar_one()
             labels = {label: label for each in phrases.values() for label in each}
             op.execute(sources.update().where(is_this).values(spec=spec | {"labels": labels}))
+
+
+def _offers() -> None:
+    """A process that knew only format 1 could still write an annotation's labels in place of their id."""
+    annotations = table("annotations", column("project"), column("offered", JSON))
+    offers = table("offers", column("project"), column("id"), column("labels", JSON))
+    written, database = cast(annotations.c.offered, Text), op.get_bind()
+    stored = {(project, id_) for project, id_ in database.execute(select(offers.c.project, offers.c.id))}
+    for project, text in database.execute(
+        select(annotations.c.project, written).where(written.like("{%")).distinct()
+    ).all():
+        id_ = hashlib.sha256(text.encode()).hexdigest()[:32]
+        if (project, id_) not in stored:
+            op.execute(offers.insert().values(project=project, id=id_, labels=json.loads(text)))
+        op.execute(annotations.update().where(annotations.c.project == project, written == text).values(offered=id_))
+
+
+def _lineages() -> None:
+    versions = table("versions", *map(column, ("project", "number", "decision", "pruned")), column("lineage", JSON))
+    database, imported = op.get_bind(), dict[str, int]()
+    query = select(versions.c.project, versions.c.number, versions.c.decision, versions.c.pruned)
+    for project, number, decision, is_pruned in database.execute(query.order_by(versions.c.number)).all():
+        if decision == "imported":
+            imported[project] = number
+        if not is_pruned:
+            is_this = (versions.c.project == project) & (versions.c.number == number)
+            old = database.execute(select(versions.c.lineage).where(is_this)).scalar_one()
+            op.execute(versions.update().where(is_this).values(lineage=_lineage(old, imported.get(project, 0))))
+
+
+def _lineage(old: dict[str, Any], last_imported: int) -> dict[str, Any]:
+    """Format 4 does not say which texts a version was taught besides its annotations, which "?" stands for."""
+    learned, is_taught = old.get("learned", {}), bool(old.get("has_guesses"))
+    others = [f"{task}/" for task in old.get("open_tasks", ())] + ["?"] * bool(is_taught or old.get("taught_by"))
+    return {
+        "base": last_imported if old.get("first_words") is None else 0,
+        "learned": {key: digest for key, digest in learned.items() if digest},
+        "maybe_seen": [key for key, digest in learned.items() if not digest],
+        "others": others,
+        "open_texts": old.get("open_texts", []),
+        "lenders": ["?"] * bool(old.get("taught_by")),
+        "is_taught": is_taught,
+        "start_words": old.get("first_words") or 0,
+        "is_refined": bool(old.get("open_tasks")),
+        "until": old.get("until", 0),
+    }
+
+
+def _proposals(old: list[Any]) -> list[Any]:
+    """Format 4 has a row for each source, with a context and no features. So they count only for a source's record."""
+    return [[region, [source], {}] for *region, source, _ in old]
+
+
+def _outcomes(old: list[Any]) -> list[Any]:
+    """Without their contexts."""
+    proposed, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for source, label, _, count, kept in old:
+        proposed[source, label] += count
+        right[source, label] += kept
+    return [[*kind, count, right[kind]] for kind, count in proposed.items()]
+
+
+def _rewrite(name: str, field: str, convert: Callable[[Any], Any]) -> None:
+    rows, database = table(name, column("project"), column("id"), column(field, JSON)), op.get_bind()
+    for project, id_ in database.execute(select(rows.c.project, rows.c.id).where(rows.c[field].is_not(None))).all():
+        is_this = (rows.c.project == project) & (rows.c.id == id_)
+        if old := database.execute(select(rows.c[field]).where(is_this)).scalar_one():
+            op.execute(rows.update().where(is_this).values({field: convert(old)}))
+
+
+def _options() -> None:
+    """A key that was unknown is stored with the value null, which a setting of that name may refuse."""
+    projects = table("projects", column("key"), column("options"))
+    for key, text in op.get_bind().execute(select(projects)).all():
+        given = {name: value for name, value in json.loads(text or "{}").items() if value is not None}
+        op.execute(projects.update().where(projects.c.key == key).values(options=json.dumps(given) if given else ""))

@@ -1,16 +1,13 @@
-from dataclasses import replace
-
 from demo.project import unmark
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.learning.builder import RecommenderBuilder
 from pyramid_ner.model.learning.simulation import Project, Slow
 from pyramid_ner.model.learning.teaching import words_to_guess
-from pyramid_ner.model.suggest.combine import DecisionRule
-from pyramid_ner.model.suggest.memory import PhraseMemory
+from pyramid_ner.model.scoring.fitting import Row, Rows, fit
+from pyramid_ner.model.scoring.scorer import prior
 from pyramid_ner.model.suggest.phrase_list import PhraseList
-from pyramid_ner.model.suggest.record import Context, Outcome, Record
-from pyramid_ner.model.suggest.weighing import weigh
-from pyramid_ner.model.text import Nesting
+from pyramid_ner.model.suggest.recommender import Recommender
+from pyramid_ner.model.suggest.record import Outcome, is_matched
 from pyramid_ner.model.training.examples import IGNORED
 from tests import corpus
 
@@ -18,37 +15,20 @@ BANK = unmark("the {O Bank of {P Rome}} opened")
 OUTER, INNER = BANK.spans
 
 
-def weighed(answers, tasks=(), seen=()):
-    recommender = RecommenderBuilder().build(None, corpus.for_training(seen), record=Record(tasks))
-    return recommender.weigh([BANK.text], answers=[answers])[0]
+def suggested(answers, *kept):
+    """After tasks, oldest first, for which the sources gave the same answers and the annotator `kept` those spans."""
+    (first,) = Recommender().candidates([BANK.text], answers=[answers])
+    scorer = fit(prior(), [(Rows(Row(features, span in spans) for span, features in first), 1) for spans in kept])
+    return list(Recommender(scorer=scorer).annotate([BANK.text], answers=[answers])[0].shown.spans)
 
 
-def test_nested_spans_of_two_sources_stand_together_and_say_where_they_came_from():
-    spans, proposals = weighed({"a": [OUTER], "b": [INNER], "c": [OUTER]})
+def test_nested_spans_of_two_sources_say_where_they_came_from():
+    spans = suggested({"a": [OUTER], "b": [INNER], "c": [OUTER]}, *[BANK.spans] * 2)
     assert [(span, span.sources) for span in spans] == [(OUTER, ("a", "c")), (INNER, ("b",))]
-    assert {(name, context) for _, name, context in proposals} == {("a", "backed"), ("c", "backed"), ("b", "inside")}
 
 
-def test_model_backs_a_source_only_if_the_sources_did_not_teach_it():
-    def contexts(stands_alone):
-        found = {"a": [OUTER], "model": [OUTER]}
-        proposals = weigh(BANK.text, found, PhraseMemory(), Record(), DecisionRule(), stands_alone).proposals
-        return {each.context for each in proposals}
-
-    assert (contexts(True), contexts(False)) == ({"backed"}, {"alone"})
-
-
-def test_models_spans_keep_their_scores_and_their_rare_nesting_unless_a_source_backs_them():
-    rare = Nesting({("Organisation", ""): 500, ("Place", ""): 500, ("Organisation", "Place"): 5})
-    own, rule = [replace(OUTER, score=0.81), replace(INNER, score=0.62)], DecisionRule(seen=rare)
-
-    def scores(other):
-        return [
-            each.score for each in weigh(BANK.text, {"a": other, "model": own}, PhraseMemory(), Record(), rule, True)[0]
-        ]
-
-    assert scores([]) == [0.81, 0.62]
-    assert scores([INNER]) == [0.81, Record().precision("a", "Place", Context.BACKED)] > [0.81, 0.62]
+def test_two_sources_that_agree_are_surer_than_one():
+    assert suggested({"a": [OUTER], "b": [OUTER]})[0].score > suggested({"a": [OUTER]})[0].score > 0.5
 
 
 def test_sources_stop_teaching_after_enough_annotations_however_short():
@@ -59,22 +39,28 @@ def test_sources_stop_teaching_after_enough_annotations_however_short():
 def test_range_gets_the_label_of_the_source_with_the_better_record():
     (as_event,) = unmark("the Bank of {E Rome}").spans
     answers = {"a": [INNER], "b": [as_event]}
-    assert weighed(answers).spans == [INNER]
-    assert weighed(answers, [[Outcome("b", "Event", Context.RIVAL, 5, 5)]]).spans == [as_event]
-    assert weighed({"a": [INNER, as_event]}).spans == [as_event, INNER]
+    assert len(suggested(answers)) == 1
+    assert (suggested(answers, *[[INNER]] * 3), suggested(answers, *[[as_event]] * 3)) == ([INNER], [as_event])
 
 
 def test_source_is_silenced_only_for_the_label_that_it_gets_wrong_and_can_win_it_back():
-    bad = [Outcome("a", "Place", Context.INSIDE, 3, 0), Outcome("a", "Organisation", Context.ALONE, 3, 3)]
-    spans, proposals = weighed({"a": [OUTER, INNER]}, [bad] * 2)
-    assert (spans, len(proposals)) == ([OUTER], 2)
-    good = [Outcome("a", "Place", Context.INSIDE, 3, 3)]
-    assert weighed({"a": [OUTER, INNER]}, [good] * 3 + [bad] * 2).spans == [OUTER, INNER]
+    assert suggested({"a": [OUTER, INNER]}, *[[OUTER]] * 5) == [OUTER]
+    assert suggested({"a": [OUTER, INNER]}, *[[OUTER]] * 5, *[BANK.spans] * 10) == [OUTER, INNER]
 
 
 def test_what_annotators_did_with_a_phrase_outranks_a_source():
-    assert weighed({"a": [INNER]}, seen=[unmark("to {E Rome}")]).spans == list(unmark("the Bank of {E Rome}").spans)
-    assert weighed({"a": [INNER]}, seen=[unmark("to Rome")]).spans == []
+    def after(line):
+        recommender = RecommenderBuilder().build(None, corpus.for_training([unmark(line)]))
+        return recommender.annotate([BANK.text], answers=[{"a": [INNER]}])[0].shown.spans
+
+    assert (after("to {E Rome}"), after("to Rome")) == (unmark("the Bank of {E Rome}").spans, ())
+
+
+def test_record_counts_the_matches_that_were_not_shown(preset):
+    project = Project(preset, sources=[PhraseList({"Rome": ["Place"], "bank": ["Place"], "week": ["Place"]})])
+    shown = [len(project.submit(unmark(f"a bank in {{P Rome}}, week {number}"))) for number in range(6)]
+    record = [each for task in project.outcomes for each in task]
+    assert shown == [3, 1, 1, 1, 1, 1] and [sum(each[side] for each in record) for side in (2, 3)] == [18, 6]
 
 
 def test_source_with_wrong_labels_stops_harming_within_ten_tasks(preset):
@@ -86,11 +72,11 @@ def test_source_with_wrong_labels_stops_harming_within_ten_tasks(preset):
 
 def test_slow_source_is_matched_once_the_model_has_saved_as_much_for_long_enough():
     def task(right):
-        return [Outcome("llm", "Place", Context.BACKED, 4, 4), Outcome("model", "Place", Context.BACKED, right, right)]
+        return [Outcome("llm", "Place", 4, 4), Outcome("model", "Place", right, right)]
 
     enough = constants.TASKS_TO_RETIRE
     records = [task(4)] * enough, [task(4)] * (enough - 1), [task(3)] * enough
-    assert [Record(each).is_matched("llm") for each in records] == [True, False, False]
+    assert [is_matched("llm", each) for each in records] == [True, False, False]
 
 
 def test_glossary_teaches_a_model_but_not_that_a_name_which_it_lacks_is_no_entity(preset, monkeypatch):

@@ -1,0 +1,76 @@
+"""The scorer: one logistic regression, which gives a proposed span the chance that an annotator keeps it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from .. import constants
+from ..text import Span
+from ..text.odds import chance
+from .decoder import Overlaps, cross, neighbours
+from .features import MEMORY, Candidate, Features, counted
+
+PRIOR_FILE = Path(__file__).with_name("prior.json")
+
+
+class Scorer(BaseModel, frozen=True, allow_inf_nan=False):
+    weights: dict[str, float]  # by feature; one that is missing counts for nothing
+    likely: float = constants.THRESHOLD  # the chance from which a span is a rival to those that overlap it
+    ceiling: float = Field(default=1, gt=0, le=1)  # the highest chance that it gives
+
+    def log_odds(self, features: Features) -> float:
+        return sum(self.weights.get(name, 0) * value for name, value in counted(features).items())
+
+    def chance(self, features: Features) -> float:
+        return min(chance(self.log_odds(features)), self.ceiling)
+
+    def score(self, candidates: Sequence[Candidate], overlaps: Overlaps) -> list[Candidate]:
+        """Each with its chance as the span's score, and with the features that its rivals give it.
+
+        They are taken from the likeliest down, and the longer of two equals first. No threshold plays a part.
+        """
+        alone = {span: self.log_odds(features) for span, features in candidates}
+        touching, scored = neighbours([*alone]), list[Candidate]()
+        uncrossed, likely = set[Span](), dict[Span, Span]()  # a span that loses to a nested one still bars a crossing
+        for span, own in sorted(
+            candidates, key=lambda each: (-alone[each.span], each.span.start - each.span.end, each)
+        ):
+            is_crossed = not overlaps.crossing and any(at in uncrossed and cross(span, at) for at in touching[span])
+            nested = [likely[other] for other in touching[span] if other in likely and not cross(span, other)]
+            if is_crossed or (nested and overlaps.nesting.is_flat):
+                features = own | {"clash": 1.0}
+            else:
+                features = own | _of_nested_rivals(span, nested, overlaps)
+            span = replace(span, score=self.chance(features))
+            if not is_crossed and chance(alone[span]) >= self.likely:
+                uncrossed.add(span)
+            if span.score >= self.likely:
+                likely[span] = span
+            scored.append(Candidate(span, features))
+        return scored
+
+
+@cache
+def prior() -> Scorer:
+    """The weights that hold for most corpora. `python -m benchmarks.prior` fits them."""
+    return Scorer(weights=json.loads(PRIOR_FILE.read_bytes()))
+
+
+def _of_nested_rivals(span: Span, rivals: Iterable[Span], overlaps: Overlaps) -> Features:
+    """Two labels on one range are rivals, unless one source gives it both."""
+    features: Features = {}
+    for rival in rivals:
+        if rival.end - rival.start > span.end - span.start:
+            found = {"inside": rival.score, "rare_nesting": overlaps.nesting.rarity(rival, span)}
+        elif rival.end - rival.start < span.end - span.start:
+            found = {"around": rival.score, "rare_nesting": overlaps.nesting.rarity(span, rival)}
+        else:
+            found = {"rare_nesting": overlaps.nesting.rarity(span, rival)}
+            if (set(span.sources) - {MEMORY}).isdisjoint(rival.sources):
+                found["same_words"] = rival.score
+        features |= {name: value for name, value in found.items() if value > features.get(name, 0)}
+    return features

@@ -1,0 +1,122 @@
+"""Carrying out a plan: the one way in which a trained model becomes a version."""
+
+import logging
+import shutil
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from ..backend.projects import erasure, jobs, schedule, versions
+from ..backend.projects.job_kinds import JobKind
+from ..backend.projects.schema import LabelSchema, task_of
+from ..backend.settings import version_name
+from ..backend.store import JobRow, ProjectRow, VersionRow, queries
+from ..model.cache import NO_TASK
+from ..model.encoders.language import language_advice
+from ..model.learning.plan import Plan
+from ..model.learning.rounds import Judged, Rivals, Trainer, assess
+from ..model.learning.training_set import Origin, TrainingSet
+from ..model.learning.version import Version
+from ..model.progress import Progress
+from ..model.text import describe_left_out
+from .context import JobContext
+from .training_data import Annotated, earlier_version
+
+log = logging.getLogger(__name__)
+
+
+def carry_out(
+    job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingSet, own: Annotated, progress: Progress
+) -> VersionRow | None:
+    """Train, judge and publish. There is no version if a text that it learned has been erased meanwhile."""
+    began, settings, schema = time.monotonic(), job.settings, LabelSchema.of(project)
+    with job.database.read() as session:
+        seed = queries.next_version_number(session, project.key) - 1  # so that a rejected candidate is not made again
+    trainer = Trainer(settings.project_preset(schema.options.preset), seed, settings.device, settings.cache, progress)
+    cached = [(task_of(each.key), each.text) for each in (*own.kept, *own.test_set)] + [
+        (NO_TASK if each.origin is Origin.BORROWED else task_of(each.document.key), each.document.text)
+        for each in plan.texts
+        if each.origin is not Origin.ANNOTATED
+    ]
+    with job.caching(cached):
+        candidate, left_out = trainer.train(plan, texts)
+        now = job.project()
+        rivals = Rivals(*(earlier_version(job, number, schema) for number in (now.version, now.best_version)))
+        judged = assess(candidate, rivals, texts, job.recommenders.serving(project, schema), progress)
+    row = _row(candidate, judged, texts)
+    row.seconds, row.warnings = (
+        time.monotonic() - began,
+        [*_about_random(own), *describe_left_out(own.left_out + left_out)],
+    )
+    row.warnings += filter(None, [language_advice([each.text for each in own.kept], candidate.tagger.encoders)])
+    if not _publish(job, project.version, candidate, judged, row):
+        return None
+    log.info(
+        "Project %s: %s is trained as %s, and is %s: %s",
+        project.key,
+        version_name(row.number),
+        plan.reason,
+        row.decision,
+        row.reason,
+    )
+    erasure.remove_tainted_of(settings, job.database, project.key)
+    return row
+
+
+def _row(candidate: Version, judged: Judged, texts: TrainingSet) -> VersionRow:
+    learned = [*filter(candidate.lineage.has_learned, texts.annotated)]
+    return VersionRow(
+        created_at=time.time(),
+        documents=len(learned),
+        spans=sum(len(document.spans) for document in learned),
+        waiting=judged.waiting,
+        decision=judged.verdict.decision,
+        reason=judged.verdict.reason,
+        scores=judged.scores and judged.scores.as_dict(),
+        test_scores=judged.test_scores and judged.test_scores.as_dict(),
+        lineage=candidate.lineage.model_dump(mode="json"),
+    )
+
+
+def _about_random(own: Annotated) -> list[str]:
+    keys, tasks = {document.key for document in own.kept}, defaultdict[int | None, list[int]](list)
+    for document in own.everything:
+        if document.key not in keys:
+            tasks[document.annotator].append(task_of(document.key))
+    return [
+        f"{len(ids)} texts by annotator {annotator or 'unknown'}, from task {ids[0]} to task {ids[-1]}, are left out "
+        'as their labels look random: correct them, or set "leave_out_random": false'
+        for annotator, ids in tasks.items()
+    ]
+
+
+def _publish(job: JobContext, began_with: int, candidate: Version, judged: Judged, row: VersionRow) -> bool:
+    """Save the model under a temporary name; then rename and promote it in one transaction, which needs the lease."""
+    aside = job.settings.models_dir(job.lease.project) / f"unpublished-{job.lease.token}"
+    candidate.tagger.save(aside)
+    try:
+        with job.write() as (session, project):
+            if erasure.Fates(session).worst(project.key, candidate.lineage) >= erasure.Fate.DELETED:
+                jobs.retry_now(session, project.key, job.lease.kind)
+                return False
+            before, is_refining = project.version, job.lease.kind is JobKind.REFINE
+            versions.publish(session, job.settings, project, row, aside, before if is_refining else began_with)
+            if row.decision not in versions.NEVER_SERVED:
+                project.best_version = {"candidate": 0, "serving": before, "earlier": project.best_version}[judged.best]
+            if judged.waiting:
+                schedule.texts_are_waiting(session, project)
+            leftovers = _leftovers(session, project, aside.parent)
+    finally:
+        shutil.rmtree(aside, ignore_errors=True)
+    for folder in leftovers:
+        shutil.rmtree(folder, ignore_errors=True)
+    return True
+
+
+def _leftovers(session: Session, project: ProjectRow, models: Path) -> list[Path]:
+    """The folders of versions that are pruned now, and those that dead workers left."""
+    kept = {version_name(number) for number in versions.prune(session, project)}
+    kept |= {f"unpublished-{row.lease}" for row in queries.job_rows(session, JobRow.project == project.key)}
+    return [folder for folder in models.iterdir() if folder.name not in kept]
