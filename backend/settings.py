@@ -112,12 +112,12 @@ def version_name(number: int) -> str:
     return f"v{number}"
 
 
-def unread_name(number: int) -> str:
+def unreached_name(number: int) -> str:
     """The version of an empty prediction for a task that was not reached in time."""
     return f"{version_name(number)}-unread"
 
 
-def is_unread(model_version: str | None) -> bool:
+def is_unreached(model_version: str | None) -> bool:
     return bool(re.fullmatch(r"v[0-9]+-unread", model_version or ""))
 
 

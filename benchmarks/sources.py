@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache, partial
 
 from pyramid_ner.model.learning.simulation import Project, Slow
-from pyramid_ner.model.suggest.catalogue import Kind, Setting, Spec, open_source
+from pyramid_ner.model.suggest.catalogue import Brief, Kind, Spec, open_source
 from pyramid_ner.model.text import Document, Score, evaluate
 
 from .corpora import load_split
@@ -31,7 +31,7 @@ KNOWN = 0.8  # of the entities, by the good LLM
 def _classifier(corpus: str, device: str) -> Slow:
     """One for all cells, so that each text is read once."""
     spec = Spec(name="classifier", kind=Kind.CLASSIFIER, model=CLASSIFIER, labels=MAPS[corpus])
-    return Slow(open_source(spec, None, Setting({}, device)))
+    return Slow(open_source(spec, None, Brief({}, device)))
 
 
 @contextmanager
@@ -49,14 +49,14 @@ def project_with(
 
     entities = sorted({(each.text[span.start : span.end], span.label) for each in listed_from for span in each.spans})
     glossary = {phrase: [label] for phrase, label in random.Random(0).sample(entities, len(entities) // 2)}
-    project, setting = bench.project(), Setting(dict.fromkeys(labels, ""))
+    project, brief = bench.project(), Brief(dict.fromkeys(labels, ""))
     with stand_in(answer) as server:
         if "glossary" in row:
-            project.start_from([(Spec(name="phrases", kind=Kind.PHRASES), glossary)], setting)
+            project.start_from([(Spec(name="phrases", kind=Kind.PHRASES), glossary)], brief)
         if "classifier" in row:
             project.sources.append(_classifier(corpus, bench.device))
         if "LLM" in row:
-            project.start_from([(Spec(name="llm", kind=Kind.LLM, model="stand-in", address=server.url), None)], setting)
+            project.start_from([(Spec(name="llm", kind=Kind.LLM, model="stand-in", address=server.url), None)], brief)
         yield project
 
 

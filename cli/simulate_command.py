@@ -16,7 +16,7 @@ from ..model import constants
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
-from ..model.suggest.catalogue import Setting
+from ..model.suggest.catalogue import Brief
 from ..model.suggest.source import SpentError, TextError
 from . import options, source_options
 from .console import print_table, progress_bars, say, tell
@@ -100,7 +100,7 @@ def simulate(
         for order in ("ranked", "random"):
             project = Project(recipe, Cache(cache or Path(folder)), settings.device, seed)
             calls = _Calls(budget // 2)
-            project.start_from(described, Setting(hints, settings.device, spend=calls.spend, failed=calls.failed))
+            project.start_from(described, Brief(hints, settings.device, spend=calls.spend, failed=calls.failed))
             points = replay(project, pool, exam, ranked=order == "ranked", rounds=rounds, step=step, progress=progress)
             curves[order] = list(points)
             for cause, count in calls.unanswered.items():

@@ -115,16 +115,16 @@ def _levels(file: InputFile, tokens_key: str, report: Report) -> list[Column]:
     whole, chosen = Place(file.path), file.hints.column_names[1:]
     columns = [_column(file, key, _names_beside(file.path, key)) for key in chosen or _lists(file, tokens_key)]
     levels = columns if chosen else tags.tag_columns(columns, whole, report)
-    unread = [each for each in columns if each not in levels and not each.has_tags and _names_tags(each.name)]
-    for column in levels or unread:
+    untagged = [each for each in columns if each not in levels and not each.has_tags and _names_tags(each.name)]
+    for column in levels or untagged:
         if column.filled and all(map(tags.is_number, column.filled)):
             cure = f"save the data set with to_parquet or save_to_disk, or put its {NAME_FILES[0]} beside this file"
             raise whole.error(f"the tags in `{column.name}` are numbers, and nothing gives their names; {cure}")
-    for column in unread if levels else ():
+    for column in untagged if levels else ():
         report.count_label(whole, "list", f"left out: {column.name!r:.60} has no tags such as O and B-PER")
-    if not levels and not unread:
+    if not levels and not untagged:
         raise whole.error("no list has tags such as O and B-PER; name the keys of the tokens and tags with --columns")
-    return levels or unread
+    return levels or untagged
 
 
 def _names_beside(path: Path, key: str) -> dict[str, str]:

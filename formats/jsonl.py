@@ -16,7 +16,7 @@ from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
 from .offsets import BY_OFFSETS, Marked, in_our_count
 from .quotes import Quote, checked_spans
-from .unread_labels import check_record
+from .stray_labels import check_record
 
 _UNSAFE = re.compile(r"[\x7f-\x9f\ud800-\udfff]")
 

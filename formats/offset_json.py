@@ -11,7 +11,7 @@ from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
 from .offsets import BY_OFFSETS, in_our_count
 from .quotes import Quote, checked_spans, is_whole_words
-from .unread_labels import check_record
+from .stray_labels import check_record
 
 _TEXT_KEYS = "text", "data", "content"  # older versions of doccano have the second
 _SPAN_KEYS = "entities", "ents", "label", "labels", "annotations", "annotation", "mentions", "spans", "ner"

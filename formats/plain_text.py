@@ -2,8 +2,8 @@
 
 from .entries import Entry, Place, Report
 from .input_file import InputFile
+from .stray_labels import check_lines
 from .token_rows import SAMPLE_LINES
-from .unread_labels import check_lines
 
 
 def read(file: InputFile, report: Report) -> list[Entry]:

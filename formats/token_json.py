@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 from ..model.text import Relation, Span
 from .entries import Entry, Label, Place, Record, Report
 from .input_file import InputFile
-from .unread_labels import check_record
+from .stray_labels import check_record
 
 
 def _first(count: int) -> BeforeValidator:

@@ -127,13 +127,13 @@ NEAR_DUPLICATE = 0.7  # the share of their words that two texts have in common, 
 FOLDS = (
     3  # each text is read by a model trained on the other two thirds; with the forecast, that is under five trainings
 )
-SPANS_TO_REVIEW = 20  # a model from fewer disputes everything
+SPANS_TO_REVIEW = 20  # a model from fewer disagrees with everything
 REVIEWED_WORDS = 40_000  # in one turn; a larger project is reviewed in several
 REVIEW_GROWTH = 0.2  # the share of tasks that must have changed for a review to follow a training at once
 REVIEW_CHANGES = 20  # and the fewest such tasks
 REVIEW_SECONDS = 15 * 60  # after which fewer changes are reviewed too
 
-# Findings: model/review/disputes.py and findings.py
+# Findings: model/review/discrepancies.py and findings.py
 LOWEST_RIVAL = 0.01  # the model's score from which a span may be what the annotator meant
 PREDICTED = 0.4  # the same, from which a span counts as found by the model, as in the default preset
 LOWEST_FINDING = 0.1  # the chance of an error from which it is listed

@@ -13,7 +13,7 @@ from ...model.devices import choose_device
 from ...model.encoders import Encoders
 from ...model.encoders.language import language_advice
 from ...model.errors import PyramidError, first_line
-from ...model.suggest.catalogue import SLOW, Kind, Setting, Spec, open_source
+from ...model.suggest.catalogue import SLOW, Brief, Kind, Spec, open_source
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options
@@ -88,7 +88,7 @@ def _fault_of(row: SourceRow, project: ProjectRow, known: set[str], settings: Se
     if spec.budget and row.calls >= spec.budget:
         return f"its budget of {spec.budget:,} calls is spent: run `start-from --llm` again for more"
     try:
-        opened = open_source(spec, None, Setting(dict.fromkeys(LabelSchema.of(project).labels, ""), settings.device))
+        opened = open_source(spec, None, Brief(dict.fromkeys(LabelSchema.of(project).labels, ""), settings.device))
         getattr(opened.source, "check", tuple)()
     except PyramidError as error:
         return str(error)

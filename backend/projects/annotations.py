@@ -113,7 +113,7 @@ def _update(
         row.offer_id = offered(annotation)
     if seen and seen.withheld and began_from_a_prediction(annotation.result):  # an earlier one must have been shown
         seen = None
-    if row.result is None and seen and seen.origin != suggested.Origin.UNREAD:
+    if row.result is None and seen and seen.origin != suggested.Origin.UNREACHED:
         row.suggested, row.suggested_by, row.blind = seen.regions, seen.version, seen.withheld
         row.proposals = seen.proposals
     measured = row.result, row.skipped, row.submitted

@@ -16,7 +16,7 @@ from ...model import constants
 from ...model.cache import NO_TASK, digest
 from ...model.errors import PyramidError
 from ...model.progress import Progress, silent
-from ...model.suggest.catalogue import Kind, Opened, Setting, Spec, open_source
+from ...model.suggest.catalogue import Brief, Kind, Opened, Spec, open_source
 from ...model.suggest.llm import passages
 from ...model.suggest.source import SpentError, TextError
 from ...model.text import Span
@@ -43,9 +43,9 @@ class Question(NamedTuple):
 class SlowSource:
     """One source of one project. It is opened when first needed, and rests after a failure. Threads may share it."""
 
-    def __init__(self, database: Database, row: SourceRow, setting: Setting) -> None:
+    def __init__(self, database: Database, row: SourceRow, brief: Brief) -> None:
         self.spec, self._database, self._key, self._added_at = Spec(**row.spec), database, row.project, row.added_at
-        self._setting, self._is_spent = replace(setting, spend=self._spend), False
+        self._brief, self._is_spent = replace(brief, spend=self._spend), False
         self._opened: Opened | None = None
         self._opening, self._resting_until = threading.Lock(), 0.0
         self._waiting: dict[Question, Future[list[Span] | None]] = {}
@@ -109,7 +109,7 @@ class SlowSource:
 
     def opened(self) -> Opened:
         with self._opening:
-            self._opened = self._opened or open_source(self.spec, None, self._setting)
+            self._opened = self._opened or open_source(self.spec, None, self._brief)
             return self._opened
 
     def _find(self, question: Question, progress: Progress) -> list[Span]:
@@ -187,7 +187,7 @@ class SlowSource:
 
         A text that is tried on the page, which has no task, is also asked about again after a change of wording.
         """
-        hints, instructions = self._setting.hints, self._setting.instructions
+        hints, instructions = self._brief.hints, self._brief.instructions
         told = (sorted(hints.items()), instructions) if question.task is None else sorted(hints)
         return digest(ascii((question.text, self.spec.kind is not Kind.CLASSIFIER and told)))
 

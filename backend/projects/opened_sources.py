@@ -7,7 +7,7 @@ from itertools import islice
 
 from sqlalchemy.exc import DBAPIError
 
-from ...model.suggest.catalogue import FAST, SLOW, Kind, Opened, Setting, Spec, open_source
+from ...model.suggest.catalogue import FAST, SLOW, Brief, Kind, Opened, Spec, open_source
 from ...model.text import Document
 from ..settings import Settings
 from ..store import Database, ProjectRow, SourceRow
@@ -37,21 +37,21 @@ class OpenedSources:
     ) -> "OpenedSources":
         """Those that have not changed stay open."""
         new, hints = OpenedSources(), schema.hints
-        setting = Setting(hints, settings.device, project.instructions, examples)
+        brief = Brief(hints, settings.device, project.instructions, examples)
         with database.read() as session:
             for row in sources_of(session, project.key):
                 spec, basis = Spec(**row.spec), (project.registered_at, row.name, row.added_at)
                 if spec.kind in FAST:
                     held = self._held.get(basis)
                     new._held[basis] = fast = (
-                        held if isinstance(held, Opened) else open_source(spec, row.content, setting)
+                        held if isinstance(held, Opened) else open_source(spec, row.content, brief)
                     )
                     new.fast.append(fast)
                 elif spec.kind in SLOW and not row.retired:
                     # An LLM is cheap to open, and after a new budget it must not go on resting.
                     renewal = project.sources_revision if spec.kind is Kind.LLM else None
                     held = self._held.get(key := (basis, renewal, project.instructions, *hints.items()))
-                    new._held[key] = slow = held if isinstance(held, SlowSource) else SlowSource(database, row, setting)
+                    new._held[key] = slow = held if isinstance(held, SlowSource) else SlowSource(database, row, brief)
                     new.slow.append(slow)
                 new.uses_predictions &= spec != PREDICTIONS
         return new

@@ -207,10 +207,10 @@ class LabelSchema:
         """A label that the task lacks, or that the config lacked when the annotation was made, is `unknown` in it."""
         tag, rename, offer = shown.tag, self.options.rename, submission.offered or {}
         offered = offer.get(tag.listed_name, {})
-        marked, unread = shown.to_marked(submission.result, lambda written: rename(offered.get(written, written)))
-        details, unread_details = read_details(shown, submission.result, marked, rename, offer.get(""))
+        marked, unmapped = shown.to_marked(submission.result, lambda written: rename(offered.get(written, written)))
+        details, unmapped_details = read_details(shown, submission.result, marked, rename, offer.get(""))
         spans = [span for _, span in marked]
-        left_out.update(unread + unread_details)
+        left_out.update(unmapped + unmapped_details)
         if (key := (submission.offer_id, tag.listed_name)) not in self._unknown:
             known = {rename(value) for value in offered.values()}
             (listed,) = (each.labels for each in self.config if each.listed_name == tag.listed_name)

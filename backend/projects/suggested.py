@@ -25,7 +25,7 @@ class Origin(StrEnum):
     LIVE = "live"  # for a task that someone has opened
     BULK = "bulk"  # for one of many tasks in a request
     RANKING = "ranking"
-    UNREAD = "unread"  # a request was too large to reach the task, so a worker is to fill it in
+    UNREACHED = "unread"  # a request was too large to reach the task, so a worker is to fill it in
 
 
 def proposals_of(shown: TextObject, found: Suggested) -> Iterator[tuple[Any, ...]]:

@@ -23,7 +23,7 @@ from ..projects.recommenders import Ready, Recommenders
 from ..projects.schema import LabelSchema
 from ..projects.suggested import Origin
 from ..projects.tasks import TaskReader, suggest
-from ..settings import Settings, unread_name
+from ..settings import Settings, unreached_name
 from ..store import Database, ProjectRow, queries
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 _CHARACTERS_IN_A_BATCH = 20_000
 _TASKS_IN_A_TRANSACTION = 200
 _RECORDING_SECONDS = 0.5  # after which the answer no longer waits for a busy database
-_UNREAD = "the request was too large to finish this task in time"
+_UNREACHED = "the request was too large to finish this task in time"
 
 
 class _OutOfTimeError(Exception):
@@ -87,11 +87,11 @@ class Suggester:
             return ready
 
         number, name, _, sources = self.recommenders.with_cpu_fallback(suggest_the_rest)
-        unread = [Suggestion([], _UNREAD)] * (len(asked) - len(made))
+        unreached = [Suggestion([], _UNREACHED)] * (len(asked) - len(made))
 
         def record() -> None:
             self._record(key, number, asked[: len(made)], made, Origin.BULK if asked[1:] else Origin.LIVE)
-            self._record(key, number, asked[len(made) :], unread, Origin.UNREAD)
+            self._record(key, number, asked[len(made) :], unreached, Origin.UNREACHED)
             if sources.slow and self._settings.label_studio:
                 with suppress(DBAPIError, ErasedError), self._database.write() as session:
                     jobs.make_due(session, lock_project(session, key).key, JobKind.ASK)
@@ -99,8 +99,8 @@ class Suggester:
         if project:
             (recording := threading.Thread(target=record, name="record", daemon=True)).start()
             recording.join(_RECORDING_SECONDS)
-        # The unread ones get another version's name, so that Label Studio asks again when it serves those tasks.
-        named = (made, name), (unread, unread_name(number))
+        # The unreached ones get another version's name, so that Label Studio asks again when it serves those tasks.
+        named = (made, name), (unreached, unreached_name(number))
         return [each.as_prediction(its_name) for suggestions, its_name in named for each in suggestions]
 
     def _record(self, key: str, number: int, asked: list[Any], made: list[Suggestion], origin: Origin) -> None:
@@ -116,7 +116,7 @@ class Suggester:
                     task_labels.note(project, (data[task] for task, _ in part))
                     if origin is Origin.LIVE:
                         schedule.tasks_taken(session, project, dict(part))
-                    elif origin is Origin.UNREAD:
+                    elif origin is Origin.UNREACHED:
                         jobs.make_due(session, key, JobKind.FILL, constants.FILL_AFTER_SECONDS)
                 if len(part) == _TASKS_IN_A_TRANSACTION:  # a turn for other processes' webhooks
                     time.sleep(time.monotonic() - began)

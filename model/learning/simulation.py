@@ -12,7 +12,7 @@ from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..scoring.fitting import Row, Rows
-from ..suggest.catalogue import BORROWED, SLOW, Setting, Spec, open_source
+from ..suggest.catalogue import BORROWED, SLOW, Brief, Spec, open_source
 from ..suggest.recommender import Recommender, Suggested
 from ..suggest.record import Outcome, credited, is_matched, outcomes
 from ..suggest.source import Source
@@ -51,15 +51,15 @@ class Project:
     outcomes: list[list[Outcome]] = field(default_factory=list)  # of each task, newest first
     _builder: RecommenderBuilder = field(default_factory=RecommenderBuilder, init=False)
 
-    def start_from(self, described: Iterable[tuple[Spec, Any]], setting: Setting) -> None:
+    def start_from(self, described: Iterable[tuple[Spec, Any]], brief: Brief) -> None:
         """Take sources, each with its content."""
-        setting = replace(setting, examples=lambda: self.documents[-constants.LLM_EXAMPLES :])
+        brief = replace(brief, examples=lambda: self.documents[-constants.LLM_EXAMPLES :])
         for spec, content in described:
             if spec.kind in BORROWED:
                 by_key = {f"{spec.name}/{number}": each for number, each in enumerate(from_rows(content))}
-                self.borrowed = [*self.borrowed, *borrowed_texts(by_key, spec.name, spec.labels, setting.hints)]
+                self.borrowed = [*self.borrowed, *borrowed_texts(by_key, spec.name, spec.labels, brief.hints)]
             else:
-                source = open_source(spec, content, setting)
+                source = open_source(spec, content, brief)
                 self.sources.append(Slow(source) if spec.kind in SLOW else source)
 
     def submit(self, document: Document, annotator: int | None = None) -> list[Span]:

@@ -14,7 +14,7 @@ from ..text import Span, cuts_words, marked_in, tokenized, trimmed_spans
 from .annotations import AnnotatedText, Annotation, Annotator, Effort, Reading
 from .comparing import Tally
 from .confusion import confusion
-from .disputes import Comparison, Dispute, Kind, Priors
+from .discrepancies import Comparison, Discrepancy, Kind, Priors
 from .findings import Finding, finding_id, listed
 from .habits import blind_trial
 from .precedents import Elsewhere, Precedents
@@ -83,8 +83,8 @@ def assess(
     for (text, annotation), comparison in zip(pairs, comparisons, strict=True):
         progress("comparing", 0, 1)
         elsewhere, who = Elsewhere(precedents, text.merged), annotation.annotator
-        disputes = comparison.disputes(priors[who], elsewhere)
-        standing = [each for each in disputes if not _is_dismissed(dismissed, text, annotation, each.span)]
+        discrepancies = comparison.discrepancies(priors[who], elsewhere)
+        standing = [each for each in discrepancies if not _is_dismissed(dismissed, text, annotation, each.span)]
         findings += listed(text, annotation, standing, elsewhere)
         is_kept = trimmed_spans(annotation.document) == trimmed_spans(text.merged)
         if who in weights and named[who].can_be_mended and is_kept:
@@ -121,8 +121,8 @@ def _priors(fates: Mapping[Annotator, Counter[Kind | None]], named: Mapping[Anno
     return {who: {kind: careful[kind] + max(0, own[who][kind] - usual[kind]) for kind in _KINDS} for who in fates}
 
 
-def _mended(document: TrainingDocument, disputes: Iterable[Dispute]) -> Mended:
-    likely = [each for each in disputes if each.score >= constants.LIKELY]
+def _mended(document: TrainingDocument, discrepancies: Iterable[Discrepancy]) -> Mended:
+    likely = [each for each in discrepancies if each.score >= constants.LIKELY]
     spans = trimmed_spans(document) - {each.marked for each in likely}
     spans |= {Span(span.start, span.end, span.label) for each in likely if (span := each.proposed)}
     return Mended(document.digest, tuple(sorted(spans)))

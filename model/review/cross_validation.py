@@ -29,14 +29,14 @@ def fingerprint(text: AnnotatedText) -> str:
     return digest(ascii((text.merged.text, sorted(marks))))[:12]
 
 
-def unread(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -> list[AnnotatedText]:
+def awaiting_review(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -> list[AnnotatedText]:
     """Those that have no reading, or have changed since."""
     return [each for each in texts if each.key not in readings or readings[each.key].fingerprint != fingerprint(each)]
 
 
 def next_turn(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -> list[AnnotatedText]:
-    """As many as one turn has room for: the unread ones, newest first, and then others for the models to learn from."""
-    waiting = {each.key for each in unread(texts, readings)}
+    """As many as one turn has room for: those that await review, newest first, and then others to learn from."""
+    waiting = {each.key for each in awaiting_review(texts, readings)}
     ordered = sorted(texts, key=lambda each: each.key in waiting)[::-1] if waiting else []
     turn = ordered[: len(up_to_words((each.merged for each in ordered), constants.REVIEWED_WORDS))]
     teachers = (each for each in ordered[len(turn) :] if each.merged.spans)

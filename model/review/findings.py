@@ -7,7 +7,7 @@ from .. import constants
 from ..cache import digest
 from ..text import Span
 from .annotations import AnnotatedText, Annotation
-from .disputes import Dispute, Kind
+from .discrepancies import Discrepancy, Kind
 from .precedents import Elsewhere
 
 Finding = dict[str, Any]
@@ -23,11 +23,11 @@ def finding_id(text: AnnotatedText, annotation: Annotation, span: Span) -> str:
 
 
 def listed(
-    text: AnnotatedText, annotation: Annotation, disputes: Iterable[Dispute], elsewhere: Elsewhere
+    text: AnnotatedText, annotation: Annotation, discrepancies: Iterable[Discrepancy], elsewhere: Elsewhere
 ) -> Iterator[Finding]:
     """One for each range."""
     worth_a_look = (
-        each for each in disputes if each.score >= constants.LOWEST_FINDING or each.kind is Kind.INCONSISTENT
+        each for each in discrepancies if each.score >= constants.LOWEST_FINDING or each.kind is Kind.INCONSISTENT
     )
     best = {(each.span.start, each.span.end): each for each in sorted(worth_a_look, key=lambda each: each.score)}
     for (start, end), (kind, marked, proposed, score) in best.items():

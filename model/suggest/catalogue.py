@@ -44,7 +44,7 @@ class Spec(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Setting:
+class Brief:
     """What a source may need to know of the project."""
 
     hints: Mapping[str, str]  # each label, with its description if it has one
@@ -70,11 +70,11 @@ class Opened:
         return [[replace(each, label=names[each.label]) for each in spans if each.label in names] for spans in found]
 
 
-def open_source(spec: Spec, content: Any, setting: Setting) -> Opened:
-    return Opened(spec.name, _open(spec, content, setting), spec.labels)
+def open_source(spec: Spec, content: Any, brief: Brief) -> Opened:
+    return Opened(spec.name, _open(spec, content, brief), spec.labels)
 
 
-def _open(spec: Spec, content: Any, setting: Setting) -> Source:
+def _open(spec: Spec, content: Any, brief: Brief) -> Source:
     """Each is imported only when it is used, as some take seconds."""
     if spec.kind is Kind.PHRASES:
         from .phrase_list import PhraseList
@@ -87,11 +87,11 @@ def _open(spec: Spec, content: Any, setting: Setting) -> Source:
     if spec.kind is Kind.CLASSIFIER:
         from .token_classifier import TokenClassifier
 
-        return TokenClassifier(spec.model, setting.device)
+        return TokenClassifier(spec.model, brief.device)
     if spec.kind is Kind.GLINER:
         from .zero_shot import ZeroShot
 
-        return ZeroShot(spec.model, setting.hints, setting.device)
+        return ZeroShot(spec.model, brief.hints, brief.device)
     from .llm import LanguageModel
 
     key = _key_for(spec.address)
@@ -99,11 +99,11 @@ def _open(spec: Spec, content: Any, setting: Setting) -> Source:
         spec.model,
         spec.address,
         key,
-        setting.hints,
-        setting.instructions,
-        setting.examples,
-        setting.spend,
-        setting.failed,
+        brief.hints,
+        brief.instructions,
+        brief.examples,
+        brief.spend,
+        brief.failed,
     )
 
 

@@ -8,7 +8,7 @@ from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import TaskReader, suggest
-from ...backend.settings import is_unread
+from ...backend.settings import is_unreached
 from ...backend.store import delete_suggestions, suggestion_times
 from ...model import constants
 from ..context import JobContext
@@ -25,7 +25,7 @@ def run(job: JobContext) -> str | None:
 def _fill(job: JobContext) -> None:
     project = job.project()
     with job.database.read() as session:
-        waiting = suggestion_times(session, project.key, Origin.UNREAD, constants.FILL_TASKS)
+        waiting = suggestion_times(session, project.key, Origin.UNREACHED, constants.FILL_TASKS)
     if not waiting:
         return
     schema, reader = LabelSchema.of(project), TaskReader(job.settings)
@@ -33,7 +33,7 @@ def _fill(job: JobContext) -> None:
     deadline, filled = time.monotonic() + constants.FILL_SECONDS, {}
     with job.label_studio() as (studio, remote):
         tasks = list(stream.open_tasks(studio, remote.id, ids=list(waiting)))
-        empty = [(task, row) for task in tasks for row in task.predictions if is_unread(row.model_version)]
+        empty = [(task, row) for task in tasks for row in task.predictions if is_unreached(row.model_version)]
         for task, row in empty:
             job.check()
             texts = reader.read(project.key, schema, task.id, task.data, task.imported)
@@ -45,5 +45,5 @@ def _fill(job: JobContext) -> None:
     with job.write() as (session, project):
         suggested.record(session, project.key, ready.number, filled, Origin.BULK)
         delete_suggestions(session, project.key, waiting.keys() - unstored - {task.id for task, _ in empty})
-        if suggestion_times(session, project.key, Origin.UNREAD, 1):
+        if suggestion_times(session, project.key, Origin.UNREACHED, 1):
             jobs.make_due(session, project.key, JobKind.FILL, 0 if filled else constants.FILL_AFTER_SECONDS)

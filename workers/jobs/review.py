@@ -22,7 +22,7 @@ from ...model.learning.documents import is_held_out
 from ...model.learning.edits import Edits
 from ...model.review.annotations import AnnotatedText, Effort, Reading
 from ...model.review.assessment import Review, assess
-from ...model.review.cross_validation import cross_validate, is_enough, next_turn, unread
+from ...model.review.cross_validation import awaiting_review, cross_validate, is_enough, next_turn
 from ...model.review.outlook import forecast
 from ...model.text.spans import sort_of
 from ..context import JobContext
@@ -33,7 +33,7 @@ _ROWS_IN_A_TRANSACTION = 100
 
 
 def run(job: JobContext) -> None:
-    """One turn. If texts are still unread after it, the next is due at once."""
+    """One turn. If texts still await review after it, the next is due at once."""
     with job.write() as (_, project):
         project.review_request = Request.RUNNING if project.review_request == Request.DUE else project.review_request
     schema = LabelSchema.of(project)
@@ -67,7 +67,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
         with job.caching([(text.task, text.merged.text) for text in chosen]):
             turn = cross_validate(chosen, preset, settings.device, settings.cache, progress, curated.is_test)
         readings |= turn.readings
-    waiting = {text.key for text in unread(texts, readings)}
+    waiting = {text.key for text in awaiting_review(texts, readings)}
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
     review = assess(texts, readings, efforts, dismissed, progress)
     review = replace(review, weights={who if who in at_work else -who: at for who, at in review.weights.items()})

@@ -30,7 +30,7 @@ Priors = Mapping[Kind, float]
 _PLANTED = 0.4 / 3  # the rate of each kind of error where the weights were fitted
 
 
-class Dispute(NamedTuple):
+class Discrepancy(NamedTuple):
     kind: Kind
     marked: Span | None  # as the annotation has it
     proposed: Span | None  # as it should perhaps be
@@ -70,7 +70,7 @@ class Comparison:
         """The marked spans anywhere near which the model sees no entity."""
         return [span for span in self._judged if not self._found_at.near(span)]
 
-    def disputes(self, priors: Priors, elsewhere: Elsewhere) -> Iterator[Dispute]:
+    def discrepancies(self, priors: Priors, elsewhere: Elsewhere) -> Iterator[Discrepancy]:
         mistaken = set[Span]()
         for span in sorted(self._marked):
             rivals = [each for each in self._found_at.near(span) if each not in self._marked and _confusion(span, each)]
@@ -83,9 +83,9 @@ class Comparison:
                 marks, words, oddness = _facts(span, elsewhere)
                 evidence = 0.73 * (_logit(span.score) + words) + 0.26 * marks - 0.4 * oddness - 0.8
                 evidence -= 3.65 * bool(self._marked_at.near(span))
-                yield Dispute(Kind.MISSED, None, span, _chance(evidence, priors[Kind.MISSED]))
+                yield Discrepancy(Kind.MISSED, None, span, _chance(evidence, priors[Kind.MISSED]))
 
-    def _of_a_mark(self, span: Span, rival: Span | None, priors: Priors, elsewhere: Elsewhere) -> Dispute:
+    def _of_a_mark(self, span: Span, rival: Span | None, priors: Priors, elsewhere: Elsewhere) -> Discrepancy:
         own, (marks, words, oddness) = _logit(self._scores[span]), _facts(span, elsewhere)
         kind, labels = rival and _confusion(span, rival), elsewhere.labels(span)
         usual = replace(span, label=max(labels, key=labels.__getitem__, default=span.label))
@@ -94,13 +94,13 @@ class Comparison:
             kind, rival = Kind.INCONSISTENT, replace(usual, score=self._scores.get(usual, constants.LOWEST_RIVAL))
         if not (rival and kind):
             prior = (priors[Kind.WRONG_LABEL] + priors[Kind.WRONG_BOUNDARY]) / 2 + 10 * priors[Kind.SPURIOUS]
-            return Dispute(Kind.SPURIOUS, span, None, _chance(-0.35 * own - 0.9 * marks - 4.4, prior))
+            return Discrepancy(Kind.SPURIOUS, span, None, _chance(-0.35 * own - 0.9 * marks - 4.4, prior))
         its, (its_marks, _, its_oddness) = _logit(rival.score), _facts(rival, elsewhere)
         if kind is Kind.WRONG_BOUNDARY:
             evidence = 0.56 * (its - own) + 0.8 * its_marks - 0.6 * marks + 1.07 * oddness - 0.68 * its_oddness
-            return Dispute(kind, span, rival, _chance(evidence - 1.1 * words - 3.2, priors[kind]))
+            return Discrepancy(kind, span, rival, _chance(evidence - 1.1 * words - 3.2, priors[kind]))
         evidence = 0.15 * its - 0.69 * own + 1.8 * its_marks - 1.4 * marks + 0.14 * words - 0.28 * oddness - 3.1
-        return Dispute(kind, span, rival, _chance(evidence, priors[Kind.WRONG_LABEL]))
+        return Discrepancy(kind, span, rival, _chance(evidence, priors[Kind.WRONG_LABEL]))
 
 
 def _confusion(marked: Span, meant: Span) -> Kind | None:
