@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from typing import Any
 
-from pyramid_ner.model.learning.curation import to_learn
 from pyramid_ner.model.learning.documents import TrainingDocument
 from pyramid_ner.model.learning.evaluation import Output, Scores
 from pyramid_ner.model.learning.plan import plan
@@ -46,10 +46,10 @@ def _texts(documents: Sequence[Document], annotators: Sequence[int]) -> list[Ann
     ]
 
 
-def _served_f1(bench: Bench, documents: Sequence[TrainingDocument], exam: Sequence[Document]) -> float:
+def _served_f1(bench: Bench, exam: Sequence[Document], **fields: Any) -> float:
     scores = []
     for seed in SEEDS:
-        (project := replace(bench.project(seed), documents=list(documents))).retrain()
+        (project := replace(bench.project(seed), **fields)).retrain()
         scores.append(Scores.of(exam, Output.of(project.recommender(), [each.text for each in exam])).served.overall.f1)
     return round(fmean(scores), 4)
 
@@ -67,13 +67,16 @@ def _careless(bench: Bench, corpus: str) -> Result:
         for each in review.findings[:50]
     ]
     merged = [each.merged for each in texts]
-    weighed = to_learn((replace(each, suspect=each.annotator in review.weights) for each in merged), review.mended)
-    ways = {"all": merged, "two": [each for each in merged if each.annotator != CARELESS], "weighed": list(weighed)}
+    ways: dict[str, dict[str, Any]] = {
+        "all": {"documents": merged},
+        "two": {"documents": [each for each in merged if each.annotator != CARELESS]},
+        "weighed": {"documents": merged, "careless": review.weights, "mended": review.mended},
+    }
     return {
         "real": sum(real),
         "named": [each["id"] for each in review.annotators if each["concern"]],
         "rates": [round(each["error_rate"], 4) for each in sorted(review.annotators, key=lambda each: each["id"])],
-        "f1": {name: _served_f1(bench, documents, exam) for name, documents in ways.items()},
+        "f1": {name: _served_f1(bench, exam, **fields) for name, fields in ways.items()},
     }
 
 
@@ -124,8 +127,8 @@ def _outlook(bench: Bench, corpus: str, size: int) -> Result:
     for count in (size, 2 * size):
         scores = []
         for seed in SEEDS:
-            own = TrainingSet.of([each.merged for each in texts[:count]])
-            version, judged = bench.project(seed).round(plan(own, None, PRESET), own)
+            known = TrainingSet.of([each.merged for each in texts[:count]])
+            version, judged = bench.project(seed).round(plan(known, None, PRESET), known)
             on_test, on_spare = (version.tagger.predict(d.text for d in part) for part in (split.test, spare))
             scores.append(truth := evaluate(split.test, on_test).overall.f1)
             samples = (rng.sample(range(len(spare)), count // 10) for _ in range(DRAWS))

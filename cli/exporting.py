@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import undefer
 
-from ..backend.projects.curation import curation_of
+from ..backend.projects.curation import curation_of, evidence_of
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.scorer_rows import latest_rows
 from ..backend.settings import Settings, version_name
@@ -39,13 +39,13 @@ def write_annotations(database: Database, key: str, output: Output, group_by: st
     texts = sorted(schema.read(tasks.values(), left_out, longest=math.inf), key=lambda text: text.task)
     data = {number: task.data for number, task in tasks.items() if isinstance(task.data, dict)}
     fields = [{"task": text.task} | data.get(text.task, {}) for text in texts]  # to group by
-    curation = curation_of(project)
-    entries = [_entry(text.task, text.merged(curation.weights), left_out) for text in texts]
+    evidence = evidence_of(project)
+    entries = [_entry(text.task, text.merged(evidence), left_out) for text in texts]
     for entry in entries if any("relations" in each.record for each in entries) else ():
         entry.record.setdefault("relations", [])
     for warning in describe_left_out(left_out):
         tell(f"warning: {warning}")
-    writing.write(output, entries, Report(), group_by, fields, curation.is_test)
+    writing.write(output, entries, Report(), group_by, fields, curation_of(project).is_test)
 
 
 def _entry(task: int, document: Document, left_out: Counter[str]) -> Entry:

@@ -97,18 +97,18 @@ def forget(
     everything: Annotated[bool, Option("--all", help="The whole project, with its models.")] = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Erase tasks, or a whole project, from the database, the cache and the phrase memory."""
+    """Erase tasks, or a whole project, with every version that has learned from them."""
     from ..backend.projects import forgetting
+    from .erasing import report
 
     if bool(task) == everything:
         raise PyramidError("give either --task N or --all")
     with opened(project, data_dir) as (settings, database, key):
         if task:
-            forgetting.forget_tasks(settings, database, key, task)
-            say(f"Erased task {', '.join(map(str, task))}.")
+            cleared = forgetting.forget_tasks(settings, database, key, task)
+            report(database, key, f"task {', '.join(map(str, task))}", cleared)
         else:
-            names = ", ".join(map(version_name, forgetting.forget_project(settings, database, key)))
-            say(f"Erased project {key}, and the versions that were trained on it: {names or 'none'}.")
+            report(database, key, f"project {key}", forgetting.forget_project(settings, database, key))
             tell("It stays erased until you run `connect` again. `disconnect` removes us from its settings.")
 
 

@@ -27,9 +27,9 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
         outlook = each.review["message"], *about_outlook(each.review), *about_blind_tasks(each.review["blind"])
         for line in filter(None, outlook * in_full):
             say(f"{each.project}: {line}")
-        for headers, rows in _details(each)[: None if in_full else 1]:
+        for headers, rows in _details(each) if in_full else ():
             if rows:
-                say("" if in_full else f"\n{each.project}:")
+                say("")
                 print_table(headers, rows)
 
 

@@ -22,6 +22,7 @@ from pyramid_ner.backend.store import labelled, queries
 from pyramid_ner.backend.store.database import Database, open_database
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.backend.web.app import create_app
+from pyramid_ner.model.learning.weights import Evidence
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.suggest.catalogue import Spec
 from pyramid_ner.model.text.spans import Document
@@ -129,7 +130,7 @@ class Backend:
     def documents(self, key=None):
         with self.database.read() as session:
             schema = LabelSchema.of(session.get(ProjectRow, key or messages.key()))
-        merged = (text.document for text in schema.read(self.stored(key)))
+        merged = (text.merged(Evidence()) for text in schema.read(self.stored(key)))
         return [Document(each.text, each.spans, each.unknown) for each in merged]
 
     def set_options(self, config=CONFIG, **options):

@@ -12,7 +12,7 @@ from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Ready
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.tasks import TaskReader, TaskTexts, annotate
-from ..backend.store import ProjectRow, TaskRow, VersionRow
+from ..backend.store import ProjectRow, VersionRow
 from ..model import constants
 from ..model.batches import take
 from ..model.learning.documents import TrainingDocument, count_words, is_held_out
@@ -31,21 +31,12 @@ def has_imported_model(session: Session, project: ProjectRow) -> bool:
     return row is not None and bool(Lineage(**row.lineage).base)
 
 
-def is_forgotten(job: JobContext, task: int | None) -> bool:
-    """Label Studio still has such a task."""
-    with job.database.read() as session:
-        row = session.get(TaskRow, (job.lease.project, task))
-        return bool(row and row.forgotten)
-
-
 def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Iterator[TaskTexts]:
-    reader = TaskReader(job.settings)
+    reader = TaskReader(job.settings, job.database)
     for task in tasks:
         job.check()
         if job.lease.kind == JobKind.REFINE:  # which reads thousands, and perhaps a file for each
             job.make_way()
-        if is_forgotten(job, task.id):
-            continue
         texts = reader.read(job.lease.project, schema, task.id, task.data, task.imported)
         if 0 < texts.size <= constants.RANKED_CHARACTERS:
             yield texts

@@ -15,7 +15,6 @@ from ..backend.projects.tasks import TaskReader, suggest
 from ..backend.store import delete_suggestions, suggested_since
 from ..model import constants
 from .context import JobContext
-from .open_tasks import is_forgotten
 
 
 def renew_some(job: JobContext) -> None:
@@ -24,7 +23,7 @@ def renew_some(job: JobContext) -> None:
         first = schedule.renewal_from(session, project)
     if not first:
         return
-    schema, reader, renewed = LabelSchema.of(project), TaskReader(job.settings), dict[int, Suggestion]()
+    schema, reader, renewed = LabelSchema.of(project), TaskReader(job.settings, job.database), dict[int, Suggestion]()
     with job.label_studio() as (studio, remote):
         tasks = list(islice(stream.predicted_tasks(studio, remote.id, after=first - 1), constants.FILL_TASKS))
         titles = stream.our_titles(studio, remote.id) if tasks else set()
@@ -32,10 +31,9 @@ def renew_some(job: JobContext) -> None:
         for task in tasks:
             job.check()
             if rows := stream.our_rows(task, titles):
-                ready, suggestion = job.recommenders.get(project, schema), Suggestion([])
-                if not is_forgotten(job, task.id):
-                    texts = reader.read(project.key, schema, task.id, task.data, task.imported)
-                    (suggestion,) = suggest(ready, schema, [texts], progress=job.check)
+                texts = reader.read(project.key, schema, task.id, task.data, task.imported)
+                ready = job.recommenders.get(project, schema)
+                (suggestion,) = suggest(ready, schema, [texts], progress=job.check)
                 if stream.renew(studio, rows, suggestion):
                     renewed[task.id] = suggestion
             resume_at = task.id + 1

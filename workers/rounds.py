@@ -48,7 +48,7 @@ def carry_out(
     row = _row(candidate, judged, texts)
     row.seconds, row.warnings = (
         time.monotonic() - began,
-        [*_about_random(own), *describe_left_out(own.left_out + left_out)],
+        [*_about_doubted(own), *describe_left_out(own.left_out + left_out)],
     )
     row.warnings += filter(None, [language_advice([each.text for each in own.kept], candidate.tagger.encoders)])
     if not _publish(job, project.version, candidate, judged, row):
@@ -80,15 +80,13 @@ def _row(candidate: Version, judged: Judged, texts: TrainingSet) -> VersionRow:
     )
 
 
-def _about_random(own: Annotated) -> list[str]:
-    keys, tasks = {document.key for document in own.kept}, defaultdict[int | None, list[int]](list)
-    for document in own.everything:
-        if document.key not in keys:
-            tasks[document.annotator].append(task_of(document.key))
+def _about_doubted(own: Annotated) -> list[str]:
+    tasks = defaultdict[tuple[int | None, str], list[str]](list)
+    for each in own.doubted:
+        tasks[each.annotator, each.doubt].append(each.task)
     return [
-        f"{len(ids)} texts by annotator {annotator or 'unknown'}, from task {ids[0]} to task {ids[-1]}, are left out "
-        'as their labels look random: correct them, or set "leave_out_random": false'
-        for annotator, ids in tasks.items()
+        f"{len(ids)} texts by annotator {who or 'unknown'}, from task {ids[0]} to task {ids[-1]}, are left out as {why}"
+        for (who, why), ids in tasks.items()
     ]
 
 

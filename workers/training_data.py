@@ -7,41 +7,50 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..backend.projects.borrowing import borrowed
-from ..backend.projects.curation import curation_of, fixed_test_set
+from ..backend.projects.curation import evidence_of, fixed_test_set
 from ..backend.projects.erasure import Fate, Fates
 from ..backend.projects.recommenders import load_version
 from ..backend.projects.schema import LabelSchema
 from ..backend.store import ProjectRow, labelled_tasks, queries, reviews
 from ..model.errors import PyramidError
-from ..model.learning.curation import to_learn
 from ..model.learning.documents import TrainingDocument
-from ..model.learning.noise import without_random
+from ..model.learning.noise import random_work
 from ..model.learning.training_set import TrainingSet, TrainingText
 from ..model.learning.version import Lineage, Version
+from ..model.learning.weights import to_learn
 from .context import JobContext
 
 log = logging.getLogger(__name__)
 
 
 class Annotated(NamedTuple):
-    everything: list[TrainingDocument]
-    kept: list[TrainingDocument]  # without those whose labels look random
+    kept: list[TrainingDocument]
+    doubted: list[TrainingDocument]  # those that are left out for their weight
     test_set: Sequence[TrainingDocument]
     left_out: Counter[str]  # spans that cannot be read, by reason
 
 
 def annotated(job: JobContext, project: ProjectRow, schema: LabelSchema, current: Version | None) -> Annotated:
-    key, weights, left_out = project.key, curation_of(project).weights, Counter[str]()
+    """It also looks for random labels, and stores that evidence for all else that weighs annotations."""
+    key, left_out, evidence = project.key, Counter[str](), replace(evidence_of(project), random={})
     with job.database.read() as session:
-        merged = [text.merged(weights) for text in schema.read(labelled_tasks(session, key), left_out)]
-        test_set = fixed_test_set(session, key, schema, merged)
-        kept = everything = list(to_learn(merged, reviews.mended(session, key) if weights else {}))
+        texts, mended = schema.read(labelled_tasks(session, key), left_out), reviews.mended(session, key)
+    merged = [text.merged(evidence) for text in texts]
     if schema.options.leave_out_random:
-        kept = without_random(everything, current.lineage.learned if current else ())
+        trusted = [each for each in merged if each.weight == 1]
+        evidence = replace(evidence, random=random_work(trusted, current.lineage.learned if current else ()))
+        pairs = zip(texts, merged, strict=True)
+        merged = [text.merged(evidence) if each.task in evidence.random else each for text, each in pairs]
+    with job.write() as (session, locked):
+        locked.revision += locked.screening != evidence.random
+        locked.screening = dict(evidence.random)
+        test_set = fixed_test_set(session, key, schema, merged)
+    kept = list(to_learn(merged, mended))
+    doubted = [each for each in merged if each.weight < 1 and not (each.weight and each.key in mended)]
     # The model keeps what it knows of a label that the config lacks, as a label map may be about to name it.
     if current and (lost := set(current.tagger.labels) - schema.labels.keys()):
         kept = [replace(document, unknown=document.unknown | lost) for document in kept]
-    return Annotated(everything, kept, test_set, left_out)
+    return Annotated(kept, doubted, test_set, left_out)
 
 
 def training_set(

@@ -54,12 +54,12 @@ def save(
 
     What was deleted stays deleted, unless a sync saw it later (`existed_at`), as after a restore of Label Studio.
     """
-    task_labels.note(project, (task.data for task in tasks))
     task_rows = by_id(session, TaskRow, project.key, [task.id for task in tasks])
     rows = by_id(session, AnnotationRow, project.key, [each.id for task in tasks for each in task.annotations])
     shown = by_id(session, SuggestionRow, project.key, [task.id for task in tasks if task.annotations])
     changed, now = list[int](), time.time()
     forgotten = {id_ for id_, task_row in task_rows.items() if task_row.forgotten}
+    task_labels.note(project, (task.data for task in tasks if task.id not in forgotten))
     for known in (*task_rows.values(), *rows.values()):
         if known.deleted and known.stored_at < existed_at and getattr(known, "task_id", known.id) not in forgotten:
             known.deleted, known.updated_at = False, 0

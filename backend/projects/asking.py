@@ -20,7 +20,7 @@ from ...model.suggest.catalogue import Brief, Kind, Opened, Spec, open_source
 from ...model.suggest.llm import passages
 from ...model.suggest.source import SpentError, TextError
 from ...model.text import Span
-from ..store import AnswerRow, Database, ProjectRow, SourceRow, TaskRow
+from ..store import AnswerRow, Database, ProjectRow, SourceRow, TaskRow, is_forgotten
 from ..store.sources import kept_answers
 
 log = logging.getLogger(__name__)
@@ -143,7 +143,9 @@ class SlowSource:
         return count if time.monotonic() < until else 0
 
     def _may_ask(self, question: Question) -> bool:
-        return not self._is_spent and self._tries(question) < _TRIES
+        with self._database.read() as session:  # the task may have been forgotten since it was read
+            is_erased = is_forgotten(session, self._key, question.task)
+        return not (self._is_spent or is_erased) and self._tries(question) < _TRIES
 
     def _ask_in_a_thread(self, question: Question) -> None:
         spans = None

@@ -15,7 +15,7 @@ from ...model.text import Document
 from ..labelstudio.config import ConfigError
 from ..store import ProjectRow, labelled_tasks, latest_ids
 from ..store.sources import sources_of
-from .curation import curation_of
+from .curation import evidence_of
 from .erasure import borrowed_key
 from .schema import LabelSchema
 
@@ -37,8 +37,8 @@ def borrowed(session: Session, key: str, schema: LabelSchema) -> list[TrainingTe
 
 def documents_of(session: Session, project: ProjectRow) -> list[TrainingDocument]:
     """Its latest trusted ones. They are read anew for each training, so what is erased there is not kept here."""
-    schema, curation = LabelSchema.of(project), curation_of(project)
+    schema, evidence = LabelSchema.of(project), evidence_of(project)
     pages = batches(latest_ids(session, project.key), lambda _: 1, 100)
     texts = (text for ids in pages for text in schema.read(labelled_tasks(session, project.key, ids)))
-    trusted = (each for each in (text.merged(curation.weights) for text in texts) if not each.suspect)
+    trusted = (each for each in (text.merged(evidence) for text in texts) if each.weight == 1)
     return up_to_words(trusted, constants.FROM_SCRATCH_WORDS)

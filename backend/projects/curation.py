@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
-from ...model.learning.curation import Curation
-from ...model.learning.documents import TrainingDocument, count_words
+from ...model.learning.documents import TrainingDocument, count_words, text_id
 from ...model.learning.teaching import to_rows
+from ...model.learning.weights import Evidence
 from ...model.text import Document, Span
 from ..labelstudio.options import parse_options
 from ..store import ProjectRow, labelled_tasks
@@ -18,15 +19,29 @@ from . import schedule
 from .schema import LabelSchema, task_of
 
 
+class Curation(BaseModel, frozen=True):
+    weights: dict[int, float] = {}  # of the annotators whom the review doubts
+    test_texts: frozenset[str] = frozenset()  # each one's `text_id`
+
+    def is_test(self, text: str) -> bool:
+        return bool(self.test_texts) and text_id(text) in self.test_texts
+
+
 def curation_of(project: ProjectRow) -> Curation:
-    """As far as the project's settings let it apply."""
-    options, stored = parse_options(project.options), Curation(**project.curation)
-    return stored if options.review_annotations and options.weigh_annotators else stored.with_weights({})
+    return Curation(**project.curation)
 
 
-def change(session: Session, project: ProjectRow, new: Curation) -> None:
-    before, project.curation = curation_of(project), new.model_dump(mode="json")
-    if curation_of(project) != before:
+def evidence_of(project: ProjectRow) -> Evidence:
+    """As far as the project's settings let it count."""
+    options = parse_options(project.options)
+    careless = curation_of(project).weights if options.review_annotations and options.weigh_annotators else {}
+    return Evidence(options.leave_out_annotators, careless, project.screening if options.leave_out_random else {})
+
+
+def change(session: Session, project: ProjectRow, **fields: object) -> None:
+    before = evidence_of(project), curation_of(project).test_texts
+    project.curation = Curation(**project.curation | fields).model_dump(mode="json")
+    if (evidence_of(project), curation_of(project).test_texts) != before:
         schedule.data_changed(session, project)
 
 
@@ -47,7 +62,7 @@ def fix_from_ground_truth(session: Session, project: ProjectRow) -> int:
     if not marked:
         cure = "star an annotation in the editor, and if it was imported, press Update"
         raise PyramidError(f"nobody has marked an annotation of project {project.key} as ground truth: {cure}")
-    documents = [text.document for text in LabelSchema.of(project).read(marked)]
+    documents = [text.merged(evidence_of(project)) for text in LabelSchema.of(project).read(marked)]
     _fix(session, project, {"tasks": [task.id for task in marked]}, documents)
     return len(marked)
 
@@ -56,7 +71,7 @@ def _fix(session: Session, project: ProjectRow, stored: dict[str, object], docum
     if (words := sum(count_words(each.text) for each in documents)) > constants.TEST_SET_WORDS:
         raise PyramidError(f"a test set may have {constants.TEST_SET_WORDS:,} words, and this one has {words:,}")
     project.test_set = stored
-    change(session, project, Curation(**project.curation).with_test_set(each.text for each in documents))
+    change(session, project, test_texts={text_id(each.text) for each in documents})
     schedule.retrain_soon(session, project)
 
 

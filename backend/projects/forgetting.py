@@ -1,42 +1,83 @@
-"""Erasing on demand. The phrase memory is rebuilt from the database, so it follows by itself."""
+"""Erasing on demand, and clearing away all traces of what is deleted. The phrase memory follows by itself."""
 
+import json
 import shutil
+import time
 from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy.orm import Session
 
 from ..settings import Settings
-from ..store import Database, ErasedRow, queries
-from . import annotations, jobs, schedule
+from ..store import Database, ErasedRow, ProjectRow, deleted_task_ids, deleted_tasks, labelled_tasks, queries, reviews
+from ..store.sources import delete_answers_with
+from . import annotations, jobs, schedule, task_labels
 from .erasure import Removed, remove_tainted
 from .events import lock_project
 from .job_kinds import JobKind
 
 
-def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collection[int]) -> dict[str, Removed]:
-    """Returns what became of each project's versions that had learned any of them."""
+class Cleared(NamedTuple):
+    removed: dict[str, Removed]  # by project
+    is_complete: bool  # else SQLite's log still has the text, as another program is reading the database
+
+
+def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collection[int]) -> Cleared:
     with database.write() as session:
         project = lock_project(session, key)
         if annotations.delete_tasks(session, project, tasks, forget=True):
             schedule.data_changed(session, project)
         jobs.start_over(session, key, JobKind.REFINE)  # which may be learning from them, even if they are open
-    removed = remove_tainted(settings, database)
-    settings.cache.release(key, tasks.__contains__)
-    database.scrub()
-    return removed
+    return clear_deleted(settings, database, key, patient=True)
 
 
-def forget_project(settings: Settings, database: Database, key: str) -> list[int]:
-    """Returns the versions whose folders were deleted with it."""
+def forget_project(settings: Settings, database: Database, key: str) -> Cleared:
     with database.write() as session:
         project = lock_project(session, key)
-        numbers = [row.number for row in queries.kept_versions(session, key)[::-1]]
+        own = Removed([row.number for row in queries.kept_versions(session, key)[::-1]])
         session.delete(project)
         session.merge(ErasedRow(key=key, revision=project.revision, may_return=False))
     if settings.models_dir(key).exists():
         shutil.rmtree(settings.models_dir(key))
-    remove_tainted(settings, database)
     settings.cache.release(key)
-    database.scrub()
-    return numbers
+    return Cleared({key: own} | remove_tainted(settings, database), database.scrub(patient=True))
+
+
+def clear_deleted(settings: Settings, database: Database, key: str, patient: bool = False) -> Cleared:
+    """Clear the tasks that were deleted since the last time out of all that was made from them."""
+    with database.write() as session:
+        project = lock_project(session, key)
+        began, deleted = time.time(), deleted_task_ids(session, key, project.scrubbed_at)
+        if not deleted:
+            return Cleared({}, True)
+        reviews.delete_of_tasks(session, key, deleted)
+        if any(task in deleted and any(is_erasure) for task, *is_erasure in deleted_tasks(session, key)):
+            _drop_lost_labels(session, project)
+    settings.cache.release(key, deleted.__contains__)
+    cleared = Cleared(remove_tainted(settings, database), database.scrub(patient))
+    if cleared.is_complete:
+        with database.write() as session:
+            lock_project(session, key).scrubbed_at = began
+    return cleared
+
+
+def _drop_lost_labels(session: Session, project: ProjectRow) -> None:
+    """Those that tasks brought and that no stored task offers. An open task brings its own back when it is read."""
+    if known := json.loads(project.task_labels):
+        offered = task_labels.offered_by(project, (task.data for task in labelled_tasks(session, project.key)))
+        if lost := known.keys() - offered.keys():
+            project.task_labels = json.dumps({name: known[name] for name in known if name not in lost})
+            delete_answers_with(session, project.key, lost)
+            reviews.delete_review(session, project.key)
+            for row in queries.versions_of(session, project.key):
+                row.scores, row.test_scores = _without(row.scores, lost), _without(row.test_scores, lost)
+
+
+def _without(scores: object, labels: Collection[str]) -> object:
+    if not isinstance(scores, dict):
+        return scores
+    by_label = {label: each for label, each in scores.get("labels", {}).items() if label not in labels}
+    return {name: by_label if name == "labels" else _without(each, labels) for name, each in scores.items()}
 
 
 def allow_again(database: Database, key: str) -> None:

@@ -30,7 +30,7 @@ def import_model(
     tagger = Tagger.load(folder, "cpu").renamed(lambda label: rename(label) or label)
     with database.read() as session:
         schema = LabelSchema.of(session.get_one(ProjectRow, key))
-        documents = [text.document for text in schema.read(labelled_tasks(session, key))]
+        documents = schema.read(labelled_tasks(session, key))
     # It may have been trained on this project's export, so what is held out so far cannot judge it.
     maybe_seen = frozenset(document.key for document in documents if is_held_out(document.text))
     unused = [label for label in tagger.labels if not schema.current_name(label)]

@@ -20,7 +20,6 @@ from ...model.devices import gpu_is_broken
 from ...model.errors import DamagedError, PyramidError
 from ...model.learning.builder import RecommenderBuilder, remembered
 from ...model.learning.documents import TrainingDocument
-from ...model.learning.noise import Screening
 from ...model.learning.rounds import Serve
 from ...model.learning.version import Lineage, Version
 from ...model.runtime.tagger import Tagger
@@ -31,7 +30,7 @@ from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, labelled_tasks, latest_ids
 from . import jobs, versions
 from .changes import Changes
-from .curation import curation_of
+from .curation import curation_of, evidence_of
 from .events import lock_project
 from .job_kinds import JobKind
 from .opened_sources import OpenedSources
@@ -90,7 +89,7 @@ class Recommenders:
 
     def get(self, project: ProjectRow | None, schema: LabelSchema) -> Ready:
         if project is None:
-            return Ready(0, version_name(0), RecommenderBuilder().build(None, [], None), OpenedSources())
+            return Ready(0, version_name(0), RecommenderBuilder().build(None, []), OpenedSources())
         with (held := self._held.setdefault(project.key, _Held())).lock:
             if not held.ready or held.ready_basis != _basis(project, schema) or time.time() > held.reload_at:
                 with self._database.read() as session:  # again, as this thread may have waited
@@ -146,8 +145,7 @@ class Recommenders:
             held.latest = self._latest(session, held, project, schema)
             rows = _rows(session, held, project)
         held.builder.other_sources = self._sources(held, project, schema).fast
-        screening = Screening(**project.screening) if schema.options.leave_out_random else None
-        built = held.builder.build(held.version, held.latest, screening, schema.preferences, rows)
+        built = held.builder.build(held.version, held.latest, schema.preferences, rows)
         return Ready(held.number, versions.suggestion_name(project, held.number), built, held.sources)
 
     def _sources(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> OpenedSources:
@@ -181,18 +179,20 @@ class Recommenders:
         self, session: Session, held: _Held, project: ProjectRow, schema: LabelSchema
     ) -> list[TrainingDocument]:
         """The documents for the phrase memory, newest first. Only tasks that have changed or are not held are read."""
-        curation = curation_of(project)
+        curation, evidence = curation_of(project), evidence_of(project)
 
         def newest_first(known: dict[int, list[TrainingDocument]]) -> Iterator[TrainingDocument]:
             for ids in batches(latest_ids(session, project.key), lambda _: 1, 50):
                 if missing := [task for task in ids if task not in known]:
                     for task in labelled_tasks(session, project.key, missing):
                         texts = schema.read([task], file=self._file)
-                        known[task.id] = [t.merged(curation.weights) for t in texts if not curation.is_test(t.text)]
+                        known[task.id] = [t.merged(evidence) for t in texts if not curation.is_test(t.text)]
                 held.documents |= {id_: known.get(id_, []) for id_ in ids}
                 yield from (document for id_ in ids for document in held.documents[id_])
 
-        with held.changes.since_last(session, project, (schema, curation, project.sources_revision)) as changed:
+        with held.changes.since_last(
+            session, project, (schema, curation, evidence, project.sources_revision)
+        ) as changed:
             known, held.documents = {} if changed is None else held.documents, {}
             held.rows = {} if changed is None else held.rows
             for id_ in changed or ():
@@ -211,7 +211,7 @@ def _rows(session: Session, held: _Held, project: ProjectRow) -> dict[str, Rows]
 
 def _basis(project: ProjectRow, schema: LabelSchema) -> object:
     numbers = project.registered_at, project.version, project.revision, project.plain_revision
-    return numbers, project.screening, schema, _wording(project, schema)
+    return numbers, schema, _wording(project, schema)
 
 
 def _wording(project: ProjectRow, schema: LabelSchema) -> object:

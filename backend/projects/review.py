@@ -13,7 +13,7 @@ from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options
 from ..store import FindingRow, JobRow, ProjectRow, ReviewRow, changed_task_ids, labelled_tasks, reviews
 from . import jobs, workers
-from .curation import curation_of
+from .curation import evidence_of
 from .job_kinds import JobKind
 from .schema import LabelSchema
 
@@ -22,7 +22,7 @@ _NONE: dict[str, Any] = {"annotators": [], "forecast": None, "lacking_examples":
 
 def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
     """All but the findings themselves and the confusion."""
-    row, weights = _row(session, project), {abs(who): at for who, at in curation_of(project).weights.items()}
+    row, weights = _row(session, project), {abs(who): at for who, at in evidence_of(project).careless.items()}
     stored = {key: value for key, value in (row.summary if row else _NONE).items() if key != "confusion"}
     return stored | {
         "annotators": [each | {"weight": weights.get(each["id"], 1)} for each in stored["annotators"]],

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from ...model import constants
 from ...model.learning.builder import Preferences
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import deciding, merge, one_each
+from ...model.learning.weights import Evidence
 from ...model.review.annotations import AnnotatedText, Annotation
 from ...model.text import Document
 from ..labelstudio.config import parse_config
@@ -39,27 +40,24 @@ class LabelledText(NamedTuple):
     def key(self) -> str:
         return f"{self.task}/{self.tag}"
 
-    @property
-    def document(self) -> TrainingDocument:
-        """The outcome of a vote among equals."""
-        return self.merged({})
-
-    def merged(self, weights: Mapping[Any, float]) -> TrainingDocument:
-        """The outcome of the vote. `weights` has those of the annotators who are suspect."""
-        votes = deciding([vote for vote, _ in self.annotations])
-        shares = [1 if vote.ground_truth and vote.submitted else weights.get(voter(vote), 1) for vote in votes]
-        merged = merge([document for vote, document in self.annotations if vote in votes], shares)
-        last = [vote for vote, share in zip(votes, shares, strict=True) if share == max(shares)][-1]
+    def merged(self, evidence: Evidence) -> TrainingDocument:
+        """The outcome of the vote. Work of no weight decides only where there is no other."""
+        standings = {vote.id: evidence.weigh(self.task, vote) for vote, _ in self.annotations}
+        everyone = [vote for vote, _ in self.annotations]
+        votes = deciding([vote for vote in everyone if standings[vote.id].weight] or everyone)
+        weights = [standings[vote.id].weight for vote in votes]
+        merged = merge([document for vote, document in self.annotations if vote in votes], weights)
+        last = [vote for vote, weight in zip(votes, weights, strict=True) if weight == max(weights)][-1]
         return TrainingDocument(
             **vars(merged),
+            **standings[last.id]._asdict(),
             key=self.key,
             annotator=last.annotator,
             ground_truth=last.ground_truth,
-            annotated_at=self.annotations[-1][0].updated_at,
-            suspect=max(shares) < 1,
+            annotated_at=everyone[-1].updated_at,
         )
 
-    def for_review(self, weights: Mapping[Any, float], at_work: Container[Any]) -> AnnotatedText:
+    def for_review(self, evidence: Evidence, at_work: Container[Any]) -> AnnotatedText:
         """Without any import that a person's work has replaced. Imports by those `at_work` themselves are nobody's."""
         by_people = [pair for pair in self.annotations if pair[0].submitted] or self.annotations
         annotations = [
@@ -71,12 +69,7 @@ class LabelledText(NamedTuple):
             )
             for a, text in by_people
         ]
-        return AnnotatedText(self.task, self.merged(weights), annotations)
-
-
-def voter(submission: Submission) -> int | None:
-    """The key of an annotation's weight. An import is not the importer's work, so it has minus their id."""
-    return submission.annotator if submission.submitted or submission.annotator is None else -submission.annotator
+        return AnnotatedText(self.task, self.merged(evidence), annotations)
 
 
 def task_of(key: str) -> int:
@@ -187,7 +180,7 @@ class LabelSchema:
     def _with_unasked(self, texts: list[LabelledText]) -> list[LabelledText]:
         """A kind of detail is `unasked` in work done under a config that did not list it, unless someone used it then.
 
-        Only use tells of a relation without a label, of a task's own choices, and of what the first release stored.
+        Only use tells of a relation without a label, of a task's own choices, and of work whose config is not known.
         """
         asked: dict[str | None, set[str]] = {}
         used = set[str]()

@@ -16,7 +16,7 @@ from ..labelstudio.config import ConfigError
 from ..store import ProjectRow, SourceRow
 from ..store.sources import delete_answers_of_source, latest_outcomes, sources_of
 from . import jobs, schedule
-from .curation import curation_of
+from .curation import evidence_of
 from .job_kinds import JobKind
 from .schema import LabelSchema
 
@@ -137,18 +137,18 @@ def lost_labels(project: ProjectRow, spec: Spec) -> str | None:
 
 
 def _outcomes(session: Session, project: ProjectRow, schema: LabelSchema) -> list[list[Outcome]]:
-    """Newest first, under today's labels. Suspect work proves nothing, and nor does what a replaced source did."""
+    """Newest first, under today's labels. Doubted work proves nothing, and nor does what a replaced source did."""
     rows = latest_outcomes(session, project.key, constants.SCORED_TASKS)
     since = {row.name: row.added_at for row in sources_of(session, project.key)} if rows else {}
-    suspect = curation_of(project).weights if rows else {}
+    evidence = evidence_of(project)
     return [
         [
             Outcome(source, label, *rest)
-            for source, written, *rest in outcomes
-            if stored_at >= since.get(source, 0) and (label := schema.current_name(written))
+            for source, written, *rest in row.outcomes
+            if row.stored_at >= since.get(source, 0) and (label := schema.current_name(written))
         ]
-        for stored_at, annotator, outcomes in rows
-        if annotator not in suspect
+        for row in rows
+        if evidence.trusts(row.task_id, row)
     ]
 
 

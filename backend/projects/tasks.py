@@ -4,8 +4,11 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
+
+from sqlalchemy.exc import DBAPIError
 
 from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
@@ -22,12 +25,14 @@ from ..labelstudio.text_object import TextObject, within_max_usages
 from ..labelstudio.validation import REFUSED, checks_predictions
 from ..limits import TEXT_CHARACTERS
 from ..settings import Settings
+from ..store import Database, is_forgotten
 from .asking import Ask, Question, SlowSource
 from .recommenders import Ready
 from .schema import LabelSchema
 from .sources import PREDICTIONS
 from .suggested import proposals_of
 
+FORGOTTEN = "this task was erased with `forget`, so it is not read"
 _CHARACTERS_KEPT = 5_000_000
 _CHECK_KNOWN_SECONDS = 300  # after which Label Studio is asked again whether it checks predictions
 
@@ -74,8 +79,8 @@ class TaskTexts(NamedTuple):
 class TaskReader:
     """Reads tasks' texts. Fetched files are kept for a while, as the memory wants them when they come back labelled."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings, self._database = settings, database
         self._files: OrderedDict[str, str] = OrderedDict()
         self._lock = threading.Lock()
         self._checks, self._ask_again_at = False, 0.0
@@ -86,6 +91,9 @@ class TaskReader:
     def read(
         self, project: str, schema: LabelSchema, task: int | None, data: Any, imported: Sequence[list[Any]] = ()
     ) -> TaskTexts:
+        with suppress(DBAPIError), self._database.read() as session:  # suggestions go on while the database is down
+            if is_forgotten(session, project, task):
+                return TaskTexts(task, [], FORGOTTEN)
         try:
             tags = schema.tags_in(data)
         except PyramidError as error:

@@ -19,6 +19,7 @@ from .rows import (
     delete_suggestions,
     deleted_task_ids,
     deleted_tasks,
+    is_forgotten,
     suggested_since,
     suggestion_times,
     task_ids,

@@ -24,6 +24,7 @@ from .privacy import make_private
 
 DATABASE_FILE = "pyramid.sqlite3"
 _SQLITE_WAIT_SECONDS = 30
+_SCRUB_TRIES = 25
 _IDLE_WRITER_SECONDS = 10
 _FULL_BYTES = 4 * 2**20  # with less than this free, not even a model can be saved
 _FULL = re.compile("database or disk is full|No space left on device")
@@ -68,12 +69,16 @@ class Database:
         with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
-    def scrub(self) -> bool:
-        """Clear what was deleted out of SQLite's log too. Returns False if someone is reading that just now."""
+    def scrub(self, patient: bool = False) -> bool:
+        """Clear what was deleted out of SQLite's log too. Returns False if someone is reading that all the while."""
         if self.engine.dialect.name != "sqlite":
             return True
-        with self._turn, closing(sqlite3.connect(str(self.engine.url.database), timeout=0.2)) as connection:
-            return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        for _ in range(_SCRUB_TRIES if patient else 1):  # short ones, as each keeps webhooks waiting
+            with self._turn, closing(sqlite3.connect(str(self.engine.url.database), timeout=0.2)) as connection:
+                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    return True
+            time.sleep(0.2)
+        return False
 
     def is_read_only(self) -> bool:
         """Tries a write that changes nothing, and waits for no other writer."""
@@ -121,6 +126,7 @@ def open_database(settings: Settings, *, create: bool = True) -> Database:
         raise PyramidError("; ".join([str(error), *_disk_trouble(settings)])) from None
     if create:
         make_private(settings.data_dir, DATABASE_FILE)
+        database.scrub()
     return database
 
 

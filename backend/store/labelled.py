@@ -24,7 +24,6 @@ class Submission(Vote):
 
     id: int
     result: list[Any]
-    updated_at: float
     offer_id: str | None
     offered: Offer | None
 

@@ -27,6 +27,19 @@ def delete_readings(session: Session, project: str, keys: Collection[str]) -> No
     session.execute(delete(ReadingRow).where(ReadingRow.project == project, ReadingRow.key.in_(keys)))
 
 
+def delete_of_tasks(session: Session, project: str, tasks: Collection[int]) -> None:
+    for task in tasks:
+        session.execute(delete(ReadingRow).where(ReadingRow.project == project, ReadingRow.key.startswith(f"{task}/")))
+        session.execute(delete(FindingRow).where(FindingRow.project == project, FindingRow.task_id == task))
+
+
+def delete_review(session: Session, project: str) -> None:
+    """All but what a lead has dismissed. The next review starts anew."""
+    session.execute(delete(ReadingRow).where(ReadingRow.project == project))
+    session.execute(delete(ReviewRow).where(ReviewRow.project == project))
+    replace_findings(session, project, [])
+
+
 def mended(session: Session, project: str) -> dict[str, Mended]:
     query = select(ReadingRow.key, ReadingRow.mended).where(ReadingRow.project == project)
     rows = session.execute(query.where(ReadingRow.mended.is_not(None)))

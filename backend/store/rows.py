@@ -43,6 +43,10 @@ def deleted_tasks(session: Session, project: str) -> Iterable[Any]:
     return session.execute(query.where(TaskRow.project == project, TaskRow.deleted))
 
 
+def is_forgotten(session: Session, project: str, task: int | None) -> bool:
+    return bool(session.scalar(select(TaskRow.forgotten).where(TaskRow.project == project, TaskRow.id == task)))
+
+
 def changed_task_ids(session: Session, project: str, after_revision: int, most: int | None = None) -> list[int]:
     query = select(TaskRow.id).where(TaskRow.project == project, TaskRow.revision > after_revision)
     return list(session.scalars(query.limit(most)))

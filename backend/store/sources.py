@@ -7,9 +7,11 @@ from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from ...model.batches import batches
+from ...model.learning.vote import Vote
 from .tables import AnnotationRow, AnswerRow, SourceRow
 
 _IDS_IN_A_QUERY = 500
+_WORK = [getattr(AnnotationRow, name) for name in ("task_id", "stored_at", *Vote.__dataclass_fields__)]
 
 
 def sources_of(session: Session, project: str) -> list[SourceRow]:
@@ -38,17 +40,22 @@ def delete_answers_of_source(session: Session, project: str, source: str) -> Non
     _delete_answers(session, project, AnswerRow.source == source)
 
 
+def delete_answers_with(session: Session, project: str, labels: Collection[str]) -> None:
+    for row in session.scalars(select(AnswerRow).where(AnswerRow.project == project)).all():
+        if any(label in labels for _, _, label, *_ in row.spans):
+            session.delete(row)
+
+
 def latest_outcomes(session: Session, project: str, most: int) -> Iterable[Any]:
-    """Of so many of the latest annotations, newest first: when it was stored, its annotator, and its outcomes."""
-    query = select(AnnotationRow.stored_at, AnnotationRow.annotator, AnnotationRow.outcomes)
-    query = query.where(AnnotationRow.project == project, ~AnnotationRow.deleted)
+    """Of so many of the latest annotations, newest first: whose work it is, and its outcomes."""
+    query = select(*_WORK, AnnotationRow.outcomes).where(AnnotationRow.project == project, ~AnnotationRow.deleted)
     rows = session.execute(query.order_by(AnnotationRow.updated_at.desc(), AnnotationRow.id.desc()).limit(most))
     return [row for row in rows if row.outcomes]
 
 
 def judged_proposals(session: Session, project: str, tasks: Collection[int]) -> Iterable[Any]:
-    """For each annotation of these tasks that has any: its task, when it was stored, its annotator, and those."""
-    query = select(AnnotationRow.task_id, AnnotationRow.stored_at, AnnotationRow.annotator, AnnotationRow.proposals)
+    """For each annotation of these tasks that has any: whose work it is, and its proposals."""
+    query = select(*_WORK, AnnotationRow.proposals)
     query = query.where(AnnotationRow.project == project, AnnotationRow.proposals.is_not(None))
     query = query.where(AnnotationRow.edits.is_not(None), ~AnnotationRow.unchecked).order_by(AnnotationRow.id)
     return [row for part in _parts(tasks) for row in session.execute(query.where(AnnotationRow.task_id.in_(part)))]

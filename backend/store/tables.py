@@ -37,7 +37,7 @@ class ProjectRow(Base):
     sources_revision: Mapped[int] = mapped_column("phrases_revision", default=0)  # the one that last changed a source
     asked_revision: Mapped[int] = mapped_column(default=-1)  # the `sources_revision` whose sources labelled open tasks
     has_teachers: Mapped[bool] = mapped_column(default=False)  # whether they found enough there to teach a model
-    screening: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Screening`
+    screening: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # see `Evidence.random`
     curation: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # a `Curation`
     test_set: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict, deferred=True)  # `tasks`, or `documents`
     review_request: Mapped[str | None]  # see `Request`

@@ -22,7 +22,7 @@ from ..projects.job_kinds import JobKind
 from ..projects.recommenders import Ready, Recommenders
 from ..projects.schema import LabelSchema
 from ..projects.suggested import Origin
-from ..projects.tasks import TaskReader, suggest
+from ..projects.tasks import FORGOTTEN, TaskReader, suggest
 from ..settings import Settings, unreached_name
 from ..store import Database, ProjectRow, queries
 
@@ -41,7 +41,7 @@ class _OutOfTimeError(Exception):
 class Suggester:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings, self._database = settings, database
-        self.reader = TaskReader(settings)
+        self.reader = TaskReader(settings, database)
         self.recommenders = Recommenders(settings, database, self.reader.fetched)
         self._preparing: set[str] = set()
 
@@ -105,7 +105,8 @@ class Suggester:
 
     def _record(self, key: str, number: int, asked: list[Any], made: list[Suggestion], origin: Origin) -> None:
         """A database that is down or full costs the count of edits, not the suggestions."""
-        by_task = [(task, suggestion) for (task, *_), suggestion in zip(asked, made, strict=True) if task is not None]
+        pairs = zip(asked, made, strict=True)
+        by_task = [(task, each) for (task, *_), each in pairs if task is not None and each.warning != FORGOTTEN]
         data = {task: data for task, data, _ in asked}
         try:
             for part in batches(by_task, lambda _: 1, _TASKS_IN_A_TRANSACTION):

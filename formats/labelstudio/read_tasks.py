@@ -91,7 +91,9 @@ def from_json(records: Records, report: Report) -> Iterator[Task]:
         annotations = task.annotations or []
         submitted = [each for each in annotations if not each.discarded]
         if checked := sorted((each for each in submitted if not each.unchecked), key=lambda each: each.age):
-            votes = [_Vote(each.completed_by, each.by_a_person, each.ground_truth, each) for each in checked]
+            votes = [
+                _Vote(each.completed_by, each.by_a_person, each.ground_truth, each.age[0], each) for each in checked
+            ]
             if report.wants_each_annotation:
                 for vote in one_each([each for each in votes if each.submitted] or votes):
                     yield Task(place, task.id, task.data, [vote.annotation.result], None, vote.about)

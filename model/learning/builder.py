@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, filterfalse
+from itertools import chain
 
 from .. import constants
 from ..batches import take
@@ -14,9 +14,7 @@ from ..suggest.cached_tagger import CachedTagger
 from ..suggest.memory import PhraseMemory
 from ..suggest.recommender import Recommender
 from ..suggest.source import Source
-from ..text import tokenized
 from .documents import TrainingDocument
-from .noise import RandomCheck, Screening
 from .version import Version
 
 
@@ -38,24 +36,16 @@ class RecommenderBuilder:
         self.other_sources = other_sources
         self._memory = PhraseMemory()
         self._scorer, self._fitted_on = prior(), list[Rows]()
-        self._check, self._checked = RandomCheck(), set[object]()
 
     def build(
         self,
         version: Version | None,
         newest_first: Iterable[TrainingDocument],
-        screening: Screening | None = None,
         preferences: Preferences = Preferences(),
         rows: Mapping[str, Rows] = {},
     ) -> Recommender:
-        """The memory is of the documents, and the scorer is fitted to the `rows` of their tasks.
-
-        With a `screening`, random labels are left out of both.
-        """
+        """The memory is of the documents, and the scorer is fitted to the `rows` of their tasks."""
         documents = remembered(newest_first)
-        _held = [tokenized(each) for each in documents if each not in self._memory]  # so that each is tokenized once
-        if screening:
-            documents = self._without_random(documents, screening)
         unlearned = {at for at, each in enumerate(documents) if not (version and version.lineage.has_learned(each))}
         self._memory = PhraseMemory(documents, unlearned, self._memory, bool(version and version.tagger.cuts))
         seen, model = Nesting(chain.from_iterable(each.pairs for each in documents)), None
@@ -81,27 +71,8 @@ class RecommenderBuilder:
             self._scorer, self._fitted_on = of_a_project(newest_first), newest_first
         return self._scorer
 
-    def _without_random(self, documents: list[TrainingDocument], screening: Screening) -> list[TrainingDocument]:
-        """The last training has judged most of them. Those that have come since are judged here."""
-        if len(self._checked) > 3 * len(documents):  # most of what it knows has left the memory
-            self._check, self._checked = RandomCheck(), set()
-        new = [each for each in documents if _form(each) not in self._checked]
-        self._check.feed(new)
-        self._checked.update(map(_form, new))
-        suspect = {_form(each) for each in self._check.left_out()}
-
-        def is_random(each: TrainingDocument) -> bool:
-            return each.key in screening.left_out if screening.covers(each) else _form(each) in suspect
-
-        return [*filterfalse(is_random, documents)] if suspect or screening.left_out else documents
-
-
-def _form(document: TrainingDocument) -> object:
-    """All that the check for random labels goes by."""
-    return document.key, document.digest, document.annotator, document.ground_truth
-
 
 def remembered(newest_first: Iterable[TrainingDocument]) -> list[TrainingDocument]:
-    """The latest documents that fit the phrase memory, oldest first. Suspect ones are left out."""
-    trusted = (document for document in newest_first if not document.suspect)
+    """The latest documents of full weight that fit the phrase memory, oldest first."""
+    trusted = (document for document in newest_first if document.weight == 1)
     return take(trusted, lambda document: len(document.text), constants.MEMORY_CHARACTERS)[::-1]

@@ -20,7 +20,8 @@ class TrainingDocument(Document):
     annotator: int | None = None  # the last one
     ground_truth: bool = False
     annotated_at: float = 0
-    suspect: bool = False  # all who labelled it were found suspect by the review
+    weight: float = 1  # of its weightiest annotation
+    doubt: str = ""  # why that is under 1
 
     @property
     def task(self) -> str:
@@ -43,7 +44,7 @@ class TrainingDocument(Document):
 
 
 class Mended(NamedTuple):
-    """A suspect document's spans, with the review's likely findings put right."""
+    """The spans of a document of low weight, with the review's likely findings put right."""
 
     digest: str  # of the document as it was reviewed
     spans: tuple[Span, ...]

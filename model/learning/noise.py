@@ -1,4 +1,4 @@
-"""Finding runs of annotations that look random, so that neither the model nor the memory learns from them.
+"""Finding runs of annotations that look random, which is evidence against them in `weights.py`.
 
 Each annotator's work goes through a CUSUM test (Page 1954), whose sum grows when a known phrase is labelled otherwise
 than before. A suspect run is cleared if it follows a rule or agrees with itself, as work under new guidelines does.
@@ -7,9 +7,7 @@ than before. A suspect run is cleared if it follows a rule or agrees with itself
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
-
-from pydantic import BaseModel
+from typing import Any, NamedTuple
 
 from .. import constants
 from ..text import Phrase, PhraseSet, tokenized
@@ -108,45 +106,23 @@ def _agrees_with_itself(documents: list[TrainingDocument]) -> bool:
     return len(kept) >= constants.PHRASES_TO_TELL and sum(kept) >= constants.SELF_AGREEMENT * len(kept)
 
 
-class RandomCheck:
-    """The test, fed one document after another."""
-
-    def __init__(self) -> None:
-        self._habits, self._runs = _Habits(), defaultdict[int | None, _Run](_Run)
-        self._left_out: list[TrainingDocument] = []
-
-    def feed(self, documents: Iterable[TrainingDocument]) -> None:
-        for document in documents:
-            if document.ground_truth:
-                self._habits.learn([document])
-                continue
-            (run := self._runs[document.annotator]).add(document, self._habits.check(document))
-            if run.is_over:
-                del self._runs[document.annotator]
-                self._left_out += run.documents[: (count := run.random_part())]
-                self._habits.learn(run.documents[count:])
-
-    def left_out(self) -> list[TrainingDocument]:
-        return [*self._left_out, *(each for run in self._runs.values() for each in run.documents[: run.random_part()])]
+def _random_runs(documents: Sequence[TrainingDocument]) -> list[TrainingDocument]:
+    _held = [tokenized(document) for document in documents]  # so that each is tokenized once
+    habits, runs, found = _Habits(), defaultdict[int | None, _Run](_Run), list[TrainingDocument]()
+    for document in documents:
+        if document.ground_truth:
+            habits.learn([document])
+            continue
+        (run := runs[document.annotator]).add(document, habits.check(document))
+        if run.is_over:
+            del runs[document.annotator]
+            found += run.documents[: (count := run.random_part())]
+            habits.learn(run.documents[count:])
+    return [*found, *(each for run in runs.values() for each in run.documents[: run.random_part()])]
 
 
-class Screening(BaseModel, frozen=True):
-    """The last training's verdict on what looks random. The phrase memory follows it, so that the two agree."""
-
-    until: float | None = None  # when the latest document that it covers was annotated
-    left_out: frozenset[str] = frozenset()  # keys
-
-    @classmethod
-    def of(cls, everything: Sequence[TrainingDocument], kept: Sequence[TrainingDocument]) -> Self:
-        until = max((each.annotated_at for each in everything), default=None)
-        return cls(until=until, left_out=frozenset(each.key for each in everything) - {each.key for each in kept})
-
-    def covers(self, document: TrainingDocument) -> bool:
-        return self.until is not None and document.annotated_at <= self.until
-
-
-def without_random(documents: Sequence[TrainingDocument], learned: Container[str] = ()) -> list[TrainingDocument]:
-    """The documents, less those that look random. `learned` are the keys of those that the model has learned.
+def random_work(documents: Sequence[TrainingDocument], learned: Container[str] = ()) -> dict[str, Any]:
+    """By task, who labelled it at random and when. `learned` are the keys of the documents that the model has learned.
 
     A large project is not read whole: its latest learned documents set the habits, and its latest others are checked.
     """
@@ -157,13 +133,7 @@ def without_random(documents: Sequence[TrainingDocument], learned: Container[str
     while True:
         keys = {document.key for kind in kinds.values() for document in up_to_words(kind, words)}
         checked = sorted((each for each in documents if each.key in keys), key=lambda each: each.key not in learned)
-        left_out = _random_runs(documents if (whole := len(keys) == len(documents)) else checked)
-        if whole or sum(document.words for document in checked if document.key in left_out) < words / 2:
-            return [document for document in documents if document.key not in left_out]
+        found = _random_runs(documents if (whole := len(keys) == len(documents)) else checked)
+        if whole or sum(each.words for each in found) < words / 2:
+            return {each.task: [each.annotator, each.annotated_at] for each in found}
         words *= 2  # too little is left to fill a round
-
-
-def _random_runs(documents: Sequence[TrainingDocument]) -> set[str]:
-    _held = [tokenized(document) for document in documents]  # so that each is tokenized once
-    (check := RandomCheck()).feed(documents)
-    return {document.key for document in check.left_out()}

@@ -1,7 +1,7 @@
 """The loop replayed on a labelled corpus, whose gold spans stand in for the annotator."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -19,15 +19,17 @@ from ..suggest.source import Source
 from ..text import Document, Span, trimmed_details, trimmed_spans
 from ..training import NothingToLearnError
 from .builder import RecommenderBuilder
-from .documents import TrainingDocument, count_words, is_held_out
+from .documents import Mended, TrainingDocument, count_words, is_held_out
 from .evaluation import Output, Scores
-from .noise import Screening, without_random
+from .noise import random_work
 from .plan import Plan, plan, plan_refining, refining_is_due
 from .ranking import measure_uncertainty, rank
 from .rounds import Judged, Rivals, Trainer, assess
 from .teaching import borrowed_texts, from_rows, guessed, words_to_guess
 from .training_set import Origin, TrainingSet, TrainingText
 from .version import Version
+from .vote import Vote
+from .weights import Evidence, to_learn
 
 
 @dataclass
@@ -41,7 +43,8 @@ class Project:
     documents: list[TrainingDocument] = field(default_factory=list)
     version: Version | None = None
     best: Version | None = None
-    screening: Screening = field(default_factory=Screening)
+    careless: Mapping[Any, float] = field(default_factory=dict)  # the weights from a review
+    mended: Mapping[str, Mended] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     borrowed: Sequence[TrainingText] = ()
     open_texts: Sequence[str] = ()  # for the sources to label, and to refine on
@@ -77,8 +80,8 @@ class Project:
         self.sources = [s for s in self.sources if not (isinstance(s, Slow) and is_matched(s.name, self.outcomes))]
         taught, last = self._guessed(), self.version
         while True:
-            documents = without_random(self.documents, last.lineage.learned if last else ())
-            self.screening = Screening.of(self.documents, documents)
+            self._weigh(last.lineage.learned if last else ())
+            documents = [*to_learn(self.documents, self.mended)]
             texts = TrainingSet.of(documents, [*self.borrowed, *taught])
             try:
                 last, judged = self.round(plan(texts, last, self.preset), texts)
@@ -89,7 +92,7 @@ class Project:
 
     def recommender(self) -> Recommender:
         self._builder.other_sources = self.sources
-        return self._builder.build(self.version, reversed(self.documents), self.screening, rows=self.rows)
+        return self._builder.build(self.version, reversed(self.documents), rows=self.rows)
 
     def round(self, planned: Plan, texts: TrainingSet) -> tuple[Version, Judged]:
         candidate, _ = Trainer(self.preset, self.seed, self.device, self.cache).train(planned, texts)
@@ -99,6 +102,17 @@ class Project:
             self.best = {"candidate": None, "serving": self.version, "earlier": self.best}[judged.best]
             self.version = candidate
         return candidate, judged
+
+    def _weigh(self, learned: Container[str]) -> None:
+        """Give each document the weight that today's evidence leaves it."""
+
+        def weighed(evidence: Evidence) -> list[TrainingDocument]:
+            votes = (Vote(each.annotator, True, each.ground_truth, each.annotated_at) for each in self.documents)
+            pairs = ((each, evidence.weigh(each.task, vote)) for each, vote in zip(self.documents, votes, strict=True))
+            return [each if each.weight == new.weight else replace(each, **new._asdict()) for each, new in pairs]
+
+        trusted = [each for each in weighed(Evidence(careless=self.careless)) if each.weight == 1]
+        self.documents = weighed(Evidence(careless=self.careless, random=random_work(trusted, learned)))
 
     def _refine(self, documents: Sequence[TrainingDocument], words: int) -> str | None:
         """Returns the decision on the refined model, if one was due and has been trained."""

@@ -58,7 +58,7 @@ class TrainingSet:
         tested, others = {text_id(each.text) for each in test_set}, list(others)
         in_test_set = {each.key for each in annotated if tested and text_id(each.text) in tested}
         own = [each for each in annotated if each.key not in in_test_set]
-        held_out = [each for each in own if is_held_out(each.text) and not each.suspect]
+        held_out = [each for each in own if is_held_out(each.text) and each.weight == 1]
         trainable = [each for each in own if not is_held_out(each.text)]
         if _spans(held_out) < constants.SPANS_TO_HOLD_OUT or not _spans(trainable):
             held_out, trainable = [], own

@@ -17,6 +17,7 @@ class Vote:
     annotator: Any
     submitted: bool  # by a person, and not only imported
     ground_truth: bool
+    updated_at: float
 
 
 V = TypeVar("V", bound=Vote)

@@ -30,7 +30,7 @@ class Review:
     annotators: list[dict[str, Any]]
     weights: dict[Annotator, float]  # in the vote, where it is not 1
     mended: dict[str, Mended]  # by key, for texts that only error-prone people labelled
-    trusted: list[AnnotatedText]  # the texts that someone labelled who is not suspect
+    trusted: list[AnnotatedText]  # the texts that someone labelled whose work is not doubted
     confusion: list[dict[str, Any]]
     blind: dict[str, Any] | None
     examples: Counter[str]  # of each label
@@ -93,6 +93,7 @@ def assess(
     trusted = [t for t in read if any(each.ground_truth or each.annotator not in weights for each in t.annotations)]
     for text in trusted:
         mended.pop(text.key, None)
+    trusted = [text for text in trusted if text.merged.weight]
     return Review(
         findings,
         records(texts, tallies, efforts, findings, named),

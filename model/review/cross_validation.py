@@ -69,7 +69,7 @@ def cross_validate(
         own = [each for each in shuffled if place[hashes[each.key]] % constants.FOLDS == fold]
         keys = {each.key for each in own}
         others = [each.merged for each in shuffled if each.key not in keys and not is_test(each.merged.text)]
-        others = [each.with_details(()) for each in others]  # only spans are reviewed
+        others = [each.with_details(()) for each in others if each.weight]  # only spans are reviewed
         for part in parts:
             done, taught = fold * len(parts) + parts.index(part), others[fold % part :: part]
 

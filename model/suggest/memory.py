@@ -90,7 +90,7 @@ class PhraseMemory:
             kept, gone, previous = [_Remembered(each, self._by_letter) for each in documents], {}, None
         self._remembered: list[_Remembered] = kept
         self._indexes: dict[_Remembered, int] = {each: index for index, each in enumerate(self._remembered)}
-        self._unlearned, self._ids = unlearned, set(map(id, documents))
+        self._unlearned = unlearned
         self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None, self._by_letter)
         self._by_word: dict[str, tuple[_Remembered, ...]] = previous._by_word.copy() if previous else {}
         added = defaultdict(list)
@@ -107,10 +107,6 @@ class PhraseMemory:
         for word in {word for each in gone.values() for word in each.text.index_terms()}:
             if left := tuple(filter(self._indexes.__contains__, self._by_word.pop(word))):
                 self._by_word[word] = left
-
-    def __contains__(self, document: Document) -> bool:
-        """Whether it holds this very object."""
-        return id(document) in self._ids
 
     def read(self, text: str) -> TokenizedText:
         """A text in the tokens that this memory goes by. It may be marked."""

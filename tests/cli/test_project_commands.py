@@ -124,7 +124,7 @@ def test_task_leaves_the_database_the_cache_and_the_memory(trained, command, how
         trained.send(event("TASKS_DELETED", tasks=[{"id": 99}]))
         trained.work()
     else:
-        assert "trained on it: v2." in command("forget", "--task", 99)
+        assert "Deleted v2 " in command("forget", "--task", 99)
     trained.annotate([SECRET], first=99, at=5)
     assert traces() == (False, entries)
 
@@ -133,7 +133,7 @@ def test_whole_project_is_forgotten_and_another_is_not(trained, command):
     trained.annotate([replace(SECRET, text=SECRET.text.upper())], project=2)
     with pytest.raises(PyramidError, match="either --task N or --all"):
         command("forget")
-    assert "trained on it: v1." in command("forget", "--all")
+    assert "Deleted v1 " in command("forget", "--all")
     assert [(each["project"], each["annotations"]) for each in trained.http.get("/api/projects").json] == [(key(2), 1)]
     assert [*trained.settings.data_dir.glob("models/*"), *trained.settings.cache.folder.glob("??/*")] == []
     assert b"Council" not in b"".join(path.read_bytes() for path in trained.settings.data_dir.glob("pyramid.sqlite3*"))

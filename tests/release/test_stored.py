@@ -41,7 +41,7 @@ def test_annotations_versions_and_work_saved_are_whole(installation):
     assert cut_to(exported, stored) == stored and len(stored) == 129
 
     (status,), (before,) = json.loads(installation.run("status", "--json")), expected(installation, "status")
-    for key in ("project", "title", "model_version", "annotations", "versions", "work_saved", "agreement", "slips"):
+    for key in ("project", "title", "model_version", "annotations", "versions", "work_saved", "agreement"):
         assert cut_to(status[key], before[key]) == before[key] and before[key], key
 
 

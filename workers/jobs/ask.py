@@ -69,7 +69,6 @@ def _ask(job: JobContext, source: SlowSource, tasks: Sequence[TaskTexts]) -> int
     answers = 0
     for task in tasks:
         job.check()
-        if not open_tasks.is_forgotten(job, task.id):  # as it may have been since it was read
-            answers += len(source.ask(source.missing(task.questions), job.check))
+        answers += len(source.ask(source.missing(task.questions), job.check))
         job.make_way()
     return answers

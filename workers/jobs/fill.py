@@ -28,7 +28,7 @@ def _fill(job: JobContext) -> None:
         waiting = suggestion_times(session, project.key, Origin.UNREACHED, constants.FILL_TASKS)
     if not waiting:
         return
-    schema, reader = LabelSchema.of(project), TaskReader(job.settings)
+    schema, reader = LabelSchema.of(project), TaskReader(job.settings, job.database)
     ready = job.recommenders.get(project, schema)
     deadline, filled = time.monotonic() + constants.FILL_SECONDS, {}
     with job.label_studio() as (studio, remote):

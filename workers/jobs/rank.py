@@ -14,7 +14,7 @@ from ...backend.projects import jobs, schedule, suggested
 from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
-from ...backend.projects.tasks import TaskReader, TaskTexts, suggest
+from ...backend.projects.tasks import FORGOTTEN, TaskReader, TaskTexts, suggest
 from ...backend.store import ProjectRow, suggested_since
 from ...model import constants
 from ...model.batches import batches
@@ -23,7 +23,6 @@ from ...model.learning.documents import count_words
 from ...model.learning.ranking import Uncertainty, joined, measure_uncertainty, rank
 from ...model.suggest.cached_tagger import CachedTagger
 from ...model.text import Span
-from .. import open_tasks
 from ..context import JobContext
 
 log = logging.getLogger(__name__)
@@ -113,14 +112,14 @@ def _read(
     job: JobContext, schema: LabelSchema, model: CachedTagger | None, tasks: Iterable[OpenTask]
 ) -> Iterator[_Candidate]:
     """Run the network over as many tasks as a sample has room and time for."""
-    reader, deadline, words = TaskReader(job.settings), time.monotonic() + constants.SAMPLE_SECONDS, 0
-    tasks = (task for task in tasks if not open_tasks.is_forgotten(job, task.id))
+    reader, deadline, words = TaskReader(job.settings, job.database), time.monotonic() + constants.SAMPLE_SECONDS, 0
     read = ((task, reader.read(job.lease.project, schema, task.id, task.data, task.imported)) for task in tasks)
     budget = _CHARACTERS_BETWEEN_CLOCK_CHECKS
     if model is not None:
         budget = batch_budget(budget, model.tagger.encoders.device)
     for batch in batches(read, lambda each: 1 + each[1].size, budget):
         batch = [(task, texts) for task, texts in batch if texts.size <= constants.RANKED_CHARACTERS]
+        batch = [(task, texts) for task, texts in batch if texts.warning != FORGOTTEN]
         if model is None:
             yield from (_Candidate(task, texts, Uncertainty("", {}), []) for task, texts in batch)
             continue

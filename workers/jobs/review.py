@@ -17,7 +17,6 @@ from ...backend.store import ProjectRow, ReviewRow, efforts_of, labelled_tasks, 
 from ...model import constants
 from ...model.batches import batches
 from ...model.errors import PyramidError
-from ...model.learning.curation import Curation
 from ...model.learning.documents import is_held_out
 from ...model.learning.edits import Edits
 from ...model.review.annotations import AnnotatedText, Effort, Reading
@@ -47,11 +46,12 @@ def run(job: JobContext) -> None:
 
 def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
     """Returns whether every text has been read."""
-    key, settings, curated = project.key, job.settings, curation.curation_of(project)
+    key, settings = project.key, job.settings
+    evidence, curated = curation.evidence_of(project), curation.curation_of(project)
     with job.database.read() as session:
         labelled = schema.read(labelled_tasks(session, key))
         at_work = {each.annotator for text in labelled for each, _ in text.annotations if each.submitted}
-        texts = [text.for_review(curated.weights, at_work) for text in labelled]
+        texts = [text.for_review(evidence, at_work) for text in labelled]
         efforts, dismissed = _efforts(session, key, texts), reviews.dismissed(session, key)
         stored, earlier = reviews.readings(session, key), session.get(ReviewRow, key)
     if not (is_enough(texts) or earlier):
@@ -125,8 +125,8 @@ def _publish(job: JobContext, revision: int, review: Review, summary: dict[str, 
     with job.write() as (session, project):
         reviews.replace_findings(session, project.key, review.findings[: constants.FINDINGS_KEPT])
         session.merge(ReviewRow(project=project.key, made_at=time.time(), revision=revision, summary=summary))
-        curation.change(session, project, Curation(**project.curation).with_weights(review.weights))
-        if changes and curation.curation_of(project).weights:
+        curation.change(session, project, weights=review.weights)
+        if changes and curation.evidence_of(project).careless:
             schedule.retrain_soon(session, project)
         if job.settings.label_studio:
             jobs.make_due(session, project.key, JobKind.SYNC)  # which keeps the tab

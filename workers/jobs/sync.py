@@ -11,10 +11,10 @@ from ...backend.labelstudio.client import LabelStudio, LabelStudioError
 from ...backend.labelstudio.config import on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text, urls_in
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
-from ...backend.projects import annotations, erasure, events, jobs, review, schedule
+from ...backend.projects import annotations, events, forgetting, jobs, review, schedule
 from ...backend.projects.job_kinds import JobKind
 from ...backend.settings import Settings
-from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, deleted_task_ids, labelled_tasks, task_ids
+from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, labelled_tasks, task_ids
 from ...model import constants
 from ...model.batches import batches
 from ...model.cache import NO_TASK
@@ -41,7 +41,7 @@ def run(job: JobContext) -> str | None:
         raise
     except Exception as error:
         failure = f"Could not fetch annotations: {first_line(error)}"
-    _scrub(job)
+    forgetting.clear_deleted(job.settings, job.database, job.lease.project)
     if failure and job.lease.kind is JobKind.SYNC:
         raise JobFailedError(failure)
     with job.write() as (session, project):
@@ -61,18 +61,6 @@ def _lacking(settings: Settings) -> str | None:
     variables = {"LABEL_STUDIO_URL": settings.label_studio_url, "LABEL_STUDIO_API_KEY": settings.label_studio_api_key}
     unset = " and ".join(name for name, value in variables.items() if value is None)
     return f"Learning from webhooks only: set {unset} to fetch earlier or missed annotations" if unset else None
-
-
-def _scrub(job: JobContext) -> None:
-    """Clear the tasks that were deleted since the last time out of the versions, the cache and the database's log."""
-    with job.write() as (session, project):
-        began, deleted = time.time(), deleted_task_ids(session, project.key, project.scrubbed_at)
-    if deleted:
-        erasure.remove_tainted(job.settings, job.database)
-        job.settings.cache.release(project.key, deleted.__contains__)
-        if job.database.scrub():
-            with job.write() as (_, project):
-                project.scrubbed_at = began
 
 
 def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:

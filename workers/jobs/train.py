@@ -5,7 +5,6 @@ from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema
 from ...backend.settings import version_name
 from ...backend.store import ProjectRow, labelled_tasks
-from ...model.learning.noise import Screening
 from ...model.learning.plan import plan
 from ...model.learning.teaching import words_to_guess
 from ...model.learning.training_set import TrainingSet
@@ -33,8 +32,6 @@ def run(job: JobContext) -> str | None:
     own = training_data.annotated(job, project, schema, current)
     with job.write() as (session, locked):
         sources.retire_matched(session, locked, schema)
-        if schema.options.leave_out_random:
-            _record_screening(locked, Screening.of(own.everything, own.kept))
     taught = open_tasks.taught(job, project, schema, words_to_guess(own.kept))
     texts = training_data.training_set(job, schema, own, taught)
     base = training_data.earlier_version(job, current.lineage.base, schema) if current else None
@@ -70,8 +67,3 @@ def _with_task_labels(job: JobContext, project: ProjectRow) -> ProjectRow:
     with job.write() as (_, locked):
         task_labels.add(locked, found)
     return locked
-
-
-def _record_screening(project: ProjectRow, screening: Screening) -> None:
-    project.revision += Screening(**project.screening).left_out != screening.left_out
-    project.screening = screening.model_dump(mode="json")

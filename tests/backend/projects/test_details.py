@@ -8,6 +8,7 @@ from pathlib import Path
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.store.tables import ProjectRow
+from pyramid_ner.model.learning.weights import Evidence
 from tests import clinic, messages
 
 NEW = clinic.read("{D Oslo} gave {E rose} and no {E flew}. | 1 causes 2, 2 polarity=present, 3 polarity=negated")
@@ -16,7 +17,7 @@ NEW = clinic.read("{D Oslo} gave {E rose} and no {E flew}. | 1 causes 2, 2 polar
 def documents(backend):
     with backend.database.read() as session:
         schema = LabelSchema.of(session.get(ProjectRow, messages.key()))
-    return [text.document for text in schema.read(backend.stored())]
+    return [text.merged(Evidence()) for text in schema.read(backend.stored())]
 
 
 def suggest(backend, task, text):

@@ -93,8 +93,8 @@ def test_share_of_held_out_tasks_is_served_blind_and_compared_with_what_was_with
     assert backend.status()["work_saved"]["spans"] == 0
 
 
-def test_key_of_another_backend_is_still_ignored_though_it_resembles_a_later_one(backend):
-    backend.set_options(preview_tag=3, review=True)
+def test_key_of_another_backend_is_ignored_and_a_misspelt_one_is_refused(backend):
+    backend.set_options(batch_size=3)
     refused = backend.http.post("/setup", json=messages.setup() | {"extra_params": '{"weight_annotators": false}'})
     assert "did you mean 'weigh_annotators'" in refused.json["error"]
 

@@ -261,9 +261,3 @@ def test_suggestions_are_flat_until_an_annotation_nests_or_a_setting_says_otherw
     backend.set_options()
     backend.annotate([unmark("The {O Bank of {P Rome}}.")], first=2)
     assert shown(backend, text) == both
-
-
-def test_key_that_the_first_release_stored_as_unknown_is_no_fault(trained):
-    with trained.database.write() as session:
-        lock_project(session, key()).options = '{"self_training": null, "review_tab": null}'
-    assert shown(trained) == {("Rome", "Place")}

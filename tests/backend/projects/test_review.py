@@ -65,7 +65,7 @@ def test_findings_are_real_and_the_careless_one_is_named(reviewed):
     assert (careless["id"], careless["tasks"], careless["seconds"], careless["weight"]) == (3, 61, 2.5, 0.1)
     assert careless["error_rate"] > 0.3 > 0.1 > max(each["error_rate"] for each in others)
     assert status["state"] == "idle" and status["messages"][-1].startswith("Annotator 3 has an error rate of")
-    assert len(status["slips"]) == 20 and status["review"]["open_findings"] == len(found["findings"])
+    assert status["review"]["open_findings"] == len(found["findings"])
     assert "Annotator 3 has an error rate" in command(reviewed, "review") and first[0]["id"] in command(
         reviewed, "review"
     )
@@ -86,7 +86,7 @@ def test_weights_decide_the_vote_the_memory_and_the_training_until_turned_off(re
     assert exported(reviewed, 500)["spans"][0]["label"] == "Event" and review(reviewed)["annotators"][0]["weight"] == 1
     assert reviewed.stored()[:-1] == stored
     reviewed.set_options(review_annotations=False)
-    assert (review(reviewed)["findings"], reviewed.status()["slips"]) == ([], [])
+    assert review(reviewed)["findings"] == []
 
 
 def test_finding_goes_with_a_change_or_a_deletion_and_a_dismissed_one_stays_gone(reviewed):

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from pyramid_ner.backend.store.tables import AnnotationRow, AnswerRow, OfferRow, SourceRow
+from pyramid_ner.backend.projects.curation import evidence_of
+from pyramid_ner.backend.projects.schema import LabelSchema
+from pyramid_ner.backend.store.tables import AnswerRow, OfferRow, ProjectRow, SourceRow
 from pyramid_ner.model import PyramidError, Tagger
 from tests import corpus, messages
 from tests.needs import ROOT
@@ -61,13 +63,19 @@ def test_labels_on_offer_are_moved_out_of_the_annotations(folder, make_backend):
     assert [each.offered for task in backend.stored() for each in task.submissions] == [offer.labels] * 8
 
 
-def test_annotation_stored_by_a_process_of_the_first_release_after_the_migration_is_read(folder, make_backend):
+def test_what_format_4_stored_in_other_forms_is_converted(tmp_path, make_backend):
+    shutil.copytree(ROOT / "tests/release/format-4/data", tmp_path / "data")
+    offer, screening = {"text": {"Place": "Place"}}, {"until": 1e10, "left_out": ["1/text"]}
+    with closing(sqlite3.connect(tmp_path / "data/pyramid.sqlite3")) as connection, connection:
+        connection.execute("UPDATE annotations SET offered = ? WHERE task_id = 1", [json.dumps(offer)])
+        fields = json.dumps({"self_training": None}), json.dumps(screening)
+        connection.execute("UPDATE projects SET options = ?, screening = ?", fields)
     backend = make_backend()
-    with backend.database.write() as session:
-        session.get(AnnotationRow, (messages.key(), 1)).offer_id = {
-            "text": {"Place": "Place", "Organisation": "Organisation"}
-        }
-    assert backend.documents()[0].unknown == {"Facility", "Event"}
+    with backend.database.read() as session:
+        project = session.get_one(ProjectRow, messages.key())
+    first, second = LabelSchema.of(project).read(backend.stored()[:2])
+    assert (first.task, first.annotations[0][0].offered) == (1, offer)
+    assert [text.merged(evidence_of(project)).weight for text in (first, second)] == [0, 1]
 
 
 def test_only_empty_answers_that_may_have_been_failures_are_dropped(tmp_path, make_backend):

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
-from pyramid_ner.model.learning.curation import to_learn
 from pyramid_ner.model.learning.documents import Mended, TrainingDocument
 from pyramid_ner.model.learning.promotion import judge_details
 from pyramid_ner.model.learning.vote import agreement, merge
+from pyramid_ner.model.learning.weights import to_learn
 from pyramid_ner.model.scoring.features import of_a_detail
 from pyramid_ner.model.scoring.fitting import Row, Rows, fit
 from pyramid_ner.model.scoring.scorer import prior
@@ -80,7 +80,7 @@ def test_kind_that_costs_edits_is_not_suggested():
 
 
 def test_span_that_the_review_changed_is_not_taught_as_having_no_details():
-    suspect, (drug, effect) = TrainingDocument(**vars(CAUSES), key="1/text", suspect=True), CAUSES.spans
+    suspect, (drug, effect) = TrainingDocument(**vars(CAUSES), key="1/text", weight=0.5), CAUSES.spans
 
     def unasked(*spans):
         return next(to_learn([suspect], {suspect.key: Mended(suspect.digest, spans)})).unasked

@@ -14,7 +14,8 @@ from tests.needs import shared
 
 
 def looks_random(documents, learned=()):
-    return {each.key for each in documents} - {each.key for each in noise.without_random(documents, learned)}
+    by_task = [replace(each, key=each.key.replace("/", "-")) for each in documents]
+    return {task.replace("-", "/") for task in noise.random_work(by_task, {key.replace("/", "-") for key in learned})}
 
 
 def test_random_run_is_left_out_and_the_careful_work_around_it_is_not():

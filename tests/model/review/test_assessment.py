@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.spoiling import spoil
 from demo.project import unmark
-from pyramid_ner.model.learning.curation import to_learn
 from pyramid_ner.model.learning.documents import TrainingDocument
 from pyramid_ner.model.learning.edits import Edits
+from pyramid_ner.model.learning.weights import to_learn
 from pyramid_ner.model.review.advice import about_finding
 from pyramid_ner.model.review.annotations import AnnotatedText, Annotation, Effort, Reading
 from pyramid_ner.model.review.assessment import assess
@@ -87,7 +87,10 @@ def test_careless_annotator_is_named_and_mended_without_any_shared_task(in_block
     assert careless["error_interval"][0] < 0.4 < careless["error_interval"][1] < 0.55
     assert [each["error_rate"] for each in others] == [0, 0] and careless["agreement"] is None
     assert careless["errors"].keys() >= {"missed", "wrong_label", "wrong_boundary"}
-    documents = [TrainingDocument(**vars(each), key=str(n), suspect=who == 3) for n, (who, _, each) in enumerate(work)]
+    documents = [
+        TrainingDocument(**vars(each), key=str(n), weight=review.weights.get(who, 1))
+        for n, (who, _, each) in enumerate(work)
+    ]
     learned = list(to_learn(documents, review.mended))
     assert sum(set(one.spans) == set(right.spans) for one, (_, right, _) in zip(learned, work, strict=True)) > 190
     assert len(list(to_learn(documents, {}))) == 100  # until a review has mended it

@@ -21,6 +21,7 @@ def upgrade() -> None:
     _rewrite("annotations", "proposals", lambda old: [[*each, False] for each in _proposals(old)])
     _rewrite("annotations", "outcomes", _outcomes)
     _options()
+    _screenings()
     # These copy their tables, which no other table refers to.
     with op.batch_alter_table("versions") as versions:
         versions.drop_column("policy")
@@ -120,3 +121,17 @@ def _options() -> None:
     for key, text in op.get_bind().execute(select(projects)).all():
         given = {name: value for name, value in json.loads(text or "{}").items() if value is not None}
         op.execute(projects.update().where(projects.c.key == key).values(options=json.dumps(given) if given else ""))
+
+
+def _screenings() -> None:
+    """Format 4 has the keys of the texts whose labels look random. Now the last annotation of each is named."""
+    projects, database = table("projects", column("key"), column("screening", JSON)), op.get_bind()
+    annotations = table("annotations", *map(column, ("project", "task_id", "annotator", "updated_at"))).c
+    for key, old in database.execute(select(projects)).all():
+        tasks, new = {text.partition("/")[0] for text in old.get("left_out", ())}, {}
+        if tasks:
+            query = select(annotations.task_id, annotations.annotator, annotations.updated_at)
+            query = query.where(annotations.project == key, annotations.updated_at <= old["until"])
+            rows = database.execute(query.order_by(annotations.updated_at))
+            new = {str(task): [annotator, at] for task, annotator, at in rows if str(task) in tasks}
+        op.execute(projects.update().where(projects.c.key == key).values(screening=new))

@@ -1,0 +1,31 @@
+"""Telling what `forget` has done."""
+
+from ..backend.projects.forgetting import Cleared
+from ..backend.settings import version_name
+from ..backend.store import Database, queries
+from ..model.errors import PyramidError
+from .console import say
+
+
+def report(database: Database, key: str, what: str, cleared: Cleared) -> None:
+    if cleared.is_complete:
+        say(f"Erased {what}.")
+    for project, removed in cleared.removed.items():
+        if names := ", ".join(map(version_name, removed.versions)):
+            say(f"Deleted {names} of project {project}, which had learned from it.")
+        if removed.was_rolled_back:
+            say(f"That ends the rollback of project {project}.")
+        if removed.serving is not None:
+            serving = version_name(removed.serving) if removed.serving else "only its phrase memory and its sources"
+            say(f"Project {project} serves {serving} until a new version is trained.")
+    with database.read() as session:
+        bases = [version_name(row.number) for row in queries.kept_versions(session, key) if row.decision == "imported"]
+    if bases:
+        rollback = f"pyramid-ner rollback --project {key}"
+        say(f"The imported model {', '.join(bases)} is kept, as there is no record of what it has learned.")
+        say(f"To train without it, run `{rollback} --to v0` and then `{rollback} --release`.")
+    if not cleared.is_complete:
+        raise PyramidError(
+            f"the text of {what} is still in SQLite's log, as another program is reading the database: "
+            "close that program, and then run `forget` again or restart `serve`"
+        )
