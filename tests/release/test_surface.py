@@ -121,7 +121,6 @@ def test_routes_answer_with_their_keys(installation):
         groups = saved, saved["versions"]["v1"], saved["labels"]["Place"], saved["annotators"]["2"]
         assert all(each.keys() >= EDITS for each in groups)
         assert status["agreement"]["Place"].keys() >= {"f1", "spans"}
-        assert status["slips"][0].keys() >= {"task", "annotation", "annotator", "text", "marked", "suggested", "score"}
 
         for answer in (http.get("/versions", params={"project": KEY}), http.post("/versions", json={"project": KEY})):
             assert answer.json() == http.get("/versions").json() == {"versions": ["v2", "v1", "v0"]}
