@@ -11,20 +11,17 @@ from pyramid_ner.cli.simulate_command import draw_curves
 from pyramid_ner.model.cache import Cache
 from pyramid_ner.model.learning.simulation import Point, Project, cost_of, replay
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.suggest.memory import PhraseMemory
-from pyramid_ner.model.text.scores import Score, evaluate
+from pyramid_ner.model.text.scores import evaluate
 from pyramid_ner.model.text.spans import Document
 
 from . import results
-from .corpora import POOL, load_split, whole_documents
+from .corpora import POOL, load_split
 from .results import Result
 
 PRESET = load_preset("default")
 STEP, ROUNDS = 100, {"random": 10, "ranked": 8}
 SEEDS = {"genia-raw": 3, "scierc": 1, "litbank": 1}
-STRETCHES = ((2, 10), (11, 50), (51, 150))
-FIRST_MODEL, RETRAIN_EVERY = 10, 5
-ABSTRACTS = 250  # in the project whose edits are counted; those that are not reached stay open
+FIRST_MODEL = 10
 CLEAN, BATCHES = 300, (30, 300)
 
 Table = dict[str, dict[str, str]]
@@ -90,33 +87,6 @@ def order(bench: Bench) -> Table:
     return table
 
 
-def edits(bench: Bench) -> Table:
-    def run() -> Result:
-        abstracts = whole_documents(bench.corpora / "genia-raw/train.jsonl")[:ABSTRACTS]
-        project = replace(bench.project(), open_texts=[each.text for each in abstracts], self_training=True)
-        sure: list[float] = []  # the sum of the suggestions' scores in each task
-        scores: dict[str, list[Score]] = {"Suggestions": [], "Model alone": [], "Memory alone": []}
-        for done, document in enumerate(abstracts[: STRETCHES[-1][1]]):
-            if done >= FIRST_MODEL and done % RETRAIN_EVERY == 0:
-                project.retrain()
-            both = project.recommender()
-            ways = both, replace(both, memory=PhraseMemory()), replace(both, model=None)
-            for row, recommender in zip(scores.values(), ways, strict=True):
-                row.append(evaluate([document], recommender.suggest([document.text])).overall)
-            sure.append(sum(span.score for span in both.suggest([document.text])[0]))
-            project.submit(document)
-        parts = {f"Tasks {a} to {b}": slice(a - 1, b) for a, b in STRETCHES}
-        rows = {name: {at: sum(row[part], Score()).saved for at, part in parts.items()} for name, row in scores.items()}
-        shown = {at: sum(scores["Suggestions"][part], Score()) for at, part in parts.items()}
-        rows["The suggestions' mean score"] = {at: sum(sure[part]) / shown[at].predicted for at, part in parts.items()}
-        rows["Their precision"] = {at: each.precision for at, each in shown.items()}
-        return {"saved": {name: {at: round(value, 4) for at, value in row.items()} for name, row in rows.items()}}
-
-    result = bench.cell("edits genia-raw", run)
-    rows = result["saved"] if result else {}
-    return {name: {stretch: f"{share:.1%}" for stretch, share in row.items()} for name, row in rows.items()}
-
-
 def noise(bench: Bench) -> Table:
     def run() -> Result:
         split = load_split(bench.corpora, "genia-raw", CLEAN + max(BATCHES), 0, use_dev=False)
@@ -164,4 +134,4 @@ def run_table(description: str, *choices: Callable[[Bench], Table]) -> None:
 
 
 if __name__ == "__main__":
-    run_table(str(__doc__), order, edits, noise)
+    run_table(str(__doc__), order, noise)

@@ -7,11 +7,12 @@ from functools import cache, partial
 
 from pyramid_ner.model.learning.simulation import Project, Slow
 from pyramid_ner.model.suggest.catalogue import Brief, Kind, Spec, open_source
-from pyramid_ner.model.text import Document, Score, evaluate
+from pyramid_ner.model.text import Document, Span, evaluate
 
 from .corpora import load_split
 from .learning import FIRST_MODEL, Bench, Table, run_table
 from .results import Result
+from .score_groups import score_groups
 from .stand_in_llm import stand_in
 
 CLASSIFIER = "dslim/bert-base-NER"
@@ -60,14 +61,14 @@ def project_with(
         yield project
 
 
-def annotate(project: Project, tasks: Sequence[Document]) -> list[Score]:
-    """The score of what was suggested for each task. With sources there is a model before the first."""
-    scores = []
+def annotate(project: Project, tasks: Sequence[Document]) -> list[list[Span]]:
+    """What was suggested for each task. With sources there is a model before the first."""
+    suggested = []
     for done, task in enumerate(tasks):
         if done in RETRAINS or (project.sources and not done):
             project.retrain()
-        scores.append(evaluate([task], [project.submit(task)]).overall)
-    return scores
+        suggested.append(project.submit(task))
+    return suggested
 
 
 def _run(bench: Bench, corpus: str, row: str) -> Result:
@@ -75,12 +76,16 @@ def _run(bench: Bench, corpus: str, row: str) -> Result:
     pool = split.train + split.test
     with project_with(bench, corpus, row, pool, split.dev) as project:
         project.open_texts = [each.text for each in pool[:LATE]]
-        scores = annotate(project, pool[:LATE])
+        suggested = annotate(project, pool[:LATE])
         project.retrain()
         late = evaluate(exam := pool[LATE : LATE + 250], project.recommender().suggest([each.text for each in exam]))
-    parts = {"1 to 10": scores[:FIRST_MODEL], "11 to 40": scores[FIRST_MODEL:EARLY], "1 to 40": scores[:EARLY]}
-    saved = {name: round(sum(part, Score()).saved, 4) for name, part in parts.items()}
-    return {"saved": saved, "f1": round(late.overall.f1, 4), "still_asked": [each.name for each in project.sources]}
+    parts = {"1 to 10": slice(FIRST_MODEL), "11 to 40": slice(FIRST_MODEL, EARLY), "1 to 40": slice(EARLY)}
+    return {
+        "saved": {name: round(evaluate(pool[at], suggested[at]).overall.saved, 4) for name, at in parts.items()},
+        "groups": score_groups(pool, suggested),
+        "f1": round(late.overall.f1, 4),
+        "still_asked": [each.name for each in project.sources],
+    }
 
 
 def first_tasks(bench: Bench) -> Table:

@@ -62,17 +62,23 @@ class Studio:
             time.sleep(every)
         return status
 
-    def predict_task(self, number: int, *texts: str) -> None:
+    def predict_task(self, number: int, *texts: str) -> list[list[Span]]:
         """Further texts are the tasks with the next numbers."""
         tasks = [{"id": id_, "data": {"text": text}} for id_, text in enumerate(texts, number)]
-        self.call("/predict", {"project": self.key, "label_config": self.config, "tasks": tasks})
+        return self._predict(tasks)
 
     def predict(self, documents: list[Document]) -> list[list[Span]]:
         found = []
         for start in range(0, len(documents), _TASKS_IN_A_REQUEST):
             tasks = [{"data": {"text": document.text}} for document in documents[start : start + _TASKS_IN_A_REQUEST]]
-            answer = self.call("/predict", {"project": self.key, "label_config": self.config, "tasks": tasks})
-            for prediction in answer["results"]:
-                values = (region["value"] for region in prediction["result"])
-                found.append([Span(value["start"], value["end"], value["labels"][0]) for value in values])
+            found += self._predict(tasks)
         return found
+
+    def _predict(self, tasks: list[Any]) -> list[list[Span]]:
+        answer = self.call("/predict", {"project": self.key, "label_config": self.config, "tasks": tasks})
+        return [[*map(_span, prediction["result"])] for prediction in answer["results"]]
+
+
+def _span(region: dict[str, Any]) -> Span:
+    value = region["value"]
+    return Span(value["start"], value["end"], value["labels"][0], region["score"])

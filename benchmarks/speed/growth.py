@@ -25,7 +25,7 @@ _SPANS = 9000
 
 
 def annotating(bench: Bench) -> Iterator[Row]:
-    """The tasks that are asked for have their spans in the cache, where a worker's ranking would have put them."""
+    """No worker runs. `new_version` caches the spans of the next tasks, as a worker's ranking would."""
     abstracts = [each for each in bench.abstracts if len(each.text) <= _LONGEST]
     with serving(bench, workers=0, cached=True) as (server, folder):
         settings, tasks = Settings(data_dir=folder, device=bench.device), count(10 * _LARGE)
@@ -49,6 +49,11 @@ def annotating(bench: Bench) -> Iterator[Row]:
             studio.annotate(task, document)
             return seconds
 
+        def list_phrases() -> None:
+            with database.write() as session:
+                spec = Spec(name="phrases", kind=Kind.PHRASES)
+                sources.add(session, lock_project(session, large.key), spec, _phrases(bench))
+
         def status() -> float:
             large.annotate(next(tasks), abstracts[0])
             return timed(large.status)
@@ -61,6 +66,14 @@ def annotating(bench: Bench) -> Iterator[Row]:
         yield ratio(f"`/api/projects` at {_LARGE:,} tasks", later, "half as many", halfway, None)
         yield row(f"The same, the first time after {_LARGE // 2:,} tasks have come", duration(first))
 
+        list_phrases()
+        asked = bench.sentences(_CALLS + 1)
+        theirs, ours = zip(*[(turn(small, each), turn(large, each)) for each in asked][1:], strict=True)
+        work = f"Annotate, then predict a sentence, with no model: {_LARGE:,} annotated tasks and {_PHRASES:,} phrases"
+        yield ratio(work, ours, f"{_SMALL} tasks", theirs, 2)
+        with database.write() as session:
+            sources.remove(session, lock_project(session, large.key), "phrases")
+
         asked, flat = abstracts[_CALLS + 1 :][:_CALLS], bench.flat_tagger()
         new_version(large, asked)
         flat_times = [timed(partial(flat, [each.text])) for each in asked]
@@ -68,10 +81,16 @@ def annotating(bench: Bench) -> Iterator[Row]:
         work = f"`/predict` at {_LARGE:,} annotated tasks, just after a new version"
         yield ratio(work, times, "flat_tagger", flat_times, 0.1)
 
-        with database.write() as session:
-            sources.add(
-                session, lock_project(session, large.key), Spec(name="phrases", kind=Kind.PHRASES), _phrases(bench)
-            )
+        asked, tagger = abstracts[2 * _CALLS + 1 :][:_CALLS], bench.tagger()
+        tagger.cache = settings.cache
+        tagger.predict(each.text for each in asked)  # which caches their encodings, and not their spans
+        calls = [(partial(large.predict_task, next(tasks), each.text), partial(flat, [each.text])) for each in asked]
+        ours, theirs = zip(*[[*map(timed, pair)] for pair in calls], strict=True)
+        yield ratio(
+            "`/predict` with no worker, an abstract whose encoding is cached", ours, "flat_tagger", theirs, 0.15
+        )
+
+        list_phrases()
         asked = abstracts[: _CALLS + 1]
         for studio in (small, large):
             new_version(studio, asked)

@@ -63,7 +63,7 @@ def one_task(bench: Bench) -> Iterator[Row]:
             yield ratio(f"`/predict` during training and ranking, {kind}", busy, "idle", idle[kind], 2)
 
 
-def _slowest(calls: Iterator[Callable[[], None]], wanted: Callable[[], bool]) -> float:
+def _slowest(calls: Iterator[Callable[[], object]], wanted: Callable[[], bool]) -> float:
     """The 95th percentile of calls that began and ended at the wanted times."""
     times = list[float]()
     for call in islice(calls, 100 * _CALLS):
