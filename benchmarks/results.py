@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pyramid_ner.model.atomic import replacing
 from pyramid_ner.model.presets import Preset
 
 RESULTS = Path(__file__).with_name("results.jsonl")
@@ -21,9 +22,8 @@ def saved(name: str, preset: Preset | None) -> Result | None:
 
 def save(name: str, preset: Preset | None, result: Result) -> None:
     results = _read() | {name: {"cell": name, "settings": _settings(preset)} | result}
-    aside = RESULTS.with_suffix(".partial")
-    aside.write_text("".join(json.dumps(results[name]) + "\n" for name in sorted(results)))
-    aside.replace(RESULTS)
+    with replacing(RESULTS) as new:
+        new.write_text("".join(json.dumps(results[name]) + "\n" for name in sorted(results)))
 
 
 def checkpoint(name: str, preset: Preset | None, folder: Path) -> Path:

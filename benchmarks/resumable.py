@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from pyramid_ner.model.atomic import replacing
 from pyramid_ner.model.runtime.tagger import Tagger
 from pyramid_ner.model.training.recipe import Plan
 from pyramid_ner.model.training.run import Run
@@ -30,10 +31,8 @@ class ResumableRun(Run):
     def _save(self, path: Path) -> None:
         state = {name: part.state_dict() for name, part in self._parts().items()}
         state |= {"scores": self.scores, "best": self._best_weights, "random": torch.get_rng_state()}
-        path.parent.mkdir(parents=True, exist_ok=True)
-        aside = path.with_name(f"{path.name}.partial")
-        torch.save(state, aside)
-        aside.replace(path)
+        with replacing(path) as new:
+            torch.save(state, new)
 
     def _restore(self, path: Path) -> None:
         state = torch.load(path, map_location="cpu", weights_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..model.errors import first_line
+from ..model.errors import first_line, needing
 from .entries import Place, Record
 
 SUFFIXES = {".parquet", ".arrow"}
@@ -20,14 +20,10 @@ def recognises(path: Path, content: bytes) -> bool:
 
 def read(path: Path, content: bytes) -> Iterator[tuple[Place, Record]]:
     """Each row as JSON would have it, with the names of class labels in place of their numbers."""
-    try:
+    with needing("datasets"):
         import datasets
         import pyarrow
         import pyarrow.parquet
-    except ImportError:
-        raise Place(path).error(
-            "datasets is not installed: install this package with its extra, '.[datasets]'"
-        ) from None
     try:
         if content.startswith(_ARROW_STREAM):
             table = pyarrow.ipc.open_stream(content).read_all()

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise, permutations
 from pathlib import Path
 
+from ..backend.labelstudio.utf16 import from_units
 from ..model.text import Attribute, Detail, Relation, Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
-from .quotes import Quote, as_labelled, from_utf16
+from .quotes import Quote, as_labelled
 
 _SPAN = re.compile(r"T\S*\s+(\S+)\s+(\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
 _NOT_A_SPAN = re.compile(r"([REAMN]\d\S*|\*)\s|#")
@@ -46,7 +47,7 @@ def read(file: InputFile, report: Report) -> list[Entry]:
     spans, by_id = [], {}
     for id_, (place, label, offsets, written), quote in zip(ids, marks, quotes, strict=True):
         start, end, words = quote
-        offsets = offsets if quote == written else [from_utf16(text, offset) for offset in offsets]
+        offsets = offsets if quote == written else [from_units(text, offset) for offset in offsets]
         # brat cuts a span into fragments at each line break, which does not make it discontinuous.
         gaps = [text[left:right] for left, right in list(pairwise(offsets))[1::2]]
         if not all(gap.isspace() and gap.splitlines() != [gap] for gap in gaps):

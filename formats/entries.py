@@ -54,10 +54,6 @@ class _Unknown(BaseModel):
         return json.loads(value or "[]") if isinstance(value, str) else value or []
 
 
-def span_records(spans: Iterable[Span]) -> list[Record]:
-    return [{"start": span.start, "end": span.end, "label": span.label} for span in sorted(spans)]
-
-
 @dataclass(frozen=True)
 class Entry:
     """One text of a file."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
+from ..backend.labelstudio.utf16 import from_units
 from ..model.text import Span
 from ..model.text.tokens import is_inside_a_word
 from .entries import Place
@@ -33,13 +34,7 @@ class Quote(NamedTuple):
 
     def in_code_points(self, text: str) -> "Quote":
         """The same, if its offsets count UTF-16 units, as JavaScript and Java do."""
-        return Quote(from_utf16(text, self.start), from_utf16(text, self.end), self.words)
-
-
-def from_utf16(text: str, offset: int) -> int:
-    """An offset outside the text stays outside it."""
-    units = text[: max(0, offset)].encode("utf-16-le", "surrogatepass")[: 2 * max(0, offset)]
-    return len(units.decode("utf-16-le", "surrogatepass")) + offset - len(units) // 2
+        return Quote(from_units(text, self.start), from_units(text, self.end), self.words)
 
 
 def as_labelled(text: str, quotes: Sequence[Quote], had_bom: bool = False) -> tuple[str, list[Quote]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..model.errors import first_line
+from ..model.errors import first_line, needing
 from ..model.text import Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
@@ -47,13 +47,9 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
 
 
 def _load(file: InputFile) -> list[Any]:
-    try:
+    with needing("spacy"):
         from spacy.tokens import DocBin
         from spacy.vocab import Vocab
-    except ImportError:
-        raise Place(file.path).error(
-            "spaCy is not installed: install this package with its extra, '.[spacy]'"
-        ) from None
     try:
         return list(DocBin().from_bytes(file.content).get_docs(Vocab()))
     except Exception as error:  # of any kind, as the file is not checked before it is unpacked

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import NamedTuple
 
+from ..backend.labelstudio.utf16 import from_units
 from ..model.text import Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
-from .quotes import from_utf16
 from .separators import cells_in, separator_of
 from .table import QUOTED, unquoted
 from .token_rows import SAMPLE_LINES
@@ -154,7 +154,7 @@ def _located(text: str, sentence: _Sentence) -> Iterator[tuple[Place, list[str],
     for place, cells in sentence.tokens:
         word, offset = _unescaped(cells[2]), int(cells[1].partition("-")[0])
         if "." in cells[0]:
-            within = start + from_utf16(text[start:end], offset - parent)
+            within = start + from_units(text[start:end], offset - parent)
             yield place, cells, within, within + len(word) * (cells[1] != f"{offset}-{offset}")
             continue
         if (start := text.find(word, end)) < 0:

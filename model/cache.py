@@ -4,13 +4,14 @@ import hashlib
 import logging
 import os
 import shutil
-import uuid
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from .atomic import replacing
 
 log = logging.getLogger(__name__)
 
@@ -47,16 +48,11 @@ class Cache:
         return content[_CHECKSUM_BYTES:]
 
     def put(self, source: str, key: str, content: bytes) -> None:
-        path = self._path(source, key)
-        aside = path.with_name(f"{source}-{uuid.uuid4().hex}.partial")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            aside.write_bytes(_checksum(content) + content)
-            aside.replace(path)
+            with replacing(self._path(source, key)) as new:
+                new.write_bytes(_checksum(content) + content)
         except OSError as error:
             log.warning("Could not write to the encoding cache: %s", error)
-            with suppress(OSError):
-                aside.unlink()
 
     def claim(self, project: str, task: int, text: str) -> None:
         path = self.folder / "owners" / project / f"{task}-{digest(text)}"
@@ -74,7 +70,7 @@ class Cache:
             sources[source[:2]].add(source)
         for start, wanted in sources.items():
             for path in (self.folder / start).glob("*"):
-                if path.name.partition("-")[0] in wanted:
+                if path.name.lstrip(".").partition("-")[0] in wanted:  # a killed writer leaves a hidden one
                     path.unlink(missing_ok=True)
         for claim in claims:
             claim.unlink(missing_ok=True)

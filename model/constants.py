@@ -35,14 +35,13 @@ VERSIONS_KEPT, DAYS_KEPT = 5, 7  # for a rollback: the last versions that served
 MEMORY_CHARACTERS = 300_000  # of the latest annotated text; this bounds its size, and the time of its first build
 MEMORY_TEXTS_PER_PHRASE = 12  # the latest that contain it; after MEMORY_DECAY, an older one would weigh under 2%
 MEMORY_DECAY = 0.7  # a text's weight against the next newer one, as guidelines drift
-PHRASE_TOKENS = 24  # the longest phrase that is remembered, as longer spans do not recur
+PHRASE_TOKENS = 96  # the longest phrase that is looked for, in words or in letters; longer spans do not recur
 
 # Spans inside words: model/text/cuts.py
 SPANS_TO_CUT = 3  # inside words, in a script with capitals; one or two are slips of the mouse
 SHARE_TO_CUT = 0.02  # of a script's spans; the Korean and Hebrew corpora have over 0.25, and the English ones none
 SHORTEST_STEM = 3  # letters; a shorter one begins or ends too many other words
 LONGEST_WORD_PART = 40  # letters of an affix or a stem, which bounds the time for one very long word
-LETTERS_IN_A_TOKEN = 4  # so that a memory which reads letters keeps phrases as long as PHRASE_TOKENS allows
 
 # Whether an encoder knows the language: model/encoders/language.py
 LANGUAGE_TEXTS, LANGUAGE_CHARACTERS = 200, 1000  # a random sample, and how much of each text is read

@@ -1,5 +1,8 @@
 """The error that users are shown without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic import ValidationError
 
 
@@ -9,6 +12,24 @@ class PyramidError(Exception):
 
 class DamagedError(PyramidError):
     """A model folder is missing, or is not as it was written."""
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """For the imports of a package that only one of our extras installs."""
+    try:
+        yield
+    except ImportError:
+        raise PyramidError(f"{extra} is not installed: install this package with its extra, '.[{extra}]'") from None
+
+
+@contextmanager
+def loading(what: str) -> Iterator[None]:
+    """For the libraries that load models, and their hubs, which raise many kinds of error."""
+    try:
+        yield
+    except Exception as error:
+        raise PyramidError(f"cannot load {what}: {first_line(error)}") from error
 
 
 def explain(error: ValidationError) -> str:

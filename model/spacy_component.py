@@ -3,8 +3,6 @@
 spaCy imports this module for every pipeline, through an entry point. So the model's code is imported only on use.
 """
 
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -15,6 +13,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 from spacy.util import minibatch
 
+from .atomic import replacing
 from .errors import PyramidError
 from .text import Span
 
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from .runtime.tagger import Tagger
 
 _INHERITED = "tag", "pos", "ent_type", "ent_kb_id", "ent_id"  # by the pieces of a token
-_CARD = "A pyramid-ner model folder. `encoders/` holds copies of its encoders, whose own licences apply.\n"
 
 
 class SpanTagger:
@@ -65,12 +63,8 @@ class SpanTagger:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """With the encoders, so that the pipeline needs nothing else."""
-        path = Path(path)
-        with tempfile.TemporaryDirectory(dir=path.parent) as aside:
-            self.tagger.export(new := Path(aside, "new"), _CARD)
-            if path.exists():
-                shutil.move(path, Path(aside, "old"))
-            new.rename(path)
+        with replacing(Path(path).resolve()) as new:
+            self.tagger.export(new)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         from .runtime.tagger import Tagger

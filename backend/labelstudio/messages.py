@@ -9,13 +9,14 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from ...model.errors import PyramidError, explain
+from ...model.text import well_formed
 from .. import limits
 
 M = TypeVar("M", bound=BaseModel)
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Time = Annotated[datetime, AfterValidator(lambda time: time if time.tzinfo else time.replace(tzinfo=UTC))]
-Storable = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode().replace("\0", ""))]
+Storable = Annotated[str, AfterValidator(lambda text: well_formed(text).replace("\0", ""))]
 ProjectKey = Annotated[str, Field(pattern=r"^[0-9]{1,19}\.[0-9]{1,19}$")]
 """A project's id and creation time, as in "3.1798172343". The time tells apart the projects of two installations."""
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import regex
 
+from ...model.text import well_formed
 from .. import limits
 from .task_data import UnreadableTaskError
 
@@ -78,7 +79,7 @@ class _Open(NamedTuple):
 def sanitize(page: str) -> str:
     """Outside elements that show their source, all that is kept of attributes is the `_layout` that they give."""
     output = _Output()
-    for kind, content, attributes in _tokens(re.sub("[\ud800-\udfff]", "\ufffd", page)):
+    for kind, content, attributes in _tokens(well_formed(page)):
         if kind == "text":
             output.add_text(content)
         elif kind == "comment":

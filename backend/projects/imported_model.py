@@ -1,12 +1,12 @@
 """Making a model folder a project's next version."""
 
-import tempfile
 import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...model.atomic import replacing
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_held_out
 from ...model.learning.version import Lineage
@@ -58,9 +58,7 @@ def _adopt_encoders(settings: Settings, tagger: "Tagger", folder: Path) -> None:
         if Path(name).is_relative_to(folder.resolve()):
             places[name] = place = settings.data_dir / "encoders" / part.hash
             if not place.exists():
-                place.parent.mkdir(exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=place.parent) as aside:
-                    part.save(Path(aside, "copy"))
-                    Path(aside, "copy").rename(place)
+                with replacing(place) as new:
+                    part.save(new)
     preset = tagger.preset.with_encoders(lambda name: str(places.get(name, name)))
     tagger.description = tagger.description.model_copy(update={"preset": preset})

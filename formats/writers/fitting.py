@@ -5,13 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from ...model.errors import PyramidError
-from ...model.text import Span, trim
+from ...model.text import Span, trim, well_formed
 from ..entries import Entry, Record, Report
 from .levels import levels
 
 Use = tuple[Entry, str, str]  # where a name is used, for what thing, and the name
-
-HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # JSON can hold a lone surrogate, and UTF-8 cannot
 
 
 def flattened(entry: Entry, report: Report) -> Entry:
@@ -29,14 +27,12 @@ def flattened(entry: Entry, report: Report) -> Entry:
 
 def fitted(entry: Entry, report: Report) -> Entry:
     """With a text that can be encoded, and spans that begin and end at a visible character."""
-    text, broken = HALF_A_CHARACTER.subn("\ufffd", entry.record["text"])
-    if broken:
+    if (text := well_formed(entry.record["text"])) != entry.record["text"]:
         report.count(entry.place, "text", "written with U+FFFD in place of half a character")
     kept: list[Record | None] = []
     for span in spans_of(entry):
         start, end = trim(text, span["start"], span["end"])
-        label = HALF_A_CHARACTER.sub("\ufffd", span["label"])
-        kept.append(span | {"start": start, "end": end, "label": label} if start < end else None)
+        kept.append(span | {"start": start, "end": end, "label": well_formed(span["label"])} if start < end else None)
         if start == end:
             report.count(entry.place, "span", "left out: blank")
         elif (start, end) != (span["start"], span["end"]):
@@ -50,7 +46,7 @@ def label_uses(entries: Sequence[Entry]) -> list[Use]:
 
 def one_word(name: str) -> str:
     """For where white space separates the fields."""
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]", "_", name)
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]", "_", well_formed(name))
 
 
 def respelt(uses: Iterable[Use], spell: Callable[[str], str], reason: str, report: Report) -> dict[str, str]:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from io import BytesIO
 
-from ...model.errors import PyramidError
+from ...model.errors import needing
+from ...model.text import well_formed
 from ..entries import Entry, Record, Report
 from ..jsonl import encode_lines
 from .corpus import Corpus
-from .fitting import HALF_A_CHARACTER, count_other_keys
+from .fitting import count_other_keys
 from .tagging import tagged
 
 
@@ -35,15 +36,13 @@ def _columns(entries: Sequence[Entry]) -> list[str]:
 def _type(value: object) -> type:
     """A table cannot hold every number, nor half a character."""
     too_large = isinstance(value, int) and abs(value) >= 2**63
-    return object if too_large or (isinstance(value, str) and HALF_A_CHARACTER.search(value)) else type(value)
+    return object if too_large or (isinstance(value, str) and value != well_formed(value)) else type(value)
 
 
 def _parquet(rows: list[Record], labels: Sequence[str]) -> bytes:
     """Tags are numbers here, and the file holds their names."""
-    try:
+    with needing("datasets"):
         import datasets
-    except ImportError:
-        raise PyramidError("datasets is not installed: install this package with its extra, '.[datasets]'") from None
 
     tags = datasets.Sequence(datasets.ClassLabel(names=["O", *(f"{at}-{label}" for label in labels for at in "BI")]))
     features = datasets.Dataset.from_list(rows).features

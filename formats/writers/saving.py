@@ -1,10 +1,9 @@
 """Putting what a writer gives on disk. No file is left half written, and none is deleted."""
 
-import shutil
-import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ...model.atomic import replacing
 from ...model.errors import PyramidError
 from .corpus import Content
 
@@ -47,15 +46,8 @@ def _replace(path: Path, content: bytes) -> None:
     if path.exists() and not path.is_file():  # a pipe or a device
         path.write_bytes(content)
         return
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    aside = path.with_name(f".{uuid.uuid4().hex}")
     try:
-        aside.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, aside)
-        aside.replace(path)
+        with replacing(path.resolve()) as new:
+            new.write_bytes(content)
     except OSError as error:
         raise PyramidError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        aside.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Any
 
-from ...model.errors import PyramidError
+from ...model.errors import needing
 from ..entries import Entry, Report
 from .corpus import Corpus
 from .fitting import count_other_keys
@@ -13,10 +13,8 @@ _SPAN_GROUP = "sc"  # the one that `spancat` learns from by default
 
 
 def write(corpus: Corpus, report: Report) -> list[bytes]:
-    try:
+    with needing("spacy"):
         import spacy
-    except ImportError:
-        raise PyramidError("spaCy is not installed: install this package with its extra, '.[spacy]'") from None
 
     count_other_keys(corpus.entries, (), report)
     tokenizer = spacy.blank("xx").tokenizer

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..cache import Cache
-from ..errors import PyramidError, first_line
+from ..errors import PyramidError, loading
 from ..presets import Preset
 from ..progress import Progress, silent
 from .base import Encoder, Passage
@@ -19,7 +19,7 @@ from .word_vectors import WordVectors
 
 Kind = Callable[[str, torch.device], Encoder]
 
-_AS_PUBLISHED: Kind = partial(Transformer, check_case=False)  # as the first release loaded every transformer
+_AS_PUBLISHED: Kind = partial(Transformer, check_case=False)  # for a model that was trained before that check
 _loaded: dict[tuple[Kind, str, torch.device], Encoder] = {}
 _loading = threading.Lock()
 
@@ -68,9 +68,6 @@ def shared_encoder(kind: Kind, name: str, device: torch.device) -> Encoder:
     if key not in _loaded:
         if Path(name).is_absolute() and not Path(name).exists():
             raise PyramidError(f"the encoder {name} does not exist")
-        with _loading:
-            try:
-                _loaded[key] = _loaded.get(key) or kind(name, device)
-            except Exception as error:  # the libraries and their hubs raise many kinds
-                raise PyramidError(f"cannot load the encoder {name}: {first_line(error)}") from error
+        with _loading, loading(f"the encoder {name}"):
+            _loaded[key] = _loaded.get(key) or kind(name, device)
     return _loaded[key]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import regex
 import torch
 from torch import Tensor, nn
 
@@ -16,12 +15,11 @@ from ..cache import Cache, digest
 from ..devices import InferenceThread, batch_budget, device_of
 from ..errors import PyramidError
 from ..progress import Progress, silent
-from ..text import Token
+from ..text import Token, well_formed
 
 _BATCH_CHARACTERS = 4096
 _STORED = np.dtype("<f2")
 _LARGEST = float(np.finfo(_STORED).max)
-_LONE_SURROGATE = regex.compile(r"\p{Cs}")
 
 
 class Passage(NamedTuple):
@@ -40,7 +38,7 @@ class Passage(NamedTuple):
                 passage += " "
             moved.append(Token(len(passage), len(passage) + token.end - token.start))
             passage += text[token.start : token.end]
-        return cls(_LONE_SURROGATE.sub("\ufffd", passage), tuple(moved), source, is_cut)
+        return cls(well_formed(passage), tuple(moved), source, is_cut)
 
     @property
     def key(self) -> str:
@@ -62,7 +60,7 @@ class Encoder(ABC):
         self._name, self.width, self._thread = name, width, InferenceThread()
         # Sorted, because a library's next release may name or order the same weights differently.
         self.hash = digest(ascii((sorted(map(_hash, weights)), settings)))
-        self.fingerprint = _hash(embeddings[::97])[:16]  # all that the first release's model folders know it by
+        self.fingerprint = _hash(embeddings[::97])[:16]  # what a model folder of format 1 has in place of the hash
 
     @property
     def precision(self) -> str:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..devices import place
-from ..errors import PyramidError
+from ..errors import needing
 from .base import Encoder, Passage
 from .flair_files import read_language_model, write_language_model
 
@@ -20,12 +20,10 @@ class FlairModel(Encoder):
     """One direction of a character language model, named as flair names it or given as a file."""
 
     def __init__(self, name: str, device: torch.device) -> None:
-        try:
+        with needing("flair"):
             import flair
             from flair.embeddings import FlairEmbeddings
             from flair.models import LanguageModel
-        except ImportError:
-            raise PyramidError("flair is not installed: install this package with its extra, '.[flair]'") from None
         # flair finds and downloads the file of a name, but has no way to be given another reader for it.
         our_reader = patch.object(LanguageModel, "load_language_model", lambda file, **_: read_language_model(file))
         with _USING_FLAIR, our_reader:

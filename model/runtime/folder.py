@@ -3,8 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
-import uuid
 from collections.abc import Callable, Iterator
 from itertools import chain, count
 from pathlib import Path
@@ -15,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
 
+from ..atomic import replacing
 from ..errors import DamagedError, PyramidError, explain, first_line
 from ..presets import Preset
 from ..scoring.calibration import Calibration
@@ -38,8 +37,7 @@ class Description(BaseModel):
     preset: Preset
     tags: list[SpanClass]  # the span classes
     crossing: bool  # whether crossing spans are suggested
-    encoder_fingerprints: list[str]
-    encoder_hashes: list[str] = []  # the first release wrote none
+    encoder_hashes: list[str]
     bundled: bool = False  # whether the preset names its encoders by paths inside the folder
     weights_sha256: str = ""  # empty unless the model was loaded from a folder
     details: DetailClasses | None = None  # if it has learned relations or attributes
@@ -79,16 +77,11 @@ def write_folder(
     card: str = "",
     add: Callable[[Path], None] = lambda _: None,
 ) -> None:
-    """Write aside and rename, so that the folder is never seen half written. `add` may put more files in it.
-
-    An earlier model there is replaced, and whatever else was in its folder stays.
-    """
+    """An earlier model there is replaced, and whatever else was in its folder stays. `add` may write more files."""
     check_writable(folder)
     folder = folder.resolve()
-    aside = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
-    new, old = aside / "new", aside / "old"
-    new.mkdir(parents=True)
-    try:
+    with replacing(folder, lambda old: _move_the_rest(old, folder, {old / name for name in _own_names(old)})) as new:
+        new.mkdir()
         content = safetensors.torch.save({name: tensor.cpu() for name, tensor in weights.items()})
         fields = description.model_dump(exclude_none=True) | {"format": FORMAT, "weights_sha256": _checksum(content)}
         if card:
@@ -97,27 +90,15 @@ def write_folder(
         _write(new / _WEIGHTS, content)
         _write(new / _DESCRIPTION, json.dumps(fields, indent=2).encode())
         add(new)
-        if folder.exists():
-            shutil.copymode(folder, new)
-            folder.rename(old)
-        new.rename(folder)
-    except BaseException:
-        if old.exists():
-            old.rename(folder)
-        shutil.rmtree(aside)
-        raise
-    if old.exists():
-        _move_the_rest(old, folder, {old / name for name in _own_names(old)})
-    shutil.rmtree(aside)
 
 
 def _own_names(folder: Path) -> Iterator[str]:
     """What was written there with the model. A card that has been edited since is the user's."""
     yield from (_DESCRIPTION, _WEIGHTS)
     try:
-        fields: dict[str, Any] = json.loads((folder / _DESCRIPTION).read_bytes())
+        fields: dict[str, Any] = upgrade(json.loads((folder / _DESCRIPTION).read_bytes()))
         if fields.get("bundled"):
-            yield from map(encoder_place, range(len(fields["encoder_fingerprints"])))
+            yield from map(encoder_place, range(len(fields["encoder_hashes"])))
         if fields["card_sha256"] == _checksum((folder / _CARD).read_bytes()):
             yield _CARD
     except (OSError, ValueError, KeyError, TypeError, AttributeError):  # it has no card, or is damaged

@@ -64,9 +64,8 @@ class Tagger:
         """`locate` gives the present name of each encoder."""
         description, weights = read_folder(Path(path))
         description = description.model_copy(update={"preset": description.preset.with_encoders(locate)})
-        known = description.encoder_hashes or description.encoder_fingerprints
-        encoders = Encoders(description.preset, choose_device(device), known)
-        for (name, part), then in zip(encoders.parts.items(), known, strict=False):
+        encoders = Encoders(description.preset, choose_device(device), description.encoder_hashes)
+        for (name, part), then in zip(encoders.parts.items(), description.encoder_hashes, strict=False):
             if then not in (part.hash, part.fingerprint):
                 raise PyramidError(f"the encoder {name} has changed since {path} was trained: restore it or retrain")
         tagger = cls(description, encoders)
@@ -160,11 +159,9 @@ class Tagger:
         self, texts: Sequence[EncodedText], spans: Sequence[Sequence[Span]], between: Callable[[], None]
     ) -> list[list[Detail]]:
         """A detail's score goes by the spans' scores as the network gives them."""
-        return (
-            self.describer.find(texts, spans, between, self.calibration.score)
-            if self.describer
-            else [[] for _ in texts]
-        )
+        if not self.describer:
+            return [[] for _ in texts]
+        return self.describer.find(texts, spans, between, self.calibration.score)
 
     def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[SpanProbabilities]:
         """Run the encoders and the network over the texts, a few at a time."""

@@ -24,4 +24,5 @@ def upgrade(fields: Any) -> Any:
     weights = {"model_for": 1, "model_against": -1, "model_beyond_doubt": 1, "rare_nesting": -line.slope}
     ceiling = chance(line.log_odds(_SUREST)) if stored else 1
     scorer = {"weights": weights | {"clash": _NEVER}, "likely": threshold, "ceiling": ceiling}
+    fields = fields | {"encoder_hashes": fields.get("encoder_hashes") or fields.get("encoder_fingerprints")}
     return fields | {"preset": preset, "calibration": line, "scorer": scorer, "threshold": min(threshold, ceiling)}

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from ..errors import PyramidError
 from ..progress import Progress, silent
-from ..text import Document, Span
+from ..text import Document, Span, well_formed
 from .source import Source, fail
 
 
@@ -57,14 +57,14 @@ class Brief:
 
 @dataclass(frozen=True)
 class Opened:
-    """A source under the name and the labels of its description."""
+    """A source under the name and the labels of its description. It is given only texts that UTF-8 can hold."""
 
     name: str
     source: Source
     labels: Mapping[str, str]
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
-        found, names = self.source.find(texts, progress), self.labels
+        found, names = self.source.find([*map(well_formed, texts)], progress), self.labels
         if not names:
             return found
         return [[replace(each, label=names[each.label]) for each in spans if each.label in names] for spans in found]

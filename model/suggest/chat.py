@@ -9,6 +9,7 @@ from typing import Any
 import openai
 
 from ..errors import PyramidError, first_line
+from ..text import well_formed
 from .source import TextError
 
 TIMEOUT_SECONDS = 60.0  # for the whole of one question, with its retry
@@ -41,8 +42,7 @@ class Chat:
 
     def ask(self, messages: list[Message]) -> str:
         """The client's errors go no further, as they may quote a text or the key."""
-        # A lone surrogate, which JSON allows in a task, cannot be sent as UTF-8.
-        messages = [each | {"content": each["content"].encode(errors="replace").decode()} for each in messages]
+        messages = [each | {"content": well_formed(each["content"])} for each in messages]
         http = _Http(self._spend)
         try:
             asyncio.run(self._post(http, messages))

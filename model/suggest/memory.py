@@ -91,7 +91,7 @@ class PhraseMemory:
         self._remembered: list[_Remembered] = kept
         self._indexes: dict[_Remembered, int] = {each: index for index, each in enumerate(self._remembered)}
         self._unlearned = unlearned
-        self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None, self._by_letter)
+        self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None)
         self._by_word: dict[str, tuple[_Remembered, ...]] = previous._by_word.copy() if previous else {}
         added = defaultdict(list)
         for each in self._indexes.keys() - (previous._indexes.keys() if previous else set()):

@@ -1,12 +1,10 @@
 """The operator's list of known phrases as a source of spans."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
 
-from .. import constants
 from ..progress import Progress, silent
 from ..text import Document, Span, TokenizedText, tokenized
-from ..text.phrases import plain
+from ..text.phrases import matches, plain
 
 ANY_CASE = "\x0e"  # a control character: in a phrase, the word right after it matches in any letter case
 
@@ -28,17 +26,16 @@ class PhraseList:
             letters = plain(shown).replace(" ", "") if shown.isprintable() else "".join(TokenizedText(shown).words)
             key = letters.casefold()
             self._by_letters[key] = (*self._by_letters.get(key, ()), phrase)
+        self._sorted = sorted(self._by_letters)
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         return [list(dict.fromkeys(self._matches(tokenized(Document(text))))) for text in texts]
 
     def _matches(self, text: TokenizedText) -> Iterator[Span]:
-        words = [*map(str.casefold, text.words)]
-        for first in range(len(words)):
-            for stop, letters in enumerate(accumulate(words[first : first + constants.PHRASE_TOKENS]), first + 1):
-                for phrase in self._by_letters.get(letters, ()):
-                    if self._fits(phrase, text.words[first:stop]) and not text.is_part_of_a_word((first, stop)):
-                        yield from (Span(*text.offsets((first, stop)), label) for label in self._labels[phrase])
+        for where, letters in matches(self._sorted, [*map(str.casefold, text.words)]):
+            for phrase in self._by_letters[letters]:
+                if self._fits(phrase, text.words[slice(*where)]) and not text.is_part_of_a_word(where):
+                    yield from (Span(*text.offsets(where), label) for label in self._labels[phrase])
 
     def _fits(self, phrase: str, words: list[str]) -> bool:
         wanted = [

@@ -10,7 +10,7 @@ from transformers import AutoModelForTokenClassification
 
 from ..devices import InferenceThread, choose_device, device_of, place
 from ..encoders import pretrained
-from ..errors import PyramidError, first_line
+from ..errors import PyramidError, loading
 from ..progress import Progress, silent
 from ..text import Span, tokenize, trim
 
@@ -37,10 +37,8 @@ class TokenClassifier:
 
     def __init__(self, model: str, device: str | None = None) -> None:
         where, self._inference = choose_device(device), InferenceThread()
-        try:
+        with loading(f"the model {model}"):
             self._tokenizer, self._model = pretrained.load(model, _read)
-        except Exception as error:  # the library and its hub raise many kinds
-            raise PyramidError(f"cannot load the model {model}: {first_line(error)}") from error
         place(self._model.eval(), where)
         self._tags: dict[int, str] = self._model.config.id2label
         self.labels = sorted({_PREFIX.sub("", tag) for tag in self._tags.values()} - {_OUTSIDE})
@@ -62,12 +60,10 @@ class TokenClassifier:
         return found
 
     def _windows(self, texts: Sequence[str]) -> list[Any]:
-        # The tokenizer refuses a lone surrogate, which JSON allows.
-        encodable = [text.encode(errors="replace").decode() for text in texts]
         overflow = {"truncation": True, "stride": 2 * self._margin, "return_overflowing_tokens": True}
-        windows = self._tokenizer(encodable, max_length=self._limit, **overflow).encodings
+        windows = self._tokenizer(texts, max_length=self._limit, **overflow).encodings
         if len(windows) > 1:
-            windows = self._tokenizer(encodable, max_length=self._window, **overflow).encodings
+            windows = self._tokenizer(texts, max_length=self._window, **overflow).encodings
         return [window for window in windows if window.ids]
 
     @torch.no_grad()

@@ -10,9 +10,9 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from ..batches import batches
 from ..devices import InferenceThread, choose_device, place
 from ..encoders import pretrained
-from ..errors import PyramidError, first_line
+from ..errors import PyramidError, loading, needing
 from ..progress import Progress, silent
-from ..text import Span, Token, segment, tokenize
+from ..text import Span, Token, segment, tokenize, well_formed
 
 _CONFIG = "gliner_config.json"
 _MAX_TOKENS = 384
@@ -40,20 +40,16 @@ class ZeroShot:
     name = "gliner"
 
     def __init__(self, model: str, hints: Mapping[str, str], device: str | None = None) -> None:
-        try:
+        with needing("gliner"):
             from gliner import GLiNER
-        except ImportError:
-            raise PyramidError("a GLiNER model needs one more package: pip install 'pyramid-ner[gliner]'") from None
         where, self._inference = choose_device(device), InferenceThread()
-        try:
+        with loading(f"the model {model}"):
             self._model = pretrained.load(model, GLiNER.from_pretrained).eval()
             place(self._model, where)
-        except Exception as error:  # the library and its hub raise many kinds
-            raise PyramidError(f"cannot load the model {model}: {first_line(error)}") from error
         self._tokenizer, config = self._model.data_processor.transformer_tokenizer, self._model.config
         self._tokens = min(config.max_len, _MAX_TOKENS)
         room = pretrained.most_pieces(self._tokenizer, config.encoder_config) - _SPECIAL_PIECES
-        self._labels = {self._prompt(label, hint, room // 2): label for label, hint in hints.items()}
+        self._labels = {self._prompt(well_formed(key), well_formed(hints[key]), room // 2): key for key in hints}
         self._groups = list(batches(self._labels, self._cost, room // 2))
         self._room = room - max((sum(map(self._cost, group)) for group in self._groups), default=0)
         if self._room < room // 2:
@@ -61,7 +57,7 @@ class ZeroShot:
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         found = []
-        for done, text in enumerate(map(_encodable, texts)):
+        for done, text in enumerate(texts):
             spans = list[Span]()
             for start, end, own in self._inference.run(self._windows, [text]):
                 for group in self._groups:
@@ -80,10 +76,10 @@ class ZeroShot:
         hint = hint[: 10 * room]
         while hint and self._cost(f"{label}: {hint}") > room:
             hint = hint[: len(hint) * 9 // 10]
-        return _encodable(f"{label}: {hint}" if hint else label)
+        return f"{label}: {hint}" if hint else label
 
     def _cost(self, prompt: str) -> int:
-        return 1 + self._pieces([_encodable(prompt)])  # a mark goes before each label
+        return 1 + self._pieces([prompt])  # a mark goes before each label
 
     def _pieces(self, words: list[str]) -> int:
         return len(self._tokenizer(words, is_split_into_words=True, add_special_tokens=False, verbose=False).input_ids)
@@ -106,8 +102,3 @@ class ZeroShot:
     def _predict(self, questions: Sequence[tuple[str, list[str]]]) -> list[dict[str, Any]]:
         [(text, labels)] = questions
         return list(self._model.predict_entities(text, labels, flat_ner=False))
-
-
-def _encodable(text: str) -> str:
-    """The tokenizer refuses a lone surrogate, which JSON allows."""
-    return text.encode(errors="replace").decode()

@@ -1,11 +1,11 @@
-"""Finding whole-token phrases in a text, and whether they lie inside or across the spans marked there."""
+"""Finding whole-token phrases in a text, and whether they lie inside the spans marked there."""
 
 import copy
 import sys
 import unicodedata
 from array import array
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from operator import add
 from typing import Self
@@ -41,7 +41,7 @@ class TokenizedText:
         tokens = split_words(text, lambda word: range(*word)) if by_letter else tokenize(text)
         self._starts, self._ends = (array("I", [token[edge] for token in tokens]) for edge in (0, 1))
         self.words = [sys.intern(plain(text[start:end])) for start, end in tokens]
-        self.phrase = phrase_of(self.words)
+        self.phrase = GAP + "".join(word + GAP for word in self.words)
         self._gaps = array("I", [0, *accumulate(len(word) + 1 for word in self.words)])
         self.marks: dict[Range, set[str]] = {}
         self._marks_at: list[tuple[Range, ...]] = [()] * len(tokens)
@@ -88,11 +88,6 @@ class TokenizedText:
         around = (mark for mark in self._marks_at[where[0]] if mark != where and mark[1] >= where[1])
         return min(around, key=lambda mark: mark[1] - mark[0], default=None)
 
-    def is_crossed(self, where: Range) -> bool:
-        first, stop = where
-        from_the_left = any(a < first and b < stop for a, b in self._marks_at[first])
-        return from_the_left or any(first < a and stop < b for a, b in self._marks_at[stop - 1])
-
     def is_part_of_a_word(self, where: Range) -> bool:
         """As "50" is in "50mg". Scripts without spaces or cases have no words to be part of."""
         pairs = (self.text[max(edge - 1, 0) : edge + 1] for edge in self.offsets(where))
@@ -108,34 +103,30 @@ def tokenized(document: Document, by_letter: bool = False) -> TokenizedText:
     return _in_use.get(key) or _in_use.setdefault(key, TokenizedText(document.text, trimmed_spans(document), by_letter))
 
 
-def phrase_of(words: Iterable[str]) -> Phrase:
-    return GAP + "".join(word + GAP for word in words)
+def matches(known: Sequence[str], words: Sequence[str]) -> Iterator[tuple[Range, str]]:
+    """Each run of words that, joined, is one of the `known` strings. Those are sorted, so that they serve as a trie."""
+    for first in range(len(words)):
+        joined = ""
+        for last in range(first, min(first + constants.PHRASE_TOKENS, len(words))):
+            at = bisect_left(known, joined := joined + words[last])
+            if at == len(known) or not known[at].startswith(joined):
+                break
+            if known[at] == joined:
+                yield (first, last + 1), joined
 
 
 class PhraseSet:
     """Phrases that can all be looked for in one pass over a text. One that was added twice must be removed twice."""
 
-    def __init__(self, like: "PhraseSet | None" = None, by_letter: bool = False) -> None:
+    def __init__(self, like: "PhraseSet | None" = None) -> None:
         """A copy of `like` is cheap, and changing it leaves that one as it is."""
-        self._counts: dict[Phrase, int] = like._counts.copy() if like else {}
-        self._lengths: dict[str, tuple[int, ...]] = like._lengths.copy() if like else {}  # by the opening tokens
-        self._opening = 2 if by_letter else 1
-        self._longest = constants.PHRASE_TOKENS * (constants.LETTERS_IN_A_TOKEN if by_letter else 1)
+        self._sorted: list[str] = like._sorted.copy() if like else []
 
     def add(self, phrase: Phrase) -> None:
-        if (length := phrase.count(GAP) - 1) <= self._longest:
-            self._counts[phrase] = self._counts.get(phrase, 0) + 1
-            opening = "".join(phrase.split(GAP, self._opening + 1)[1 : self._opening + 1])
-            if length not in (lengths := self._lengths.get(opening, ())):
-                self._lengths[opening] = (*lengths, length)
+        insort(self._sorted, phrase.removeprefix(GAP))
 
     def remove(self, phrase: Phrase) -> None:
-        if (count := self._counts.pop(phrase, 0)) > 1:
-            self._counts[phrase] = count - 1
+        del self._sorted[bisect_left(self._sorted, phrase.removeprefix(GAP))]
 
     def find(self, text: TokenizedText) -> Iterator[Range]:
-        count = len(text.words)
-        for index, key in enumerate(text.index_terms()):  # the pairs follow the tokens
-            for length in self._lengths.get(key, ()):
-                if (first := index % count) + length <= count and text.at((first, first + length)) in self._counts:
-                    yield first, first + length
+        return (where for where, _ in matches(self._sorted, [word + GAP for word in text.words]))

@@ -121,16 +121,6 @@ def crossing(spans: Iterable[Span]) -> list[tuple[Span, Span]]:
     return [(first, second) for first, second in overlapping(spans) if second.end > first.end]
 
 
-def without_crossing(spans: list[Span]) -> list[Span]:
-    """Drop each span that crosses a better one which is kept."""
-    dropped: set[Span] = set()
-    ranked = [sorted(pair, key=lambda span: (-span.score, span)) for pair in crossing(spans)]
-    for better, worse in sorted(ranked, key=lambda pair: (-pair[0].score, pair[0])):
-        if better not in dropped:
-            dropped.add(worse)
-    return [span for span in spans if span not in dropped]
-
-
 def overlapping(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
     """Each overlapping pair, the one that starts first (or else is longer) first."""
     open_spans: list[Span] = []

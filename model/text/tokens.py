@@ -25,11 +25,17 @@ _REST_OF_A_WORD = rf"[{_LETTER}\p{{M}}{_JOINER}]{{0,64}}"
 _BACKWARD, _FORWARD = (regex.compile(_REST_OF_A_WORD, regex.VERSION1 | way) for way in (regex.REVERSE, 0))
 _is_blank = regex.compile(_BLANK).match
 _SENTENCE_END = regex.compile(r"[\r\n\u3002\uff01\uff1f]|\p{Sentence_Terminal}\s+[^\p{Ll}\s]")
+_LONE_SURROGATE = regex.compile(r"\p{Cs}")
 
 
 class Token(NamedTuple):
     start: int
     end: int
+
+
+def well_formed(text: str) -> str:
+    """With U+FFFD for each lone surrogate, which JSON can hold and UTF-8 cannot. No offset moves."""
+    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
 def trim(text: str, start: int, end: int) -> tuple[int, int]:

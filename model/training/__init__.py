@@ -110,7 +110,6 @@ def train(
         preset=preset,
         tags=classes,
         crossing=crosses,
-        encoder_fingerprints=[part.fingerprint for part in encoders.parts.values()],
         encoder_hashes=[part.hash for part in encoders.parts.values()],
         cuts=cuts or None,
         nesting=nesting.rows(),

@@ -5,8 +5,9 @@ import pytest
 from demo.project import unmark
 from pyramid_ner.formats import files
 from pyramid_ner.formats.annotated import for_review
-from pyramid_ner.formats.entries import Report, span_records
+from pyramid_ner.formats.entries import Report
 from pyramid_ner.model.errors import PyramidError
+from pyramid_ner.model.text.rows import as_fields
 from tests import corpus, messages
 from tests.commands import invoke
 
@@ -22,7 +23,7 @@ def read(path):
 def test_file_is_reviewed_without_a_server(preset_file, tmp_path):
     work, people = corpus.team(48), {1: "ann", 2: "bo", 3: "cy\x1b[2J"}
     rows = [
-        {"id": f"row-{number}", "annotator": people[who], "text": given.text, "spans": span_records(given.spans)}
+        {"id": f"row-{number}", "annotator": people[who], "text": given.text, **as_fields(given)}
         for number, (who, _, given) in enumerate(work)
     ]
     (path := tmp_path / "team.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -55,7 +56,7 @@ def test_each_annotation_of_an_export_is_read_apart_with_its_author(tmp_path):
 
 
 def test_rows_without_an_id_are_numbered_and_a_key_may_have_any_letter_case(tmp_path):
-    row = {"text": ROME.text, "spans": span_records(ROME.spans)}
+    row = {"text": ROME.text, **as_fields(ROME)}
     rows = [
         row | {"Annotator": " Ann ", "lead_time": "12,5"},
         row | {"ground_truth": "no idea"},

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pyramid_ner.formats.quotes import from_utf16
+from pyramid_ner.backend.labelstudio.utf16 import from_units
 from pyramid_ner.model import PyramidError
 
 TEXT = "😀😀 Ada 🎉 in Oslo"
@@ -54,4 +54,4 @@ def test_quote_that_is_not_at_its_offsets_is_refused(save, read):
 
 def test_units_of_a_prefix_give_its_length():
     units = [len(TEXT[:length].encode("utf-16-le")) // 2 for length in range(len(TEXT) + 1)]
-    assert [from_utf16(TEXT, each) for each in units] == list(range(len(TEXT) + 1))
+    assert [from_units(TEXT, each) for each in units] == list(range(len(TEXT) + 1))

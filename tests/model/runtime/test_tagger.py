@@ -130,7 +130,7 @@ def test_folder_with_other_files_is_not_overwritten(tagger, tmp_path):
     [
         ({"format": 99}, "format 99.*upgrade"),
         ({"encoder_hashes": ["other"]}, "encoder .* has changed"),
-        ({"encoder_hashes": [], "encoder_fingerprints": ["other"]}, "encoder .* has changed"),
+        ({"format": 1, "encoder_hashes": [], "encoder_fingerprints": ["other"]}, "encoder .* has changed"),
         ({"tags": [[[], False]]}, "weights do not fit"),
         ({"preset": None}, "damaged: preset"),
     ],

@@ -6,6 +6,7 @@ import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
 
 from pyramid_ner.model.errors import PyramidError
+from pyramid_ner.model.suggest.catalogue import Opened
 from pyramid_ner.model.suggest.token_classifier import TokenClassifier
 from pyramid_ner.model.text import Span
 from tests.encoders import make_encoder
@@ -54,7 +55,7 @@ def test_long_text_loses_no_span_between_windows_and_reports_progress(folder):
 
 
 def test_threads_may_share_it_whatever_their_texts(folder):
-    source = TokenClassifier(folder, "cpu")
+    source = Opened("classifier", TokenClassifier(folder, "cpu"), {})
     with ThreadPoolExecutor(4) as threads:
         found = list(threads.map(source.find, [["", " ", "\ud83d York"]] * 8))
     assert found == [[[], [], [Span(2, 6, "LOC")]]] * 8

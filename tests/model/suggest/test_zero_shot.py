@@ -8,6 +8,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer, BertConfig, dynamic_module_utils
 
 from pyramid_ner.model.errors import PyramidError
+from pyramid_ner.model.suggest.catalogue import Opened
 from pyramid_ner.model.suggest.zero_shot import ZeroShot, is_gliner
 from pyramid_ner.model.text import Span
 from tests.encoders import make_encoder
@@ -116,7 +117,7 @@ def test_real_library_runs_no_code_of_a_model(tmp_path, monkeypatch, part):
 
 def test_missing_library_is_named_with_its_cure(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "gliner", None)
-    with pytest.raises(PyramidError, match=r"pip install 'pyramid-ner\[gliner\]'"):
+    with pytest.raises(PyramidError, match=r"gliner is not installed: .* '\.\[gliner\]'"):
         ZeroShot(str(folder), HINTS)
 
 
@@ -135,7 +136,7 @@ def test_real_library_finds_what_a_tiny_model_has_learned(tmp_path):
         optimizer.step()
     model.save_pretrained(tmp_path / "model")
     text = "The Bank of Oslo opened. " * 10 + "\ud83d"
-    [spans] = ZeroShot(str(tmp_path / "model"), HINTS, "cpu").find([text])
+    [spans] = Opened("gliner", ZeroShot(str(tmp_path / "model"), HINTS, "cpu"), {}).find([text])
     found = [(text[span.start : span.end], span.label) for span in spans]
     assert found[:20] == [("Bank of Oslo", "Org"), ("Oslo", "Place")] * 10
     [spans] = ZeroShot(str(tmp_path / "model"), MANY | HINTS, "cpu").find([text[:24]])

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from pyramid_ner.model.text.scores import Score, evaluate, with_interval
-from pyramid_ner.model.text.spans import Document, Span, nested, without_crossing
+from pyramid_ner.model.text.spans import Document, Span, nested
 
 
 def test_scores_are_micro_averaged_exact_matches():
@@ -46,11 +46,6 @@ def test_no_spans_score_zero():
 def test_crossing_and_touching_spans_are_not_nested():
     outer, inner = Span(0, 9, "A"), Span(4, 9, "A")
     assert nested([outer, inner, Span(7, 12, "A"), Span(12, 14, "A")]) == {outer, inner}
-
-
-def test_span_is_dropped_only_for_crossing_a_better_one_that_stays():
-    spans = [Span(0, 4, "A", 0.9), Span(0, 2, "A", 0.5), Span(3, 7, "A", 0.8), Span(6, 9, "A", 0.7)]
-    assert without_crossing(spans) == [spans[0], spans[1], spans[3]]
 
 
 def test_interval_holds_the_true_f1_though_errors_cluster_in_tasks():
