@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from functools import cache, partial
 
 from pyramid_ner.model.learning.simulation import Project, Slow
-from pyramid_ner.model.suggest.catalogue import Brief, Kind, Spec, open_source
+from pyramid_ner.model.suggest.catalogue import Kind, Spec, open_source
+from pyramid_ner.model.suggest.source import Brief
 from pyramid_ner.model.text import Document, Span, evaluate
 
 from .corpora import load_split

@@ -83,8 +83,10 @@ def train(
     how = "--preset {}" + " in place of --from" * bool(older)
     if advice := language_advice([each.text for each in documents], trained.tagger.encoders, how):
         tell(f"warning: {advice}")
-    figures = trained.on_dev.as_dict() if trained.on_dev else None
-    on_dev = f" F1 on {dev}: {figures['f1']:.3f} ({_interval(figures)})." if figures else ""
+    on_dev = ""
+    if trained.on_dev:
+        low, high = trained.on_dev.as_dict()["f1_interval"]
+        on_dev = f" F1 on {dev}: {trained.on_dev.f1:.3f} ({low:.3f} to {high:.3f})."
     saved = "Replaced" if replaces else "Saved"
     others = f" and on {len(texts)} unlabelled ones" * bool(texts)
     say(f"{saved} {out}, trained on {trained.spans} spans in {len(documents)} texts{others}.{on_dev}")
@@ -104,19 +106,19 @@ def evaluate(
     errors_page.check_path(errors)
     entries = read_labelled([file], Report(wants_split="test"), Hints(format_, text_field, columns))
     documents = [entry.document for entry in entries]
-    found = _annotate(_load(folder, device), [document.text for document in documents])
+
+    from ..model.runtime.tagger import Tagger
+
+    tagger = Tagger.load(folder, load_settings(device=device).device)
+    with progress_bars() as progress:
+        found = tagger.annotate([document.text for document in documents], progress=progress)
     result = scores.evaluate_documents(documents, found)
     figures = result.as_dict("labels", "lengths", "nesting")
     if errors:
         errors_page.save(errors, f"Errors of {folder} on {file}", entries, [each.spans for each in found], figures)
     if as_json:
-        print(
-            json.dumps(
-                figures
-                | {sort: figures.get(sort, _NO_DETAILS) for sort in _SORTS}
-                | {"nested_recall": result.nested_recall}
-            )
-        )
+        details = {sort: figures.get(sort, _NO_DETAILS) for sort in _SORTS}
+        print(json.dumps(figures | details | {"nested_recall": result.nested_recall}))
         return
     _print_scores("Label", [*figures["labels"].items(), ("(all)", figures)])
     for heading, part in (("Length in words", "lengths"), ("Nesting", "nesting")):
@@ -151,18 +153,3 @@ def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]], gold
         within = "{:.2f}-{:.2f}".format(*each["f1_interval"]) if counts["f1"] else "-"
         cells.append([name, *figures, gold, predicted, within])
     print_table([heading, "Precision", "Recall", "F1", gold_heading, "Predicted", "F1 within"], cells)
-
-
-def _interval(figures: dict[str, Any]) -> str:
-    return "{:.3f} to {:.3f}".format(*figures["f1_interval"])
-
-
-def _load(folder: Path, device: str | None) -> "Tagger":
-    from ..model.runtime.tagger import Tagger
-
-    return Tagger.load(folder, load_settings(device=device).device)
-
-
-def _annotate(tagger: "Tagger", texts: list[str]) -> list[Document]:
-    with progress_bars() as progress:
-        return tagger.annotate(texts, progress=progress)

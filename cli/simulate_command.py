@@ -16,8 +16,7 @@ from ..model import constants
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
-from ..model.suggest.catalogue import Brief
-from ..model.suggest.source import SpentError, TextError
+from ..model.suggest.source import Brief, SpentError, TextError
 from . import options, source_options
 from .console import print_table, progress_bars, say, tell
 from .file_commands import read_documents

@@ -167,8 +167,16 @@ def make_backend(tmp_path, preset_file):
     return lambda **given: open_backend(**{"data_dir": tmp_path / "data", "preset": str(preset_file)} | given)
 
 
+@pytest.fixture(scope="session")
+def empty_folder(tmp_path_factory):
+    open_database(settings := Settings(data_dir=tmp_path_factory.mktemp("empty"))).engine.dispose()
+    return settings.data_dir
+
+
 @pytest.fixture
-def backend(make_backend):
+def backend(make_backend, empty_folder, tmp_path):
+    if not (tmp_path / "data").exists():  # a copy spares each test the migrations
+        shutil.copytree(empty_folder, tmp_path / "data")
     return make_backend()
 
 

@@ -13,7 +13,8 @@ from ...model.devices import choose_device
 from ...model.encoders import Encoders
 from ...model.encoders.language import language_advice
 from ...model.errors import PyramidError, first_line
-from ...model.suggest.catalogue import SLOW, Brief, Kind, Spec, open_source
+from ...model.suggest.catalogue import SLOW, Kind, Spec, open_source
+from ...model.suggest.source import Brief
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options

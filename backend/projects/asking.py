@@ -16,9 +16,9 @@ from ...model import constants
 from ...model.cache import NO_TASK, digest
 from ...model.errors import PyramidError
 from ...model.progress import Progress, silent
-from ...model.suggest.catalogue import Brief, Kind, Opened, Spec, open_source
+from ...model.suggest.catalogue import Kind, Opened, Spec, open_source
 from ...model.suggest.llm import passages
-from ...model.suggest.source import SpentError, TextError
+from ...model.suggest.source import Brief, SpentError, TextError
 from ...model.text import Span
 from ..store import AnswerRow, Database, ProjectRow, SourceRow, TaskRow, is_forgotten
 from ..store.sources import kept_answers

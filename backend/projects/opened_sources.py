@@ -7,7 +7,8 @@ from itertools import islice
 
 from sqlalchemy.exc import DBAPIError
 
-from ...model.suggest.catalogue import FAST, SLOW, Brief, Kind, Opened, Spec, open_source
+from ...model.suggest.catalogue import FAST, SLOW, Kind, Opened, Spec, open_source
+from ...model.suggest.source import Brief
 from ...model.text import Document
 from ..settings import Settings
 from ..store import Database, ProjectRow, SourceRow

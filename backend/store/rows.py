@@ -17,13 +17,13 @@ _IDS_IN_A_QUERY = 500
 
 def by_id(session: Session, table: type[Row], project: str, ids: Collection[int]) -> dict[int, Row]:
     query = select(table).where(table.project == project)
-    return {row.id: row for part in _parts(ids) for row in session.scalars(query.where(table.id.in_(part)))}
+    return {row.id: row for part in in_parts(ids) for row in session.scalars(query.where(table.id.in_(part)))}
 
 
 def annotation_ids(session: Session, project: str, tasks: Collection[int], before: float = math.inf) -> set[int]:
     """The annotations of these tasks that are not deleted, and were first stored before a time."""
     query = _live(AnnotationRow, project, before)
-    return {id_ for part in _parts(tasks) for id_ in session.scalars(query.where(AnnotationRow.task_id.in_(part)))}
+    return {id_ for part in in_parts(tasks) for id_ in session.scalars(query.where(AnnotationRow.task_id.in_(part)))}
 
 
 def task_ids(session: Session, project: str, before: float) -> set[int]:
@@ -64,7 +64,7 @@ def suggestion_times(session: Session, project: str, origin: str, most: int) -> 
 
 
 def delete_suggestions(session: Session, project: str, tasks: Collection[int]) -> None:
-    for part in _parts(tasks):
+    for part in in_parts(tasks):
         session.execute(delete(SuggestionRow).where(SuggestionRow.project == project, SuggestionRow.id.in_(part)))
 
 
@@ -72,5 +72,6 @@ def _live(table: type[CopiedRow], project: str, before: float) -> Select[Any]:
     return select(table.id).where(table.project == project, ~table.deleted, table.stored_at < before)
 
 
-def _parts(ids: Collection[int]) -> Iterator[list[int]]:
+def in_parts(ids: Collection[int]) -> Iterator[list[int]]:
+    """As many as one query may name."""
     return batches(sorted(ids), lambda _: 1, _IDS_IN_A_QUERY)

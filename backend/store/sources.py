@@ -6,11 +6,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
-from ...model.batches import batches
 from ...model.learning.vote import Vote
+from .rows import in_parts
 from .tables import AnnotationRow, AnswerRow, SourceRow
 
-_IDS_IN_A_QUERY = 500
 _WORK = [getattr(AnnotationRow, name) for name in ("task_id", "stored_at", *Vote.__dataclass_fields__)]
 
 
@@ -27,12 +26,12 @@ def all_sources(session: Session) -> list[SourceRow]:
 def kept_answers(session: Session, project: str, source: str, tasks: Collection[int]) -> dict[tuple[int, str], Any]:
     """The spans by task and question."""
     query = select(AnswerRow).where(AnswerRow.project == project, AnswerRow.source == source)
-    rows = (row for part in _parts(tasks) for row in session.scalars(query.where(AnswerRow.task_id.in_(part))))
+    rows = (row for part in in_parts(tasks) for row in session.scalars(query.where(AnswerRow.task_id.in_(part))))
     return {(row.task_id, row.question): row.spans for row in rows}
 
 
 def delete_answers_of_tasks(session: Session, project: str, tasks: Collection[int]) -> None:
-    for part in _parts(tasks):
+    for part in in_parts(tasks):
         _delete_answers(session, project, AnswerRow.task_id.in_(part))
 
 
@@ -58,12 +57,8 @@ def judged_proposals(session: Session, project: str, tasks: Collection[int]) -> 
     query = select(*_WORK, AnnotationRow.proposals)
     query = query.where(AnnotationRow.project == project, AnnotationRow.proposals.is_not(None))
     query = query.where(AnnotationRow.edits.is_not(None), ~AnnotationRow.unchecked).order_by(AnnotationRow.id)
-    return [row for part in _parts(tasks) for row in session.execute(query.where(AnnotationRow.task_id.in_(part)))]
+    return [row for part in in_parts(tasks) for row in session.execute(query.where(AnnotationRow.task_id.in_(part)))]
 
 
 def _delete_answers(session: Session, project: str, which: ColumnElement[bool]) -> None:
     session.execute(delete(AnswerRow).where(AnswerRow.project == project, which))
-
-
-def _parts(ids: Collection[int]) -> Iterable[list[int]]:
-    return batches(sorted(ids), lambda _: 1, _IDS_IN_A_QUERY)

@@ -75,22 +75,17 @@ def split(
 
 
 def _first_joined(*columns: Sequence[object]) -> list[int]:
-    """For each row, the first that a chain of equal values leads to (union-find). None equals nothing."""
-    parents = list(range(len(columns[0])))
+    """For each row, the first that a chain of equal values leads to. None equals nothing."""
+    from scipy.cluster.hierarchy import DisjointSet  # here, as every command would wait for the import
 
-    def root(row: int) -> int:
-        while parents[row] != row:
-            parents[row] = parents[parents[row]]
-            row = parents[row]
-        return row
-
+    rows = range(len(columns[0]))
+    joined, firsts = DisjointSet(rows), dict[int, int]()
     for column in columns:
         seen: dict[object, int] = {}
         for row, value in enumerate(column):
             if value is not None:
-                earlier, later = sorted((root(seen.setdefault(value, row)), root(row)))
-                parents[later] = earlier
-    return [root(row) for row in range(len(parents))]
+                joined.merge(seen.setdefault(value, row), row)
+    return [firsts.setdefault(joined[row], row) for row in rows]
 
 
 def _fields(record: Record, prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, partial
 from pathlib import Path
 
 import torch
@@ -17,10 +16,7 @@ from .character_model import FlairModel
 from .transformer import Transformer
 from .word_vectors import WordVectors
 
-Kind = Callable[[str, torch.device], Encoder]
-
-_AS_PUBLISHED: Kind = partial(Transformer, check_case=False)  # for a model that was trained before that check
-_loaded: dict[tuple[Kind, str, torch.device], Encoder] = {}
+_loaded: dict[tuple[object, ...], Encoder] = {}
 _loading = threading.Lock()
 
 
@@ -30,15 +26,13 @@ class Encoders:
     def __init__(self, preset: Preset, device: torch.device, known: Sequence[str] = ()) -> None:
         """`known` are the hashes of those that a model was trained with."""
         self.device = device
-        named: list[tuple[Kind, list[str]]] = [
-            (WordVectors, [preset.word_vectors] if preset.word_vectors else []),
-            (_first_layers(preset.encoder_layers), preset.encoders),
-            (FlairModel, preset.flair),
-        ]
-        self.parts = {name: shared_encoder(kind, name, device) for kind, names in named for name in names}
-        for name, part in self.parts.items():
+        self.parts = {name: shared_encoder(WordVectors, name, device) for name in filter(None, [preset.word_vectors])}
+        for name in preset.encoders:
+            part = shared_encoder(Transformer, name, device, layers=preset.encoder_layers)
             if known and isinstance(part, Transformer) and part.recased and part.hash not in known:
-                self.parts[name] = shared_encoder(_AS_PUBLISHED, name, device)
+                part = shared_encoder(Transformer, name, device, check_case=False)  # as the model was trained
+            self.parts[name] = part
+        self.parts |= {name: shared_encoder(FlairModel, name, device) for name in preset.flair}
         self.word_width = self.parts[preset.word_vectors].width if preset.word_vectors else 0
         self.model_width = sum(part.width for part in self.parts.values()) - self.word_width
 
@@ -57,17 +51,12 @@ class Encoders:
         return joined
 
 
-@cache
-def _first_layers(layers: int) -> Kind:
-    return partial(Transformer, layers=layers) if layers else Transformer
-
-
-def shared_encoder(kind: Kind, name: str, device: torch.device) -> Encoder:
+def shared_encoder(kind: Callable[..., Encoder], name: str, device: torch.device, **options: int) -> Encoder:
     """This process's one copy of an encoder, loaded on first use."""
-    key = kind, name, device
+    key = kind, name, device, *options.items()
     if key not in _loaded:
         if Path(name).is_absolute() and not Path(name).exists():
             raise PyramidError(f"the encoder {name} does not exist")
         with _loading, loading(f"the encoder {name}"):
-            _loaded[key] = _loaded.get(key) or kind(name, device)
+            _loaded[key] = _loaded.get(key) or kind(name, device, **options)
     return _loaded[key]

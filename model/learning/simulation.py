@@ -12,10 +12,10 @@ from ..cache import Cache
 from ..presets import Preset
 from ..progress import Progress, silent
 from ..scoring.fitting import Row, Rows
-from ..suggest.catalogue import BORROWED, SLOW, Brief, Spec, open_source
+from ..suggest.catalogue import BORROWED, SLOW, Spec, open_source
 from ..suggest.recommender import Recommender, Suggested
 from ..suggest.record import Outcome, credited, is_matched, outcomes
-from ..suggest.source import Source
+from ..suggest.source import Brief, Source
 from ..text import Document, Span, trimmed_details, trimmed_spans
 from ..training import NothingToLearnError
 from .builder import RecommenderBuilder

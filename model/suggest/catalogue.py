@@ -1,7 +1,7 @@
 """The kinds of source that an operator can give a project, and opening one from its description."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -10,8 +10,11 @@ from pydantic import BaseModel
 
 from ..errors import PyramidError
 from ..progress import Progress, silent
-from ..text import Document, Span, well_formed
-from .source import Source, fail
+from ..text import Span, well_formed
+from .llm import LanguageModel
+from .patterns import Patterns
+from .phrase_list import PhraseList
+from .source import Brief, Source
 
 
 class Kind(StrEnum):
@@ -44,18 +47,6 @@ class Spec(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Brief:
-    """What a source may need to know of the project."""
-
-    hints: Mapping[str, str]  # each label, with its description if it has one
-    device: str | None = None
-    instructions: str = ""
-    examples: Callable[[], Sequence[Document]] = tuple
-    spend: Callable[[], None] = lambda: None
-    failed: Callable[[PyramidError], None] = fail
-
-
-@dataclass(frozen=True)
 class Opened:
     """A source under the name and the labels of its description. It is given only texts that UTF-8 can hold."""
 
@@ -75,14 +66,10 @@ def open_source(spec: Spec, content: Any, brief: Brief) -> Opened:
 
 
 def _open(spec: Spec, content: Any, brief: Brief) -> Source:
-    """Each is imported only when it is used, as some take seconds."""
+    """Those that need torch are imported only when they are used, as that takes seconds."""
     if spec.kind is Kind.PHRASES:
-        from .phrase_list import PhraseList
-
         return PhraseList(content, spec.ignore_case)
     if spec.kind is Kind.PATTERNS:
-        from .patterns import Patterns
-
         return Patterns([(pattern, label) for pattern, label in content], spec.ignore_case)
     if spec.kind is Kind.CLASSIFIER:
         from .token_classifier import TokenClassifier
@@ -92,19 +79,7 @@ def _open(spec: Spec, content: Any, brief: Brief) -> Source:
         from .zero_shot import ZeroShot
 
         return ZeroShot(spec.model, brief.hints, brief.device)
-    from .llm import LanguageModel
-
-    key = _key_for(spec.address)
-    return LanguageModel(
-        spec.model,
-        spec.address,
-        key,
-        brief.hints,
-        brief.instructions,
-        brief.examples,
-        brief.spend,
-        brief.failed,
-    )
+    return LanguageModel(spec.model, spec.address, _key_for(spec.address), brief)
 
 
 def _key_for(address: str) -> str | None:

@@ -4,14 +4,14 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
 from ..errors import PyramidError
 from ..progress import Progress, silent
 from ..text import Document, Span, TokenizedText, segment, tokenize, tokenized
-from .source import TextError, fail
+from .source import Brief, TextError
 
 CHECK_PASSAGE = "This is a test."
 _PASSAGE_TOKENS = 400
@@ -30,33 +30,19 @@ Use only these labels:"""
 
 
 class LanguageModel:
-    """`hints` has each label's hint or "". `spend` is called before each request, and raises to forbid it.
-
-    `failed` is told why a passage got no answer. If it does not raise, that passage has no spans.
-    """
-
     name = "llm"
 
-    def __init__(
-        self,
-        model: str,
-        base_url: str,
-        key: str | None,
-        hints: Mapping[str, str],
-        instructions: str = "",
-        examples: Callable[[], Sequence[Document]] = tuple,
-        spend: Callable[[], None] = lambda: None,
-        failed: Callable[[PyramidError], None] = fail,
-    ) -> None:
+    def __init__(self, model: str, base_url: str, key: str | None, brief: Brief) -> None:
         from .chat import Chat  # here, as the client takes a second to import
 
-        self._chat, self._examples, self._failed = Chat(model, base_url, key, spend), examples, failed
+        self._chat, self._brief = Chat(model, base_url, key, brief.spend), brief
+        hints, instructions = brief.hints, brief.instructions
         self._labels = {label.casefold(): label for label in hints} | {label: label for label in hints}
         lines = [_PROMPT, *(f"- {label}: {hint}" if hint else f"- {label}" for label, hint in hints.items())]
         self._prompt = "\n".join([*lines, "", "The project's instructions:", instructions] if instructions else lines)
 
     def find(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
-        examples = _Examples(self._examples(), set(self._labels.values()))
+        examples = _Examples(self._brief.examples(), set(self._labels.values()))
         found: list[list[Span]] = [[] for _ in texts]
         for done, text in enumerate(texts):
             for start, end in passages(text):
@@ -65,7 +51,7 @@ class LanguageModel:
                 try:
                     entities = self._ask(passage, examples.turns(passage))
                 except PyramidError as error:
-                    self._failed(error)
+                    self._brief.failed(error)
                 else:
                     found[done] += sorted(set(self._spans(entities, TokenizedText(passage), start)))
         return found

@@ -1,11 +1,12 @@
 """What a source of spans is. To add one, write its class in this folder and list it in `catalogue.py`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from ..errors import PyramidError
 from ..progress import Progress, silent
-from ..text import Span
+from ..text import Document, Span
 
 
 class TextError(PyramidError):
@@ -19,6 +20,18 @@ class SpentError(PyramidError):
 def fail(error: PyramidError) -> None:
     """What a failure leads to, unless a caller would rather go on."""
     raise error
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a source may need to know of the project."""
+
+    hints: Mapping[str, str]  # each label, with its description if it has one
+    device: str | None = None
+    instructions: str = ""
+    examples: Callable[[], Sequence[Document]] = tuple
+    spend: Callable[[], None] = lambda: None  # called before each request to an LLM, and raises to forbid it
+    failed: Callable[[PyramidError], None] = fail  # told why a passage got no answer; it may let the work go on
 
 
 class Source(Protocol):

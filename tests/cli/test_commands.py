@@ -1,9 +1,11 @@
 import json
+import os
 import sys
 
 import pytest
 
-from pyramid_ner.model import Span
+from pyramid_ner.cli.main import main
+from pyramid_ner.model import PyramidError, Span
 from pyramid_ner.model.text.spans import Document
 from tests import corpus
 from tests.commands import invoke, output, refusal, run
@@ -17,8 +19,7 @@ def file(tmp_path):
 def test_train_evaluate_and_predict(tmp_path, file, preset_file):
     odd = corpus.write_jsonl(tmp_path / "odd.jsonl", [Document("Parisian", (Span(0, 5, "Place"),))])
     model = tmp_path / "new" / "model"
-    trained = run("train", file, odd, "--out", model, "--dev", file, "--preset", preset_file, "--device", "cpu")
-    assert trained.returncode == 0, trained.stderr
+    trained = invoke("train", file, odd, "--out", model, "--dev", file, "--preset", preset_file, "--device", "cpu")
     assert "training" in trained.stderr and "1 span left out: starting or ending inside a word" in trained.stderr
 
     scores = json.loads(invoke("evaluate", model, file, "--json").stdout)
@@ -51,16 +52,26 @@ def test_train_evaluate_and_predict(tmp_path, file, preset_file):
         ("predict . train.jsonl", "not a model folder"),
         ("status --data-dir .", "no database"),
         ("serve --port 0", "port"),
-        ("serve --host 0.0.0.0", "set BASIC_AUTH_USER and BASIC_AUTH_PASS, or pass --no-auth"),
         ("connect --project 1 --url localhost:8080 --token t", "must look like http://host:port"),
     ],
 )
-def test_bad_input_ends_with_one_sentence(file, arguments, cause):
-    assert cause in refusal(*arguments.split(), cwd=file.parent)
+def test_bad_input_ends_with_one_sentence(file, arguments, cause, monkeypatch, capsys):
+    monkeypatch.chdir(file.parent)
+    monkeypatch.setattr(sys, "argv", ["pyramid-ner", *arguments.split()])
+    monkeypatch.setattr(os, "environ", os.environ.copy())  # as `main` sets some variables
+    with pytest.raises(SystemExit) as ended:
+        main()
+    (line,) = (capsys.readouterr().err + ended.value.code).splitlines()
+    assert line.startswith("error: ") and cause in line
+
+
+def test_open_address_without_credentials_is_refused():
+    assert "set BASIC_AUTH_USER and BASIC_AUTH_PASS, or pass --no-auth" in refusal("serve", "--host", "0.0.0.0")
 
 
 def test_half_of_the_credentials_is_refused():
-    assert "both BASIC_AUTH_USER and BASIC_AUTH_PASS" in refusal("serve", env={"BASIC_AUTH_PASS": "secret"})
+    with pytest.raises(PyramidError, match="both BASIC_AUTH_USER and BASIC_AUTH_PASS"):
+        invoke("serve", env={"BASIC_AUTH_PASS": "secret"})
 
 
 def test_status_reports_what_the_route_does_without_torch(trained):
@@ -69,10 +80,11 @@ def test_status_reports_what_the_route_does_without_torch(trained):
     assert json.loads(done.stdout) == [trained.status()]
     assert "sqlalchemy" in done.stderr and " torch\n" not in done.stderr
     assert ["Project", "1", "31", "v1", "idle", "–"] in [
-        line.split()[1:] for line in output("status", "--data-dir", folder).splitlines()
+        line.split()[1:] for line in invoke("status", "--data-dir", folder).stdout.splitlines()
     ]
 
 
-def test_importing_span_does_not_load_torch():
-    code = "import sys; from pyramid_ner.model import Span; print('torch' in sys.modules)"
-    assert output("-c", code, program=[sys.executable]) == "False\n"
+def test_help_and_importing_span_do_not_load_torch():
+    imports = "import sys; from pyramid_ner.model import Span; from pyramid_ner.cli.main import app"
+    code = f"{imports}; app(['--help'], standalone_mode=False); print('torch' in sys.modules)"
+    assert output("-c", code, program=[sys.executable]).endswith("\nFalse\n")

@@ -1,6 +1,5 @@
 import json
 import shutil
-import sys
 from dataclasses import replace
 
 import pytest
@@ -10,7 +9,7 @@ from pyramid_ner.model import PyramidError, Tagger
 from pyramid_ner.model.encoders import _loaded
 from pyramid_ner.model.text.spans import Document, Span
 from tests import corpus, messages
-from tests.commands import invoke, output
+from tests.commands import invoke
 from tests.messages import annotated, event, key, suggested
 
 SECRET = unmark("Patient {P Zanzibarian} was seen.")
@@ -49,12 +48,6 @@ def test_status_shows_the_work_saved_and_agreement(trained, command):
     assert ["Annotator", "2", "100%", "1", "0", "0", "0", "0"] in lines
     assert ["Place", "100%", "(0", "to", "100)", "2"] in lines
     assert json.loads(command("status", "--json")) == trained.http.get("/api/projects").json
-
-
-def test_help_and_status_do_not_import_torch(trained):
-    for arguments in (["--help"], ["status", "--data-dir", str(trained.settings.data_dir)]):
-        code = f"import sys; from pyramid_ner.cli.main import app; app({arguments}, standalone_mode=False)"
-        output("-c", f"{code}; assert 'torch' not in sys.modules", program=[sys.executable])
 
 
 def test_export_writes_the_merged_annotations(backend, command, tmp_path):

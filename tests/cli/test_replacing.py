@@ -34,7 +34,8 @@ def test_train_replaces_a_model_only_when_told_to(tagger, preset_file, file, tmp
             with pytest.raises(PyramidError, match=r"already holds a model.*--replace"):
                 invoke("train", file, "--out", out, *flags)
     assert (out / "weights.safetensors").read_bytes() == before
-    assert invoke("train", file, "--out", out, "--preset", preset_file, "--replace").stdout.startswith("Replaced")
+    (brief := tmp_path / "brief.toml").write_text(f'base = "{preset_file}"\nsteps = 1\n')
+    assert invoke("train", file, "--out", out, "--preset", brief, "--replace").stdout.startswith("Replaced")
     assert (out / "weights.safetensors").read_bytes() != before
     assert names(out) == {"model.json", "weights.safetensors", "notes.txt"}
 

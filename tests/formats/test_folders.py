@@ -80,6 +80,7 @@ def test_each_command_takes_its_split(save, preset_file):
     for name, count in zip(SPLITS, (1, 2, 3), strict=True):
         spans = [{"start": 0, "end": 4, "label": "Place"}]
         save(f"corpus/{name}.json", [{"text": f"Rome {name} {n}", "spans": spans} for n in range(count)])
-    done = invoke("train", "corpus", "--dev", "corpus", "--out", "model", "--preset", preset_file)
+    brief = save("brief.toml", f'base = "{preset_file}"\nsteps = 1\n')
+    done = invoke("train", "corpus", "--dev", "corpus", "--out", "model", "--preset", brief)
     assert "1 spans in 1 texts" in done.stdout and "not of the split `dev`" in done.stderr
     assert '"gold": 3' in invoke("evaluate", "model", "corpus", "--json").stdout

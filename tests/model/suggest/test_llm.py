@@ -13,7 +13,7 @@ from demo.project import unmark
 from pyramid_ner.model.errors import PyramidError
 from pyramid_ner.model.suggest import chat
 from pyramid_ner.model.suggest.llm import LanguageModel
-from pyramid_ner.model.suggest.source import TextError
+from pyramid_ner.model.suggest.source import Brief, TextError
 from pyramid_ner.model.text import Document
 
 KEY = "sk-secret"
@@ -23,7 +23,7 @@ OSLO = '{"text": "Oslo", "label": "Place"}'
 
 
 def connect(server, **options):
-    return LanguageModel("small", server.url, KEY, HINTS, **options)
+    return LanguageModel("small", server.url, KEY, Brief(HINTS, **options))
 
 
 def found(answer, text=TEXT):
@@ -210,4 +210,4 @@ def test_check_sends_no_task_text_and_wants_a_completion():
 )
 def test_mistyped_address_or_key_is_named(url, key, cause):
     with pytest.raises(PyramidError, match=cause):
-        LanguageModel("small", url, key, HINTS)
+        LanguageModel("small", url, key, Brief(HINTS))
