@@ -29,9 +29,7 @@ class Settings(BaseSettings):
     preset: str = "default"
     device: str = "auto"
     workers: int = Field(1, ge=0)
-    jobs: str = Field(
-        ",".join(JobKind), pattern=rf"^({'|'.join(JobKind)})(,({'|'.join(JobKind)}|no-review|no-refine))*$"
-    )
+    jobs: str = ",".join(JobKind)
     allowed_hosts: str = ""
     cache_gb: float = Field(5, ge=0, allow_inf_nan=False)
     database_url: SecretStr | None = None
@@ -48,6 +46,13 @@ class Settings(BaseSettings):
     def _absolute(cls, folder: Path) -> Path:
         return Path(os.path.expanduser(folder)).resolve()  # noqa: PTH111 (`Path.expanduser` raises for an unknown user)
 
+    @field_validator("jobs")
+    @classmethod
+    def _known_kinds(cls, names: str) -> str:
+        if unknown := [name for name in names.split(",") if name not in list(JobKind)]:
+            raise ValueError(f"{unknown[0]!r} is no kind of job: list those to take, from {','.join(JobKind)}")
+        return names
+
     @model_validator(mode="after")
     def _credentials_are_whole(self) -> Self:
         if (self.basic_auth_user is None) != (self.basic_auth_pass is None):
@@ -58,11 +63,7 @@ class Settings(BaseSettings):
 
     @property
     def job_kinds(self) -> list[JobKind]:
-        """Whoever trains also reviews and refines unless told not to, and whoever ranks asks: old lists lack those."""
-        names = self.jobs.split(",")
-        names += [k for k in (JobKind.REVIEW, JobKind.REFINE) if JobKind.TRAIN in names and f"no-{k}" not in names]
-        names += [JobKind.ASK] * (JobKind.RANK in names)
-        return [kind for kind in JobKind if kind in names]
+        return [kind for kind in JobKind if kind in self.jobs.split(",")]
 
     @property
     def credentials(self) -> tuple[str, str] | None:

@@ -32,7 +32,7 @@ from .studio import Studio
 ALIKE = 0.85  # the F1 of one run's suggestions against the other's. A GPU draws other dropout, as another seed would
 _FIRST, _LATER = 90, 20  # annotated sentences; so few more that the retrain continues the first model
 _SENTENCES_IN_A_TASK, _SINGLE_TASKS = 12, 5
-_WITHOUT_REVIEWS = {"PYRAMID_JOBS": "sync,train,rank,fill,no-review,no-refine"}  # Start Training would ask for one
+_WITHOUT_REVIEWS = {"PYRAMID_JOBS": "sync,train,rank,fill"}  # Start Training would ask for one
 
 
 @dataclass(frozen=True)

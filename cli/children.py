@@ -32,22 +32,26 @@ def start_redis(running: ExitStack) -> SecretStr | None:
     folder = running.enter_context(tempfile.TemporaryDirectory(prefix="pyramid-", dir=parent))
     socket = f"{folder}/redis.sock"
     flags = ["--port", "0", "--unixsocket", socket, "--unixsocketperm", "600", "--save", "", "--dir", folder]
-    running.enter_context(_kept_alive("Redis", tether.tethered([program, *flags], _REDIS_STOP_SECONDS), os.environ))
+    command = tether.tethered([program, *flags], _REDIS_STOP_SECONDS)
+    running.enter_context(_kept_alive("Redis", [command], os.environ))
     log.info("Started a private %s at %s", program, url := f"unix://{quote(socket)}")
     return SecretStr(url)
 
 
 def start_workers(running: ExitStack, settings: Settings) -> None:
-    command = [*tether.PYTHON, str(__package__), "worker", "--tethered"]
-    running.enter_context(_kept_alive("A worker", command, os.environ | settings.as_environment(), settings.workers))
+    """So many for the short jobs, and one more for the long ones, which would else hold up a training."""
+    short, long = ([kind for kind in settings.job_kinds if kind.is_long == is_long] for is_long in (False, True))
+    shares = filter(None, [*[short] * settings.workers, long] if settings.workers else [])
+    commands = [[*tether.PYTHON, str(__package__), "worker", "--tethered", "--jobs", ",".join(each)] for each in shares]
+    running.enter_context(_kept_alive("A worker", commands, os.environ | settings.as_environment()))
 
 
 @contextmanager
-def _kept_alive(name: str, command: list[str], environment: Mapping[str, str], copies: int = 1) -> Iterator[None]:
-    """The copies are stopped all at once, so that many take no longer than one."""
+def _kept_alive(name: str, commands: list[list[str]], environment: Mapping[str, str]) -> Iterator[None]:
+    """The processes are stopped all at once, so that many take no longer than one."""
     leaving = threading.Event()
 
-    def supervise() -> None:
+    def supervise(command: list[str]) -> None:
         while not leaving.is_set():
             # In a group of its own, so that Ctrl-C reaches `serve` alone, which stops things in order.
             # But in the same session: Linux shares the cores equally between sessions, whatever their priority.
@@ -64,7 +68,7 @@ def _kept_alive(name: str, command: list[str], environment: Mapping[str, str], c
                     child.kill()
             leaving.wait(_RESTART_SECONDS)
 
-    threads = [threading.Thread(target=supervise, name=name, daemon=True) for _ in range(copies)]
+    threads = [threading.Thread(target=supervise, args=[command], name=name, daemon=True) for command in commands]
     for thread in threads:
         thread.start()
     try:

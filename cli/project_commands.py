@@ -50,14 +50,13 @@ def rollback(
 ) -> None:
     """Serve an earlier version, and stay on it until released."""
     from ..backend.projects import versions
-    from ..backend.projects.events import lock_project
+    from ..backend.projects.events import changing
 
     if release and to:
         raise PyramidError("give either --to or --release")
-    with opened(project, data_dir) as (_, database, key), database.write() as session:
-        row = lock_project(session, key)
+    with opened(project, data_dir) as (_, database, key), changing(database, key) as (session, row):
         if release:
-            versions.release(session, row)
+            versions.release(row)
         else:
             versions.roll_back(session, row, _number(to) if to else None)
     until = "a better one is trained" if release else f"`pyramid-ner rollback --project {project} --release`"

@@ -53,14 +53,14 @@ def review(
 
 def _of_a_project(name: str, data_dir: Path | None, dismiss: list[str]) -> dict[str, Any]:
     from ..backend.projects import review as stored
-    from ..backend.projects.events import lock_project
+    from ..backend.projects.events import changing
     from ..backend.store import ProjectRow
 
     with opened(name, data_dir) as (_, database, key):
         if dismiss:
-            with database.write() as session:
+            with changing(database, key) as (session, row):
                 for id_ in dismiss:
-                    stored.dismiss(session, lock_project(session, key), id_)
+                    stored.dismiss(session, row, id_)
         with database.read() as session:
             return stored.in_full(session, session.get_one(ProjectRow, key))
 
@@ -107,17 +107,17 @@ def test_set(
 ) -> None:
     """Fix a project's test set, on which each version is scored and none is trained."""
     from ..backend.projects import curation
-    from ..backend.projects.events import lock_project
+    from ..backend.projects.events import changing
 
     if bool(files) + ground_truth + clear != 1:
         raise PyramidError("give either files, --ground-truth or --clear")
     documents = read_documents(files, Hints(format_, text_field, columns), "test") if files else []
-    with opened(project, data_dir) as (_, database, key), database.write() as session:
-        row, count = lock_project(session, key), len(documents)
+    with opened(project, data_dir) as (_, database, key), changing(database, key) as (session, row):
+        count = len(documents)
         if ground_truth:
             count = curation.fix_from_ground_truth(session, row)
         else:
-            curation.fix_from_documents(session, row, documents)
+            curation.fix_from_documents(row, documents)
     size = f"{count} {'task' if ground_truth else 'text'}{'s' * (count != 1)}"
     say(
         f"Project {key} has no test set."

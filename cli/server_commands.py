@@ -19,7 +19,7 @@ from .console import start_logging
 
 log = logging.getLogger(__name__)
 
-_WORKER_NICENESS = 10
+_WORKER_NICENESS, _LOWEST_PRIORITY = 10, 19
 
 
 def serve(
@@ -27,7 +27,9 @@ def serve(
     port: Annotated[int | None, Option(help="The port to listen on.", show_default="9090")] = None,
     data_dir: options.DataDir = None,
     preset: options.Preset = None,
-    workers: Annotated[int | None, Option(help="Workers to start; 0 if they run elsewhere.", show_default="1")] = None,
+    workers: Annotated[
+        int | None, Option(help="Workers for short jobs; 0 starts none at all.", show_default="1")
+    ] = None,
     device: options.Device = None,
     no_auth: Annotated[bool, Option("--no-auth", help="Allow any address without credentials.")] = False,
     model: Annotated[Path | None, Option(metavar="DIR", help="Serve only this model folder, at /api/tag.")] = None,
@@ -88,7 +90,7 @@ def worker(
     start_logging("worker")
     stopping = _stop_on_signals()
     if hasattr(os, "nice"):  # before torch starts its threads, which inherit it
-        os.nice(_WORKER_NICENESS)
+        os.nice(_LOWEST_PRIORITY if all(kind.is_long for kind in settings.job_kinds) else _WORKER_NICENESS)
 
     import torch
 

@@ -37,7 +37,7 @@ def start_from(
 ) -> None:
     """Give a project a glossary, patterns, a model, an LLM or labelled texts, to suggest from at once."""
     from ..backend.projects import borrowing, sources
-    from ..backend.projects.events import lock_project
+    from ..backend.projects.events import changing
     from ..backend.projects.imported_model import import_model
     from ..backend.projects.schema import LabelSchema
     from ..backend.settings import version_name
@@ -69,10 +69,10 @@ def start_from(
             if unused:
                 tell(f"warning: the labeling config lacks the model's labels {', '.join(unused)}")
             say(f"Project {key} has {model} as {version_name(number)}.")
-        with database.write() as session:
+        with changing(database, key) as (session, locked):
             earlier = {row.name for row in sources_of(session, key)} - {Kind.LLM, Kind.PREDICTIONS}
             for spec, content in new:
-                sources.add(session, lock_project(session, key), spec, content)
+                sources.add(session, locked, spec, content)
     for spec, _ in new:
         replacing = ", in place of the earlier source of that name" if spec.name in earlier else ""
         say(f"Project {key} {_what_it_does(spec)}{replacing}.")
@@ -106,14 +106,14 @@ def sources(
 ) -> None:
     """Show a project's sources, each with how often annotators kept its spans."""
     from ..backend.projects import sources as stored
-    from ..backend.projects.events import lock_project
+    from ..backend.projects.events import changing
     from ..backend.store import ProjectRow
     from .report import sources_table
 
     with opened(project, data_dir) as (_, database, key):
         if remove:
-            with database.write() as session:
-                stored.remove(session, lock_project(session, key), remove)
+            with changing(database, key) as (session, locked):
+                stored.remove(session, locked, remove)
             database.scrub()
             tell(f"Removed {remove}.")
         with database.read() as session:

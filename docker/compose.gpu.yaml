@@ -1,4 +1,4 @@
-# Gives the backend and the worker an NVIDIA GPU: docker compose -f compose.yaml -f compose.gpu.yaml up
+# Gives the backend and the workers an NVIDIA GPU: docker compose -f compose.yaml -f compose.gpu.yaml up
 x-gpu: &gpu
   build:
     target: cuda
@@ -17,3 +17,6 @@ services:
   worker:
     <<: *gpu
     image: pyramid-ner-worker:cuda
+  long-worker:
+    <<: *gpu
+    image: pyramid-ner-long-worker:cuda

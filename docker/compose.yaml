@@ -1,4 +1,4 @@
-# Label Studio with the backend, a worker, Redis and PostgreSQL. The secrets come from .env: see docs/deployment.md.
+# Label Studio with the backend, two workers, Redis and PostgreSQL. The secrets come from .env: see docs/deployment.md.
 name: pyramid-ner
 
 x-pyramid: &pyramid
@@ -62,9 +62,17 @@ services:
   worker:
     <<: *pyramid
     image: pyramid-ner-worker:cpu
-    command: [worker]
+    command: [worker, --jobs, "sync,train,rank,fill"]
     healthcheck:
       disable: true  # it has no port; the status page and /metrics show whether it is alive
+
+  long-worker:
+    <<: *pyramid
+    image: pyramid-ner-long-worker:cpu
+    command: [worker, --jobs, "review,ask,refine"]
+    cpu_shares: 16  # where others have 1024, as a process's own priority counts only inside its container
+    healthcheck:
+      disable: true
 
   redis:
     image: redis:7

@@ -1,6 +1,6 @@
 """The numbers that decide what the annotation loop does. Those of one model and its training are in its preset."""
 
-# When a retrain is due: backend/projects/schedule.py
+# When a retrain is due: backend/projects/reconcile.py
 FIRST_MODEL_ANNOTATIONS = 10  # before this many, the phrase memory suggests alone
 QUIET_SECONDS = 3  # training waits for so long a pause in the changes, so that a burst of them gives one version
 LONGEST_WAIT_SECONDS = 30  # but no longer than this after the first change, or a busy team would never get one
@@ -113,16 +113,15 @@ KNOWN_MARKS = 0.1  # the share of a run's spans that must be known phrases, for 
 CHECKED_WORDS = 60_000  # of learned texts, and of waiting ones: over twice NEW_WORDS, so half may be left out
 
 # The order of tasks: model/learning/ranking.py and workers/jobs/rank.py
-QUEUE_TASKS = 50, 500  # put first: twice the project's `retrain_every`, within these bounds
+QUEUE_TASKS = 50  # that are put first
 LOW_QUEUE_TASKS = 20  # with fewer that nobody has taken, tasks are ranked again although no new version has come
 TAKEN_SECONDS = 86_400  # for which Label Studio locks a task that it has served, so that it is of no use in the queue
 SAMPLE_WORDS = 150_000  # read for one ranking; a larger pool is read in turns
-SAMPLE_SECONDS = 15  # the same limit in time, as a worker that ranks cannot train
 RANKED_CHARACTERS = 200_000  # the longest task that is ranked; a longer one would take minutes
 SLIGHT_UNCERTAINTY = 0.005  # a span's chance of error up to which it is ignored; nearly all spans are below it
 NEAR_DUPLICATE = 0.7  # the share of their words that two texts have in common, from which one of them goes last
 
-# The review's cost: model/review/cross_validation.py and backend/projects/schedule.py
+# The review's cost: model/review/cross_validation.py and backend/projects/reconcile.py
 FOLDS = (
     3  # each text is read by a model trained on the other two thirds; with the forecast, that is under five trainings
 )
@@ -179,10 +178,10 @@ SYNC_SECONDS = 60  # between fetches of the changed tasks, which bring what webh
 FULL_SYNC_SECONDS = 15 * 60  # between fetches of all tasks; only these show deleted tasks and bulk renames
 CLOCK_MARGIN_SECONDS = 120  # each fetch overlaps the last by this much, as Label Studio's clock may differ from ours
 ANSWER_SECONDS = 80  # `/predict` leaves the remaining tasks to a worker, as Label Studio drops an answer after 100
-FILL_AFTER_SECONDS = 30  # by then Label Studio has begun to store the empty predictions that are to be filled in
-FILL_PATIENCE_SECONDS = 1800  # for all of them to appear: it stores about six a second
-FILL_TASKS, FILL_SECONDS = 100, 15  # the most for one job, so that other jobs get their turn
+FILL_PATIENCE_SECONDS = 1800  # for the empty predictions to appear, as Label Studio stores about six a second
+FILL_TASKS = 100  # that are fetched for one turn
 
 # Jobs: backend/projects/jobs.py
 LEASE_SECONDS = 30  # after its last renewal, a job's worker is taken for dead and the job is done again
+TURN_SECONDS = 15  # the longest that a job reads open tasks at a time, as its worker cannot train meanwhile
 RETRY_SECONDS = 10, 600  # the wait after a failure doubles with each one in a row, within these bounds

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from pyramid_ner.cli.main import app
 from tests.needs import eventually
 
-WITHOUT_REVIEWS = {"PYRAMID_JOBS": "sync,train,rank,fill,no-review,no-refine"}  # each is several trainings
+WITHOUT_REVIEWS = {"PYRAMID_JOBS": "sync,train,rank,fill"}  # which spares each `serve` a second worker
 
 
 def run(*arguments, env=None, cwd=None, program=(sys.executable, "-m", "pyramid_ner.cli")):

@@ -13,14 +13,14 @@ from flask.testing import FlaskClient
 from werkzeug.serving import make_server
 
 from demo.project import CONFIG
-from pyramid_ner.backend.projects import jobs, sources, workers
+from pyramid_ner.backend.projects import jobs, reconcile, sources, workers
 from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store import labelled, queries
 from pyramid_ner.backend.store.database import Database, open_database
-from pyramid_ner.backend.store.tables import ProjectRow
+from pyramid_ner.backend.store.tables import JobRow, ProjectRow
 from pyramid_ner.backend.web.app import create_app
 from pyramid_ner.model.learning.weights import Evidence
 from pyramid_ner.model.presets import load_preset
@@ -141,13 +141,21 @@ class Backend:
             sources.add(session, lock_project(session, messages.key()), Spec(name="phrases", kind="phrases"), phrases)
 
     def due(self):
+        reconcile.sweep(self.database)
         with self.database.read() as session:
             return jobs.due(session, self.runner.kinds)
 
+    def make_due(self, kind, key=None):
+        with self.database.write() as session:
+            jobs.make_due(session.get_one(JobRow, (key or messages.key(), kind)))
+
+    def report(self):
+        with self.database.write() as session:
+            workers.report(session, "in the test", ",".join(self.runner.kinds))
+
     def work(self):
         while due := self.due():
-            with self.database.write() as session:
-                workers.report(session, "in the test", ",".join(self.runner.kinds))
+            self.report()
             self.runner.run(*due[0])
 
     def train(self, **options):
@@ -156,7 +164,7 @@ class Backend:
 
 
 def open_backend(**given):
-    settings = Settings(device="cpu", **given)
+    settings = Settings(**{"device": "cpu", "jobs": "sync,train,rank,fill,ask"} | given)
     database = open_database(settings)
     runner = Runner(settings, database, threading.Event())
     return Backend(settings, database, create_app(settings, database).test_client(), runner)

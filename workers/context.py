@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +13,7 @@ from ..backend.labelstudio.client import LabelStudio, LabelStudioError
 from ..backend.labelstudio.messages import Project, project_id
 from ..backend.projects import jobs
 from ..backend.projects.recommenders import Recommenders
+from ..backend.projects.reconcile import reconcile
 from ..backend.settings import Settings
 from ..backend.store import Database, ProjectRow, deleted_task_ids
 from ..model.errors import PyramidError
@@ -20,6 +21,13 @@ from ..model.errors import PyramidError
 
 class StoppedError(Exception):
     """The worker is shutting down."""
+
+
+class UnfinishedError(Exception):
+    """The job has more to do, and goes on after so many seconds. Other jobs get their turn meanwhile."""
+
+    def __init__(self, after: float = 0) -> None:
+        self.after = after
 
 
 class JobFailedError(PyramidError):
@@ -33,7 +41,6 @@ class JobContext:
     recommenders: Recommenders
     lease: jobs.Lease
     stopping: threading.Event
-    make_way: Callable[[], None]  # for a long job to call between batches: it runs any other job that is due
     lease_lost: threading.Event = field(default_factory=threading.Event)
     progress: dict[str, Any] = field(default_factory=dict)  # stored with each renewal of the lease
 
@@ -62,10 +69,11 @@ class JobContext:
 
     @contextmanager
     def write(self) -> Iterator[tuple[Session, ProjectRow]]:
-        """A transaction on the locked project, refused if the lease has lapsed."""
+        """A transaction on the locked project, refused if the lease has lapsed. It ends by reconciling."""
         with self.database.write() as session:
             jobs.held(session, self.lease)
-            yield session, session.get_one(ProjectRow, self.lease.project)
+            yield session, (project := session.get_one(ProjectRow, self.lease.project))
+            reconcile(session, project)
 
     @contextmanager
     def bulk_write(self) -> Iterator[tuple[Session, ProjectRow]]:

@@ -2,15 +2,14 @@
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
-from redis import Redis
 from sqlalchemy.exc import DBAPIError
 
-from ..backend.projects import jobs, schedule, workers
+from ..backend.projects import jobs, reconcile, workers
 from ..backend.queues import enqueue_due, open_redis
 from ..backend.settings import Settings
 from ..backend.store import Database
@@ -27,7 +26,7 @@ _IDLE_SECONDS = 1
 def work(settings: Settings, database: Database, stopping: threading.Event) -> None:
     """Run jobs until `stopping` is set."""
     runner, name = Runner(settings, database, stopping), uuid.uuid4().hex
-    redis, had_redis = open_redis(settings, Worker.connection_timeout), True
+    redis, had_redis, reconcile_at = open_redis(settings, Worker.connection_timeout), True, 0.0
 
     @contextmanager
     def despite_the_database() -> Iterator[None]:
@@ -41,22 +40,27 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
         with despite_the_database():
             runner.run(project, kind)
 
+    def reconcile_at_times() -> None:
+        nonlocal reconcile_at
+        if time.monotonic() >= reconcile_at:
+            reconcile.sweep(database, worker_started=not reconcile_at)
+            reconcile_at = time.monotonic() + workers.HEARTBEAT_SECONDS
+
     def sweep() -> None:
         nonlocal had_redis
+        assert redis
         with despite_the_database():
-            enqueue_due(database, cast(Redis, redis))
+            reconcile_at_times()
+            enqueue_due(database, redis)
         had_redis = True
 
     def report() -> None:
         with database.write() as session:
             workers.report(session, name, ",".join(runner.kinds))
 
-    while not stopping.is_set():
-        with despite_the_database():
-            with database.write() as session:
-                schedule.catch_up(session)
-            report()
-            break
+    with despite_the_database():
+        reconcile_at_times()
+        report()
     with repeating("report this worker", workers.HEARTBEAT_SECONDS, report):
         while not stopping.is_set():
             try:
@@ -68,6 +72,7 @@ def work(settings: Settings, database: Database, stopping: threading.Event) -> N
                     log.warning("Working without Redis until it is back: %s", first_line(error))
                 had_redis = False
             with despite_the_database():
+                reconcile_at_times()
                 with database.read() as session:
                     due = jobs.due(session, runner.kinds)
                 if due:

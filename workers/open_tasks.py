@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 from ..backend.labelstudio import stream
 from ..backend.labelstudio.client import LabelStudio
 from ..backend.labelstudio.messages import OpenTask
-from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.recommenders import Ready
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.tasks import TaskReader, TaskTexts, annotate
@@ -35,8 +34,6 @@ def read(job: JobContext, schema: LabelSchema, tasks: Iterable[OpenTask]) -> Ite
     reader = TaskReader(job.settings, job.database)
     for task in tasks:
         job.check()
-        if job.lease.kind == JobKind.REFINE:  # which reads thousands, and perhaps a file for each
-            job.make_way()
         texts = reader.read(job.lease.project, schema, task.id, task.data, task.imported)
         if 0 < texts.size <= constants.RANKED_CHARACTERS:
             yield texts

@@ -8,26 +8,26 @@ from itertools import islice
 
 from ..backend.labelstudio import stream
 from ..backend.labelstudio.results import Suggestion
-from ..backend.projects import schedule, suggested
+from ..backend.projects import jobs, suggested
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.suggested import Origin
 from ..backend.projects.tasks import TaskReader, suggest
 from ..backend.store import delete_suggestions, suggested_since
 from ..model import constants
-from .context import JobContext
+from .context import JobContext, UnfinishedError
 
 
 def renew_some(job: JobContext) -> None:
     """Go on through the open tasks for one job's time, if a change has called for that."""
     with job.write() as (session, project):
-        first = schedule.renewal_from(session, project)
+        first = jobs.held(session, job.lease).seen.get("renewal_from")
     if not first:
         return
     schema, reader, renewed = LabelSchema.of(project), TaskReader(job.settings, job.database), dict[int, Suggestion]()
     with job.label_studio() as (studio, remote):
         tasks = list(islice(stream.predicted_tasks(studio, remote.id, after=first - 1), constants.FILL_TASKS))
         titles = stream.our_titles(studio, remote.id) if tasks else set()
-        deadline, resume_at = time.monotonic() + constants.FILL_SECONDS, 0
+        deadline, resume_at = time.monotonic() + constants.TURN_SECONDS, 0
         for task in tasks:
             job.check()
             if rows := stream.our_rows(task, titles):
@@ -40,10 +40,12 @@ def renew_some(job: JobContext) -> None:
             if time.monotonic() > deadline:
                 break
         stream.withdraw_if_disconnected(studio, remote, list(renewed), titles)
-    with job.write() as (session, locked):
+    with job.write() as (session, _):
         if renewed:
             served = suggested_since(session, project.key, Origin.LIVE, time.time() - constants.TAKEN_SECONDS)
             delete_suggestions(session, project.key, renewed.keys() - served)  # as nobody is looking at the old ones
             suggested.record(session, project.key, ready.number, renewed, Origin.RANKING)
-        if (locked.label_config, locked.options) == (project.label_config, project.options):  # else it begins anew
-            schedule.renew_predictions(session, locked, resume_at)
+        row = jobs.held(session, job.lease)
+        row.seen = row.seen | {"renewal_from": resume_at}
+    if resume_at:
+        raise UnfinishedError

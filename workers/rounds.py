@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from ..backend.projects import erasure, jobs, schedule, versions
+from ..backend.projects import erasure, versions
 from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.schema import LabelSchema, task_of
 from ..backend.settings import version_name
@@ -19,22 +19,19 @@ from ..model.learning.plan import Plan
 from ..model.learning.rounds import Judged, Rivals, Trainer, assess
 from ..model.learning.training_set import Origin, TrainingSet
 from ..model.learning.version import Version
-from ..model.progress import Progress
 from ..model.text import describe_left_out
-from .context import JobContext
+from .context import JobContext, UnfinishedError
 from .training_data import Annotated, earlier_version
 
 log = logging.getLogger(__name__)
 
 
-def carry_out(
-    job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingSet, own: Annotated, progress: Progress
-) -> VersionRow | None:
-    """Train, judge and publish. There is no version if a text that it learned has been erased meanwhile."""
+def carry_out(job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingSet, own: Annotated) -> VersionRow:
+    """Train, judge and publish. The job begins anew if a text that it learned has been erased meanwhile."""
     began, settings, schema = time.monotonic(), job.settings, LabelSchema.of(project)
     with job.database.read() as session:
         seed = queries.next_version_number(session, project.key) - 1  # so that a rejected candidate is not made again
-    trainer = Trainer(settings.project_preset(schema.options.preset), seed, settings.device, settings.cache, progress)
+    trainer = Trainer(settings.project_preset(schema.options.preset), seed, settings.device, settings.cache, job.report)
     cached = [(task_of(each.key), each.text) for each in (*own.kept, *own.test_set)] + [
         (NO_TASK if each.origin is Origin.BORROWED else task_of(each.document.key), each.document.text)
         for each in plan.texts
@@ -44,15 +41,14 @@ def carry_out(
         candidate, left_out = trainer.train(plan, texts)
         now = job.project()
         rivals = Rivals(*(earlier_version(job, number, schema) for number in (now.version, now.best_version)))
-        judged = assess(candidate, rivals, texts, job.recommenders.serving(project, schema), progress)
+        judged = assess(candidate, rivals, texts, job.recommenders.serving(project, schema), job.report)
     row = _row(candidate, judged, texts)
     row.seconds, row.warnings = (
         time.monotonic() - began,
         [*_about_doubted(own), *describe_left_out(own.left_out + left_out)],
     )
     row.warnings += filter(None, [language_advice([each.text for each in own.kept], candidate.tagger.encoders)])
-    if not _publish(job, project.version, candidate, judged, row):
-        return None
+    _publish(job, project.version, candidate, judged, row)
     log.info(
         "Project %s: %s is trained as %s, and is %s: %s",
         project.key,
@@ -90,27 +86,23 @@ def _about_doubted(own: Annotated) -> list[str]:
     ]
 
 
-def _publish(job: JobContext, began_with: int, candidate: Version, judged: Judged, row: VersionRow) -> bool:
+def _publish(job: JobContext, began_with: int, candidate: Version, judged: Judged, row: VersionRow) -> None:
     """Save the model under a temporary name; then rename and promote it in one transaction, which needs the lease."""
     aside = job.settings.models_dir(job.lease.project) / f"unpublished-{job.lease.token}"
     candidate.tagger.save(aside)
     try:
         with job.write() as (session, project):
             if erasure.Fates(session).worst(project.key, candidate.lineage) >= erasure.Fate.DELETED:
-                jobs.retry_now(session, project.key, job.lease.kind)
-                return False
+                raise UnfinishedError
             before, is_refining = project.version, job.lease.kind is JobKind.REFINE
             versions.publish(session, job.settings, project, row, aside, before if is_refining else began_with)
             if row.decision not in versions.NEVER_SERVED:
                 project.best_version = {"candidate": 0, "serving": before, "earlier": project.best_version}[judged.best]
-            if judged.waiting:
-                schedule.texts_are_waiting(session, project)
             leftovers = _leftovers(session, project, aside.parent)
     finally:
         shutil.rmtree(aside, ignore_errors=True)
     for folder in leftovers:
         shutil.rmtree(folder, ignore_errors=True)
-    return True
 
 
 def _leftovers(session: Session, project: ProjectRow, models: Path) -> list[Path]:

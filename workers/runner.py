@@ -3,10 +3,7 @@
 import logging
 import threading
 import time
-from functools import partial
 from importlib import import_module
-
-import torch
 
 from ..backend.projects import jobs
 from ..backend.projects.job_kinds import JobKind
@@ -16,13 +13,12 @@ from ..backend.store import Database
 from ..model import constants
 from ..model.devices import gpu_is_broken
 from ..model.errors import PyramidError, first_line
-from .context import JobContext, JobFailedError, StoppedError
+from .context import JobContext, JobFailedError, StoppedError, UnfinishedError
 from .repeating import repeating
 
 log = logging.getLogger(__name__)
 
 _SHRINK_EVERY_SECONDS = 60
-_LOOK_EVERY_SECONDS = 0.5
 
 
 class Runner:
@@ -31,8 +27,7 @@ class Runner:
         self.kinds = settings.job_kinds
         self._jobs = {kind: import_module(f".jobs.{kind}", __package__) for kind in self.kinds}
         self._recommenders = Recommenders(settings, database)
-        self._shrink_at = self._look_at = 0.0
-        self._threads = torch.get_num_threads()
+        self._shrink_at = 0.0
         self.fatal: str | None = None  # why the process has to end
 
     def run(self, project: str, kind: str) -> None:
@@ -43,34 +38,16 @@ class Runner:
             lease = jobs.claim(session, project, JobKind(kind))
         if lease is None:
             return
-        job = JobContext(
-            self.settings, self.database, self._recommenders, lease, self.stopping, partial(self._make_way, lease.kind)
-        )
+        job = JobContext(self.settings, self.database, self._recommenders, lease, self.stopping)
         try:
             with repeating("renew a lease", constants.LEASE_SECONDS / 30, job.renew):  # which also stores the progress
                 self._work(job)
         except jobs.LeaseLostError:
-            log.warning("Project %s: the lease on the %s job lapsed, so it will be done again", project, kind)
+            log.warning("Project %s: the %s job has lost its lease, so it will be done again", project, kind)
         self._recommenders.keep_only({project})
         if time.monotonic() >= self._shrink_at:
             self.settings.cache.shrink(int(self.settings.cache_gb * 1e9))
             self._shrink_at = time.monotonic() + _SHRINK_EVERY_SECONDS
-
-    def _make_way(self, running: JobKind) -> None:
-        """Run a job that is due, inside a patient one. Between two such jobs that one gets a moment, so it does end."""
-        if time.monotonic() < self._look_at:
-            return
-        longer = {running, JobKind.REFINE} | (set() if running == JobKind.REFINE else {JobKind.REVIEW})
-        with self.database.read() as session:
-            due = jobs.due(session, [kind for kind in self.kinds if kind not in longer])
-        if due:
-            threads = torch.get_num_threads()  # a training may be using fewer than the worker has
-            torch.set_num_threads(self._threads)
-            try:
-                self.run(*due[0])
-            finally:
-                torch.set_num_threads(threads)
-        self._look_at = time.monotonic() + _LOOK_EVERY_SECONDS
 
     def _work(self, job: JobContext) -> None:
         lease, began = job.lease, time.monotonic()
@@ -81,6 +58,9 @@ class Runner:
         except StoppedError:
             with self.database.write() as session:
                 jobs.give_back(session, lease)
+        except UnfinishedError as rest:
+            with self.database.write() as session:
+                jobs.finish(session, lease, go_on_after=rest.after)
         except Exception as error:
             message = f"The {lease.kind} job failed and will be tried again: {first_line(error)}"
             message = str(error) if isinstance(error, JobFailedError) else message

@@ -18,8 +18,7 @@ class Event:
     annotated: list[AnnotatedTask] = field(default_factory=list)
     deleted_annotations: list[int] = field(default_factory=list)
     deleted_tasks: list[int] = field(default_factory=list)
-    imported_annotations: bool = False  # they are not in the body, and have to be fetched
-    imported_tasks: bool = False
+    imported_tasks: bool = False  # their annotations are not in the body, and have to be fetched
     start_training: bool = False
     project_updated: bool = False
 
@@ -58,9 +57,7 @@ def parse_event(body: Any) -> Event | None:
             gone = parse(_Tasks, body)
             return Event(gone.project, deleted_tasks=[task.id for task in gone.tasks])
         case "TASKS_CREATED":
-            new = parse(_Tasks, body)
-            annotated_already = any(task.total_annotations for task in new.tasks)
-            return Event(new.project, imported_annotations=annotated_already, imported_tasks=True)
+            return Event(parse(_Tasks, body).project, imported_tasks=True)
         case "PROJECT_UPDATED":
             return Event(parse(_InProject, body).project, project_updated=True)
         case "START_TRAINING":

@@ -130,7 +130,6 @@ class Annotation(Numbered):
 class Task(Numbered):
     data: Any = None
     updated_at: Time | None = None
-    total_annotations: int | None = None
 
 
 class AnnotatedTask(Task):

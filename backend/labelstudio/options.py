@@ -14,6 +14,9 @@ from .config import ConfigError
 
 Threshold = Annotated[float, Field(gt=0, le=1)]
 
+AFFECT_LEARNING = {"label_map", "leave_out_annotators", "leave_out_random", "review_annotations", "weigh_annotators"}
+AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels", "blind_share", "nesting"}
+
 
 class Options(BaseModel):
     """A key that is like none of these may be left over from another backend, so it is only remarked on."""

@@ -1,7 +1,6 @@
 """Storing tasks and annotations, in whatever order and however often they arrive.
 
-Functions that write return how many changes they made to the training data. They mark each changed task with the
-project's next revision, which the caller then has to begin.
+A change to the training data begins the project's next revision, and marks its task with that.
 """
 
 import json
@@ -15,6 +14,7 @@ from sqlalchemy.orm import Session, defer
 from ...model.cache import digest
 from ..labelstudio.config import Offer
 from ..labelstudio.messages import AnnotatedTask, Annotation
+from ..labelstudio.options import parse_options
 from ..labelstudio.results import began_from_a_prediction
 from ..store import (
     AnnotationRow,
@@ -49,7 +49,7 @@ def store_offer(session: Session, project: ProjectRow, labels: Offer | None) -> 
 
 def save(
     session: Session, project: ProjectRow, tasks: Sequence[AnnotatedTask], offered: Offered, *, existed_at: float = 0
-) -> int:
+) -> None:
     """Keep the newest form of each annotation and of its task.
 
     What was deleted stays deleted, unless a sync saw it later (`existed_at`), as after a restore of Label Studio.
@@ -85,13 +85,14 @@ def save(
             if seen and existed_at and _seconds(annotation.updated_at, rows[annotation.id]) < seen.made_at:
                 seen = None
             changed += [task.id] * _update(session, rows[annotation.id], task.id, annotation, offered, seen)
-    return mark_changed(session, project, changed)
+    mark_changed(session, project, changed)
 
 
-def mark_changed(session: Session, project: ProjectRow, tasks: Collection[int]) -> int:
+def mark_changed(session: Session, project: ProjectRow, tasks: Collection[int]) -> None:
+    if tasks:
+        project.revision, project.changes = project.revision + 1, project.changes + len(tasks)
     for row in by_id(session, TaskRow, project.key, set(tasks)).values():
-        row.revision = project.revision + 1
-    return len(tasks)
+        row.revision = project.revision
 
 
 def _update(
@@ -127,21 +128,25 @@ def _update(
     return overtakes or _learnable(row) != before
 
 
-def delete_annotations(session: Session, project: ProjectRow, ids: Collection[int]) -> int:
+def delete_annotations(session: Session, project: ProjectRow, ids: Collection[int]) -> None:
     rows = _mark_deleted(session, AnnotationRow, project.key, ids)
     changed = [row.task_id for row in rows if _learnable(row) and row.task_id is not None]
     for row in rows:
         row.result = row.suggested = row.edits = row.proposals = row.outcomes = None
-    return mark_changed(session, project, changed)
+    if changed:  # a deletion does not wait for more changes
+        project.changes += parse_options(project.options).retrain_every
+    mark_changed(session, project, changed)
 
 
-def delete_tasks(session: Session, project: ProjectRow, ids: Collection[int], *, forget: bool = False) -> int:
+def delete_tasks(session: Session, project: ProjectRow, ids: Collection[int], *, forget: bool = False) -> None:
     """With `forget`, not even a sync that still finds them brings them back."""
     for row in _mark_deleted(session, TaskRow, project.key, ids):
         row.data, row.files, row.forgotten = None, None, forget or bool(row.forgotten)
     delete_suggestions(session, project.key, ids)
     delete_answers_of_tasks(session, project.key, ids)
-    return delete_annotations(session, project, annotation_ids(session, project.key, ids))
+    delete_annotations(session, project, annotation_ids(session, project.key, ids))
+    if ids:
+        project.note("forget" if forget else "deletion")
 
 
 def _learnable(row: AnnotationRow) -> tuple[Any, ...] | None:

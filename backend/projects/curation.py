@@ -15,7 +15,6 @@ from ...model.learning.weights import Evidence
 from ...model.text import Document, Span
 from ..labelstudio.options import parse_options
 from ..store import ProjectRow, labelled_tasks
-from . import schedule
 from .schema import LabelSchema, task_of
 
 
@@ -38,21 +37,21 @@ def evidence_of(project: ProjectRow) -> Evidence:
     return Evidence(options.leave_out_annotators, careless, project.screening if options.leave_out_random else {})
 
 
-def change(session: Session, project: ProjectRow, **fields: object) -> None:
+def change(project: ProjectRow, **fields: object) -> None:
     before = evidence_of(project), curation_of(project).test_texts
     project.curation = Curation(**project.curation | fields).model_dump(mode="json")
     if (evidence_of(project), curation_of(project).test_texts) != before:
-        schedule.data_changed(session, project)
+        project.revision += 1
 
 
-def fix_from_documents(session: Session, project: ProjectRow, documents: Sequence[Document]) -> None:
+def fix_from_documents(project: ProjectRow, documents: Sequence[Document]) -> None:
     """Make these the test set. With none, the project has no test set."""
     schema = LabelSchema.of(project)
     for label in sorted({span.label for document in documents for span in document.spans}):
         if not schema.current_name(label):
             raise PyramidError(f"the project has no label {label!r}: use {', '.join(schema.labels)}")
     rows = to_rows(documents)
-    _fix(session, project, {"documents": rows, "labels": list(schema.labels)} if rows else {}, documents)
+    _fix(project, {"documents": rows, "labels": list(schema.labels)} if rows else {}, documents)
 
 
 def fix_from_ground_truth(session: Session, project: ProjectRow) -> int:
@@ -63,16 +62,16 @@ def fix_from_ground_truth(session: Session, project: ProjectRow) -> int:
         cure = "star an annotation in the editor, and if it was imported, press Update"
         raise PyramidError(f"nobody has marked an annotation of project {project.key} as ground truth: {cure}")
     documents = [text.merged(evidence_of(project)) for text in LabelSchema.of(project).read(marked)]
-    _fix(session, project, {"tasks": [task.id for task in marked]}, documents)
+    _fix(project, {"tasks": [task.id for task in marked]}, documents)
     return len(marked)
 
 
-def _fix(session: Session, project: ProjectRow, stored: dict[str, object], documents: Sequence[Document]) -> None:
+def _fix(project: ProjectRow, stored: dict[str, object], documents: Sequence[Document]) -> None:
     if (words := sum(count_words(each.text) for each in documents)) > constants.TEST_SET_WORDS:
         raise PyramidError(f"a test set may have {constants.TEST_SET_WORDS:,} words, and this one has {words:,}")
     project.test_set = stored
-    change(session, project, test_texts={text_id(each.text) for each in documents})
-    schedule.retrain_soon(session, project)
+    change(project, test_texts={text_id(each.text) for each in documents})
+    project.note("test set")
 
 
 def fixed_test_set(

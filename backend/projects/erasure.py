@@ -14,8 +14,7 @@ from sqlalchemy.orm import Session
 from ...model.learning.version import Lineage
 from ..settings import Settings
 from ..store import Database, ProjectRow, VersionRow, deleted_tasks, queries
-from . import jobs, schedule, versions
-from .job_kinds import JobKind
+from . import versions
 
 _UNKNOWN = "?"  # in a lineage, it stands for texts that were learned without a record
 
@@ -33,7 +32,6 @@ class Removed(NamedTuple):
     versions: Sequence[int] = ()  # whose folders were deleted
     serving: int | None = None  # the one that serves in place of a tainted one, if that changed
     was_rolled_back: bool = False  # to the tainted one
-    needs_training: bool = False  # as the version that serves has learned a deleted task
 
 
 def borrowed_key(project: str, key: str) -> str:
@@ -76,10 +74,6 @@ def remove_tainted(settings: Settings, database: Database) -> dict[str, Removed]
     with database.read() as session:
         keys = [each.key for each in queries.all_projects(session)]
     by_project = {key: remove_tainted_of(settings, database, key) for key in keys}
-    for key in (key for key, removed in by_project.items() if removed.needs_training):
-        with database.write() as session:
-            if project := session.get(ProjectRow, key, with_for_update=True):
-                schedule.retrain_soon(session, project)
     return {key: removed for key, removed in by_project.items() if removed.versions}
 
 
@@ -93,16 +87,15 @@ def remove_tainted_of(settings: Settings, database: Database, key: str) -> Remov
     with database.write() as session:
         if not (project := session.get(ProjectRow, key, with_for_update=True)):
             return Removed()
-        before, was_pinned, own = project.version, project.pinned, worst.get(project.version, Fate.KEPT)
+        before, was_pinned = project.version, project.pinned
         tainted = [at for at, fate in worst.items() if fate >= (Fate.FORGOTTEN if at == before else Fate.DELETED)]
         for number in tainted:
             versions.mark_pruned(session.get_one(VersionRow, (key, number)))
         project.best_version = 0 if project.best_version in tainted else project.best_version
         if before in tainted:
             versions.fall_back(session, project, next(iter(versions.earlier(session, project)), 0))
-            jobs.retry_now(session, key, JobKind.TRAIN)
     for number in tainted:
         shutil.rmtree(settings.version_dir(key, number), ignore_errors=True)
     if before in tainted:
         return Removed(sorted(tainted), project.version, was_pinned)
-    return Removed(sorted(tainted), needs_training=bool(own))
+    return Removed(sorted(tainted))

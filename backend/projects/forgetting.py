@@ -11,10 +11,10 @@ from sqlalchemy.orm import Session
 from ..settings import Settings
 from ..store import Database, ErasedRow, ProjectRow, deleted_task_ids, deleted_tasks, labelled_tasks, queries, reviews
 from ..store.sources import delete_answers_with
-from . import annotations, jobs, schedule, task_labels
+from . import annotations, task_labels
 from .erasure import Removed, remove_tainted
-from .events import lock_project
-from .job_kinds import JobKind
+from .events import changing, lock_project
+from .reconcile import sweep
 
 
 class Cleared(NamedTuple):
@@ -23,11 +23,8 @@ class Cleared(NamedTuple):
 
 
 def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collection[int]) -> Cleared:
-    with database.write() as session:
-        project = lock_project(session, key)
-        if annotations.delete_tasks(session, project, tasks, forget=True):
-            schedule.data_changed(session, project)
-        jobs.start_over(session, key, JobKind.REFINE)  # which may be learning from them, even if they are open
+    with changing(database, key) as (session, project):
+        annotations.delete_tasks(session, project, tasks, forget=True)
     return clear_deleted(settings, database, key, patient=True)
 
 
@@ -40,7 +37,9 @@ def forget_project(settings: Settings, database: Database, key: str) -> Cleared:
     if settings.models_dir(key).exists():
         shutil.rmtree(settings.models_dir(key))
     settings.cache.release(key)
-    return Cleared({key: own} | remove_tainted(settings, database), database.scrub(patient=True))
+    removed = {key: own} | remove_tainted(settings, database)
+    sweep(database)
+    return Cleared(removed, database.scrub(patient=True))
 
 
 def clear_deleted(settings: Settings, database: Database, key: str, patient: bool = False) -> Cleared:
@@ -55,6 +54,7 @@ def clear_deleted(settings: Settings, database: Database, key: str, patient: boo
             _drop_lost_labels(session, project)
     settings.cache.release(key, deleted.__contains__)
     cleared = Cleared(remove_tainted(settings, database), database.scrub(patient))
+    sweep(database)
     if cleared.is_complete:
         with database.write() as session:
             lock_project(session, key).scrubbed_at = began

@@ -12,9 +12,8 @@ from ...model.learning.documents import is_held_out
 from ...model.learning.version import Lineage
 from ..settings import Settings
 from ..store import Database, ProjectRow, VersionRow, labelled_tasks, queries
-from . import jobs, schedule, versions
-from .events import lock_project
-from .job_kinds import JobKind
+from . import versions
+from .events import changing
 from .schema import LabelSchema
 
 if TYPE_CHECKING:
@@ -39,15 +38,12 @@ def import_model(
         raise PyramidError(f"the project has none of the model's labels ({names}): add them, a label_map or --map")
     _adopt_encoders(settings, tagger, folder)
     version = VersionRow(created_at=time.time(), decision="imported", reason="the operator gave it to the project")
-    with database.write() as session:  # saved under the lock, or a worker might prune it as a leftover
-        project = lock_project(session, key)
+    with changing(database, key) as (session, project):  # saved under the lock, or a worker might prune it
         tagger.save(aside := settings.models_dir(key) / f"unpublished-{uuid.uuid4().hex}")
         base = Lineage(base=queries.next_version_number(session, key), maybe_seen=maybe_seen)
         project.pinned, project.best_version, version.lineage = False, 0, base.model_dump(mode="json")
-        jobs.start_over(session, key, JobKind.REFINE)
+        project.note("choice")
         versions.publish(session, settings, project, version, aside, project.version)
-        if documents:
-            schedule.retrain_soon(session, project)
     return version.number, unused
 
 

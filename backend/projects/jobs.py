@@ -32,22 +32,20 @@ class Lease:
     token: str
 
 
-def make_due(session: Session, project: str, kind: JobKind, after: float = 0, at_most: float | None = None) -> None:
+def make_due(job: JobRow, after: float = 0, at_most: float | None = None) -> None:
     """Make a job due `after` so many seconds. Further calls put it off, up to `at_most` seconds from the first.
 
     A job that is waiting after a failure keeps its time.
     """
-    job, now = session.get(JobRow, (project, kind)) or JobRow(project=project, kind=kind), time.time()
+    now = time.time()
     if job.failures and job.due_at:
         return
     job.deadline = min(job.deadline or math.inf, now + (at_most or after))
     job.due_at = min(now + after, job.deadline)
-    session.add(job)
 
 
-def retry_now(session: Session, project: str, kind: JobKind) -> None:
+def retry_now(job: JobRow) -> None:
     """Make a job due even if it is waiting after a failure, as someone may have mended the cause."""
-    job = session.get_one(JobRow, (project, kind))
     job.due_at = job.deadline = min(job.due_at or math.inf, time.time())
 
 
@@ -96,9 +94,12 @@ def renew(session: Session, lease: Lease, progress: dict[str, Any] | None = None
     job.lease_until, job.progress = time.time() + constants.LEASE_SECONDS, progress
 
 
-def finish(session: Session, lease: Lease, message: str | None = None) -> None:
+def finish(session: Session, lease: Lease, message: str | None = None, go_on_after: float | None = None) -> None:
+    """A job that has done only a part of its work goes on after so many seconds."""
     job = _release(session, lease)
     job.failures, job.message = 0, message
+    if go_on_after is not None:
+        make_due(job, go_on_after)
 
 
 def fail(session: Session, lease: Lease, message: str) -> None:
@@ -107,15 +108,14 @@ def fail(session: Session, lease: Lease, message: str) -> None:
 
 def give_back(session: Session, lease: Lease) -> None:
     """Leave an unfinished job to the next worker."""
-    _release(session, lease)
-    retry_now(session, lease.project, lease.kind)
+    retry_now(_release(session, lease))
 
 
-def start_over(session: Session, project: str, kind: JobKind) -> None:
+def start_over(job: JobRow) -> None:
     """Take the lease from a job that is running, so that it stores nothing, and make it due again."""
-    if (job := session.get(JobRow, (project, kind))) and job.lease:
+    if job.lease:
         job.lease, job.lease_until, job.progress = None, 0, None
-        retry_now(session, project, kind)
+        retry_now(job)
 
 
 def back_off(job: JobRow, message: str) -> None:

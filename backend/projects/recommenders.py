@@ -28,10 +28,10 @@ from ...model.suggest.recommender import Recommender
 from ..labelstudio.options import parse_options
 from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, labelled_tasks, latest_ids
-from . import jobs, versions
+from . import versions
 from .changes import Changes
 from .curation import curation_of, evidence_of
-from .events import lock_project
+from .events import changing
 from .job_kinds import JobKind
 from .opened_sources import OpenedSources
 from .schema import LabelSchema
@@ -167,10 +167,9 @@ class Recommenders:
             except PyramidError as error:
                 fault = f"{version_name(number)} {_UNLOADABLE}: {error}"
                 log.error("Project %s: %s", project.key, fault)
-                with suppress(DBAPIError), self._database.write() as session:
-                    lock_project(session, project.key)
+                with suppress(DBAPIError), changing(self._database, project.key) as (session, locked):
                     if isinstance(error, DamagedError):  # else a worker that has the encoder would train for ever
-                        jobs.make_due(session, project.key, JobKind.TRAIN)
+                        locked.note("damage")
                     if number == project.version:
                         session.get_one(JobRow, (project.key, JobKind.TRAIN)).message = fault
         return 0, None

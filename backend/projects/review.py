@@ -12,7 +12,7 @@ from ...model.review.findings import Finding, in_context
 from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options
 from ..store import FindingRow, JobRow, ProjectRow, ReviewRow, changed_task_ids, labelled_tasks, reviews
-from . import jobs, workers
+from . import workers
 from .curation import evidence_of
 from .job_kinds import JobKind
 from .schema import LabelSchema
@@ -54,8 +54,7 @@ def dismiss(session: Session, project: ProjectRow, id_: str) -> None:
     if row is None:
         raise PyramidError(f"project {project.key} has no finding {id_!r}: a later review may have dropped it")
     row.dismissed = True
-    jobs.make_due(session, project.key, JobKind.SYNC)  # which keeps the tab
-    jobs.make_due(session, project.key, JobKind.REVIEW, constants.REVIEW_SECONDS)
+    project.note("dismissal")
 
 
 def tasks_for_the_tab(session: Session, project: ProjectRow) -> list[int]:
@@ -74,8 +73,8 @@ def _message(session: Session, project: ProjectRow, row: ReviewRow | None) -> st
         return 'The review is turned off by "review_annotations": false'
     if job and job.lease_until > time.time():
         return "A review is under way"
-    if workers.nobody_reviews(session):
-        return "No worker takes review jobs: start one without no-review in its --jobs"
+    if (taken := workers.kinds_taken(session)) and JobKind.REVIEW not in taken:
+        return "No worker takes review jobs: start `pyramid-ner worker --jobs review`"
     if row is None:
         return f"There is no review yet. The first follows a training, once there are {constants.SPANS_TO_REVIEW} spans"
     if changed_task_ids(session, project.key, row.revision, most=1):

@@ -9,15 +9,13 @@ from sqlalchemy.orm import Session
 from ...model import constants
 from ...model.errors import PyramidError
 from ...model.scoring.features import MODEL
-from ...model.suggest.catalogue import BORROWED, SLOW, Kind, Spec
+from ...model.suggest.catalogue import SLOW, Kind, Spec
 from ...model.suggest.record import Outcome, is_matched
 from ...model.text.intervals import share_interval
 from ..labelstudio.config import ConfigError
 from ..store import ProjectRow, SourceRow
 from ..store.sources import delete_answers_of_source, latest_outcomes, sources_of
-from . import jobs, schedule
 from .curation import evidence_of
-from .job_kinds import JobKind
 from .schema import LabelSchema
 
 PREDICTIONS = Spec(name=Kind.PREDICTIONS, kind=Kind.PREDICTIONS)
@@ -47,7 +45,7 @@ def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) 
             session.add(
                 SourceRow(project=project.key, name=spec.name, spec=fields, content=content, added_at=time.time())
             )
-    _changed(session, project, spec.kind)
+    project.revision = project.sources_revision = project.revision + 1
 
 
 def remove(session: Session, project: ProjectRow, name: str) -> None:
@@ -60,7 +58,7 @@ def remove(session: Session, project: ProjectRow, name: str) -> None:
     else:
         names = ", ".join(dict.fromkeys([*(each.name for each in sources_of(session, project.key)), PREDICTIONS.name]))
         raise PyramidError(f"project {project.key} has no source {name!r}: choose one of {names}")
-    _changed(session, project, row.spec["kind"] if row else PREDICTIONS.kind)
+    project.revision = project.sources_revision = project.revision + 1
 
 
 def retire_matched(session: Session, project: ProjectRow, schema: LabelSchema) -> None:
@@ -156,12 +154,3 @@ def _delete(session: Session, row: SourceRow) -> None:
     delete_answers_of_source(session, row.project, row.name)
     session.delete(row)
     session.flush()
-
-
-def _changed(session: Session, project: ProjectRow, kind: Kind) -> None:
-    """The `ask` job has the sources label open tasks, and then calls for a training."""
-    project.revision = project.sources_revision = project.revision + 1
-    schedule.order_is_stale(session, project)
-    jobs.retry_now(session, project.key, JobKind.ASK)
-    if kind in BORROWED:
-        schedule.teach(session, project)

@@ -118,7 +118,7 @@ def _summary(session: Session, project: ProjectRow) -> Summary:
     jobs = {job.kind: job for job in queries.job_rows(session, JobRow.project == project.key)}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
     # Nobody waits for a refining; or for a review, unless they have asked for one.
-    awaited = project.review_request and not workers.nobody_reviews(session)
+    awaited = project.review_request and JobKind.REVIEW in workers.kinds_taken(session)
     unawaited = {JobKind.REFINE} if awaited else {JobKind.REFINE, JobKind.REVIEW}
     state = _state({kind: job for kind, job in jobs.items() if kind not in unawaited})
     version = session.get(VersionRow, (project.key, project.version))

@@ -8,8 +8,6 @@ from sqlalchemy.orm import Session
 from ...model import PyramidError, constants
 from ..settings import Settings, version_name
 from ..store import ProjectRow, VersionRow, queries
-from . import jobs, schedule
-from .job_kinds import JobKind
 
 _DAY = 86_400
 NEVER_SERVED = ("rejected", "held", "unfinished")
@@ -38,8 +36,7 @@ def publish(
         version.decision, version.reason = "held", f"{version_name(project.version)} was chosen while it was trained"
     session.add(version)
     if version.decision not in NEVER_SERVED:
-        project.plain_revision = project.revision
-        _serve(session, project, version.number)
+        project.version, project.plain_revision = version.number, project.revision
 
 
 def earlier(session: Session, project: ProjectRow) -> list[int]:
@@ -64,22 +61,20 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
         raise PyramidError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
     for row in rows:
         row.withdrawn = row.number != number and (row.withdrawn or number < row.number <= project.version)
-    jobs.start_over(session, project.key, JobKind.REFINE)
     project.best_version = 0  # the operator has said which is best
     project.pinned, project.plain_revision = True, project.plain_revision if number == project.version else -1
-    _serve(session, project, number)
+    project.version = number
+    project.note("choice")
 
 
 def fall_back(session: Session, project: ProjectRow, number: int) -> None:
     """Serve that version, or none for 0, until the next is trained. It ends any rollback."""
     roll_back(session, project, number)
+    release(project)
+
+
+def release(project: ProjectRow) -> None:
     project.pinned = False
-
-
-def release(session: Session, project: ProjectRow) -> None:
-    if project.pinned:
-        project.pinned = False
-        jobs.retry_now(session, project.key, JobKind.TRAIN)
 
 
 def prune(session: Session, project: ProjectRow) -> set[int]:
@@ -100,8 +95,3 @@ def prune(session: Session, project: ProjectRow) -> set[int]:
 
 def mark_pruned(row: VersionRow) -> None:
     row.pruned, row.lineage = True, {}
-
-
-def _serve(session: Session, project: ProjectRow, number: int) -> None:
-    project.version = number
-    schedule.order_is_stale(session, project)

@@ -20,15 +20,14 @@ def alive(session: Session) -> list[WorkerRow]:
     return queries.workers_seen(session, time.time() - _DEAD_AFTER_SECONDS)
 
 
+def kinds_taken(session: Session) -> set[str]:
+    return {kind for worker in alive(session) for kind in worker.jobs.split(",")}
+
+
 def trouble(session: Session) -> str | None:
-    """A message that names the kinds of job which the loop needs and no living worker takes, if any."""
-    taken = {kind for worker in alive(session) for kind in worker.jobs.split(",")}
-    if missing := [kind for kind in JobKind if kind not in taken and not kind.is_patient]:
-        which = f"takes {', '.join(missing)} jobs" if taken else "is alive, so nothing is trained"
-        return f"No worker {which}: start `pyramid-ner worker`, or `serve` with at least one, and read its log"
+    """A message that names the kinds of job that no living worker takes, if any."""
+    if not (taken := kinds_taken(session)):
+        return "No worker is alive, so nothing is trained: start `pyramid-ner worker`, or `serve` with at least one"
+    if missing := ",".join(kind for kind in JobKind if kind not in taken):
+        return f"No worker takes {missing.replace(',', ', ')} jobs: start `pyramid-ner worker --jobs {missing}`"
     return None
-
-
-def nobody_reviews(session: Session) -> bool:
-    """Whether workers are alive, but none of them takes reviews."""
-    return {JobKind.REVIEW in worker.jobs.split(",") for worker in alive(session)} == {False}

@@ -9,9 +9,9 @@ from ...model.errors import PyramidError
 from .tables import ErasedRow, JobRow, ProjectRow, VersionRow, WorkerRow
 
 
-def all_projects(session: Session, lock: bool = False) -> list[ProjectRow]:
+def all_projects(session: Session) -> list[ProjectRow]:
     query = select(ProjectRow).order_by(ProjectRow.key)
-    return sorted(session.scalars(query.with_for_update() if lock else query), key=lambda row: row.label_studio_id)
+    return sorted(session.scalars(query), key=lambda row: row.label_studio_id)
 
 
 def erased_projects(session: Session) -> list[str]:

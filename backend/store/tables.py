@@ -1,6 +1,6 @@
 """The tables. Times are seconds since the epoch; `updated_at` is by Label Studio's clock, the rest by ours."""
 
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, ForeignKeyConstraint, Index, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -8,6 +8,28 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from ..labelstudio.messages import project_id
 
 _FLAGS = "deleted", "skipped", "unchecked", "annotator", "ground_truth", "submitted"
+
+Happening = Literal[
+    "start training",
+    "worker started",
+    "labels",  # or fields have changed in the labeling config
+    "import",  # of tasks
+    "deletion",  # of tasks
+    "forget",
+    "served",  # Label Studio has asked for suggestions
+    "taken",  # tasks have left the queue
+    "unreached",  # a request was too large to reach all its tasks
+    "choice",  # of the version that serves, by a rollback, an import or an erasure
+    "damage",  # was found in a version's folder
+    "guesses",  # the sources have labelled open tasks anew
+    "outgrown",  # the annotations have outgrown the last refining
+    "refined",  # a refined version serves, and lacks what was annotated meanwhile
+    "review",
+    "mending",  # a review has changed how doubted work is mended
+    "dismissal",  # of a finding
+    "test set",
+]
+"""What a project counts for `reconcile`, as it leaves no other trace that is cheap to read."""
 
 
 class Base(DeclarativeBase):
@@ -50,6 +72,13 @@ class ProjectRow(Base):
     synced_at: Mapped[float | None]  # when the last finished sync began
     full_sync_due_at: Mapped[float] = mapped_column(default=0)
     scrubbed_at: Mapped[float] = mapped_column(default=0)  # no trace is left of the tasks deleted before this
+    happened: Mapped[dict[str, int]] = mapped_column(JSON, default=dict)  # how often, for each `Happening`
+
+    def note(self, what: Happening) -> None:
+        self.happened = self.happened | {what: self.count(what) + 1}
+
+    def count(self, *what: Happening) -> int:
+        return sum(self.happened.get(each, 0) for each in what)
 
     @property
     def label_studio_id(self) -> int:
@@ -233,7 +262,7 @@ class JobRow(Base):
     kind: Mapped[str] = mapped_column(primary_key=True)
     due_at: Mapped[float | None]
     deadline: Mapped[float | None]  # further events cannot put it off beyond this
-    seen: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # what its last run saw
+    seen: Mapped[dict[str, Any]] = mapped_column(JSON, default=dict)  # of the project, by `reconcile`
     lease: Mapped[str | None]  # the token of the worker that runs it
     lease_until: Mapped[float] = mapped_column(default=0)
     failures: Mapped[int] = mapped_column(default=0)  # in a row

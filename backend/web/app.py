@@ -71,8 +71,8 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         options = parse_options(typed).to_store()
         if not project or (project.label_config, project.options) != (message.label_config, options):
             settings.project_preset(parse_options(options).preset)
-            with database.write() as session:
-                project = events.record_setup(session, message.project, message.label_config, options)
+            with events.changing(database, message.project) as (_, project):
+                events.record_setup(project, message.label_config, options)
             wake()
         suggester.prepare(project)
         return jsonify(model_version=suggestion_name(project, suggester.recommenders.stand_in(project)))
@@ -104,8 +104,8 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         if event is None:
             return jsonify(status="ignored")
         try:
-            with database.write() as session:
-                project = events.record_event(session, event)
+            with events.changing(database, event.project.key) as (session, project):
+                events.record_event(session, project, event)
         except ErasedError:  # not refused, as Label Studio may turn off a webhook that fails
             return jsonify(status="ignored")
         wake()

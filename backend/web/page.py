@@ -18,8 +18,8 @@ from ...model.errors import PyramidError
 from ...model.review import advice
 from ...model.text import Document
 from ..labelstudio.text_object import TextObject
-from ..projects import review, schedule, versions, workers
-from ..projects.events import lock_project
+from ..projects import review, versions, workers
+from ..projects.events import changing, start_training
 from ..projects.schema import LabelSchema
 from ..projects.status import Statuses, version_status
 from ..projects.tasks import TaskTexts, annotate
@@ -85,14 +85,15 @@ def add_page(
             if action == "try":
                 text = form.get("text", "").replace("\r\n", "\n")
                 return render(key, trial=suggester.recommenders.with_cpu_fallback(lambda: try_text(key, text)))
-            with database.write() as session:
-                project = lock_project(session, queries.find_project(session, key).key)
+            with database.read() as session:
+                project = queries.find_project(session, key)
+            with changing(database, project.key) as (session, project):
                 if action == "train":
-                    schedule.train_now(session, project)
+                    start_training(project)
                 elif action == "rollback":  # to a version that the page named, so that twice is the same as once
                     versions.roll_back(session, project, form.get("to", type=int))
                 elif action == "release":
-                    versions.release(session, project)
+                    versions.release(project)
                 elif action == "dismiss":
                     review.dismiss(session, project, form.get("finding", ""))
                 else:

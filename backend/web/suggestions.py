@@ -15,10 +15,9 @@ from ...model.errors import PyramidError, first_line
 from ...model.text import Span
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Suggestion
-from ..projects import jobs, schedule, suggested, task_labels
+from ..projects import suggested, task_labels
 from ..projects.asking import Question, SlowSource
-from ..projects.events import ErasedError, lock_project
-from ..projects.job_kinds import JobKind
+from ..projects.events import ErasedError, changing, take_from_queue
 from ..projects.recommenders import Ready, Recommenders
 from ..projects.schema import LabelSchema
 from ..projects.suggested import Origin
@@ -86,15 +85,12 @@ class Suggester:
             ready.sources.report_stopped(self._database, key)
             return ready
 
-        number, name, _, sources = self.recommenders.with_cpu_fallback(suggest_the_rest)
+        number, name, *_ = self.recommenders.with_cpu_fallback(suggest_the_rest)
         unreached = [Suggestion([], _UNREACHED)] * (len(asked) - len(made))
 
         def record() -> None:
             self._record(key, number, asked[: len(made)], made, Origin.BULK if asked[1:] else Origin.LIVE)
             self._record(key, number, asked[len(made) :], unreached, Origin.UNREACHED)
-            if sources.slow and self._settings.label_studio:
-                with suppress(DBAPIError, ErasedError), self._database.write() as session:
-                    jobs.make_due(session, lock_project(session, key).key, JobKind.ASK)
 
         if project:
             (recording := threading.Thread(target=record, name="record", daemon=True)).start()
@@ -111,14 +107,12 @@ class Suggester:
         try:
             for part in batches(by_task, lambda _: 1, _TASKS_IN_A_TRANSACTION):
                 began = time.monotonic()
-                with self._database.write() as session:
-                    project = lock_project(session, key)
+                with changing(self._database, key) as (session, project):
                     suggested.record(session, key, number, dict(part), origin)
                     task_labels.note(project, (data[task] for task, _ in part))
+                    project.note("unreached" if origin is Origin.UNREACHED else "served")
                     if origin is Origin.LIVE:
-                        schedule.tasks_taken(session, project, dict(part))
-                    elif origin is Origin.UNREACHED:
-                        jobs.make_due(session, key, JobKind.FILL, constants.FILL_AFTER_SECONDS)
+                        take_from_queue(project, dict(part))
                 if len(part) == _TASKS_IN_A_TRANSACTION:  # a turn for other processes' webhooks
                     time.sleep(time.monotonic() - began)
         except (DBAPIError, ErasedError) as error:

@@ -12,8 +12,6 @@ from pyramid_ner.backend.labelstudio import stream
 from pyramid_ner.backend.labelstudio.connect import connect
 from pyramid_ner.backend.labelstudio.disconnect import disconnect
 from pyramid_ner.backend.labelstudio.results import Suggestion
-from pyramid_ner.backend.projects import jobs
-from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store.tables import ProjectRow
 from pyramid_ner.model import constants
 from pyramid_ner.model.runtime.tagger import Tagger
@@ -61,7 +59,7 @@ class Ranked:
 
 @pytest.fixture
 def ranked(make_backend, site, login, studio, monkeypatch):
-    monkeypatch.setattr(constants, "QUEUE_TASKS", (15, 500))
+    monkeypatch.setattr(constants, "QUEUE_TASKS", 15)
     monkeypatch.setattr(constants, "LOW_QUEUE_TASKS", 5)
     backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
     with backend.listening() as url:
@@ -79,7 +77,7 @@ def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ran
         return task["id"], messages.version(prediction)
 
     first, before = ranked.queue, ranked.predictions()
-    assert (len(first), ranked.messages) == (constants.QUEUE_TASKS[0], []) and first != sorted(first)
+    assert (len(first), ranked.messages) == (constants.QUEUE_TASKS, []) and first != sorted(first)
     page.goto(f"{site.url}/projects/{ranked.id}/data")
     seen = [served(page.get_by_text("Label All Tasks").click), *(served(lambda: submit(page)) for _ in range(3))]
     assert seen == [(task, "v1") for task in first[:4]]
@@ -132,8 +130,7 @@ def test_our_predictions_follow_labels_and_settings_and_disconnect_empties_them(
     monkeypatch.setattr(
         stream, "put_first", lambda *args: (list(disconnect(studio, ranked.id, ranked.url)), real(*args))
     )
-    with ranked.backend.database.write() as session:
-        jobs.make_due(session, ranked.key, JobKind.RANK)
+    ranked.backend.make_due("rank", ranked.key)
     ranked.backend.work()
     assert not any(labels().values()) and before.keys() <= labels().keys()
     expect(prefilled(served["id"])).to_have_count(0)
@@ -175,8 +172,7 @@ def test_large_pool_takes_turns_and_a_deleted_task_spoils_nothing(ranked, studio
 def test_ranking_runs_the_network_once_for_each_task_and_predicting_them_needs_none(ranked, studio, monkeypatch):
     read, real = [], Tagger.read
     monkeypatch.setattr(Tagger, "read", lambda self, texts, *rest: read.extend(texts) or real(self, texts, *rest))
-    with ranked.backend.database.write() as session:
-        jobs.make_due(session, key := studio.project(ranked.id).key, JobKind.RANK)
+    ranked.backend.make_due("rank", key := ranked.key)
     ranked.backend.runner.run(key, "rank")
     texts = {task.id: task.data["text"] for task in stream.open_tasks(studio, ranked.id)}
     assert sorted(read) == sorted(texts.values())
@@ -240,7 +236,7 @@ def test_data_manager_shows_each_tasks_place_and_sorts_by_it(ranked, studio):
 
 @pytest.mark.parametrize("state", ["with a model", "rolled back to none"])
 def test_team_that_takes_the_whole_queue_is_not_locked_out(make_backend, site, login, studio, monkeypatch, state):
-    monkeypatch.setattr(constants, "QUEUE_TASKS", (2, 2))
+    monkeypatch.setattr(constants, "QUEUE_TASKS", 2)
     monkeypatch.setattr(constants, "LOW_QUEUE_TASKS", 2)
     backend, team = (
         make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token),
@@ -258,7 +254,7 @@ def test_team_that_takes_the_whole_queue_is_not_locked_out(make_backend, site, l
 
 
 def test_doctor_names_a_lock_out_and_disconnect_ends_it(make_backend, site, login, studio, monkeypatch):
-    monkeypatch.setattr(constants, "QUEUE_TASKS", (1, 1))
+    monkeypatch.setattr(constants, "QUEUE_TASKS", 1)
     backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
     with backend.listening() as url:
         ranked = Ranked(studio, backend, url)

@@ -5,8 +5,7 @@ import pytest
 from demo import servers
 from demo.project import CONFIG, create_project
 from pyramid_ner.backend.labelstudio import client
-from pyramid_ner.backend.projects import jobs, schedule
-from pyramid_ner.backend.projects.job_kinds import JobKind
+from pyramid_ner.backend.projects import reconcile
 from tests import corpus, messages
 
 pytestmark = pytest.mark.label_studio
@@ -71,8 +70,7 @@ def test_task_deleted_between_pages_hides_no_other(studio, project, tasks, monke
 def test_wrong_token_says_where_to_get_one_and_loses_nothing(connected, project, token):
     connected()
     backend = connected(token)
-    with backend.database.write() as session:
-        schedule.catch_up(session)
+    reconcile.sweep(backend.database, worker_started=True)
     backend.work()
     assert "Account & Settings" in backend.status(project.key)["messages"][0]
     assert backend.status(project.key)["annotations"] == 5
@@ -97,12 +95,10 @@ def test_first_model_follows_one_reading_and_later_ones_read_again(connected, st
     read, readings = client.LabelStudio.tasks, []
     monkeypatch.setattr(client.LabelStudio, "tasks", lambda *given: readings.append(given) or read(*given))
     backend = connected(key=project.key)
-    with backend.database.write() as session:
-        jobs.make_due(session, project.key, JobKind.TRAIN)
+    backend.make_due("train", project.key)
     backend.work()
     assert (backend.status(project.key)["model_version"], len(readings)) == ("v1", 1)
-    with backend.database.write() as session:
-        jobs.make_due(session, project.key, JobKind.TRAIN)
+    backend.make_due("train", project.key)
     backend.work()
     assert len(readings) == 2
 

@@ -8,4 +8,4 @@ def test_all_that_a_round_takes_in_has_been_checked_for_random_labels():
 
 
 def test_new_queue_is_not_low_already():
-    assert min(c.QUEUE_TASKS) > c.LOW_QUEUE_TASKS
+    assert c.QUEUE_TASKS > c.LOW_QUEUE_TASKS

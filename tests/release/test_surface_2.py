@@ -47,7 +47,7 @@ def test_command_takes_its_flags(installation, command):
 
 
 def test_routes_answer_with_their_keys(second):
-    with second.serving(PYRAMID_WORKERS="0", PYRAMID_JOBS="sync,train,rank,fill,ask,no-review,no-refine") as http:
+    with second.serving(PYRAMID_WORKERS="0", PYRAMID_JOBS="sync,train,rank,fill,ask") as http:
         team, clinic = http.get("/api/projects").json()
         assert not lacks(team, "sources test_texts review")
         (version,) = [each for each in team["versions"] if each["version"] == "v2"]

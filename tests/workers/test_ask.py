@@ -77,11 +77,11 @@ def test_forgotten_task_is_not_sent(backend, llm):
     assert asked(backend, llm) == TEXTS[1:]
 
 
-def test_tasks_are_labelled_anew_for_a_new_label(backend, llm):
+def test_tasks_are_labelled_anew_for_a_new_label(backend, llm, clock):
     backend.work()
     config = CONFIG.replace("<Label ", '<Label value="Ship"/><Label ', 1)
     backend.post("/setup", messages.setup(config=config))
-    backend.post("/predict", messages.predict([], config=config))
+    clock(constants.QUIET_SECONDS)
     assert asked(backend, llm) == TEXTS
 
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.backend.projects import jobs, schedule
+from pyramid_ner.backend.projects import jobs, reconcile
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store.tables import JobRow
 from pyramid_ner.model import Span, constants, training
@@ -79,9 +79,9 @@ def test_jobs_of_other_lanes_run_beside_a_training_and_those_of_its_lane_wait(tr
     seen = []
 
     def look():
+        for kind in JobKind:
+            trained.make_due(kind)
         with trained.database.write() as session:
-            for kind in JobKind:
-                jobs.make_due(session, key(), kind)
             seen.extend(jobs.claim(session, key(), kind) is not None for kind in JobKind)
 
     trained.send(event("START_TRAINING"))
@@ -103,8 +103,8 @@ def test_kind_of_job_that_is_newer_than_a_project_can_be_made_due(trained):
     with trained.database.write() as session:
         session.delete(session.get(JobRow, (key(), "fill")))
     assert summary(trained) == ("idle", "v1")
-    with trained.database.write() as session:
-        jobs.make_due(session, key(), JobKind.FILL)
+    reconcile.sweep(trained.database)
+    trained.make_due("fill")
     assert trained.due() == [(key(), "fill")]
 
 
@@ -146,8 +146,7 @@ def test_job_that_keeps_killing_its_worker_backs_off_and_says_so(trained, clock)
 def test_failed_job_is_retried_at_once_by_a_worker_that_starts(trained, during_training):
     during_training(lambda: 1 / 0)
     trained.train()
-    with trained.database.write() as session:
-        schedule.catch_up(session)
+    reconcile.sweep(trained.database, worker_started=True)
     trained.work()
     assert summary(trained) == ("idle", "v2")
 

@@ -1,4 +1,4 @@
-"""Asking slow sources ahead of the annotators. It can take long, so it makes way for every other job."""
+"""Asking slow sources ahead of the annotators."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -7,7 +7,6 @@ from ...backend.labelstudio import stream
 from ...backend.labelstudio.client import LabelStudio
 from ...backend.labelstudio.config import on_offer
 from ...backend.labelstudio.messages import OpenTask
-from ...backend.projects import schedule
 from ...backend.projects.asking import SlowSource
 from ...backend.projects.borrowing import documents_of
 from ...backend.projects.job_kinds import JobKind
@@ -48,9 +47,9 @@ def run(job: JobContext) -> None:
     answers += sum(_ask(job, source, tasks) for source, tasks in shares.items())
     if is_new or (teaching and answers):
         has_teachers = bool(open_tasks.guess(job, ready, schema, teaching))
-        with job.write() as (session, locked):
+        with job.write() as (_, locked):
             if has_teachers or locked.has_teachers:
-                schedule.teach(session, locked)
+                locked.note("guesses")
             locked.asked_revision, locked.has_teachers = project.sources_revision, has_teachers
     for source, tasks in shares.items():
         if source.missing([each for task in tasks for each in task.questions]):
@@ -70,5 +69,4 @@ def _ask(job: JobContext, source: SlowSource, tasks: Sequence[TaskTexts]) -> int
     for task in tasks:
         job.check()
         answers += len(source.ask(source.missing(task.questions), job.check))
-        job.make_way()
     return answers

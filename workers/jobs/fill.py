@@ -3,34 +3,35 @@
 import time
 
 from ...backend.labelstudio import stream
-from ...backend.projects import jobs, suggested
-from ...backend.projects.job_kinds import JobKind
+from ...backend.projects import suggested
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import TaskReader, suggest
 from ...backend.settings import is_unreached
 from ...backend.store import delete_suggestions, suggestion_times
 from ...model import constants
-from ..context import JobContext
+from ..context import JobContext, UnfinishedError
 from ..renewal import renew_some
 
 
-def run(job: JobContext) -> str | None:
+def run(job: JobContext) -> None:
     if job.settings.label_studio:
-        _fill(job)
+        pause = _fill(job)
         renew_some(job)
-    return None
+        if pause is not None:
+            raise UnfinishedError(pause)
 
 
-def _fill(job: JobContext) -> None:
+def _fill(job: JobContext) -> float | None:
+    """Returns how long to pause, if more are waiting. Label Studio takes a while to store them all."""
     project = job.project()
     with job.database.read() as session:
         waiting = suggestion_times(session, project.key, Origin.UNREACHED, constants.FILL_TASKS)
     if not waiting:
-        return
+        return None
     schema, reader = LabelSchema.of(project), TaskReader(job.settings, job.database)
     ready = job.recommenders.get(project, schema)
-    deadline, filled = time.monotonic() + constants.FILL_SECONDS, {}
+    deadline, filled = time.monotonic() + constants.TURN_SECONDS, {}
     with job.label_studio() as (studio, remote):
         tasks = list(stream.open_tasks(studio, remote.id, ids=list(waiting)))
         empty = [(task, row) for task in tasks for row in task.predictions if is_unreached(row.model_version)]
@@ -46,4 +47,5 @@ def _fill(job: JobContext) -> None:
         suggested.record(session, project.key, ready.number, filled, Origin.BULK)
         delete_suggestions(session, project.key, waiting.keys() - unstored - {task.id for task, _ in empty})
         if suggestion_times(session, project.key, Origin.UNREACHED, 1):
-            jobs.make_due(session, project.key, JobKind.FILL, 0 if filled else constants.FILL_AFTER_SECONDS)
+            return 0 if filled else constants.RETRY_SECONDS[0]
+    return None

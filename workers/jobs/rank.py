@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ...backend.labelstudio import stream
 from ...backend.labelstudio.client import LabelStudio
 from ...backend.labelstudio.messages import RANKED_SAMPLING, OpenTask
-from ...backend.projects import jobs, schedule, suggested
-from ...backend.projects.job_kinds import JobKind
+from ...backend.projects import suggested
+from ...backend.projects.events import take_from_queue
 from ...backend.projects.schema import LabelSchema
 from ...backend.projects.suggested import Origin
 from ...backend.projects.tasks import FORGOTTEN, TaskReader, TaskTexts, suggest
@@ -48,13 +48,12 @@ def run(job: JobContext) -> str | None:
     project, began = job.project(), time.time()
     if job.settings.label_studio is None or not (project.version or project.has_ranked):
         return None
-    schema, (fewest, most) = LabelSchema.of(project), constants.QUEUE_TASKS
-    number, _, recommender, sources = ready = job.recommenders.get(project, schema)
-    model, count = recommender.model, min(max(fewest, 2 * schema.options.retrain_every), most)
+    ready = job.recommenders.get(project, schema := LabelSchema.of(project))
+    model, count = ready.recommender.model, constants.QUEUE_TASKS
     read, by_worth = partial(_read, job, schema, model), bool(model and schema.options.ranking)
     with job.label_studio() as (studio, remote):
         if remote.sampling != RANKED_SAMPLING or not (by_worth or project.has_ranked):
-            _store(job, model, read(islice(stream.open_tasks(studio, remote.id), fewest)))
+            _store(job, model, read(islice(stream.open_tasks(studio, remote.id), count)))
             return None
         title = remote.model_version or ""
         if title not in stream.our_titles(studio, remote.id):
@@ -81,10 +80,9 @@ def run(job: JobContext) -> str | None:
         stream.withdraw_if_disconnected(studio, remote, [each.task.id for each in top], {title})
     with job.write() as (session, project):
         project.queue, project.sample_from = [each.task.id for each in top], sample[-1].task.id if sample else 0
-        suggested.record(session, project.key, number, dict(zip(project.queue, made, strict=True)), Origin.RANKING)
-        schedule.tasks_taken(session, project, suggested_since(session, project.key, Origin.LIVE, began))
-        if sources.slow:
-            jobs.make_due(session, project.key, JobKind.ASK)
+        by_task = dict(zip(project.queue, made, strict=True))
+        suggested.record(session, project.key, ready.number, by_task, Origin.RANKING)
+        take_from_queue(project, suggested_since(session, project.key, Origin.LIVE, began))
     log.info("Project %s: put %d of %d tasks read first", project.key, len(top), len(pool))
     return None
 
@@ -112,7 +110,7 @@ def _read(
     job: JobContext, schema: LabelSchema, model: CachedTagger | None, tasks: Iterable[OpenTask]
 ) -> Iterator[_Candidate]:
     """Run the network over as many tasks as a sample has room and time for."""
-    reader, deadline, words = TaskReader(job.settings, job.database), time.monotonic() + constants.SAMPLE_SECONDS, 0
+    reader, deadline, words = TaskReader(job.settings, job.database), time.monotonic() + constants.TURN_SECONDS, 0
     read = ((task, reader.read(job.lease.project, schema, task.id, task.data, task.imported)) for task in tasks)
     budget = _CHARACTERS_BETWEEN_CLOCK_CHECKS
     if model is not None:

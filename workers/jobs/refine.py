@@ -1,8 +1,8 @@
-"""Training from nothing in the background, on the open tasks too. It is slow, so it makes way for every other job."""
+"""Training from nothing in the background, on the open tasks too."""
 
 from contextlib import suppress
 
-from ...backend.projects import erasure, jobs, schedule, versions
+from ...backend.projects import jobs, versions
 from ...backend.projects.job_kinds import JobKind
 from ...backend.projects.schema import LabelSchema
 from ...backend.store import JobRow
@@ -23,23 +23,17 @@ def run(job: JobContext) -> None:
     texts = training_data.training_set(job, schema, own, open_tasks.unlabelled(job, schema))
     if not is_due(job, texts.words):
         return
-
-    def progress(stage: str, done: int, total: int) -> None:
-        job.report(stage, done, total)
-        job.make_way()
-
-    version = None
+    serves = False
     if planned := plan_refining(texts, preset):
         with suppress(NothingToLearnError):
-            if not (version := rounds.carry_out(job, project, planned, texts, own, progress)):
-                return
+            serves = rounds.carry_out(job, project, planned, texts, own).decision not in versions.NEVER_SERVED
     with job.write() as (session, locked):
-        serves = version and version.decision not in versions.NEVER_SERVED
-        jobs.held(session, job.lease).seen = {} if serves else {_name(preset): texts.words}
-        if serves and planned:
-            jobs.start_over(session, project.key, JobKind.TRAIN)  # which goes on from the version before
-            if locked.revision != project.revision or erasure.Fates(session).worst(project.key, planned.lineage):
-                schedule.retrain_soon(session, locked)
+        row = jobs.held(session, job.lease)
+        row.seen = row.seen | {_name(preset): 0 if serves else texts.words}
+        if serves and (
+            locked.revision != project.revision or session.get_one(JobRow, (project.key, JobKind.TRAIN)).lease
+        ):
+            locked.note("refined")
 
 
 def is_due(job: JobContext, words: int) -> bool:

@@ -1,4 +1,4 @@
-"""Reviewing a project's annotations. It takes several trainings, so it makes way for every other job."""
+"""Reviewing a project's annotations. It takes several trainings."""
 
 import time
 from collections import Counter
@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 from sqlalchemy.orm import Session
 
-from ...backend.projects import curation, jobs, schedule
-from ...backend.projects.job_kinds import JobKind
-from ...backend.projects.schedule import Request
+from ...backend.projects import curation
+from ...backend.projects.job_kinds import Request
 from ...backend.projects.schema import LabelSchema
 from ...backend.store import ProjectRow, ReviewRow, efforts_of, labelled_tasks, reviews
 from ...model import constants
@@ -24,7 +23,7 @@ from ...model.review.assessment import Review, assess
 from ...model.review.cross_validation import awaiting_review, cross_validate, is_enough, next_turn
 from ...model.review.outlook import forecast
 from ...model.text.spans import sort_of
-from ..context import JobContext
+from ..context import JobContext, UnfinishedError
 
 T = TypeVar("T")
 
@@ -36,11 +35,10 @@ def run(job: JobContext) -> None:
     with job.write() as (_, project):
         project.review_request = Request.RUNNING if project.review_request == Request.DUE else project.review_request
     schema = LabelSchema.of(project)
-    is_finished = not schema.options.review_annotations or _turn(job, project, schema)
-    with job.write() as (session, project):
-        if not is_finished:
-            jobs.make_due(session, project.key, JobKind.REVIEW)
-        elif project.review_request == Request.RUNNING:
+    if schema.options.review_annotations and not _turn(job, project, schema):
+        raise UnfinishedError
+    with job.write() as (_, project):
+        if project.review_request == Request.RUNNING:
             project.review_request = None
 
 
@@ -56,20 +54,15 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
         stored, earlier = reviews.readings(session, key), session.get(ReviewRow, key)
     if not (is_enough(texts) or earlier):
         return True
-
-    def progress(stage: str, done: int, total: int) -> None:
-        job.report(stage, done, total)
-        job.make_way()
-
     readings, turn = dict(stored) if is_enough(texts) else {}, None
     if is_enough(texts) and (chosen := next_turn(texts, readings)):
         preset = settings.project_preset(schema.options.preset)
         with job.caching([(text.task, text.merged.text) for text in chosen]):
-            turn = cross_validate(chosen, preset, settings.device, settings.cache, progress, curated.is_test)
+            turn = cross_validate(chosen, preset, settings.device, settings.cache, job.report, curated.is_test)
         readings |= turn.readings
     waiting = {text.key for text in awaiting_review(texts, readings)}
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
-    review = assess(texts, readings, efforts, dismissed, progress)
+    review = assess(texts, readings, efforts, dismissed, job.report)
     review = replace(review, weights={who if who in at_work else -who: at for who, at in review.weights.items()})
     before = earlier.summary if earlier else {}
     gain = forecast(review.trusted, turn, texts) if turn else before.get("forecast")
@@ -125,11 +118,10 @@ def _publish(job: JobContext, revision: int, review: Review, summary: dict[str, 
     with job.write() as (session, project):
         reviews.replace_findings(session, project.key, review.findings[: constants.FINDINGS_KEPT])
         session.merge(ReviewRow(project=project.key, made_at=time.time(), revision=revision, summary=summary))
-        curation.change(session, project, weights=review.weights)
+        curation.change(project, weights=review.weights)
         if changes and curation.evidence_of(project).careless:
-            schedule.retrain_soon(session, project)
-        if job.settings.label_studio:
-            jobs.make_due(session, project.key, JobKind.SYNC)  # which keeps the tab
+            project.note("mending")
+        project.note("review")
 
 
 def _parts(rows: Mapping[str, T]) -> Iterator[dict[str, T]]:

@@ -11,7 +11,7 @@ from ...backend.labelstudio.client import LabelStudio, LabelStudioError
 from ...backend.labelstudio.config import on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text, urls_in
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
-from ...backend.projects import annotations, events, forgetting, jobs, review, schedule
+from ...backend.projects import annotations, events, forgetting, jobs, review
 from ...backend.projects.job_kinds import JobKind
 from ...backend.settings import Settings
 from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, labelled_tasks, task_ids
@@ -27,7 +27,7 @@ _ROWS_IN_A_TRANSACTION = 200
 
 
 def run(job: JobContext) -> str | None:
-    """Bring the store up to date, and plan the next sync. Returns what is in the way, if anything is."""
+    """Bring the store up to date. Returns what is in the way, if anything is."""
     message, failure = _lacking(job.settings), None
     try:
         if not message:
@@ -52,8 +52,6 @@ def run(job: JobContext) -> str | None:
             jobs.back_off(row, failure)
         elif not failure:
             row.failures, row.message = 0, message
-            if job.settings.label_studio and row.due_at is None:
-                jobs.make_due(session, project.key, JobKind.SYNC, constants.SYNC_SECONDS)
     return message
 
 
@@ -67,7 +65,7 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
     """Fetch the tasks that have changed since the last sync, or all of them if a full sync is due."""
     key = job.lease.project
     with job.write() as (session, project):
-        events.describe(session, project, remote, "sync")
+        events.describe(project, remote, "sync")
         labels = on_offer(project.label_config)
         current, earlier = (annotations.store_offer(session, project, each) for each in (labels, project.synced_labels))
     started, last = time.time(), project.synced_at or 0
@@ -92,17 +90,14 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
             gone = task_ids(session, key, before=started) - seen
         for ids in batches(gone, lambda _: 1, _ROWS_IN_A_TRANSACTION):
             with job.bulk_write() as (session, locked):
-                if annotations.delete_tasks(session, locked, ids):
-                    schedule.data_changed(session, locked)
-        with job.write() as (session, locked):
-            schedule.tasks_taken(session, locked, set(project.queue) - seen)
+                annotations.delete_tasks(session, locked, ids)
+        with job.write() as (_, locked):
+            events.take_from_queue(locked, set(project.queue) - seen)
         has_files = bool(project.curation.get("test_texts") or project.sources_revision)  # whose texts have no task
         job.settings.cache.release(key, lambda task: task not in seen and not (task == NO_TASK and has_files))
 
     with job.write() as (session, locked):
         locked.synced_at, locked.synced_labels = started, labels
-        if locked.asked_revision != locked.sources_revision:  # as after connecting, with imported predictions
-            jobs.make_due(session, key, JobKind.ASK)
         if since is None and locked.full_sync_due_at <= started:  # else another was asked for meanwhile
             locked.full_sync_due_at = started + constants.FULL_SYNC_SECONDS
 
@@ -126,7 +121,7 @@ def _fetch_files(job: JobContext, studio: LabelStudio) -> str | None:
         with job.bulk_write() as (session, locked):
             if not (row := session.get_one(TaskRow, (project.key, task))).deleted:
                 row.files = {**(row.files or {}), url: text}
-                schedule.data_changed(session, locked, annotations.mark_changed(session, locked, [task]))
+                annotations.mark_changed(session, locked, [task])
     return "; ".join(f"Could not fetch {count} tasks' files: {fault}" for fault, count in faults.items()) or None
 
 
@@ -158,8 +153,6 @@ def _store(job: JobContext, tasks: list[AnnotatedTask], offered: annotations.Off
     with job.bulk_write() as (session, project):
         known = annotation_ids(session, project.key, [task.id for task in tasks], before=started)
         gone = known - {annotation.id for task in tasks for annotation in task.annotations}
-        changed = annotations.save(session, project, tasks, offered, existed_at=started)
-        deleted = annotations.delete_annotations(session, project, gone)
-        schedule.tasks_taken(session, project, {task.id for task in tasks if task.annotations})
-        if changed or deleted:
-            schedule.data_changed(session, project, None if deleted else changed)
+        annotations.save(session, project, tasks, offered, existed_at=started)
+        annotations.delete_annotations(session, project, gone)
+        events.take_from_queue(project, {task.id for task in tasks if task.annotations})

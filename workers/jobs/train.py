@@ -1,7 +1,7 @@
 """Training a project's next version, and putting it in service if it is not worse."""
 
-from ...backend.projects import erasure, jobs, schedule, sources, task_labels, versions
-from ...backend.projects.job_kinds import JobKind
+from ...backend.projects import erasure, jobs, sources, task_labels, versions
+from ...backend.projects.job_kinds import Request
 from ...backend.projects.schema import LabelSchema
 from ...backend.settings import version_name
 from ...backend.store import ProjectRow, labelled_tasks
@@ -22,7 +22,8 @@ def run(job: JobContext) -> str | None:
     with job.write() as (session, project):
         jobs.no_longer_due(session, job.lease)
         project.changes = 0
-        schedule.review_soon(session, project)
+        if project.review_request == Request.ASKED:
+            project.review_request = Request.DUE
         number = versions.to_continue(session, project)
     if project.pinned:
         return None
@@ -37,7 +38,7 @@ def run(job: JobContext) -> str | None:
     base = training_data.earlier_version(job, current.lineage.base, schema) if current else None
     planned = plan(texts, current, job.settings.project_preset(schema.options.preset), base)
     try:
-        version = rounds.carry_out(job, project, planned, texts, own, job.report)
+        version = rounds.carry_out(job, project, planned, texts, own)
     except NothingToLearnError as error:
         if current and _may_not_stay(current.lineage, texts):
             with job.write() as (session, locked):
@@ -45,10 +46,10 @@ def run(job: JobContext) -> str | None:
                     versions.fall_back(session, locked, current.lineage.base if base else 0)
             erasure.remove_tainted_of(job.settings, job.database, project.key)
         return "; ".join([f"Not trained: {error}", *describe_left_out(own.left_out)])
-    if version and not version.waiting and refine.is_due(job, texts.words):
-        with job.write() as (session, _):
-            jobs.make_due(session, project.key, JobKind.REFINE)
-    if version and version.decision in ("rejected", "held"):
+    if not version.waiting and refine.is_due(job, texts.words):
+        with job.write() as (_, locked):
+            locked.note("outgrown")
+    if version.decision in ("rejected", "held"):
         return f"{version_name(version.number)} was not promoted; {version.reason}"
     return None
 

@@ -128,7 +128,7 @@ def test_rollback_stays_until_released(trained, clock):
     with pytest.raises(PyramidError, match="no version v9: choose one of v2, v1, v0"):
         roll_back(trained, 9)
     with trained.database.write() as session:
-        versions.release(session, lock_project(session, key()))
+        versions.release(lock_project(session, key()))
     trained.work()
     assert trained.status()["model_version"] == "v3"
 
@@ -182,7 +182,7 @@ def test_second_rollback_skips_the_version_that_was_rolled_back_from(trained):
     trained.train()
     roll_back(trained)
     with trained.database.write() as session:
-        versions.release(session, lock_project(session, key()))
+        versions.release(lock_project(session, key()))
     trained.work()
     roll_back(trained)
     assert trained.status()["model_version"] == "v1"
@@ -201,7 +201,7 @@ def test_versions_that_were_rolled_back_from_do_not_push_out_the_one_that_was_ch
         trained.train()
     with trained.database.write() as session:
         versions.roll_back(session, project := lock_project(session, key()), 1)
-        versions.release(session, project)
+        versions.release(project)
     for _ in range(3):
         trained.train()
     assert [each["version"] for each in trained.status()["versions"] if each["pruned"]] == ["v2"]

@@ -6,15 +6,12 @@ import shutil
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.backend.projects import schedule, workers
-from pyramid_ner.backend.projects.events import lock_project
 from pyramid_ner.backend.projects.forgetting import forget_tasks
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store import VersionRow
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.cache import digest
 from pyramid_ner.model.errors import PyramidError
-from pyramid_ner.workers import runner
 from tests import corpus, messages
 from tests.commands import invoke
 from tests.conftest import ALL_JOBS, open_backend
@@ -101,9 +98,7 @@ def test_finding_goes_with_a_change_or_a_deletion_and_a_dismissed_one_stays_gone
         ids = [each["id"] for each in found["findings"]]
         assert (dismissed["id"] in ids, left["id"] in ids, found["message"]) == (False, True, message)
         if message:
-            reviewed.send(event("START_TRAINING"))
-            with reviewed.database.write() as session:
-                schedule.review_soon(session, lock_project(session, key()))  # as the training would
+            reviewed.make_due("review")
             reviewed.runner.kinds = [JobKind.REVIEW]
             reviewed.work()
     with pytest.raises(PyramidError, match="no finding 'nope'"):
@@ -118,31 +113,21 @@ def test_few_changes_are_reviewed_later_and_nobody_waits_for_that(reviewed, cloc
     assert (reviewed.due(), reviewed.status()["state"]) == ([(key(), "review")], "idle")
 
 
-def test_start_training_waits_for_the_review_which_makes_way_for_a_retrain(make_backend, monkeypatch):
-    backend, real, states = make_backend(jobs=ALL_JOBS), training.train, []
-    backend.annotate(corpus.documents())
-    backend.send(event("START_TRAINING"))
-    while backend.due() != [(key(), "review")]:
-        backend.runner.run(*next(each for each in backend.due() if each[1] != "review"))
-
-    def watched(documents, preset, **options):
-        if "start" not in options:  # one of the review's
-            states.append([backend.status()[name] for name in ("state", "model_version")])
-            backend.send(*[event("START_TRAINING")] * (len(states) == 1))
-            preset = preset.model_copy(update={"steps": 5})
-        return real(documents, preset, **options)
-
-    monkeypatch.setattr(training, "train", watched)
-    monkeypatch.setattr(runner, "_LOOK_EVERY_SECONDS", 0)
-    backend.work()
-    assert states == [["queued", "v1"], ["queued", "v2"], ["queued", "v2"]] and backend.status()["state"] == "idle"
+def test_start_training_waits_for_the_review(hasty):
+    hasty.annotate(corpus.documents())
+    hasty.send(event("START_TRAINING"))
+    while hasty.due() != [(key(), "review")]:
+        hasty.runner.run(*next(each for each in hasty.due() if each[1] != "review"))
+    hasty.report()
+    assert (hasty.status()["state"], hasty.status()["model_version"]) == ("queued", "v1")
+    hasty.work()
+    assert hasty.status()["state"] == "idle" and review(hasty)["reviewed_at"]
 
 
 def test_workers_that_take_no_reviews_hold_nothing_up(trained):
     trained.train()
     assert "No worker takes review jobs" in trained.status()["review"]["message"]
-    with trained.database.write() as session:
-        assert (workers.trouble(session), trained.status()["state"]) == (None, "idle")
+    assert trained.status()["state"] == "idle"
 
 
 @pytest.fixture
@@ -150,7 +135,7 @@ def hasty(make_backend, monkeypatch):
     """Its models learn nothing, which is quick."""
     real = training.train
     monkeypatch.setattr(training, "train", lambda d, p, **more: real(d, p.model_copy(update={"steps": 2}), **more))
-    return make_backend(jobs="sync,train,rank,fill")  # the list of the first release
+    return make_backend(jobs="sync,train,rank,fill,review")
 
 
 def test_imports_are_not_held_against_an_importer_who_also_annotates(hasty):

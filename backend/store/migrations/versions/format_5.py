@@ -22,6 +22,7 @@ def upgrade() -> None:
     _rewrite("annotations", "outcomes", _outcomes)
     _options()
     _screenings()
+    op.add_column("projects", Column("happened", JSON, nullable=False, server_default="{}"))
     # These copy their tables, which no other table refers to.
     with op.batch_alter_table("versions") as versions:
         versions.drop_column("policy")
