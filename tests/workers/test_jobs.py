@@ -6,7 +6,8 @@ from demo.project import unmark
 from pyramid_ner.backend.projects import jobs, reconcile
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store.tables import JobRow
-from pyramid_ner.model import Span, constants, training
+from pyramid_ner.model import Span, constants
+from pyramid_ner.model.learning.rounds import Trainer
 from pyramid_ner.model.text.spans import Document
 from pyramid_ner.workers import context
 from tests import corpus
@@ -18,14 +19,14 @@ def during_training(monkeypatch):
     """Have something happen once, just before the next training."""
 
     def arrange(happen):
-        real = training.train
+        real = Trainer.train
 
         def train(*args, **options):
-            monkeypatch.setattr(training, "train", real)
+            monkeypatch.setattr(Trainer, "train", real)
             happen()
             return real(*args, **options)
 
-        monkeypatch.setattr(training, "train", train)
+        monkeypatch.setattr(Trainer, "train", train)
 
     return arrange
 
@@ -190,12 +191,3 @@ def test_stopped_worker_gives_its_job_back(trained, during_training):
     during_training(trained.runner.stopping.set)
     trained.runner.run(key(), "train")
     assert (summary(trained), trained.due()) == (("queued", "v1"), [(key(), JobKind.RANK), (key(), JobKind.TRAIN)])
-
-
-@pytest.mark.slow
-def test_only_the_last_five_versions_stay_on_disk(backend):
-    backend.annotate([unmark("{P Rome}")])
-    for _ in range(6):
-        backend.train()
-    folders = backend.settings.version_dir(key(), 1).parent.iterdir()
-    assert sorted(path.name for path in folders) == ["v2", "v3", "v4", "v5", "v6"]

@@ -30,9 +30,8 @@ def run(job: JobContext) -> None:
     with job.write() as (session, locked):
         row = jobs.held(session, job.lease)
         row.seen = row.seen | {_name(preset): 0 if serves else texts.words}
-        if serves and (
-            locked.revision != project.revision or session.get_one(JobRow, (project.key, JobKind.TRAIN)).lease
-        ):
+        is_training = session.get_one(JobRow, (project.key, JobKind.TRAIN)).lease
+        if serves and (is_training or locked.revision != project.revision):
             locked.note("refined")
 
 

@@ -158,6 +158,6 @@ def test_no_text_or_secret_reaches_the_log_or_the_metrics_and_no_secret_the_page
     metrics = backend.http.get("/metrics").text
     assert f'pyramid_model_version{{project="{key()}"}} 1.0' in metrics
     assert 'pyramid_request_seconds_count{route="/predict",status="200"} 1.0' in metrics
-    assert "v1 from 1 texts is unjudged" in caplog.text and "the train job ended" in caplog.text
+    assert "v1 is trained as there is no model yet" in caplog.text and "the train job ended" in caplog.text
     assert "Zanzibarian" not in caplog.text + metrics
     assert "SECRET" not in caplog.text + metrics + backend.http.get("/").text
