@@ -2,14 +2,17 @@
 
 import copy
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
 from ..cache import digest
 from ..progress import Progress, silent
-from ..runtime.tagger import Tagger
 from ..scoring.features import MODEL
 from ..text import Span
+
+if TYPE_CHECKING:  # `status` imports this module, and must not wait for torch
+    from ..runtime.tagger import Tagger
 
 _SPANS = TypeAdapter(list[Span])
 
@@ -19,7 +22,7 @@ class CachedTagger:
 
     name = MODEL
 
-    def __init__(self, tagger: Tagger) -> None:
+    def __init__(self, tagger: "Tagger") -> None:
         self.tagger = tagger
         self._cache = tagger.cache if tagger.description.weights_sha256 else None  # else the key tells no two apart
         self._key = digest(ascii((tagger.description, tagger.calibration.lowest)))
