@@ -71,6 +71,13 @@ def preset_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def brief_preset_file(preset_file, tmp_path_factory):
+    """For a test to which it does not matter what the model learns."""
+    (path := tmp_path_factory.mktemp("brief") / "brief.toml").write_text(f'base = "{preset_file}"\nsteps = 5\n')
+    return path
+
+
+@pytest.fixture(scope="session")
 def preset(preset_file):
     return load_preset(str(preset_file))
 

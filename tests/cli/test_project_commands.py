@@ -132,7 +132,7 @@ def test_whole_project_is_forgotten_and_another_is_not(trained, command):
     assert b"Council" not in b"".join(path.read_bytes() for path in trained.settings.data_dir.glob("pyramid.sqlite3*"))
 
 
-def test_simulate_gives_both_curves_a_table_and_a_plot(preset_file, tmp_path):
+def test_simulate_gives_both_curves_a_table_and_a_plot(preset_file, brief_preset_file, tmp_path):
     documents = corpus.many(70)
     pool, test = (
         corpus.write_jsonl(tmp_path / name, part) for name, part in (("pool", documents[:50]), ("test", documents[50:]))
@@ -142,7 +142,8 @@ def test_simulate_gives_both_curves_a_table_and_a_plot(preset_file, tmp_path):
     assert curves["ranked"][0] == curves["random"][0] and curves["ranked"][1] != curves["random"][1]
     for first, second in curves.values():
         assert first["words"] < second["words"] and first["spans"] < second["spans"] and second["f1"] > 0.6
-    assert "Ranked order" in invoke(*flags, "--rounds", 1, "--plot", tmp_path / "plot.png").stdout
+    briefly = "--preset", brief_preset_file, "--rounds", 1
+    assert "Ranked order" in invoke(*flags, *briefly, "--plot", tmp_path / "plot.png").stdout
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 

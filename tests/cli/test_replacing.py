@@ -23,19 +23,18 @@ def names(folder):
     return {path.name for path in folder.iterdir()}
 
 
-def test_train_replaces_a_model_only_when_told_to(tagger, preset_file, file, tmp_path, monkeypatch):
+def test_train_replaces_a_model_only_when_told_to(tagger, brief_preset_file, file, tmp_path, monkeypatch):
     tagger.export(out := tmp_path / "model")
     tagger.save(other := tmp_path / "other")
     (out / "notes.txt").write_text("mine")
     before = (out / "weights.safetensors").read_bytes()
     with monkeypatch.context() as patch:
         patch.setattr(training, "encode_texts", lambda *_: pytest.fail("it began to train"))
-        for flags in (["--preset", preset_file], ["--from", other]):
+        for flags in (["--preset", brief_preset_file], ["--from", other]):
             with pytest.raises(PyramidError, match=r"already holds a model.*--replace"):
                 invoke("train", file, "--out", out, *flags)
     assert (out / "weights.safetensors").read_bytes() == before
-    (brief := tmp_path / "brief.toml").write_text(f'base = "{preset_file}"\nsteps = 1\n')
-    assert invoke("train", file, "--out", out, "--preset", brief, "--replace").stdout.startswith("Replaced")
+    assert invoke("train", file, "--out", out, "--preset", brief_preset_file, "--replace").stdout.startswith("Replaced")
     assert (out / "weights.safetensors").read_bytes() != before
     assert names(out) == {"model.json", "weights.safetensors", "notes.txt"}
 

@@ -20,7 +20,7 @@ def read(path):
     return len(texts), [(task, a.annotator, a.document, efforts[a.id].seconds) for a, task in rows]
 
 
-def test_file_is_reviewed_without_a_server(preset_file, tmp_path):
+def test_file_is_reviewed_without_a_server(preset_file, brief_preset_file, tmp_path):
     work, people = corpus.team(48), {1: "ann", 2: "bo", 3: "cy\x1b[2J"}
     rows = [
         {"id": f"row-{number}", "annotator": people[who], "text": given.text, **as_fields(given)}
@@ -35,8 +35,7 @@ def test_file_is_reviewed_without_a_server(preset_file, tmp_path):
             people[3],
             given.text[each["start"] : each["end"]],
         )
-    (quick := tmp_path / "quick.toml").write_text(f'base = "{preset_file}"\nsteps = 5')
-    printed = invoke("review", path, "--preset", quick, env={"COLUMNS": "200"}).stdout
+    printed = invoke("review", path, "--preset", brief_preset_file, env={"COLUMNS": "200"}).stdout
     assert "cy\\x1b[2J" in printed and "\x1b[2J" not in printed
 
 

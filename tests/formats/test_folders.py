@@ -76,11 +76,10 @@ def test_documents_may_have_such_a_word_in_their_names(save):
     assert len(texts(Path("notes"), "train")) == 9 and texts(Path("notes"), "test") == ["held out"]
 
 
-def test_each_command_takes_its_split(save, preset_file):
+def test_each_command_takes_its_split(save, brief_preset_file):
     for name, count in zip(SPLITS, (1, 2, 3), strict=True):
         spans = [{"start": 0, "end": 4, "label": "Place"}]
         save(f"corpus/{name}.json", [{"text": f"Rome {name} {n}", "spans": spans} for n in range(count)])
-    brief = save("brief.toml", f'base = "{preset_file}"\nsteps = 1\n')
-    done = invoke("train", "corpus", "--dev", "corpus", "--out", "model", "--preset", brief)
+    done = invoke("train", "corpus", "--dev", "corpus", "--out", "model", "--preset", brief_preset_file)
     assert "1 spans in 1 texts" in done.stdout and "not of the split `dev`" in done.stderr
     assert '"gold": 3' in invoke("evaluate", "model", "corpus", "--json").stdout

@@ -161,7 +161,8 @@ def test_label_map_joins_the_labels_of_old_and_new_tasks(backend):
         assert suggested(predict(backend, 2, DYNAMIC, offering("To Rome", kind))) == {("Rome", kind)}
 
 
-def test_training_finds_the_labels_of_tasks_that_were_stored_before_they_were_served(backend):
+def test_training_finds_the_labels_of_tasks_that_were_stored_before_they_were_served(make_backend, brief_preset_file):
+    backend = make_backend(preset=str(brief_preset_file))
     for number, kind in enumerate(["Person", "Place"], 1):
         data = offering(f"Florence {number}", kind)
         submit(backend, number, DYNAMIC, data, marked(DYNAMIC, data, ("Florence", kind)))
