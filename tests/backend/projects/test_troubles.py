@@ -75,7 +75,7 @@ def test_annotations_do_not_cut_a_back_off_short_but_start_training_does(trained
 
 def test_only_a_new_deletion_makes_a_sync_clear_the_databases_log(backend, monkeypatch):
     scrubs, real = [], Database.scrub
-    monkeypatch.setattr(Database, "scrub", lambda self: scrubs.append(1) or real(self))
+    monkeypatch.setattr(Database, "scrub", lambda *given, **how: scrubs.append(1) or real(*given, **how))
     backend.annotate([ROME] * 2)
     for task, expected in ((1, 1), (None, 1), (None, 1), (2, 2)):
         backend.send(
