@@ -3,14 +3,15 @@
 import json
 import pickle
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from pyramid_ner.cli.console import tell
 from pyramid_ner.cli.file_commands import read_documents
+from pyramid_ner.model import constants
 from pyramid_ner.model.batches import batches
 from pyramid_ner.model.scoring.decoder import Decoder, Overlaps
-from pyramid_ner.model.scoring.features import MODEL, SIDES, Candidate, of_the_model
+from pyramid_ner.model.scoring.features import MODEL, SIDES, Candidate, Features, of_the_model
 from pyramid_ner.model.scoring.fitting import Row, Rows, fit
 from pyramid_ner.model.scoring.scorer import PRIOR_FILE, Scorer, prior
 from pyramid_ner.model.suggest.candidates import Answers, Modelled, gather
@@ -100,17 +101,21 @@ def alone(moments: Sequence[Moment], scorer: Scorer) -> Iterator[list[Candidate]
 
 
 def fitted(replayed: Sequence[Sequence[Moment]], scorer: Scorer) -> Scorer:
-    """A weight that is a project's own stays at 0."""
+    """Each replay has weights of its own for its sources, as a project would. They are left out of the result."""
     for _ in range(TURNS):
         texts = []
-        for moments, way in ((moments, way) for moments in replayed for way in (in_the_loop, alone)):
-            golds = (trimmed_spans(each.task) for each in moments)
-            judged = zip(way(moments, scorer), golds, strict=True)
-            rows = [Row(features, span in gold) for candidates, gold in judged for span, features in candidates]
+        for number, way in product(range(len(replayed)), (in_the_loop, alone)):
+            golds = (trimmed_spans(each.task) for each in replayed[number])
+            judged = zip(way(replayed[number], scorer), golds, strict=True)
+            rows = [Row(_apart(number, features), span in gold) for each, gold in judged for span, features in each]
             texts.append((Rows(rows), ROWS_OF_A_REPLAY / max(len(rows), ROWS_OF_A_REPLAY)))
-        weights = fit(scorer, texts, lambda name: DEVIATION if name in SIDES else 1e-4).weights
+        weights = fit(scorer, texts, lambda name: DEVIATION if name in SIDES else constants.OWN_DEVIATION).weights
         scorer = Scorer(weights={name: weights[name] for name in SIDES if name in weights})
     return scorer
+
+
+def _apart(replay: int, features: Features) -> Features:
+    return {name if name in SIDES else f"{name} in {replay}": value for name, value in features.items()}
 
 
 def write(bench: Bench) -> Table:

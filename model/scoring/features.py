@@ -35,19 +35,17 @@ SIDES = {
     "proposed": Side.EITHER,  # 1 for every span
     # The network: `of_the_model`
     "model_for": Side.FOR,  # its log-odds on the common scale, if they are above 0
-    "model_against": Side.AGAINST,  # how far they are below 0
-    "model_misses": Side.AGAINST,  # 1 if it does not propose the span, which then has the lowest score that it would
+    "model_against": Side.AGAINST,  # how far they are below 0; a span that it misses has the lowest that it proposes
     "model_beyond_doubt": Side.EITHER,  # how far they are above those of a score of `SUREST`
     "repeats_for": Side.FOR,  # how much higher their mean is where the text has the same words again
     "repeats_against": Side.AGAINST,  # or how much lower
     "taught_for": Side.FOR,  # as `model_for`, of a network that the other sources taught, and that repeats their errors
     "taught_against": Side.AGAINST,
-    "taught_misses": Side.AGAINST,
     # The likelier spans that overlap it: `Scorer.score`
     "clash": Side.AGAINST,  # 1 if the decoder could not show both
     "same_words": Side.AGAINST,  # the chance of one that gives its words another label
-    "inside": Side.EITHER,  # the chance of one that it lies inside
-    "around": Side.EITHER,  # the chance of one that lies inside it
+    "inside": Side.EITHER,  # the chance of one with its own label that it lies inside, and may be a part of
+    "around": Side.EITHER,  # the same of one that lies inside it
     "rare_nesting": Side.AGAINST,  # how seldom the annotations nest those two labels
     # The phrase memory: model/suggest/memory.py
     "new_phrase": Side.EITHER,  # 1 if no remembered text has its words
@@ -61,8 +59,7 @@ SIDES = {
     "just_unmarked": Side.AGAINST,  # if it gives them another; or none, and the text before does not mark them either
     # The other sources: model/suggest/candidates.py
     "sources": Side.EITHER,  # how many propose it
-    "source_doubts": Side.AGAINST,  # 1 less the highest score that they give it
-    "beside_a_name": Side.EITHER,  # 1 if they propose it although a capitalised word stands next to it
+    "beside_a_name": Side.AGAINST,  # 1 if they propose it although a capitalised word stands next to it
     # A relation or an attribute: `of_a_detail`
     "relation": Side.EITHER,  # 1 for each of that sort
     "attribute": Side.EITHER,
@@ -75,7 +72,8 @@ CORRECTIONS = "just_marked", "just_unmarked"
 
 
 def side_of(name: str) -> Side:
-    return SIDES.get(name, Side.EITHER)
+    """A project's own "model_against: llm" is on the side of "model_against"."""
+    return SIDES.get(name.partition(":")[0], Side.EITHER)
 
 
 def counted(features: Features) -> Features:

@@ -64,13 +64,11 @@ def _of_nested_rivals(span: Span, rivals: Iterable[Span], overlaps: Overlaps) ->
     """Two labels on one range are rivals, unless one source gives it both."""
     features: Features = {}
     for rival in rivals:
-        if rival.end - rival.start > span.end - span.start:
-            found = {"inside": rival.score, "rare_nesting": overlaps.nesting.rarity(rival, span)}
-        elif rival.end - rival.start < span.end - span.start:
-            found = {"around": rival.score, "rare_nesting": overlaps.nesting.rarity(span, rival)}
-        else:
-            found = {"rare_nesting": overlaps.nesting.rarity(span, rival)}
-            if (set(span.sources) - {MEMORY}).isdisjoint(rival.sources):
-                found["same_words"] = rival.score
+        excess = (rival.end - rival.start) - (span.end - span.start)
+        found = {"rare_nesting": overlaps.nesting.rarity(*((rival, span) if excess > 0 else (span, rival)))}
+        if rival.label == span.label:
+            found["inside" if excess > 0 else "around"] = rival.score
+        elif not excess and (set(span.sources) - {MEMORY}).isdisjoint(rival.sources):
+            found["same_words"] = rival.score
         features |= {name: value for name, value in found.items() if value > features.get(name, 0)}
     return features

@@ -34,9 +34,7 @@ def gather(
     of_model, otherwise = dict[Span, Candidate](), {"proposed": 1.0}
     if modelled:
         of_model = {each.span: each for each in of_the_model(text, *modelled)}
-        otherwise |= {f"{modelled.name}_misses": 1} | signed(
-            modelled.name, modelled.scale.log_odds(modelled.scale.lowest)
-        )
+        otherwise |= signed(modelled.name, modelled.scale.log_odds(modelled.scale.lowest))
     labels: dict[tuple[int, int], list[str]] = {tokens.offsets(where): [] for where in memory.phrases.find(tokens)}
     for span in {*of_model, *given}:
         labels.setdefault((span.start, span.end), []).append(span.label)
@@ -49,6 +47,9 @@ def gather(
             span, features = of_model.get(span) or (span, otherwise)
             scores = given.get(span, {})
             features = {**features, **remembered, **_of_sources(label, scores, answers)}
+            if modelled and scores and (doubt := features.pop(f"{modelled.name}_against", 0)):
+                # A source is there for what the model lacks, so only its record says what that doubt is worth.
+                features |= {f"{modelled.name}_against: {name}": doubt / len(scores) for name in scores}
             if where and scores and _is_beside_a_name(tokens, where):
                 features["beside_a_name"] = 1
             if where and scorer.chance(features) >= scorer.likely:
@@ -60,12 +61,10 @@ def gather(
 def _of_sources(label: str, scores: Mapping[str, float], asked: Answers) -> Features:
     """`scores` are those of the sources that propose the span."""
     features = {f"missed_by: {name}": 1.0 for name in asked if name not in scores}
-    for name in scores:
-        features |= {f"proposed_by: {name}": 1, f"proposed_by: {name}, as {label}": 1}
-    if scores:
-        features["sources"] = len(scores)
-    if scores and max(scores.values()) < 1:
-        features["source_doubts"] = 1 - max(scores.values())
+    for name, score in scores.items():
+        features |= {f"proposed_by: {name}": 1, f"proposed_by: {name}, as {label}": 1, "sources": len(scores)}
+        if score < 1:  # each source has a scale of its own
+            features[f"doubted_by: {name}"] = 1 - score
     return features
 
 

@@ -50,7 +50,7 @@ def test_train_from_continues_a_folder_in_place(tagger, tmp_path):
     with pytest.raises(PyramidError, match="--preset or --from, not both"):
         invoke("train", file, "--from", folder, "--out", folder, "--preset", "fast")
     with pytest.raises(PyramidError, match="nowhere is not a model folder"):
-        invoke("train", file, "--from", "nowhere", "--out", folder)
+        invoke("train", file, "--from", "nowhere", "--out", tmp_path / "other")
     told = invoke("train", file, "--from", folder, "--out", folder).stderr
     assert "New labels: Time." in told and "no span of Organisation, Place" in told
     continued = Tagger.load(folder)

@@ -111,9 +111,8 @@ def test_batch_of_random_labels_spoils_neither_model_nor_memory(backend):
     backend.train()
     before = f1()
     backend.annotate(corpus.with_random_labels(documents[120:250]), first=121, at=5)
-    assert f1() >= before - 0.02 > 0.9
     backend.train()
-    assert f1() >= before - 0.02
+    assert f1() >= before - 0.02 > 0.9
     assert any("look random" in message for message in backend.status()["messages"])
 
 

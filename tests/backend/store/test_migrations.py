@@ -69,7 +69,7 @@ def test_what_format_4_stored_in_other_forms_is_converted(tmp_path, make_backend
     with closing(sqlite3.connect(tmp_path / "data/pyramid.sqlite3")) as connection, connection:
         connection.execute("UPDATE annotations SET offered = ? WHERE task_id = 1", [json.dumps(offer)])
         fields = json.dumps({"self_training": None}), json.dumps(screening)
-        connection.execute("UPDATE projects SET options = ?, screening = ?", fields)
+        connection.execute("UPDATE projects SET options = ?, screening = ?, curation = '{}'", fields)
     backend = make_backend()
     with backend.database.read() as session:
         project = session.get_one(ProjectRow, messages.key())

@@ -27,7 +27,7 @@ def test_saved_model_finds_a_stem_before_an_ending_and_spells_out_neither(quick,
     assert not trained.left_out
     assert Tagger.load(tmp_path / "model", "cpu").predict([ENDINGS[-1].text]) == [list(ENDINGS[-1].spans)]
     written = (tmp_path / "model/model.json").read_text()
-    assert json.loads(written)["format"] == 2 and "lima" not in written.lower()
+    assert json.loads(written)["format"] == 3 and "lima" not in written.lower()
 
 
 def test_model_without_cuts_is_saved_without_them(model_folder):
