@@ -156,9 +156,9 @@ class Backend:
         with self.database.write() as session:
             jobs.make_due(session.get_one(JobRow, (key or messages.key(), kind)))
 
-    def report(self):
+    def report(self, jobs=None):
         with self.database.write() as session:
-            workers.report(session, "in the test", ",".join(self.runner.kinds))
+            workers.report(session, "in the test", jobs or self.settings.jobs)
 
     def work(self):
         while due := self.due():

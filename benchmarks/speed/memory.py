@@ -88,5 +88,5 @@ def worker(bench: Bench) -> Iterator[Row]:
         status = studio.wait(lambda status: status["state"] == "idle", 4 * 3600)
         left = f" but {status['waiting']} texts" if status["waiting"] else ""
         family = psutil.Process(server.process.pid).children(recursive=True)
-        (process,) = (each for each in family if "worker" in each.cmdline())
+        (process,) = (each for each in family if "sync,train,rank,fill" in each.cmdline())
         yield _verdict(f"A worker that learns all of GENIA{left}", peak_gigabytes(process.pid), 3)

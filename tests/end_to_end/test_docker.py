@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from demo.servers import free_port
+from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.settings import Settings
 from tests.commands import output, run
 from tests.needs import ROOT
@@ -53,7 +54,12 @@ def test_health_check_tells_a_running_backend_from_none(backend):
 
 def test_cpu_and_gpu_builds_have_names_of_their_own():
     gpu = yaml.safe_load((ROOT / "docker/compose.gpu.yaml").read_text())["services"]
-    assert len({each[name]["image"] for each in (SERVICES, gpu) for name in ("backend", "worker")}) == 4
+    assert len({each[name]["image"] for each in (SERVICES, gpu) for name in ("backend", "worker", "long-worker")}) == 6
+
+
+def test_workers_share_out_the_kinds_of_job():
+    taken = [SERVICES[name]["command"][-1].split(",") for name in ("worker", "long-worker")]
+    assert taken == [[kind for kind in JobKind if kind.is_long == is_long] for is_long in (False, True)]
 
 
 def test_image_works_in_its_users_own_folder():

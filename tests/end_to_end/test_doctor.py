@@ -12,6 +12,7 @@ from pyramid_ner.backend.projects import workers
 from pyramid_ner.model.text.spans import Document
 from tests import corpus
 from tests.commands import invoke
+from tests.conftest import ALL_JOBS
 
 pytestmark = pytest.mark.label_studio
 
@@ -34,7 +35,7 @@ def serve(make_backend, site, personal_token):
         )
         with backend.database.write() as session:
             if worker:
-                workers.report(session, "test", backend.settings.jobs)
+                workers.report(session, "test", ALL_JOBS)
         with backend.listening() as url:
             yield url
 

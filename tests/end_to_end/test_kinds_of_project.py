@@ -19,6 +19,7 @@ from pyramid_ner.model import Span
 from tests import corpus
 from tests.browser import drag_over, launched, logged_in, photograph, submit
 from tests.commands import invoke
+from tests.conftest import ALL_JOBS
 from tests.end_to_end.random_html import WORD, random_page
 from tests.needs import eventually
 
@@ -194,6 +195,7 @@ def test_tasks_of_each_kind_are_fetched_learned_and_ranked(site, studio, login, 
         clock(30)  # a training waits for a pause in the changes
         backend.work()
         where = ["--url", site.url, "--token", login.token, "--project", project, "--backend-url", url]
+        backend.report(ALL_JOBS)
         said = invoke("doctor", *where)
     assert said.exit_code == 0 and "the TextArea tag 'note' is not served" in said.stdout
     status = backend.status(studio.project(project).key)

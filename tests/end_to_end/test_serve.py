@@ -47,9 +47,9 @@ def all_ended(processes):
     return all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in processes)
 
 
-def test_two_workers_train_job_after_job_and_stop_cleanly(serve):
+def test_workers_train_job_after_job_and_stop_cleanly_and_long_jobs_have_their_own(serve):
     program("redis-server")
-    with serve("--workers", "2") as (server, web):
+    with serve(PYRAMID_JOBS="sync,train,rank,fill,ask,refine") as (server, web):
         for project in (1, 2):
             annotate(server.url, project)
         for project in (1, 2):
@@ -64,9 +64,10 @@ def test_two_workers_train_job_after_job_and_stop_cleanly(serve):
         (redis,) = (child for child in children if child.name() == "redis-server")
         assert Path(redis.cwd()).stat().st_mode & 0o77 == Path(redis.cwd(), "redis.sock").stat().st_mode & 0o77 == 0
         workers = [child for child in children if "worker" in child.cmdline()]
-        assert [(os.getsid(each.pid), each.nice()) for each in workers] == [
-            (os.getsid(web.pid), min(web.nice() + 10, 19))
-        ] * 2
+        assert {each.cmdline()[-1]: (os.getsid(each.pid), each.nice()) for each in workers} == {
+            "sync,train,rank,fill": (os.getsid(web.pid), min(web.nice() + 10, 19)),
+            "ask,refine": (os.getsid(web.pid), 19),
+        }
         assert {each.laddr.ip for process in (web, *children) for each in process.net_connections()} == {"127.0.0.1"}
         web.send_signal(signal.SIGTERM)
         assert server.process.wait(30) == 0

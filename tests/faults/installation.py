@@ -65,7 +65,8 @@ class Installation:
         body["tasks"][0]["id"] = None
         return self.http.post(f"{url or self.urls[0]}/predict", json=body).raise_for_status().json()["results"][0]
 
-    def trainings(self):
-        """(time, process id, project, "began" or "ended"), in order."""
-        lines = (self.notes / "trainings").read_text().splitlines() if (self.notes / "trainings").exists() else []
-        return sorted((float(at), int(pid), project, what) for at, pid, project, what in map(str.split, lines))
+    def runs(self, kind):
+        """Of one kind of job: (time, process id, project, "began" or "ended"), in order."""
+        lines = (self.notes / "jobs").read_text().splitlines() if (self.notes / "jobs").exists() else []
+        rows = map(str.split, lines)
+        return sorted((float(at), int(pid), project, what) for at, pid, project, its, what in rows if its == kind)

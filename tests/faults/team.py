@@ -12,10 +12,12 @@ from flask import Flask, request
 from sqlalchemy import select
 from werkzeug.serving import make_server
 
+from pyramid_ner.backend.labelstudio.messages import RANKED_SAMPLING
 from pyramid_ner.backend.store.tables import AnnotationRow
 from tests import corpus, messages
 
 DOCUMENTS = corpus.documents()[:8]  # half of them name Rome, so that a project always has some that do
+OPEN = dict(enumerate((each.text for each in corpus.many(20)), 1_000_000))  # tasks of the first project
 
 
 class Team:
@@ -28,6 +30,7 @@ class Team:
         self.seconds, self.refused = [], 0
         self.unreliable = False  # whether webhooks come twice and out of order
         self.api_fault = None
+        self.predictions = {}  # by id, as the backend has written them
 
     def act(self):
         """Change something, and return its webhook with what an acknowledgement of it would prove."""
@@ -111,17 +114,39 @@ class Team:
 
         @app.get("/api/projects/<int:number>/")
         def about(number):
-            return messages.event("", project)["project"] if number == project else ({"detail": "no"}, 404)
+            ranked = {"sampling": RANKED_SAMPLING, "model_version": "ours"}
+            return messages.event("", project)["project"] | ranked if number == project else ({"detail": "no"}, 404)
+
+        @app.get("/api/ml/")
+        def backends():
+            return [{"title": "ours", "model_version": "v1"}]
+
+        @app.get("/api/webhooks/")
+        @app.get("/api/users/")
+        def nothing():
+            return []
+
+        @app.post("/api/predictions/")
+        @app.patch("/api/predictions/<int:number>/")
+        def predict(number=None):
+            with self.lock:
+                number = number or len(self.predictions) + 1
+                self.predictions[number] = self.predictions.get(number, {"id": number}) | request.json
+            return {}
 
         @app.get("/api/tasks/")
         def tasks():
-            after = json.loads(request.args["query"])["filters"]["items"][0]["value"]
+            query = json.loads(request.args["query"])
+            after, ids = query["filters"]["items"][0]["value"], query.get("selectedItems", {}).get("included")
             with self.lock:
-                bodies = [body for number, body in sorted(self.live[project].items()) if number > after]
-            wants_open = "predictions" in request.args["include"].split(",")
-            return {
-                "tasks": [] if wants_open else [body["task"] | {"annotations": [body["annotation"]]} for body in bodies]
-            }
+                rows, bodies = list(self.predictions.values()), [body for _, body in sorted(self.live[project].items())]
+            found = [body["task"] | {"annotations": [body["annotation"]]} for body in bodies]
+            if "predictions" in request.args["include"].split(","):
+                found = [
+                    {"id": id_, "data": {"text": text}, "predictions": [row for row in rows if row["task"] == id_]}
+                    for id_, text in OPEN.items()
+                ]
+            return {"tasks": [task for task in found if task["id"] > after and (ids is None or task["id"] in ids)]}
 
         server = make_server("127.0.0.1", 0, app, threaded=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

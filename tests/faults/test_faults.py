@@ -1,8 +1,9 @@
-"""Faults, one after another, while annotations arrive five times a second.
+"""Faults, one after another, while annotations arrive five times a second and every kind of job has work.
 
 FAULTS is how many for each database, and FAULT_SEED decides their order. By default each kind comes once.
 """
 
+import json
 import os
 import random
 import resource
@@ -17,8 +18,11 @@ import psycopg
 import pytest
 import redis as redis_client
 
-from pyramid_ner.backend.store.database import open_database
+from benchmarks.stand_in_llm import stand_in
+from pyramid_ner.backend.projects.job_kinds import JobKind
+from pyramid_ner.backend.store import JobRow, open_database, queries
 from tests import messages
+from tests.commands import invoke
 from tests.faults.installation import Installation
 from tests.faults.process import LEASE_SECONDS
 from tests.faults.team import Team
@@ -27,6 +31,7 @@ from tests.services import Postgres, Redis
 
 SEED = int(os.environ.get("FAULT_SEED", 0))
 PROJECTS = [1, 2]
+WORKERS = [["--jobs", kinds] for kinds in ("sync,train,rank,fill", "sync,train,rank,fill", "review,ask,refine")]
 
 
 @dataclass
@@ -44,16 +49,21 @@ class Faults:
         self.site.processes[0].join()
 
     def do_kill_a_worker_in_mid_training(self):
-        worker = self._trainer()
-        worker.kill()
-        worker.join()
+        self._kill_in("train")
+
+    def do_kill_a_worker_in_mid_review(self):
+        self.site.http.post(f"{self.site.urls[0]}/webhook", json=messages.event("START_TRAINING"))
+        self._kill_in("review")
+
+    def do_kill_a_worker_in_mid_refining(self):
+        self._kill_in("refine")
 
     def do_kill_a_worker_in_mid_save(self):
         (self.site.notes / "die-in-save").touch()
         eventually(lambda: not all(worker.is_alive() for worker in self.site.workers))
 
     def do_pause_a_worker_past_its_lease(self):
-        os.kill(pid := self._trainer().pid, signal.SIGSTOP)
+        os.kill(pid := self._busy_with("train").pid, signal.SIGSTOP)
         time.sleep(LEASE_SECONDS + 1)
         os.kill(pid, signal.SIGCONT)
 
@@ -73,9 +83,9 @@ class Faults:
 
     def do_fill_the_disk(self):
         with full_disk(self.site):
-            began = len(self.site.trainings())
+            began = len(self.site.runs("train"))
             with suppress(AssertionError):  # with SQLite on that disk, no job can even begin
-                eventually(lambda: len(self.site.trainings()) > began + 4, 4)
+                eventually(lambda: len(self.site.runs("train")) > began + 4, 4)
 
     def do_make_the_database_read_only(self):
         with read_only(self.site, self.postgres):
@@ -120,6 +130,28 @@ class Faults:
         self.wait_for_versions(time.time())
         self.team.assert_nothing_is_lost(self.site.database)
 
+    def set_options(self, project, **options):
+        body = messages.setup(project) | {"extra_params": json.dumps(options)}
+        self.site.http.post(f"{self.site.urls[0]}/setup", json=body).raise_for_status()
+
+    def check_the_end(self):
+        """Once the team has stopped, each kind of job gets all its work done."""
+        self.set_options(PROJECTS[0], hide_labels=["Place"])
+
+        def is_done():
+            with self.site.database.read() as session:
+                rows = queries.job_rows(session, JobRow.project == messages.key())
+                soon = time.time() + 1
+                return not any(row.lease or row.failures or (row.due_at or soon) < soon for row in rows)
+
+        eventually(lambda: is_done() and self.site.statuses()[messages.key()]["state"] == "idle")
+        status, log = self.site.statuses()[messages.key()], (self.site.notes / "log").read_text()
+        assert [kind for kind in JobKind if f"Project {messages.key()}: the {kind} job ended" not in log] == []
+        assert status["review"]["reviewed_at"] and status["sources"][0]["calls"] and "it is a refining" in log
+        labels = {label for row in self.team.predictions.values() for _, label in messages.suggested(row)}
+        assert labels and "Place" not in labels
+        self.team.assert_nothing_is_lost(self.site.database)
+
     def wait_for_versions(self, since, projects=PROJECTS):
         def all_trained():
             time.sleep(0.3)  # asking more often would slow the trainings down
@@ -129,12 +161,16 @@ class Faults:
 
         eventually(all_trained)
 
-    def _trainer(self):
-        def training():
-            last = {pid: what for _, pid, _, what in self.site.trainings()}
+    def _busy_with(self, kind):
+        def busy():
+            last = {pid: what for _, pid, _, what in self.site.runs(kind)}
             return next((worker for worker in self.site.workers if last.get(worker.pid) == "began"), None)
 
-        return eventually(training)
+        return eventually(busy)
+
+    def _kill_in(self, kind):
+        (worker := self._busy_with(kind)).kill()
+        worker.join()
 
     def _corrupt(self, path):
         with suppress(FileNotFoundError), path.open("r+b") as file:
@@ -142,7 +178,9 @@ class Faults:
             file.write(b"\xff" * 8)
 
     def _upset_label_studio(self, fault):
+        """A new threshold has our predictions rewritten meanwhile."""
         self.team.api_fault = fault
+        self.set_options(PROJECTS[0], threshold=self.rng.uniform(0.4, 0.5))
         self.wait_for_versions(time.time(), PROJECTS[:1])
         self.team.api_fault = None
 
@@ -212,15 +250,21 @@ def test_nothing_is_lost_and_work_goes_on(database, request, redis, small_disk, 
     settings |= {"database_url": postgres and postgres.url(), "LABEL_STUDIO_API_KEY": "token"}
     with (
         team.api() as api,
-        Installation(tmp_path, webs=1, workers=[[], []], LABEL_STUDIO_URL=api, **settings) as site,
-        team.working(site.urls, pause=0.2),
+        stand_in(lambda _: 500 if team.api_fault else [("Rome", "Place")]) as llm,
+        Installation(tmp_path, webs=1, workers=WORKERS, LABEL_STUDIO_URL=api, **settings) as site,
     ):
         faults = Faults(site, team, redis, postgres, rng)
-        for _ in range(2):
-            faults.wait_for_versions(time.time())
-        for number, kind in enumerate(plan, 1):
-            print(f"Fault {number}: {kind.removeprefix('do_')}; the log is in {tmp_path}", flush=True)
-            getattr(faults, kind)()
-            faults.check()
+        faults.set_options(PROJECTS[0])
+        faults.set_options(PROJECTS[1], self_training=False, review_annotations=False)
+        variables = site.settings.as_environment() | {"OPENAI_BASE_URL": llm.url}
+        invoke("start-from", "--project", PROJECTS[0], "--llm", "stand-in", env=variables)
+        with team.working(site.urls, pause=0.2):
+            for _ in range(2):
+                faults.wait_for_versions(time.time())
+            for number, kind in enumerate(plan, 1):
+                print(f"Fault {number}: {kind.removeprefix('do_')}; the log is in {tmp_path}", flush=True)
+                getattr(faults, kind)()
+                faults.check()
+        faults.check_the_end()
     print(f"{len(team.seconds)} webhooks were acknowledged and {team.refused} were not")
     assert len(team.acknowledged) > 50 and any(team.deletions.values())

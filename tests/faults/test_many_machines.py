@@ -1,4 +1,4 @@
-"""Two web processes and three workers on five projects. LOAD_SECONDS makes it a load test, with the time limit."""
+"""Two web processes and three workers on five projects. LOAD_SECONDS makes the load last so long."""
 
 import os
 import shutil
@@ -38,13 +38,15 @@ def test_projects_train_in_parallel_and_every_process_agrees(postgres, redis, qu
             assert len(names) == 1
 
         running, most = set(), 0
-        for _, pid, project, what in site.trainings():
+        for _, pid, project, what in site.runs("train"):
             assert (project in running) == (what == "ended") and pid != site.workers[2].pid
             running ^= {project}
             most = max(most, len(running))
         assert most == 2
-    print(f"{len(team.seconds)} webhooks, slowest {max(team.seconds):.2f} s; {len(site.trainings()) // 2} trainings")
-    assert team.refused == 0 and (not seconds or max(team.seconds) < 1)
+    print(f"{len(team.seconds)} webhooks, slowest {max(team.seconds):.2f} s; {len(site.runs('train')) // 2} trainings")
+    # Label Studio waits one second for a webhook. The short form shares its cores, so a few may be late.
+    late = [each for each in team.seconds if each >= 1]
+    assert team.refused == 0 and len(late) <= (0 if seconds else len(team.seconds) // 20)
     assert "Traceback" not in (tmp_path / "log").read_text()
 
 
