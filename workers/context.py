@@ -19,12 +19,8 @@ from ..backend.store import Database, ProjectRow, deleted_task_ids
 from ..model.errors import PyramidError
 
 
-class StoppedError(Exception):
-    """The worker is shutting down."""
-
-
 class UnfinishedError(Exception):
-    """The job has more to do, and goes on after so many seconds. Other jobs get their turn meanwhile."""
+    """The job has had its turn, or its worker is shutting down. It is due again after so many seconds."""
 
     def __init__(self, after: float = 0) -> None:
         self.after = after
@@ -49,7 +45,7 @@ class JobContext:
         if self.lease_lost.is_set():
             raise jobs.LeaseLostError
         if self.stopping.is_set():
-            raise StoppedError
+            raise UnfinishedError
 
     def report(self, stage: str, done: int, total: int) -> None:
         self.check()

@@ -13,7 +13,7 @@ from ..backend.store import Database
 from ..model import constants
 from ..model.devices import gpu_is_broken
 from ..model.errors import PyramidError, first_line
-from .context import JobContext, JobFailedError, StoppedError, UnfinishedError
+from .context import JobContext, JobFailedError, UnfinishedError
 from .repeating import repeating
 
 log = logging.getLogger(__name__)
@@ -55,12 +55,9 @@ class Runner:
             message = self._jobs[lease.kind].run(job)
         except jobs.LeaseLostError:
             raise
-        except StoppedError:
-            with self.database.write() as session:
-                jobs.give_back(session, lease)
         except UnfinishedError as rest:
             with self.database.write() as session:
-                jobs.finish(session, lease, go_on_after=rest.after)
+                jobs.give_back(session, lease, rest.after)
         except Exception as error:
             message = f"The {lease.kind} job failed and will be tried again: {first_line(error)}"
             message = str(error) if isinstance(error, JobFailedError) else message

@@ -94,21 +94,18 @@ def renew(session: Session, lease: Lease, progress: dict[str, Any] | None = None
     job.lease_until, job.progress = time.time() + constants.LEASE_SECONDS, progress
 
 
-def finish(session: Session, lease: Lease, message: str | None = None, go_on_after: float | None = None) -> None:
-    """A job that has done only a part of its work goes on after so many seconds."""
+def finish(session: Session, lease: Lease, message: str | None = None) -> None:
     job = _release(session, lease)
     job.failures, job.message = 0, message
-    if go_on_after is not None:
-        make_due(job, go_on_after)
 
 
 def fail(session: Session, lease: Lease, message: str) -> None:
     back_off(_release(session, lease), message)
 
 
-def give_back(session: Session, lease: Lease) -> None:
+def give_back(session: Session, lease: Lease, after: float) -> None:
     """Leave an unfinished job to the next worker."""
-    retry_now(_release(session, lease))
+    make_due(_release(session, lease), after)
 
 
 def start_over(job: JobRow) -> None:

@@ -19,7 +19,7 @@ from ...model import constants
 from ...model.batches import batches
 from ...model.cache import NO_TASK
 from ...model.errors import first_line
-from ..context import JobContext, JobFailedError, StoppedError
+from ..context import JobContext, JobFailedError, UnfinishedError
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def run(job: JobContext) -> str | None:
                 with suppress(LabelStudioError):  # the token may lack the right to see webhooks
                     troubles.append(webhook_trouble(studio, remote.id))
                 message = "; ".join(filter(None, troubles)) or None
-    except (StoppedError, jobs.LeaseLostError):
+    except (UnfinishedError, jobs.LeaseLostError):
         raise
     except Exception as error:
         failure = f"Could not fetch annotations: {first_line(error)}"
