@@ -17,5 +17,5 @@ def redis():
 
 @pytest.fixture
 def quick_preset(preset_file, tmp_path):
-    (tmp_path / "quick.toml").write_text(f'base = "{preset_file}"\nsteps = 50')
+    (tmp_path / "quick.toml").write_text(f'base = "{preset_file}"\nsteps = 15')
     return str(tmp_path / "quick.toml")

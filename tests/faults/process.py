@@ -29,7 +29,8 @@ def run(arguments, variables, notes):
     constants.QUIET_SECONDS, constants.LONGEST_WAIT_SECONDS, database._IDLE_WRITER_SECONDS = 0.2, 0.5, 2
     constants.WORDS_TO_REFINE, constants.UNLABELLED_WORDS, constants.TEACHERS = 50, (50, 1000), 1
     constants.REVIEW_SECONDS, constants.QUEUE_TASKS, constants.LOW_QUEUE_TASKS = 20, 5, 2
-    server_commands._LOWEST_PRIORITY = server_commands._WORKER_NICENESS  # or busy cores outlast so short a lease
+    constants.WARM_FEWEST_STEPS, constants.SPANS_TO_REVIEW = 10, 5
+    server_commands._LOWEST_PRIORITY = server_commands._WORKER_NICENESS = 0  # or busy cores outlast so short a lease
     write, work = folder._write, Runner._work
 
     def write_or_die(path, content):

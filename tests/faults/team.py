@@ -40,7 +40,7 @@ class Team:
             if len(live) >= self.most_tasks and self.rng.random() < 0.2:
                 del live[number := self.rng.choice(list(live))]
                 self.deletions[project, number] = False
-                kind = self.rng.choice(["annotations", "tasks"])
+                kind = "tasks" if self.rng.random() < 0.2 else "annotations"  # the first voids a training under way
                 return messages.event(f"{kind.upper()}_DELETED", project, **{kind: [{"id": number}]}), (
                     project,
                     number,

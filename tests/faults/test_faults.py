@@ -101,10 +101,14 @@ class Faults:
         self.site.database = open_database(self.site.settings)
 
     def do_corrupt_a_model_folder(self):
-        key = messages.key(self.rng.choice(PROJECTS))
+        """The memory may serve alone until the next training, as deletions take earlier versions with them."""
+        key = messages.key(project := self.rng.choice(PROJECTS))
         folder = self.site.settings.models_dir(key) / self.site.statuses()[key]["model_version"]
         self._corrupt(folder / self.rng.choice(["weights.safetensors", "model.json"]))
         self.do_kill_the_web_process()  # or it would never read the folder again
+        self.site.restart_the_dead()
+        assert ("Rome", "Place") in messages.suggested(self.site.predict(project))
+        self.wait_for_versions(time.time(), [project])
 
     def do_corrupt_a_cache_entry(self):
         self._corrupt(self.rng.choice(sorted(self.site.settings.cache.folder.glob("??/*"))))
@@ -245,7 +249,7 @@ def test_nothing_is_lost_and_work_goes_on(database, request, redis, small_disk, 
     count = int(os.environ.get("FAULTS", len(kinds)))
     plan = [kind for _ in range(count) for kind in rng.sample(kinds, len(kinds))][:count]
     presets = shutil.copytree(preset_file.parent, small_disk / "data/presets")
-    (presets / "quick.toml").write_text(f'base = "{preset_file.name}"\nsteps = 50')
+    (presets / "quick.toml").write_text(f'base = "{preset_file.name}"\nsteps = 15')
     settings = {"data_dir": presets.parent, "preset": str(presets / "quick.toml"), "redis_url": redis.url}
     settings |= {"database_url": postgres and postgres.url(), "LABEL_STUDIO_API_KEY": "token"}
     with (
