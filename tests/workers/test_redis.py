@@ -122,7 +122,7 @@ def test_two_workers_train_a_burst_once_and_register_again_after_a_flush(server,
         backend.annotate(corpus.documents()[:10])
         eventually(lambda: (backend.status()["model_version"], backend.status()["state"]) == ("v1", "idle"))
         redis.flushall()
-        eventually(lambda: rq_info(server)[1] == ["idle", "idle"], 30)
+        eventually(lambda: redis.scard("rq:workers") == 2, 30)
     assert len(backend.status()["versions"]) == 1
     assert [each.message for each in caplog.records if each.name.startswith("rq")] == []
 
