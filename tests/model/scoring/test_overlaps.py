@@ -32,8 +32,15 @@ def test_flat_annotations_leave_only_the_better_of_two_however_sure_both_are_and
 
 def test_rare_nesting_takes_a_higher_score_than_common_nesting():
     common, rare = seen(FLAT, NESTED), seen(*[FLAT] * 500, NESTED)
-    assert chosen(common, OUTER, INNER) == [OUTER, INNER] and chosen(rare, OUTER, INNER) == [OUTER]
-    assert chosen(rare, Span(0, 12, "Organisation", 0.9999), Span(8, 12, "Place", 0.999)) == [OUTER, INNER]
+    doubtful = Span(8, 12, "Place", 0.55)
+    assert chosen(common, OUTER, doubtful) == [OUTER, INNER] and chosen(rare, OUTER, doubtful) == [OUTER]
+    assert chosen(rare, OUTER, INNER) == [OUTER, INNER]
+
+
+def test_span_inside_a_likelier_one_is_doubted_only_if_it_has_the_same_label():
+    nesting = seen(NESTED, "The {O Bank of {O Rome}}.")
+    assert chosen(nesting, OUTER, Span(8, 12, "Place", 0.7)) == [OUTER, INNER]
+    assert chosen(nesting, OUTER, Span(8, 12, "Organisation", 0.7)) == [OUTER]
 
 
 def test_labels_nest_the_way_round_that_they_were_annotated():
