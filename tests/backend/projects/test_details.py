@@ -8,8 +8,10 @@ from pathlib import Path
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.store.tables import ProjectRow
+from pyramid_ner.formats import read
 from pyramid_ner.model.learning.weights import Evidence
 from tests import clinic, messages
+from tests.commands import invoke
 
 NEW = clinic.read("{D Oslo} gave {E rose} and no {E flew}. | 1 causes 2, 2 polarity=present, 3 polarity=negated")
 
@@ -57,6 +59,9 @@ def test_work_from_before_the_config_had_relations_says_nothing_of_them(backend)
     plain = NEW.with_details(NEW.attributes)
     backend.send(clinic.annotated(1, plain, before), clinic.annotated(2, NEW, at=1), clinic.annotated(3, plain, at=2))
     assert [each.unasked for each in documents(backend)] == [{"relation: causes"}, set(), set()]
+    exported = backend.settings.data_dir / "export.jsonl"
+    invoke("export", "--project", 1, "--data-dir", backend.settings.data_dir, "--out", exported)
+    assert [each.unasked for each in read(exported)] == [{"relation: causes"}, set(), set()]
 
 
 def test_details_that_the_release_stored_start_a_training(tmp_path, make_backend):

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from demo.project import CONFIG, unmark
 from pyramid_ner.backend.labelstudio.options import Options
 from tests import corpus, messages
+from tests.commands import invoke
 from tests.messages import key, suggested
 
 SENTENCE = "The Bank of Rome opened today."
@@ -43,6 +45,22 @@ def test_key_of_another_backend_is_remarked_on_and_its_value_is_not_kept(backend
     backend.set_options(api_key="SECRET")
     assert any("unknown key 'api_key'" in message for message in backend.status()["messages"])
     assert not any(b"SECRET" in path.read_bytes() for path in backend.settings.data_dir.glob("pyramid.sqlite3*"))
+
+
+def test_threshold_is_on_the_scale_of_the_scores_and_a_lower_one_shows_more(trained, model_folder, tmp_path):
+    (file := tmp_path / "text.txt").write_text(text := "Bank Council of the Rome flew Museum to New today")
+
+    def in_the_project(threshold):
+        trained.set_options(threshold=threshold)
+        return sorted(each["score"] for each in trained.predict([text])[0]["result"])
+
+    def of_the_folder(threshold):
+        printed = json.loads(invoke("predict", model_folder, file, "--threshold", threshold).stdout)
+        return sorted(each["score"] for each in printed["spans"])
+
+    for scores in (in_the_project, of_the_folder):
+        low = scores(0.1)
+        assert 0.1 <= low[0] < 0.26 and scores(0.3) == [each for each in low if each >= 0.3]
 
 
 def test_thresholds_and_hidden_labels_apply_at_once(trained):
