@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from ...model.cache import NO_TASK
 from ...model.learning.version import Lineage
 from ..settings import Settings
 from ..store import Database, ProjectRow, VersionRow, deleted_tasks, queries
 from . import versions
 
-_UNKNOWN = "?"  # in a lineage, it stands for texts that were learned without a record
+_UNKNOWN = "?"  # in a lineage, it stands for any of a project's tasks, where there is no record of which were learned
 
 
 class Fate(IntEnum):
@@ -54,11 +55,9 @@ class Fates:
         return max(self.gone(project, model).values(), default=Fate.KEPT)
 
     def _of_text(self, project: str, key: str) -> Fate:
-        if key == _UNKNOWN:
-            names = [each.key for each in queries.all_projects(self._session)] + queries.erased_projects(self._session)
-            return max(fate for name in names for fate in (self._tasks(name)[0], *self._tasks(name).values()))
         lender, _, task = key.partition("/")[0].rpartition(":")
-        return self._tasks(lender or project)[int(task)]
+        fates = self._tasks(lender or project)
+        return max(fates[NO_TASK], *fates.values()) if task == _UNKNOWN else fates[int(task)]
 
     def _tasks(self, project: str) -> dict[int, Fate]:
         if project not in self._of_tasks:

@@ -40,10 +40,9 @@ class Trainer:
     def train(self, plan: Plan, texts: TrainingSet) -> tuple[Version, Counter[str]]:
         """The candidate; and the spans that it cannot represent, by reason."""
         labelled = [each for each in plan.texts if each.origin is not Origin.BY_MODEL]
-        if plan.start:
-            fit = partial(training.train, start=training.WarmStart(plan.start.tagger, plan.new))
-        else:
-            fit = partial(self_train, unlabelled=[each.document.text for each in plan.texts[len(labelled) :]])
+        fit = partial(training.train, start=plan.start and training.WarmStart(plan.start.tagger, plan.new))
+        if unlabelled := [each.document.text for each in plan.texts[len(labelled) :]]:
+            fit = partial(self_train, unlabelled=unlabelled)
         tagger, _, left_out, _ = fit(
             [each.document for each in labelled],
             preset=self.preset,

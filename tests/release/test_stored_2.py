@@ -60,8 +60,10 @@ def test_annotations_versions_sources_and_the_review_are_whole(second):
 def test_projects_suggest_as_before_and_work_goes_on(second):
     with second.serving() as http:
         for call in expected(second, "predict"):
-            before = results(call["answer"])
-            assert cut_to(results(http.post("/predict", json=call["request"]).json()), before) == before and all(before)
+            (before, _), (now, _) = results(call["answer"]), results(http.post("/predict", json=call["request"]).json())
+            assert (
+                cut_to(now, before) == before and before
+            )  # the other text has doubtful spans, whose scores may change
 
         def send(action, project, **fields):
             http.post("/webhook", json={"action": action, "project": {"id": project, "created_at": CREATED}, **fields})

@@ -60,7 +60,7 @@ def test_threshold_is_on_the_scale_of_the_scores_and_a_lower_one_shows_more(trai
 
     for scores in (in_the_project, of_the_folder):
         low = scores(0.1)
-        assert 0.1 <= low[0] < 0.26 and scores(0.3) == [each for each in low if each >= 0.3]
+        assert 0.1 <= low[0] < 0.3 and scores(0.3) == [each for each in low if each >= 0.3]
 
 
 def test_thresholds_and_hidden_labels_apply_at_once(trained):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, Column, Text, cast, column, select, table
+from sqlalchemy import JSON, Boolean, Column, Text, cast, column, exists, select, table
 
 revision = "5"
 down_revision = "4"
@@ -17,6 +17,7 @@ def upgrade() -> None:
     _sources()
     _offers()
     _lineages()
+    _deletions()
     _rewrite("suggestions", "proposals", _proposals)
     _rewrite("annotations", "proposals", lambda old: [[*each, False] for each in _proposals(old)])
     _rewrite("annotations", "outcomes", _outcomes)
@@ -64,22 +65,38 @@ def _offers() -> None:
 
 
 def _lineages() -> None:
+    """Format 4 has only a hash of a version's lenders. They are the present ones if the newest has that hash too."""
     versions = table("versions", *map(column, ("project", "number", "decision", "pruned")), column("lineage", JSON))
-    database, imported = op.get_bind(), dict[str, int]()
-    query = select(versions.c.project, versions.c.number, versions.c.decision, versions.c.pruned)
-    for project, number, decision, is_pruned in database.execute(query.order_by(versions.c.number)).all():
-        if decision == "imported":
-            imported[project] = number
-        if not is_pruned:
-            is_this = (versions.c.project == project) & (versions.c.number == number)
-            old = database.execute(select(versions.c.lineage).where(is_this)).scalar_one()
-            op.execute(versions.update().where(is_this).values(lineage=_lineage(old, imported.get(project, 0))))
+    sources, database = table("sources", column("project"), column("spec", JSON)), op.get_bind()
+    keys = [
+        key for name in ("projects", "erased_projects") for key in database.scalars(select(table(name, column("key"))))
+    ]
+    for project in keys:
+        specs = database.scalars(select(sources.c.spec).where(sources.c.project == project))
+        present, base = [spec["model"] for spec in specs if spec["kind"] == "project"], 0
+        rows = database.execute(select(versions).where(versions.c.project == project).order_by(versions.c.number)).all()
+        for row in rows:
+            base = row.number if row.decision == "imported" else base
+            if not row.pruned:
+                is_as_now = row.lineage.get("taught_by") == rows[-1].lineage.get("taught_by")
+                new = _lineage(row.lineage, base, present if is_as_now else [key for key in keys if key != project])
+                is_this = (versions.c.project == project) & (versions.c.number == row.number)
+                op.execute(versions.update().where(is_this).values(lineage=new))
 
 
-def _lineage(old: dict[str, Any], last_imported: int) -> dict[str, Any]:
-    """Format 4 does not say which texts a version was taught besides its annotations, which "?" stands for."""
+def _deletions() -> None:
+    """Deleting an annotated task deleted no version then, so it must not now: it counts as never annotated."""
+    annotations = table("annotations", column("project"), column("task_id"))
+    tasks = table("tasks", column("project"), column("id"), column("deleted", Boolean), column("forgotten", Boolean)).c
+    is_its = (tasks.project == annotations.c.project) & (tasks.id == annotations.c.task_id)
+    op.execute(annotations.update().where(exists().where(is_its, tasks.deleted, ~tasks.forgotten)).values(task_id=None))
+
+
+def _lineage(old: dict[str, Any], last_imported: int, lenders: list[str]) -> dict[str, Any]:
+    """Format 4 does not say which tasks a version borrowed, or which the sources labelled. "?" stands for any."""
     learned, is_taught = old.get("learned", {}), bool(old.get("has_guesses"))
-    others = [f"{task}/" for task in old.get("open_tasks", ())] + ["?"] * bool(is_taught or old.get("taught_by"))
+    others = [f"{task}/" for task in old.get("open_tasks", ())] + ["?/"] * is_taught
+    others += [f"{lender}:?/" for lender in lenders if old.get("taught_by")]
     return {
         "base": last_imported if old.get("first_words") is None else 0,
         "learned": {key: digest for key, digest in learned.items() if digest},
