@@ -53,13 +53,10 @@ UNKNOWN_PIECES = 0.1  # the share from which an encoder lacks the script
 # The scorer: model/scoring/
 THRESHOLD = 0.5  # the chance from which a suggestion saves more edits than it costs
 LOWEST_CHANCE = 0.1  # on the common scale, down to which the network proposes spans, as a low threshold needs them
-LOWEST_SCORES = (
-    0.001,
-    0.01,
-)  # the bounds on that in its own scores: a lower one would take long, a higher one is too few
+LOWEST_SCORES = 0.001, 0.01  # the bounds on that in its own scores: lower takes long, and higher gives too few
 SUREST = 0.999  # of the network's own scores; on dev files, a higher one is right little more often
 COMMON_DEVIATION = 0.3  # of a project's weight from the prior's, for a feature that all projects have
-OWN_DEVIATION = 1.0  # the same for one of its own, such as a source; so a bad source is silent within a few tasks
+OWN_DEVIATION = 1.5  # the same for one of its own, such as a source; so a bad source is silent within a few tasks
 SCORED_TASKS = 300  # the latest, whose rows it is fitted on, and which make each source's record
 ROW_DECAY = 0.985  # a task's weight against the next newer one, as a growing model leaves a source less to add
 
@@ -122,9 +119,7 @@ SLIGHT_UNCERTAINTY = 0.005  # a span's chance of error up to which it is ignored
 NEAR_DUPLICATE = 0.7  # the share of their words that two texts have in common, from which one of them goes last
 
 # The review's cost: model/review/cross_validation.py and backend/projects/reconcile.py
-FOLDS = (
-    3  # each text is read by a model trained on the other two thirds; with the forecast, that is under five trainings
-)
+FOLDS = 3  # each text is read by a model of the other two thirds; with the forecast, that is under five trainings
 SPANS_TO_REVIEW = 20  # a model from fewer disagrees with everything
 REVIEWED_WORDS = 40_000  # in one turn; a larger project is reviewed in several
 REVIEW_GROWTH = 0.2  # the share of tasks that must have changed for a review to follow a training at once
@@ -148,10 +143,7 @@ CHANCES_TO_COMPARE = 15  # spans on each side
 PERIODS = 6  # the most into which the work is cut, so that people are compared with colleagues of the same time
 SHARE_OF_SAME_TIME = 0.4  # of someone's work must have such colleagues, or else it is compared with all
 REPEATS_TO_TELL = 15  # phrases that someone met again, before they can be called consistent
-STEADY, ERRATIC = (
-    0.88,
-    0.7,
-)  # times the others' consistency on those phrases; spoiling 40% of the spans gives about 0.55
+STEADY, ERRATIC = 0.88, 0.7  # times the others' consistency on those; spoiling 40% of the spans gives about 0.55
 SHARE_OF_EDITS = 0.2  # of those that the suggestions need, up to which someone accepts them unread
 FEW_EDITS = 0.03  # and the most that such a person makes for a span
 FASTEST_READING = 15  # words a second, which is over three times the usual pace
