@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from .. import constants
 from ..text import Document, Span, trimmed_spans
+from ..text.odds import chance, log_odds
 from .precedents import Elsewhere
 
 
@@ -81,12 +82,12 @@ class Comparison:
         for span in self._found:
             if span not in self._marked and span not in mistaken:
                 marks, words, oddness = _facts(span, elsewhere)
-                evidence = 0.73 * (_logit(span.score) + words) + 0.26 * marks - 0.4 * oddness - 0.8
+                evidence = 0.73 * (log_odds(span.score) + words) + 0.26 * marks - 0.4 * oddness - 0.8
                 evidence -= 3.65 * bool(self._marked_at.near(span))
                 yield Discrepancy(Kind.MISSED, None, span, _chance(evidence, priors[Kind.MISSED]))
 
     def _of_a_mark(self, span: Span, rival: Span | None, priors: Priors, elsewhere: Elsewhere) -> Discrepancy:
-        own, (marks, words, oddness) = _logit(self._scores[span]), _facts(span, elsewhere)
+        own, (marks, words, oddness) = log_odds(self._scores[span]), _facts(span, elsewhere)
         kind, labels = rival and _confusion(span, rival), elsewhere.labels(span)
         usual = replace(span, label=max(labels, key=labels.__getitem__, default=span.label))
         is_unusual = labels[usual.label] > labels[span.label] and usual not in self._marked
@@ -95,7 +96,7 @@ class Comparison:
         if not (rival and kind):
             prior = (priors[Kind.WRONG_LABEL] + priors[Kind.WRONG_BOUNDARY]) / 2 + 10 * priors[Kind.SPURIOUS]
             return Discrepancy(Kind.SPURIOUS, span, None, _chance(-0.35 * own - 0.9 * marks - 4.4, prior))
-        its, (its_marks, _, its_oddness) = _logit(rival.score), _facts(rival, elsewhere)
+        its, (its_marks, _, its_oddness) = log_odds(rival.score), _facts(rival, elsewhere)
         if kind is Kind.WRONG_BOUNDARY:
             evidence = 0.56 * (its - own) + 0.8 * its_marks - 0.6 * marks + 1.07 * oddness - 0.68 * its_oddness
             return Discrepancy(kind, span, rival, _chance(evidence - 1.1 * words - 3.2, priors[kind]))
@@ -115,12 +116,8 @@ def _facts(span: Span, elsewhere: Elsewhere) -> tuple[float, float, float]:
     return math.log1p(elsewhere.labels(span)[span.label]), math.log(len(elsewhere.words(span))), elsewhere.oddness(span)
 
 
-def _logit(score: float) -> float:
-    return math.log(max(score, 1e-7) / max(1 - score, 1e-6))
-
-
 def _chance(evidence: float, prior: float) -> float:
-    return 1 / (1 + math.exp(-evidence) * _PLANTED / prior)
+    return chance(evidence + math.log(prior / _PLANTED))
 
 
 class _Index:

@@ -1,6 +1,5 @@
 """Each annotator's record, as a lead is shown it, and the weight that their work gets."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -12,6 +11,7 @@ from .. import constants
 from ..learning.vote import agreement
 from ..text import Score, with_interval
 from ..text.intervals import share_interval
+from ..text.odds import log_odds
 from .annotations import AnnotatedText, Annotator, Effort
 from .comparing import Excess, Tally, error_prone, steadiness
 from .findings import Finding
@@ -43,7 +43,7 @@ class Named(NamedTuple):
         if self.concern is Concern.UNREAD:
             return least
         rates = (min(max(count / self.evidence.chances, 0.01), 0.49) for count in self.evidence[:2])
-        own, usual = (math.log((1 - rate) / rate) for rate in rates)
+        own, usual = (log_odds(1 - rate) for rate in rates)
         return round(min(max(own / usual, least), most), 1)
 
 
