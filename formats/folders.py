@@ -66,7 +66,7 @@ def _split_in(name: str) -> str | None:
 
 
 def _splits(children: list[Path]) -> dict[str, list[Path]]:
-    """What has no split in its name is `train`, unless something else is. A brat pair is one text, and no split."""
+    """What has no split in its name is `train`, or `other` if that is taken. A brat pair is one text, and no split."""
     pairs = {child for child in children if child.suffix.lower() == ".ann" or annotations_beside(child)}
     named = {child: split for child in children if child not in pairs and (split := _split_in(child.name))}
     if len(named) < _NAMED_SHARE * len(children):
@@ -77,7 +77,7 @@ def _splits(children: list[Path]) -> dict[str, list[Path]]:
     for child in children:
         splits[named.get(child, "")].append(child)
     if unnamed := splits.pop("", None):
-        splits.setdefault("train", unnamed)
+        splits["other" if "train" in splits else "train"] = unnamed
     return dict(splits)
 
 

@@ -55,6 +55,15 @@ def test_python_reads_train_and_nothing_that_may_repeat_the_others(corpus, save)
         assert [each.text for each in formats.read(folder)] == ["train"]
 
 
+@pytest.mark.parametrize("names", ["train.json eval.json", "train.json all.json", "train/a.json held_out/a.json"])
+def test_train_is_read_alone_whatever_the_rest_is_called(corpus, save, names):
+    folder = corpus(*names.split())
+    save("corpus/dataset_dict.json", {"splits": []})
+    assert texts(folder, "train") == ["train"]
+    with pytest.raises(PyramidError, match="holds the splits other, train, but no `test`"):
+        texts(folder, "test")
+
+
 def test_user_is_asked_where_no_split_is_meant_or_it_is_missing(corpus):
     folder = corpus("train.json", "dev.json")
     with pytest.raises(PyramidError, match=r"corpus: it holds the splits dev, train; name .* corpus/train.json"):
