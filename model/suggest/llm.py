@@ -142,7 +142,7 @@ def _entities(answer: str) -> set[tuple[str, str]]:
     for opening in _OBJECT_START.finditer(answer):
         with suppress(ValueError, RecursionError):
             match _decode_json(answer, opening.start())[0]:
-                case {"text": str(text), "label": str(label)}:
+                case {"text": str(text), "label": str(label)} if label != "...":  # or it only quotes the prompt
                     entities.add((text, label.strip()))
                 case {"entities": []}:
                     has_none = True

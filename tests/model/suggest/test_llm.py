@@ -75,6 +75,7 @@ def test_empty_list_is_an_answer(answer):
         ("Oslo is a place [1].", "JSON"),
         ('{"a":' * 1500, "JSON"),
         ('{"entities": [{"name": "Oslo", "type": "Place"}]}', "JSON"),
+        ('I cannot give you {"entities": [{"text": "...", "label": "..."}]} for this.', "JSON"),
         (f"<think>Perhaps {OSLO}", "JSON"),
         (OSLO * 2000, "more than 50,000 characters"),
         (completion({"content": None, "refusal": "No."}), "refused"),
