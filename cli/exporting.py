@@ -69,6 +69,8 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     from ..model.runtime.folder import holds_model
     from ..model.runtime.tagger import Tagger
 
+    if (replaces := holds_model(out)) and not (out / "encoders").is_dir():
+        raise PyramidError(f"{out} holds a model that is no earlier export: choose another folder, or delete that one")
     tagger = Tagger.load_moved(settings.version_dir(key, number), "cpu", settings.locate)
     schema = LabelSchema.of(project)
     tagger = tagger.renamed(schema.current_name)
@@ -78,7 +80,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
         tagger.set_threshold(constants.THRESHOLD)
     if schema.options.nesting:
         tagger.set_nesting_policy(schema.options.nesting)
-    if holds_model(out):
+    if replaces:
         tell(f"warning: the model in {out} is replaced")
     tagger.export(out, _card(tagger, row))
     return number

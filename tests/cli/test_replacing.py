@@ -68,6 +68,14 @@ def test_second_export_keeps_all_that_is_the_users(trained, tmp_path):
     assert names(out.parent) == {"model"} and Tagger.load(out).predict([TEXT])[0]
 
 
+def test_export_does_not_replace_a_trained_model(trained, tagger, tmp_path):
+    tagger.save(out := tmp_path / "model")
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with pytest.raises(PyramidError, match="holds a model that is no earlier export"):
+        invoke("export", "--project", 1, "--data-dir", trained.settings.data_dir, "--version", "current", "--out", out)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
 def test_failed_export_leaves_the_earlier_one(tagger, tmp_path, monkeypatch):
     def full(*_):
         raise OSError("No space left on device")
