@@ -66,6 +66,7 @@ def _login(folder: Path) -> servers.Login:
     if not path.exists():
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         login = servers.Login("demo@example.com", secrets.token_hex(6), secrets.token_hex(20))
+        path.touch(mode=0o600)  # as a folder that was made beforehand may be open to others
         path.write_text(json.dumps(asdict(login)))
     return servers.Login(**json.loads(path.read_text()))
 

@@ -97,7 +97,7 @@ def backend(
 @contextmanager
 def _started(command: list[str], port: int, variables: Mapping[str, str], folder: Path) -> Iterator[Server]:
     """The server may not be up yet. Settings in the caller's environment, meant for real servers, do not reach it."""
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     log = folder.with_suffix(".log")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OUR_VARIABLES)}
     start = log.stat().st_size if log.exists() else 0

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from demo import servers
-from demo.__main__ import _connected_project
+from demo.__main__ import _connected_project, _login
 from demo.project import CONFIG, LABELLED, samples
 from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.backend.labelstudio.disconnect import disconnect
@@ -37,6 +37,13 @@ def test_a_few_corrections_improve_the_demos_suggestions():
     assert before.labels["Event"].correct == 0
     assert after.labels["Event"].f1 > 0.4
     assert after.overall.f1 > before.overall.f1
+
+
+def test_login_and_servers_data_are_private_in_a_folder_that_was_made_beforehand(tmp_path):
+    tmp_path.chmod(0o755)
+    assert _login(tmp_path) == _login(tmp_path)
+    with servers._started([sys.executable, "-c", ""], 0, {}, tmp_path / "server"):
+        assert [(tmp_path / name).stat().st_mode & 0o777 for name in ("login.json", "server")] == [0o600, 0o700]
 
 
 def test_server_is_not_taken_for_another_that_got_its_port_first(backend, tmp_path):
