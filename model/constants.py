@@ -128,7 +128,7 @@ REVIEW_SECONDS = 15 * 60  # after which fewer changes are reviewed too
 
 # Findings: model/review/discrepancies.py and findings.py
 LOWEST_RIVAL = 0.01  # the model's score from which a span may be what the annotator meant
-PREDICTED = 0.4  # the same, from which a span counts as found by the model, as in the default preset
+PREDICTED = 0.4  # the same, from which a span counts as found by the model
 LOWEST_FINDING = 0.1  # the chance of an error from which it is listed
 LIKELY = 0.5  # the same, from which it counts as an error, and is mended in what is trained on
 FINDINGS_KEPT = 5000  # the likeliest
