@@ -10,6 +10,7 @@ import pytest
 
 from pyramid_ner.backend.projects.curation import evidence_of
 from pyramid_ner.backend.projects.schema import LabelSchema
+from pyramid_ner.backend.store import queries
 from pyramid_ner.backend.store.tables import AnswerRow, OfferRow, ProjectRow, SourceRow
 from pyramid_ner.model import PyramidError, Tagger
 from tests import corpus, messages
@@ -76,6 +77,17 @@ def test_what_format_4_stored_in_other_forms_is_converted(tmp_path, make_backend
     first, second = LabelSchema.of(project).read(backend.stored()[:2])
     assert (first.task, first.annotations[0][0].offered) == (1, offer)
     assert [text.merged(evidence_of(project)).weight for text in (first, second)] == [0, 1]
+
+
+def test_project_that_was_erased_and_connected_anew_keeps_its_lineage(tmp_path, make_backend):
+    shutil.copytree(ROOT / "tests/release/format-4/data", tmp_path / "data")
+    lineage = {"learned": {"1/text": "a"}, "first_words": 9, "open_tasks": [7]}
+    with closing(sqlite3.connect(tmp_path / "data/pyramid.sqlite3")) as connection, connection:
+        connection.execute("UPDATE versions SET lineage = ?", [json.dumps(lineage)])
+        connection.execute("INSERT OR REPLACE INTO erased_projects VALUES (?, 0, 1)", [messages.key()])
+    with make_backend().database.read() as session:
+        new = queries.kept_versions(session, messages.key())[0].lineage
+    assert (new["others"], new["start_words"]) == (["7/"], 9)
 
 
 def test_only_empty_answers_that_may_have_been_failures_are_dropped(tmp_path, make_backend):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, Boolean, Column, Text, cast, column, exists, select, table
+from sqlalchemy import JSON, Boolean, Column, Text, cast, column, exists, select, table, union
 
 revision = "5"
 down_revision = "4"
@@ -68,9 +68,8 @@ def _lineages() -> None:
     """Format 4 has only a hash of a version's lenders. They are the present ones if the newest has that hash too."""
     versions = table("versions", *map(column, ("project", "number", "decision", "pruned")), column("lineage", JSON))
     sources, database = table("sources", column("project"), column("spec", JSON)), op.get_bind()
-    keys = [
-        key for name in ("projects", "erased_projects") for key in database.scalars(select(table(name, column("key"))))
-    ]
+    known = (select(table(name, column("key"))) for name in ("projects", "erased_projects"))
+    keys = database.scalars(union(*known)).all()  # one that was erased and connected anew is in both
     for project in keys:
         specs = database.scalars(select(sources.c.spec).where(sources.c.project == project))
         present, base = [spec["model"] for spec in specs if spec["kind"] == "project"], 0
