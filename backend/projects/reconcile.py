@@ -28,6 +28,8 @@ def reconcile(session: Session, project: ProjectRow) -> None:
     rows = {job.kind: job for job in queries.job_rows(session, JobRow.project == project.key)}
     for kind, compare in _COMPARISONS.items():
         session.add(job := rows.get(kind) or JobRow(project=project.key, kind=kind, seen={}))
+        if _changed(job, "forget", project.count("forget")):  # a run that is under way may have read the task
+            jobs.start_over(job)
         compare(session, project, job)
         may_be_mended = _changed(job, "mended", project.options, project.count("worker started"))
         if may_be_mended and job.failures and not job.lease and job.message != jobs.WORKER_DIED:
@@ -73,8 +75,7 @@ def _train(session: Session, project: ProjectRow, job: JobRow) -> None:
         jobs.make_due(job)
     if _changed(job, "lessons", project.count("guesses", "damage"), [(row.name, row.added_at) for row in lenders]):
         jobs.make_due(job)
-    is_behind = any(row.waiting for row in latest[:1]) and any(row.decision != "rejected" for row in latest)
-    if _changed(job, "round", latest and latest[0].number) and is_behind:
+    if _changed(job, "round", latest and latest[0].number) and latest[0].waiting and not _is_stuck(latest):
         jobs.make_due(job)
     due = project.changes >= (options.retrain_every if project.version else 1)
     due &= _changed(job, "annotations", project.revision)
@@ -95,10 +96,13 @@ def _train(session: Session, project: ProjectRow, job: JobRow) -> None:
         jobs.make_due(job, constants.QUIET_SECONDS, constants.LONGEST_WAIT_SECONDS)
 
 
+def _is_stuck(latest: list[VersionRow]) -> bool:
+    """Whether candidates keep being rejected. After a rejection, the unfinished ones before it would be made again."""
+    return latest[0].decision == "rejected" and all(row.decision in ("rejected", "unfinished") for row in latest)
+
+
 def _rank(session: Session, project: ProjectRow, job: JobRow) -> None:
     """Label Studio serves no other task while a ranked one is open, so the team must never hold all of those."""
-    if _changed(job, "forget", project.count("forget")):
-        jobs.start_over(job)
     model = project.version, project.sources_revision, project.count("choice", "labels", "import", "forget")
     options = _options(project, {*AFFECT_LEARNING, *AFFECT_SUGGESTIONS, "ranking"})
     due = _changed(job, "order", *model, options)
@@ -138,8 +142,6 @@ def _review(session: Session, project: ProjectRow, job: JobRow) -> None:
 
 def _ask(session: Session, project: ProjectRow, job: JobRow) -> None:
     """Sources label open tasks for the model while `asked_revision` is behind. Slow ones are also asked ahead."""
-    if _changed(job, "forget", project.count("forget")):
-        jobs.start_over(job)
     is_stale = _changed(job, "labels", project.count("labels")) and project.has_teachers
     is_stale |= _changed(job, "tasks", project.count("import")) and not project.version
     if is_stale and (project.sources_revision or project.synced_at):
@@ -155,7 +157,7 @@ def _ask(session: Session, project: ProjectRow, job: JobRow) -> None:
 
 
 def _refine(session: Session, project: ProjectRow, job: JobRow) -> None:
-    if _changed(job, "start", project.count("choice", "forget")):  # it may be learning from a task that is open
+    if _changed(job, "start", project.count("choice")):
         jobs.start_over(job)
     if _changed(job, "growth", project.count("outgrown")):
         jobs.make_due(job)

@@ -98,7 +98,25 @@ def test_training_is_due_when_a_borrowed_task_that_was_learned_is_deleted(settle
         assert newly_due(settled) == expected
 
 
-@pytest.mark.parametrize("kind", [JobKind.RANK, JobKind.ASK, JobKind.REFINE])
+@pytest.mark.parametrize(
+    ("decisions", "is_due"),
+    [
+        ("rejected rejected", True),
+        ("rejected rejected rejected", False),
+        ("unfinished unfinished unfinished", True),
+        ("unfinished unfinished rejected", False),
+        ("unfinished rejected unfinished rejected", False),
+    ],
+)
+def test_rounds_for_waiting_texts_end_when_none_comes_to_serve(settled, decisions, is_due):
+    with changing(settled.database, key()) as (session, _):
+        for number, decision in enumerate(decisions.split(), 2):
+            fields = {"created_at": 0, "reason": "", "lineage": {}, "waiting": 1}
+            session.add(VersionRow(project=key(), number=number, decision=decision, **fields))
+    assert ("train" in newly_due(settled)) == is_due
+
+
+@pytest.mark.parametrize("kind", JobKind)
 def test_job_that_may_have_read_a_forgotten_task_starts_over(settled, kind):
     settled.make_due(kind)
     with settled.database.write() as session:

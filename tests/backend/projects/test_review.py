@@ -150,7 +150,8 @@ def test_task_that_is_forgotten_during_a_review_leaves_nothing_in_the_cache(hast
     real = training.train
 
     def watched(*args, **options):
-        if "start" not in options:  # one of the review's
+        if "start" not in options:  # one of the review's, which then starts over
+            monkeypatch.setattr(training, "train", real)
             forget_tasks(hasty.settings, hasty.database, key(), [1])
         return real(*args, **options)
 
