@@ -12,11 +12,13 @@ from sqlalchemy.orm import Session
 from ..backend.labelstudio.client import LabelStudio, LabelStudioError
 from ..backend.labelstudio.messages import Project, project_id
 from ..backend.projects import jobs
+from ..backend.projects.erasure import owner_of
 from ..backend.projects.recommenders import Recommenders
 from ..backend.projects.reconcile import reconcile
 from ..backend.settings import Settings
 from ..backend.store import Database, ProjectRow, deleted_task_ids
 from ..model.errors import PyramidError
+from ..model.learning.documents import TrainingDocument
 
 
 class UnfinishedError(Exception):
@@ -81,23 +83,24 @@ class JobContext:
         time.sleep(time.monotonic() - began)
 
     @contextmanager
-    def caching(self, texts: Sequence[tuple[int, str]]) -> Iterator[None]:
-        """Around work that caches these tasks' texts. What it writes after a task or the project is erased goes too."""
-        key, cache, began = self.lease.project, self.settings.cache, time.time()
+    def caching(self, documents: Sequence[TrainingDocument]) -> Iterator[None]:
+        """Around work that caches these texts. What it writes after their task or project is erased goes too."""
+        cache, owners = self.settings.cache, [owner_of(self.lease.project, each.key) for each in documents]
 
         def claim() -> None:
-            for task, text in texts:
-                cache.claim(key, task, text)
+            for (key, task), document in zip(owners, documents, strict=True):
+                cache.claim(key, int(task), document.text)
 
         claim()
         try:
             yield
         finally:
             claim()
-            with self.database.read() as session:
-                exists, deleted = session.get(ProjectRow, key), deleted_task_ids(session, key, began)
-            if deleted or not exists:
-                cache.release(key, deleted.__contains__ if exists else None)
+            for key in {key for key, _ in owners}:
+                with self.database.read() as session:
+                    exists, deleted = session.get(ProjectRow, key), deleted_task_ids(session, key, since=0)
+                if deleted or not exists:
+                    cache.release(key, deleted.__contains__ if exists else None)
 
     @contextmanager
     def label_studio(self) -> Iterator[tuple[LabelStudio, Project]]:

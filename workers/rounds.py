@@ -4,20 +4,16 @@ import logging
 import shutil
 import time
 from collections import defaultdict
-from pathlib import Path
-
-from sqlalchemy.orm import Session
 
 from ..backend.projects import erasure, versions
 from ..backend.projects.job_kinds import JobKind
-from ..backend.projects.schema import LabelSchema, task_of
+from ..backend.projects.schema import LabelSchema
 from ..backend.settings import version_name
-from ..backend.store import JobRow, ProjectRow, VersionRow, queries
-from ..model.cache import NO_TASK
+from ..backend.store import ProjectRow, VersionRow, queries
 from ..model.encoders.language import language_advice
 from ..model.learning.plan import Plan
 from ..model.learning.rounds import Judged, Rivals, Trainer, assess
-from ..model.learning.training_set import Origin, TrainingSet
+from ..model.learning.training_set import TrainingSet
 from ..model.learning.version import Version
 from ..model.text import describe_left_out
 from .context import JobContext, UnfinishedError
@@ -32,12 +28,7 @@ def carry_out(job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingS
     with job.database.read() as session:
         seed = queries.next_version_number(session, project.key) - 1  # so that a rejected candidate is not made again
     trainer = Trainer(settings.project_preset(schema.options.preset), seed, settings.device, settings.cache, job.report)
-    cached = [(task_of(each.key), each.text) for each in (*own.kept, *own.test_set)] + [
-        (NO_TASK if each.origin is Origin.BORROWED else task_of(each.document.key), each.document.text)
-        for each in plan.texts
-        if each.origin is not Origin.ANNOTATED
-    ]
-    with job.caching(cached):
+    with job.caching([*own.kept, *own.test_set, *(each.document for each in plan.texts)]):
         candidate, left_out = trainer.train(plan, texts)
         now = job.project()
         rivals = Rivals(*(earlier_version(job, number, schema) for number in (now.version, now.best_version)))
@@ -88,9 +79,9 @@ def _about_doubted(own: Annotated) -> list[str]:
 
 def _publish(job: JobContext, began_with: int, candidate: Version, judged: Judged, row: VersionRow) -> None:
     """Save the model under a temporary name; then rename and promote it in one transaction, which needs the lease."""
-    aside = job.settings.models_dir(job.lease.project) / f"unpublished-{job.lease.token}"
-    candidate.tagger.save(aside)
+    workshop = versions.workshop(job.settings, job.lease.project, job.lease.token)
     try:
+        candidate.tagger.save(aside := workshop / "model")
         with job.write() as (session, project):
             if erasure.Fates(session).worst(project.key, candidate.lineage) >= erasure.Fate.DELETED:
                 raise UnfinishedError
@@ -98,15 +89,6 @@ def _publish(job: JobContext, began_with: int, candidate: Version, judged: Judge
             versions.publish(session, job.settings, project, row, aside, before if is_refining else began_with)
             if row.decision not in versions.NEVER_SERVED:
                 project.best_version = {"candidate": 0, "serving": before, "earlier": project.best_version}[judged.best]
-            leftovers = _leftovers(session, project, aside.parent)
+            versions.prune(session, project)
     finally:
-        shutil.rmtree(aside, ignore_errors=True)
-    for folder in leftovers:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _leftovers(session: Session, project: ProjectRow, models: Path) -> list[Path]:
-    """The folders of versions that are pruned now, and those that dead workers left."""
-    kept = {version_name(number) for number in versions.prune(session, project)}
-    kept |= {f"unpublished-{row.lease}" for row in queries.job_rows(session, JobRow.project == project.key)}
-    return [folder for folder in models.iterdir() if folder.name not in kept]
+        shutil.rmtree(workshop, ignore_errors=True)

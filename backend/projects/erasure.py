@@ -3,7 +3,6 @@
 A version that learned an erased text is *tainted*. `forget` erases a task, and so does deleting an annotated one.
 """
 
-import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
@@ -40,6 +39,12 @@ def borrowed_key(project: str, key: str) -> str:
     return f"{project}:{key}"
 
 
+def owner_of(project: str, key: str) -> tuple[str, str]:
+    """The project and the task that a text belongs to, which this project learns under that key."""
+    lender, _, task = key.partition("/")[0].rpartition(":")
+    return lender or project, task
+
+
 class Fates:
     """What has become of the texts that versions learned. It reads each project's deleted tasks once."""
 
@@ -55,8 +60,8 @@ class Fates:
         return max(self.gone(project, model).values(), default=Fate.KEPT)
 
     def _of_text(self, project: str, key: str) -> Fate:
-        lender, _, task = key.partition("/")[0].rpartition(":")
-        fates = self._tasks(lender or project)
+        owner, task = owner_of(project, key)
+        fates = self._tasks(owner)
         return max(fates[NO_TASK], *fates.values()) if task == _UNKNOWN else fates[int(task)]
 
     def _tasks(self, project: str) -> dict[int, Fate]:
@@ -78,6 +83,12 @@ def remove_tainted(settings: Settings, database: Database) -> dict[str, Removed]
 
 def remove_tainted_of(settings: Settings, database: Database, key: str) -> Removed:
     """Delete the tainted versions. One that learned a task which was only deleted serves until it is replaced."""
+    removed = _prune_tainted(database, key)
+    versions.delete_unused(settings, database, key)
+    return removed
+
+
+def _prune_tainted(database: Database, key: str) -> Removed:
     with database.read() as session:
         fates, rows = Fates(session), queries.kept_versions(session, key)
         worst = {row.number: fates.worst(key, Lineage(**row.lineage)) for row in rows}
@@ -93,8 +104,6 @@ def remove_tainted_of(settings: Settings, database: Database, key: str) -> Remov
         project.best_version = 0 if project.best_version in tainted else project.best_version
         if before in tainted:
             versions.fall_back(session, project, next(iter(versions.earlier(session, project)), 0))
-    for number in tainted:
-        shutil.rmtree(settings.version_dir(key, number), ignore_errors=True)
     if before in tainted:
         return Removed(sorted(tainted), project.version, was_pinned)
     return Removed(sorted(tainted))

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from ...model import PyramidError, constants
 from ..settings import Settings, version_name
-from ..store import ProjectRow, VersionRow, queries
+from ..store import Database, JobRow, ProjectRow, VersionRow, queries
 
 _DAY = 86_400
 NEVER_SERVED = ("rejected", "held", "unfinished")
@@ -59,8 +59,9 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
     if number not in (choices := [*(row.number for row in rows), 0]):
         names = ", ".join(map(version_name, choices))
         raise PyramidError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
+    base = next((row.lineage.get("base") for row in rows if row.number == number), 0)
     for row in rows:
-        row.withdrawn = row.number != number and (row.withdrawn or number < row.number <= project.version)
+        row.withdrawn = row.number not in (number, base) and (row.withdrawn or number < row.number <= project.version)
     project.best_version = 0  # the operator has said which is best
     project.pinned, project.plain_revision = True, project.plain_revision if number == project.version else -1
     project.version = number
@@ -77,21 +78,36 @@ def release(project: ProjectRow) -> None:
     project.pinned = False
 
 
-def prune(session: Session, project: ProjectRow) -> set[int]:
-    """Mark old versions as pruned. Returns the numbers of those whose folders stay."""
+def prune(session: Session, project: ProjectRow) -> None:
+    """Mark old versions as pruned, so that `delete_unused` takes their folders."""
     rows = queries.kept_versions(session, project.key)
     served = [row for row in rows if row.decision not in NEVER_SERVED]
     trusted = [row for row in served if not row.withdrawn]
     days = {row.created_at // _DAY: row for row in reversed(trusted)}
-    imported = [row for row in trusted if row.decision == "imported"]  # each may be the base of a later one
+    imported = [row for row in served if row.decision == "imported"]  # each may be the base of a later one
     latest = [*served[: constants.VERSIONS_KEPT], *trusted[: constants.VERSIONS_KEPT]]
     lasting = [*latest, *list(days.values())[-constants.DAYS_KEPT :], *imported, *rows[:1]]
     keep = {project.version, project.best_version, *(row.number for row in lasting)}
     for row in rows:
         if row.number not in keep:
             mark_pruned(row)
-    return keep
 
 
 def mark_pruned(row: VersionRow) -> None:
     row.pruned, row.lineage = True, {}
+
+
+def workshop(settings: Settings, key: str, token: str) -> Path:
+    """The folder in which the holder of a lease saves a model before it is published."""
+    return settings.models_dir(key) / f"unpublished-{token}"
+
+
+def delete_unused(settings: Settings, database: Database, key: str) -> None:
+    """Delete the folders of pruned versions, and those that dead workers left. Meanwhile nobody can publish."""
+    with database.write() as session:
+        session.get(ProjectRow, key, with_for_update=True)
+        used = {settings.version_dir(key, row.number) for row in queries.kept_versions(session, key)}
+        jobs = queries.job_rows(session, JobRow.project == key)
+        used |= {workshop(settings, key, job.lease) for job in jobs if job.lease}
+        for folder in set(settings.models_dir(key).glob("*")) - used:
+            shutil.rmtree(folder, ignore_errors=True)

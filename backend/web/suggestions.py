@@ -21,9 +21,9 @@ from ..projects.events import ErasedError, changing, take_from_queue
 from ..projects.recommenders import Ready, Recommenders
 from ..projects.schema import LabelSchema
 from ..projects.suggested import Origin
-from ..projects.tasks import FORGOTTEN, TaskReader, suggest
+from ..projects.tasks import TaskReader, suggest
 from ..settings import Settings, unreached_name
-from ..store import Database, ProjectRow, queries
+from ..store import Database, ProjectRow, TaskRow, by_id, queries
 
 log = logging.getLogger(__name__)
 
@@ -101,15 +101,16 @@ class Suggester:
 
     def _record(self, key: str, number: int, asked: list[Any], made: list[Suggestion], origin: Origin) -> None:
         """A database that is down or full costs the count of edits, not the suggestions."""
-        pairs = zip(asked, made, strict=True)
-        by_task = [(task, each) for (task, *_), each in pairs if task is not None and each.warning != FORGOTTEN]
+        by_task = [(task, suggestion) for (task, *_), suggestion in zip(asked, made, strict=True) if task is not None]
         data = {task: data for task, data, _ in asked}
         try:
             for part in batches(by_task, lambda _: 1, _TASKS_IN_A_TRANSACTION):
                 began = time.monotonic()
                 with changing(self._database, key) as (session, project):
-                    suggested.record(session, key, number, dict(part), origin)
-                    task_labels.note(project, (data[task] for task, _ in part))
+                    forgotten = {id_ for id_, row in by_id(session, TaskRow, key, dict(part)).items() if row.forgotten}
+                    kept = {task: suggestion for task, suggestion in part if task not in forgotten}
+                    suggested.record(session, key, number, kept, origin)
+                    task_labels.note(project, (data[task] for task in kept))
                     project.note("unreached" if origin is Origin.UNREACHED else "served")
                     if origin is Origin.LIVE:
                         take_from_queue(project, dict(part))

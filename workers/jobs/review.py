@@ -57,7 +57,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
     readings, turn = dict(stored) if is_enough(texts) else {}, None
     if is_enough(texts) and (chosen := next_turn(texts, readings)):
         preset = settings.project_preset(schema.options.preset)
-        with job.caching([(text.task, text.merged.text) for text in chosen]):
+        with job.caching([text.merged for text in chosen]):
             turn = cross_validate(chosen, preset, settings.device, settings.cache, job.report, curated.is_test)
         readings |= turn.readings
     waiting = {text.key for text in awaiting_review(texts, readings)}

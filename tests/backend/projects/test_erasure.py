@@ -1,5 +1,6 @@
 """What is erased is not found again by any version, and is stored nowhere."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -7,9 +8,14 @@ import pytest
 
 from benchmarks.stand_in_llm import stand_in
 from demo.project import unmark
+from pyramid_ner.backend.projects import versions
+from pyramid_ner.backend.projects.events import changing
 from pyramid_ner.backend.store import database
+from pyramid_ner.model import constants
+from pyramid_ner.model.cache import digest
 from pyramid_ner.model.errors import PyramidError
 from pyramid_ner.model.learning.documents import is_held_out
+from pyramid_ner.workers import rounds
 from tests import corpus, messages
 from tests.commands import invoke
 from tests.messages import annotated, event, key, suggested
@@ -129,3 +135,53 @@ def test_forget_does_not_say_erased_while_a_reader_keeps_the_text_in_the_log(bac
         with pytest.raises(PyramidError, match="still in SQLite's log"):
             forget(backend)
     assert "Erased" in forget(backend) and not is_stored(backend, "Zorkville")
+
+
+def test_borrower_that_is_training_leaves_no_encoding_of_the_text(make_backend, brief_preset_file, monkeypatch):
+    backend = make_backend(preset=str(brief_preset_file))
+    backend.annotate([*corpus.documents()[:2]])
+    backend.send(annotated(TASK, SECRET))
+    backend.post("/setup", messages.setup(2))
+    command(backend, "start-from", "--from-project", 1, project=2)
+
+    def forgetting_first(*arguments):
+        monkeypatch.undo()
+        forget(backend)
+        return rounds.Trainer(*arguments)
+
+    monkeypatch.setattr(rounds, "Trainer", forgetting_first)
+    backend.work()
+    assert serving(backend, 2) == "v1" and not [*backend.settings.cache.folder.rglob(f"*{digest(SECRET.text)}*")]
+
+
+def test_forget_deletes_the_folders_that_are_no_version(trained):
+    """An earlier release kept a refined model there, and a worker that dies leaves its candidate."""
+    models = trained.settings.models_dir(key())
+    for name in ("refined", "unpublished-0", "v2"):
+        shutil.copytree(models / "v1", models / name)
+    forget(trained)
+    assert folders(trained) == ["v1"]
+
+
+def test_request_that_does_not_reach_a_forgotten_task_stores_none_of_its_labels(backend, monkeypatch):
+    config = '<View><Labels name="label" toName="text" value="$labels"/><Text name="text" value="$text"/></View>'
+    task = {"id": TASK, "data": {"text": SECRET.text, "labels": [{"value": "Patient-Zork"}]}}
+    backend.post("/setup", messages.setup(config=config))
+    forget(backend)
+    monkeypatch.setattr(constants, "ANSWER_SECONDS", -1)
+    backend.post("/predict", messages.predict([], config=config) | {"tasks": [task]})
+    assert not is_stored(backend, "Patient-Zork")
+
+
+def test_base_outlasts_a_rollback_past_it(make_backend, brief_preset_file, model_folder, monkeypatch):
+    backend = make_backend(preset=str(brief_preset_file))
+    backend.post("/setup", messages.setup())
+    command(backend, "start-from", "--model", model_folder)
+    backend.send(annotated(TASK, SECRET))
+    backend.train()
+    command(backend, "rollback", "--to", "v0")
+    monkeypatch.setattr(constants, "VERSIONS_KEPT", 1)
+    with changing(backend.database, key()) as (session, project):
+        versions.prune(session, project)
+    command(backend, "rollback", "--to", "v2")
+    assert "serves v1 " in forget(backend)
