@@ -27,5 +27,5 @@ def report(database: Database, key: str, what: str, cleared: Cleared) -> None:
     if not cleared.is_complete:
         raise PyramidError(
             f"the text of {what} is still in SQLite's log, as another program is reading the database: "
-            "close that program, and then run `forget` again or restart `serve`"
+            "close that program, and then restart `serve`, which clears the log"
         )

@@ -15,7 +15,7 @@ from ...model.learning.weights import Evidence
 from ...model.text import Document, Span
 from ..labelstudio.options import parse_options
 from ..store import ProjectRow, labelled_tasks
-from .schema import LabelSchema, task_of
+from .schema import LabelSchema
 
 
 class Curation(BaseModel, frozen=True):
@@ -81,7 +81,7 @@ def fixed_test_set(
     stored = session.get_one(ProjectRow, key).test_set
     tasks, rename = set(stored.get("tasks", ())), schema.current_name
     later = schema.labels.keys() - map(rename, stored.get("labels", ()))
-    return [each for each in own if task_of(each.key) in tasks] + [
+    return [each for each in own if int(each.task) in tasks] + [
         TrainingDocument(
             text,
             tuple(replace(Span(*each), label=label) for each in spans if (label := rename(each[2]))),

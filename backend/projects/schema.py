@@ -72,11 +72,6 @@ class LabelledText(NamedTuple):
         return AnnotatedText(self.task, self.merged(evidence), annotations)
 
 
-def task_of(key: str) -> int:
-    """The task that a training document's key belongs to."""
-    return int(key.partition("/")[0])
-
-
 @dataclass(frozen=True)
 class LabelSchema:
     """A project's texts and labels, with the extra params that rename and hide labels."""

@@ -48,7 +48,8 @@ def earlier(session: Session, project: ProjectRow) -> list[int]:
 def to_continue(session: Session, project: ProjectRow) -> int:
     """The version that the next round goes on from: the one that serves, unless its replacement is under way."""
     newest = queries.versions_of(session, project.key, most=1)
-    return next((row.number for row in newest if row.decision == "unfinished" and not row.pruned), project.version)
+    under_way = (row for row in newest if row.decision == "unfinished" and not (row.pruned or row.withdrawn))
+    return next((row.number for row in under_way), project.version)
 
 
 def roll_back(session: Session, project: ProjectRow, number: int | None) -> None:
@@ -61,7 +62,8 @@ def roll_back(session: Session, project: ProjectRow, number: int | None) -> None
         raise PyramidError(f"project {project.key} has no version {version_name(number)}: choose one of {names}")
     base = next((row.lineage.get("base") for row in rows if row.number == number), 0)
     for row in rows:
-        row.withdrawn = row.number not in (number, base) and (row.withdrawn or number < row.number <= project.version)
+        is_undone = number < row.number <= project.version or row.decision == "unfinished"
+        row.withdrawn = row.number not in (number, base) and (row.withdrawn or is_undone)
     project.best_version = 0  # the operator has said which is best
     project.pinned, project.plain_revision = True, project.plain_revision if number == project.version else -1
     project.version = number

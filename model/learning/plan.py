@@ -56,11 +56,11 @@ def _why_start_again(texts: TrainingSet, current: Version, preset: Preset) -> st
     """Empty if there is no reason. Starting again unlearns what is gone and ends any drift, but it costs more."""
     model, is_small = current.lineage, texts.words <= constants.FROM_SCRATCH_WORDS
     if texts.bars(model):
-        return "the last model had learned a text that is erased or in the test set"
+        return "the last model had learned a text that is erased, no longer lent or in the test set"
     if model.is_taught or texts.having(Origin.BY_SOURCES):
         return "what the sources teach changes with each round"
-    if model.lenders != _lenders(texts):
-        return "the sources of borrowed texts have changed"
+    if model.lenders != texts.lenders:
+        return "there is a new source of borrowed texts"
     if is_small and texts.lacks(model):
         return "the last model had learned a text that is now deleted, left out or held out"
     if model.base or (preset.own_lane and is_small):  # a base keeps its preset, and a slow one is left to the refining
@@ -116,16 +116,12 @@ def _reading(
         "learned": before.learned | {each.key: each.digest for each in new},
         "others": before.others | {each.document.key for each in (*borrowed, *open_texts)},
         "open_texts": before.open_texts | {text_id(each.document.text) for each in open_texts},
-        "lenders": _lenders(texts),
+        "lenders": texts.lenders,
         "is_taught": bool(texts.having(Origin.BY_SOURCES)),
         "until": max((each.annotated_at for each in texts.annotated), default=0),
     }
     read = [*map(TrainingText, (*new, *replayed)), *borrowed, *open_texts]
     return Plan(reason, start, read, len(new), before.model_copy(update=changes))
-
-
-def _lenders(texts: TrainingSet) -> frozenset[str]:
-    return frozenset(each.lender for each in texts.having(Origin.BORROWED))
 
 
 def _words(documents: Iterable[TrainingDocument]) -> int:

@@ -93,7 +93,7 @@ def assess(candidate: Version, rivals: Rivals, texts: TrainingSet, serve: Serve,
     elif any(each.key in serving.lineage.learned and each.key not in model.learned for each in texts.annotated):
         verdict = Verdict("unfinished", "it has yet to learn texts that the version which serves has learned")
     elif texts.bars(serving.lineage):
-        verdict = Verdict("unjudged", "the version before it had learned a text that is erased or in the test set")
+        verdict = Verdict("unjudged", "the last version learned a text that is erased, no longer lent or tested on")
     else:
         of_serving, is_best = suggestions(serving), False
         verdict = judge(held_out, _spans_of(of_serving), _spans_of(output.served))

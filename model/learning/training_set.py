@@ -82,9 +82,14 @@ class TrainingSet:
     def words(self) -> int:
         return sum(each.words for each in self.annotated)
 
+    @cached_property
+    def lenders(self) -> frozenset[str]:
+        return frozenset(each.lender for each in self.having(Origin.BORROWED))
+
     def bars(self, model: Lineage) -> bool:
-        """Whether a model has learned something that is erased or in the test set."""
-        return not all(map(self.barred.isdisjoint, (model.learned, model.others, model.open_texts)))
+        """Whether a model has learned something that is erased, no longer lent, or in the test set."""
+        keys = model.learned, model.others, model.open_texts
+        return not (all(map(self.barred.isdisjoint, keys)) and model.lenders <= self.lenders)
 
     def lacks(self, model: Lineage) -> bool:
         """Whether a model has learned something that has been deleted, left out or held out since."""

@@ -56,7 +56,7 @@ def run(job: JobContext) -> str | None:
 
 def _may_not_stay(model: Lineage, texts: TrainingSet) -> bool:
     """Whether it knows an erased text, or what sources taught it, now that there is nothing to train another on."""
-    return texts.bars(model) or model.is_taught or bool(model.lenders)
+    return texts.bars(model) or model.is_taught
 
 
 def _with_task_labels(job: JobContext, project: ProjectRow) -> ProjectRow:

@@ -44,7 +44,7 @@ CASES = {
     "a slow preset": (FIRST, TrainingSet.of(ALL[:160]), SLOW, "continued", "preset"),
     "a new lender": (FIRST, TrainingSet.of(OWN, LENT), PRESET, "borrowed", "borrowed"),
     "the same lender": (after(LENT), TrainingSet.of(OWN, LENT[1:]), PRESET, "continued", "continued"),
-    "no more lender": (after(LENT), TrainingSet.of(OWN), PRESET, "borrowed", "borrowed"),
+    "no more lender": (after(LENT), TrainingSet.of(OWN), PRESET, "no longer lent", "no longer lent"),
     "erased there": (after(LENT), TrainingSet.of(OWN, LENT[1:], erased={ALL[200].key}), PRESET, "erased", "erased"),
     "no more guesses": (after(GUESSED), TrainingSet.of(OWN), PRESET, "sources teach", "sources teach"),
     "open task deleted": (REFINED, TrainingSet.of(OWN, deleted={ALL[220].key}), PRESET, "deleted", "continued"),
