@@ -98,12 +98,17 @@ def forget(
 ) -> None:
     """Erase tasks, or a whole project, with every version that has learned from them."""
     from ..backend.projects import forgetting
+    from ..backend.store import TaskRow, by_id
     from .erasing import report
 
     if bool(task) == everything:
         raise PyramidError("give either --task N or --all")
     with opened(project, data_dir) as (settings, database, key):
         if task:
+            with database.read() as session:
+                unknown = set(task) - by_id(session, TaskRow, key, task).keys()
+            for number in sorted(unknown):
+                tell(f"warning: task {number} has no annotation here. If you meant another task, that is still stored")
             cleared = forgetting.forget_tasks(settings, database, key, task)
             report(database, key, f"task {', '.join(map(str, task))}", cleared)
         else:

@@ -44,7 +44,7 @@ def _details(status: ProjectStatus) -> list[Table]:
     details = [[name, _f1(row), row["gold"]] for name, row in detail_rows(serving or {})]
     versions = [
         [
-            each.version,
+            each.version + " (deleted)" * each.pruned,
             each.documents,
             _f1(each.scores),
             *[_f1(each.test_scores)] * bool(status.test_texts),

@@ -54,7 +54,7 @@ def gather(
                 features["beside_a_name"] = 1
             if where and scorer.chance(features) >= scorer.likely:
                 tokens.mark(where, label)
-            if sources := (*span.sources, *([MEMORY] if "marked" in features else []), *scores):
+            if sources := (*scores, *span.sources, *([MEMORY] if "marked" in features else [])):
                 yield Candidate(replace(span, sources=sources), features)
 
 

@@ -13,6 +13,7 @@ from ..text import Detail, Document, Span, tokenized
 from .cached_tagger import CachedTagger
 from .candidates import Answers, Modelled, gather
 from .memory import PhraseMemory
+from .record import backers
 from .source import Source
 
 
@@ -79,7 +80,9 @@ class Recommender:
         return replace(self, model=self.model and self.model.without_cache())
 
     def _chosen(self, candidates: Sequence[Candidate]) -> list[Span]:
-        return self.decoder.choose(each.span for each in candidates)
+        """A span that another source proposes bears the model's name only if the model is for it."""
+        by_span = {each.span: each for each in candidates}
+        return [replace(span, sources=backers(by_span[span]) or span.sources) for span in self.decoder.choose(by_span)]
 
     def _described(self, text: str, spans: list[Span], candidates: list[Candidate], found: list[Detail]) -> Suggested:
         details = [(each, of_a_detail(each)) for each in found if self.kinds is None or each.kind in self.kinds]

@@ -17,10 +17,15 @@ class Outcome(NamedTuple):
     right: int
 
 
-def credited(candidate: Candidate) -> list[str]:
-    """The sources on whose record a span goes. The network answers only for those that it finds likely."""
+def backers(candidate: Candidate) -> tuple[str, ...]:
+    """The sources that answer for a span. The network does so only for those that it finds likely."""
     is_likely = not candidate.features.keys().isdisjoint(("model_for", "taught_for"))
-    return [name for name in candidate.span.sources if name != MEMORY and (name != MODEL or is_likely)]
+    return tuple(name for name in candidate.span.sources if name != MODEL or is_likely)
+
+
+def credited(candidate: Candidate) -> list[str]:
+    """The sources on whose record a span goes."""
+    return [name for name in backers(candidate) if name != MEMORY]
 
 
 def outcomes(judged: Iterable[tuple[str, str, bool]]) -> list[Outcome]:

@@ -30,7 +30,7 @@ def test_llm_gives_a_model_and_an_order_before_any_annotation_and_is_asked_ahead
         (prediction,) = task["predictions"]
         right = documents[task["data"]["text"]]
         assert messages.suggested(prediction) == corpus.phrases(right.text, right.spans) and len(llm.requests) == asked
-        assert prediction["result"][0]["meta"]["source"] == "model, llm"
+        assert prediction["result"][0]["meta"]["source"] == "llm, model"
         places = [row["score"] for row in studio.request("GET", "/api/predictions/", params={"task": task["id"]})]
         assert 0.001 in places
 

@@ -67,6 +67,13 @@ def test_tainted_version_is_deleted_at_once_and_the_newest_clean_one_serves(tain
             command(tainted, *refused)
 
 
+def test_forget_warns_of_a_task_that_it_never_stored(backend):
+    backend.send(annotated(TASK, SECRET))
+    flags = "--project", 1, "--data-dir", backend.settings.data_dir
+    told = invoke("forget", "--task", TASK, "--task", 9999, *flags).stderr
+    assert "task 9999 has no annotation" in told and "77" not in told
+
+
 def test_rollback_to_a_tainted_version_ends(tainted):
     tainted.train()
     command(tainted, "rollback", "--to", "v2")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from demo.project import unmark
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.learning.builder import RecommenderBuilder
@@ -5,6 +7,7 @@ from pyramid_ner.model.learning.simulation import Project, Slow
 from pyramid_ner.model.learning.teaching import words_to_guess
 from pyramid_ner.model.scoring.fitting import Row, Rows, fit
 from pyramid_ner.model.scoring.scorer import prior
+from pyramid_ner.model.suggest.cached_tagger import CachedTagger
 from pyramid_ner.model.suggest.phrase_list import PhraseList
 from pyramid_ner.model.suggest.recommender import Recommender
 from pyramid_ner.model.suggest.record import Outcome, is_matched
@@ -25,6 +28,12 @@ def suggested(answers, *kept):
 def test_nested_spans_of_two_sources_say_where_they_came_from():
     spans = suggested({"a": [OUTER], "b": [INNER], "c": [OUTER]}, *[BANK.spans] * 2)
     assert [(span, span.sources) for span in spans] == [(OUTER, ("a", "c")), (INNER, ("b",))]
+
+
+def test_model_is_named_beside_another_source_only_where_it_is_for_the_span(tagger):
+    proposed = [replace(OUTER, score=0.999), replace(INNER, score=0.02)]
+    (found,) = Recommender(CachedTagger(tagger)).annotate([BANK.text], [proposed], answers=[{"a": [OUTER, INNER]}])
+    assert [span.sources for span in found.shown.spans] == [("a", "model"), ("a",)]
 
 
 def test_two_sources_that_agree_are_surer_than_one():
