@@ -117,10 +117,10 @@ def version_status(row: VersionRow) -> VersionStatus:
 def _summary(session: Session, project: ProjectRow) -> Summary:
     jobs = {job.kind: job for job in queries.job_rows(session, JobRow.project == project.key)}
     annotations = count_trainable(session, project.key, parse_options(project.options).leave_out_annotators)
-    # Nobody waits for a refining; or for a review, unless they have asked for one.
-    awaited = project.review_request and JobKind.REVIEW in workers.kinds_taken(session)
-    unawaited = {JobKind.REFINE} if awaited else {JobKind.REFINE, JobKind.REVIEW}
-    state = _state({kind: job for kind, job in jobs.items() if kind not in unawaited})
+    # Of the long jobs, people wait only for the sources and for a review that they have asked for.
+    wanted = {JobKind.ASK, JobKind.REVIEW} if project.review_request else {JobKind.ASK}
+    awaited = workers.kinds_taken(session) & wanted
+    state = _state({kind: job for kind, job in jobs.items() if kind in awaited or not JobKind(kind).is_long})
     version = session.get(VersionRow, (project.key, project.version))
     kinds = sorted(jobs, key=lambda kind: (kind != JobKind.TRAIN, kind != JobKind.SYNC, kind))  # the weightiest first
     messages = [*filter(None, (jobs[kind].message for kind in kinds)), *_remarks(project, version)]

@@ -5,7 +5,7 @@ import json
 import httpx
 import pytest
 
-from pyramid_ner.cli.file_commands import read_documents
+from pyramid_ner.formats import read
 from pyramid_ner.model.text.spans import Document, Span
 from tests import corpus
 from tests.commands import run
@@ -41,4 +41,6 @@ def test_imported_tasks_come_back_from_each_export(site, login, project, tmp_pat
         timeout=60,
     )
     (tmp_path / "export").write_bytes(export.raise_for_status().content)
-    assert sorted(read_documents([tmp_path / "export"]), key=lambda each: each.text, reverse=True) == DOCUMENTS
+    told = None if kind == "JSON" else "label-studio"  # the others cannot tell an import from a copy of a prediction
+    with pytest.warns(UserWarning, match="not annotated"):
+        assert sorted(read(tmp_path / "export", told), key=lambda each: each.text, reverse=True) == DOCUMENTS
