@@ -102,7 +102,7 @@ def test_full_page_wide_and_narrow_and_by_keyboard(make_backend, visit):
 def test_double_click_goes_back_one_version_and_a_focused_table_refreshes_and_has_pages(trained, visit):
     def add_versions(numbers, **fields):
         with trained.database.write() as session:
-            made = {"project": messages.key(), "created_at": 0, "reason": "", "rule": {}, "lineage": {}} | fields
+            made = {"project": messages.key(), "created_at": 0, "reason": "", "lineage": {}} | fields
             session.add_all(VersionRow(number=number, **made) for number in numbers)
 
     add_versions([2, 3], decision="promoted")
