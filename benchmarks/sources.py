@@ -25,7 +25,7 @@ MAPS = {
 }
 CORPORA = "crossner-politics", "crossner-music"
 ROWS = "none", "glossary", "classifier", "glossary+classifier", "good LLM", "random LLM", "glossary+classifier+good LLM"
-RETRAINS, EARLY, LATE = (10, 20, 30, 100, 200), 40, 300
+RETRAINS, TASKS, POOL = (10, 20, 30), 40, 300
 KNOWN = 0.8  # of the entities, by the good LLM
 
 
@@ -76,16 +76,12 @@ def _run(bench: Bench, corpus: str, row: str) -> Result:
     split = load_split(bench.corpora, corpus, None, 0, use_dev=True)
     pool = split.train + split.test
     with project_with(bench, corpus, row, pool, split.dev) as project:
-        project.open_texts = [each.text for each in pool[:LATE]]
-        suggested = annotate(project, pool[:LATE])
-        project.retrain()
-        late = evaluate(exam := pool[LATE : LATE + 250], project.recommender().suggest([each.text for each in exam]))
-    parts = {"1 to 10": slice(FIRST_MODEL), "11 to 40": slice(FIRST_MODEL, EARLY), "1 to 40": slice(EARLY)}
+        project.open_texts = [each.text for each in pool[:POOL]]
+        suggested = annotate(project, pool[:TASKS])
+    parts = {"1 to 10": slice(FIRST_MODEL), "11 to 40": slice(FIRST_MODEL, TASKS), "1 to 40": slice(TASKS)}
     return {
         "saved": {name: round(evaluate(pool[at], suggested[at]).overall.saved, 4) for name, at in parts.items()},
         "groups": score_groups(pool, suggested),
-        "f1": round(late.overall.f1, 4),
-        "still_asked": [each.name for each in project.sources],
     }
 
 
@@ -94,7 +90,7 @@ def first_tasks(bench: Bench) -> Table:
     for corpus, row in ((corpus, row) for corpus in CORPORA for row in ROWS):
         if result := bench.cell(f"sources {corpus} {row};", partial(_run, bench, corpus, row)):
             saved = {f"Tasks {name}": f"{result['saved'][name]:.0%}" for name in ("1 to 10", "11 to 40", "1 to 40")}
-            table[f"{corpus.removeprefix('crossner-')}, {row}"] = saved | {"F1 at 300": f"{100 * result['f1']:.1f}"}
+            table[f"{corpus.removeprefix('crossner-')}, {row}"] = saved
     return table
 
 

@@ -59,7 +59,6 @@ SIDES = {
     "just_unmarked": Side.AGAINST,  # if it gives them another; or none, and the text before does not mark them either
     # The other sources: model/suggest/candidates.py
     "sources": Side.EITHER,  # how many propose it
-    "beside_a_name": Side.AGAINST,  # 1 if they propose it although a capitalised word stands next to it
     # A relation or an attribute: `of_a_detail`
     "relation": Side.EITHER,  # 1 for each of that sort
     "attribute": Side.EITHER,

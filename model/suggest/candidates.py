@@ -51,7 +51,7 @@ def gather(
                 # A source is there for what the model lacks, so only its record says what that doubt is worth.
                 features |= {f"{modelled.name}_against: {name}": doubt / len(scores) for name in scores}
             if where and scores and _is_beside_a_name(tokens, where):
-                features["beside_a_name"] = 1
+                features["beside_a_name"] = 1  # a project's own, as only its record tells what that is worth
             if where and scorer.chance(features) >= scorer.likely:
                 tokens.mark(where, label)
             if sources := (*scores, *span.sources, *([MEMORY] if "marked" in features else [])):

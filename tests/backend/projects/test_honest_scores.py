@@ -115,7 +115,7 @@ def test_gate_judges_what_is_served_and_keeps_the_best_version(backend, monkeypa
     backend.set_options(hide_labels=["Organisation"])
     backend.train()
     assert backend.status()["versions"][0]["decision"] == "promoted"  # nobody is shown the difference
-    backend.set_options(threshold=0.6)  # which the memory alone does not reach
+    backend.set_options()
     with backend.database.write() as session:
         session.get(ProjectRow, key()).best_version = 1
     backend.train()
