@@ -1,5 +1,6 @@
 """The test set, tasks served without suggestions, and what the gate compares."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -116,6 +117,7 @@ def test_gate_judges_what_is_served_and_keeps_the_best_version(backend, monkeypa
     backend.train()
     assert backend.status()["versions"][0]["decision"] == "promoted"  # nobody is shown the difference
     backend.set_options()
+    monkeypatch.setattr(training, "train", lambda *_, start, **__: (start.tagger, 0, Counter(), None))  # as it was
     with backend.database.write() as session:
         session.get(ProjectRow, key()).best_version = 1
     backend.train()

@@ -134,7 +134,11 @@ def test_workers_that_take_no_reviews_hold_nothing_up(trained):
 def hasty(make_backend, monkeypatch):
     """Its models learn nothing, which is quick."""
     real = training.train
-    monkeypatch.setattr(training, "train", lambda d, p, **more: real(d, p.model_copy(update={"steps": 2}), **more))
+
+    def briefly(documents, preset, **options):
+        return real(documents, preset.model_copy(update={"steps": 2}), **options)
+
+    monkeypatch.setattr(training, "train", briefly)
     return make_backend(jobs="sync,train,rank,fill,review")
 
 
