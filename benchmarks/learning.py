@@ -108,9 +108,8 @@ def noise(bench: Bench) -> Table:
                 project.submit(
                     Document(each.text, tuple(replace(span, label=rng.choice(labels)) for span in each.spans))
                 )
-            at_once = f1(project)
             project.retrain()
-            rows[f"{size} sentences"] = {"Before": before, "At once": at_once, "After a retrain": f1(project)}
+            rows[f"{size} sentences"] = {"Before": before, "After a retrain": f1(project)}
         return {"f1": rows}
 
     result = bench.cell("noise genia-raw", run)
