@@ -131,7 +131,7 @@ def write(bench: Bench) -> Table:
 
 def left_out(bench: Bench) -> Table:
     """Each corpus under a prior that was fitted without it, and that its own annotations do not change."""
-    replayed, table = replays(bench), {}
+    replayed, table = replays(bench), Table()
     for corpus in FILES:
         scorer = fitted([moments for (other, _), moments in replayed.items() if other != corpus], prior())
         table |= {f"{corpus}, {row}": _figures(each, scorer) for (of, row), each in replayed.items() if of == corpus}

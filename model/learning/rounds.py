@@ -40,7 +40,8 @@ class Trainer:
     def train(self, plan: Plan, texts: TrainingSet) -> tuple[Version, Counter[str]]:
         """The candidate; and the spans that it cannot represent, by reason."""
         labelled = [each for each in plan.texts if each.origin is not Origin.BY_MODEL]
-        fit = partial(training.train, start=plan.start and training.WarmStart(plan.start.tagger, plan.new))
+        start = training.WarmStart(plan.start.tagger, plan.new) if plan.start else None
+        fit = partial(training.train, start=start)
         if unlabelled := [each.document.text for each in plan.texts[len(labelled) :]]:
             fit = partial(self_train, unlabelled=unlabelled)
         tagger, _, left_out, _ = fit(
