@@ -123,6 +123,7 @@ def test_nesting_that_was_corrected_is_forgotten_by_a_warm_start(first, preset):
 @pytest.mark.slow
 def test_replacement_in_a_large_project_is_not_judged_until_it_has_caught_up(first, preset, monkeypatch):
     monkeypatch.setattr(constants, "FROM_SCRATCH_WORDS", 1500)
+    monkeypatch.setattr(constants, "SPANS_TO_JUDGE", 30)
     serving, other = first[0].version, preset.model_copy(update={"steps": 200})
     round_ = learn(DOCUMENTS[:180], other, serving)
     assert round_.verdict.decision == "unfinished" and round_.waiting
