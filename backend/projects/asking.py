@@ -96,7 +96,7 @@ class SlowSource:
         """Ask now, and perhaps `keep` the answers. A question that fails has none, and `status` has the cause."""
         found = {}
         for question in questions:
-            if self._may_ask(question) and time.monotonic() >= self._resting_until:
+            if time.monotonic() >= self._resting_until and self._may_ask(question):
                 try:
                     found[question] = self._find(question, progress)
                 except PyramidError as error:
@@ -143,9 +143,10 @@ class SlowSource:
         return count if time.monotonic() < until else 0
 
     def _may_ask(self, question: Question) -> bool:
+        if self._is_spent or self._tries(question) >= _TRIES:
+            return False
         with self._database.read() as session:  # the task may have been forgotten since it was read
-            is_erased = is_forgotten(session, self._key, question.task)
-        return not (self._is_spent or is_erased) and self._tries(question) < _TRIES
+            return not is_forgotten(session, self._key, question.task)
 
     def _ask_in_a_thread(self, question: Question) -> None:
         spans = None

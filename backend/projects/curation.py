@@ -61,7 +61,8 @@ def fix_from_ground_truth(session: Session, project: ProjectRow) -> int:
     if not marked:
         cure = "star an annotation in the editor, and if it was imported, press Update"
         raise PyramidError(f"nobody has marked an annotation of project {project.key} as ground truth: {cure}")
-    documents = [text.merged(evidence_of(project)) for text in LabelSchema.of(project).read(marked)]
+    evidence = evidence_of(project)
+    documents = [text.merged(evidence) for text in LabelSchema.of(project).read(marked)]
     _fix(project, {"tasks": [task.id for task in marked]}, documents)
     return len(marked)
 
