@@ -41,9 +41,10 @@ def annotated(job: JobContext, project: ProjectRow, schema: LabelSchema, current
         evidence = replace(evidence, random=random_work(trusted, current.lineage.learned if current else ()))
         pairs = zip(texts, merged, strict=True)
         merged = [text.merged(evidence) if each.task in evidence.random else each for text, each in pairs]
-    with job.write() as (session, locked):
+    with job.write() as (_, locked):
         locked.revision += locked.screening != evidence.random
         locked.screening = dict(evidence.random)
+    with job.database.read() as session:
         test_set = fixed_test_set(session, key, schema, merged)
     kept = list(to_learn(merged, mended))
     doubted = [each for each in merged if each.weight < 1 and not (each.weight and each.key in mended)]
