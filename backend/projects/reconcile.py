@@ -66,7 +66,7 @@ def _train(session: Session, project: ProjectRow, job: JobRow) -> None:
         return
     options, evidence = parse_options(project.options), evidence_of(project)
     latest = queries.versions_of(session, project.key, most=constants.REJECTIONS_TO_PAUSE)
-    lenders = [row for row in sources_of(session, project.key) if row.spec["kind"] in BORROWED]
+    lenders = sources_of(session, project.key, BORROWED) if project.sources_revision else []
     is_imported = bool(latest) and latest[0].decision == "imported" and latest[0].number == project.version
     if _changed(job, "choice", project.count("choice")) and (not is_imported or count_trainable(session, project.key)):
         jobs.retry_now(job)
@@ -150,10 +150,10 @@ def _ask(session: Session, project: ProjectRow, job: JobRow) -> None:
     is_new = _changed(job, "sources", project.sources_revision, bool(project.synced_at))  # tasks may bring predictions
     if is_new and project.asked_revision != project.sources_revision:
         jobs.retry_now(job)
-    if _changed(job, "coming", project.count("served"), project.queue[: constants.ASKED_AHEAD]):
-        slow = [row for row in sources_of(session, project.key) if row.spec["kind"] in SLOW and not row.retired]
-        if slow and project.synced_at:
-            jobs.make_due(job)
+    slow = sources_of(session, project.key, SLOW) if project.sources_revision and project.synced_at else []
+    coming = project.count("served"), project.queue[: constants.ASKED_AHEAD]
+    if any(not row.retired for row in slow) and _changed(job, "coming", *coming):
+        jobs.make_due(job)
 
 
 def _refine(session: Session, project: ProjectRow, job: JobRow) -> None:

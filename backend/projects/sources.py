@@ -63,7 +63,7 @@ def remove(session: Session, project: ProjectRow, name: str) -> None:
 
 def retire_matched(session: Session, project: ProjectRow, schema: LabelSchema) -> None:
     """Stop asking the slow sources that the project's own model has caught up with."""
-    slow = [row for row in sources_of(session, project.key) if row.spec["kind"] in SLOW and not row.retired]
+    slow = [row for row in sources_of(session, project.key, SLOW) if not row.retired]
     latest = _outcomes(session, project, schema) if slow and project.version else []
     for row in slow:
         if is_matched(row.name, latest):

@@ -43,20 +43,26 @@ def _rounded(features: Features) -> Features:
     return {name: round(value, 3) for name, value in features.items()}
 
 
-def record(session: Session, project: str, version: int, by_task: Mapping[int, Suggestion], origin: Origin) -> None:
-    """A ranking's suggestion does not replace one that Label Studio asked for, which someone may be looking at.
+def record(
+    session: Session, project: str, version: int, by_task: Mapping[int, Suggestion], origin: Origin
+) -> list[int]:
+    """Returns the tasks but those that are forgotten, of which nothing is kept.
+
+    A ranking's suggestion does not replace one that Label Studio asked for, which someone may be looking at.
 
     What is proposed for a task that has been annotated says nothing of the sources, as the memory knows its spans.
     """
     rows, annotated = by_id(session, SuggestionRow, project, by_task), by_id(session, TaskRow, project, by_task)
-    for task, suggestion in by_task.items():
-        row = rows.get(task) or SuggestionRow(project=project, id=task)
+    kept = [task for task in by_task if not (task in annotated and annotated[task].forgotten)]
+    for task in kept:
+        suggestion, row = by_task[task], rows.get(task) or SuggestionRow(project=project, id=task)
         if origin is not Origin.RANKING or row.origin not in (Origin.LIVE, Origin.BULK):
             row.version, row.origin, row.made_at = version, origin, time.time()
             row.regions = [*regions(suggestion.result), *written_details(suggestion.result)]
             row.withheld = suggestion.withheld
             row.proposals = None if task in annotated else list(suggestion.proposals) or None
             session.add(row)
+    return kept
 
 
 def measure(row: AnnotationRow) -> None:

@@ -13,9 +13,10 @@ from .tables import AnnotationRow, AnswerRow, SourceRow
 _WORK = [getattr(AnnotationRow, name) for name in ("task_id", "stored_at", *Vote.__dataclass_fields__)]
 
 
-def sources_of(session: Session, project: str) -> list[SourceRow]:
-    """In the order in which they were added."""
+def sources_of(session: Session, project: str, kinds: Collection[str] = ()) -> list[SourceRow]:
+    """In the order in which they were added. Naming the `kinds` spares SQLite a walk through a long glossary."""
     query = select(SourceRow).where(SourceRow.project == project)
+    query = query.where(SourceRow.spec["kind"].as_string().in_(kinds)) if kinds else query
     return list(session.scalars(query.order_by(SourceRow.added_at, SourceRow.name)))
 
 

@@ -23,7 +23,7 @@ from ..projects.schema import LabelSchema
 from ..projects.suggested import Origin
 from ..projects.tasks import TaskReader, suggest
 from ..settings import Settings, unreached_name
-from ..store import Database, ProjectRow, TaskRow, by_id, queries
+from ..store import Database, ProjectRow, queries
 
 log = logging.getLogger(__name__)
 
@@ -107,9 +107,7 @@ class Suggester:
             for part in batches(by_task, lambda _: 1, _TASKS_IN_A_TRANSACTION):
                 began = time.monotonic()
                 with changing(self._database, key) as (session, project):
-                    forgotten = {id_ for id_, row in by_id(session, TaskRow, key, dict(part)).items() if row.forgotten}
-                    kept = {task: suggestion for task, suggestion in part if task not in forgotten}
-                    suggested.record(session, key, number, kept, origin)
+                    kept = suggested.record(session, key, number, dict(part), origin)
                     task_labels.note(project, (data[task] for task in kept))
                     project.note("unreached" if origin is Origin.UNREACHED else "served")
                     if origin is Origin.LIVE:

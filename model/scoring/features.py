@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum
+from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -70,6 +71,7 @@ SIDES = {
 CORRECTIONS = "just_marked", "just_unmarked"
 
 
+@lru_cache(maxsize=4096)
 def side_of(name: str) -> Side:
     """A project's own "model_against: llm" is on the side of "model_against"."""
     return SIDES.get(name.partition(":")[0], Side.EITHER)
@@ -79,7 +81,8 @@ def counted(features: Features) -> Features:
     """After a correction, only the features on its side count. So it shows at once, whatever the others say."""
     for name in CORRECTIONS:
         if name in features:
-            return {other: value for other, value in features.items() if side_of(other) is SIDES[name]}
+            side = SIDES[name]
+            return {other: value for other, value in features.items() if side_of(other) is side}
     return features
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +22,8 @@ class Scorer(BaseModel, frozen=True, allow_inf_nan=False):
     ceiling: float = Field(default=1, gt=0, le=1)  # the highest chance that it gives
 
     def log_odds(self, features: Features) -> float:
-        return sum(self.weights.get(name, 0) * value for name, value in counted(features).items())
+        weights = self.weights
+        return sum([weights[name] * value for name, value in counted(features).items() if name in weights])
 
     def chance(self, features: Features) -> float:
         return min(chance(self.log_odds(features)), self.ceiling)
@@ -33,22 +33,23 @@ class Scorer(BaseModel, frozen=True, allow_inf_nan=False):
 
         They are taken from the likeliest down, and the longer of two equals first. No threshold plays a part.
         """
-        alone = {span: self.log_odds(features) for span, features in candidates}
-        touching, scored = neighbours([*alone]), list[Candidate]()
+        ranked = sorted((-self.log_odds(own), span.start - span.end, span, own) for span, own in candidates)
+        touching, scored = neighbours([each.span for each in candidates]), list[Candidate]()
         uncrossed, likely = set[Span](), dict[Span, Span]()  # a span that loses to a nested one still bars a crossing
-        for span, own in sorted(
-            candidates, key=lambda each: (-alone[each.span], each.span.start - each.span.end, each)
-        ):
-            is_crossed = not overlaps.crossing and any(at in uncrossed and cross(span, at) for at in touching[span])
-            nested = [likely[other] for other in touching[span] if other in likely and not cross(span, other)]
+        for doubt, _, span, own in ranked:
+            rivals = [other for other in touching[span] if other in uncrossed or other in likely]
+            is_crossed = not overlaps.crossing and any(cross(span, other) and other in uncrossed for other in rivals)
+            nested = [likely[other] for other in rivals if not cross(span, other) and other in likely]
             if is_crossed or (nested and overlaps.nesting.is_flat):
-                features = own | {"clash": 1.0}
+                of_rivals = {"clash": 1.0}
             else:
-                features = own | _of_nested_rivals(span, nested, overlaps)
-            span = replace(span, score=self.chance(features))
-            if not is_crossed and chance(alone[span]) >= self.likely:
+                of_rivals = _of_nested_rivals(span, nested, overlaps)
+            features, alone = own | of_rivals, chance(-doubt)
+            score = self.chance(features) if of_rivals else min(alone, self.ceiling)
+            span = Span(span.start, span.end, span.label, score, span.sources)
+            if not is_crossed and alone >= self.likely:
                 uncrossed.add(span)
-            if span.score >= self.likely:
+            if score >= self.likely:
                 likely[span] = span
             scored.append(Candidate(span, features))
         return scored

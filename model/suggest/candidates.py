@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from ..scoring.calibration import Calibration
@@ -39,9 +38,10 @@ def gather(
     for span in {*of_model, *given}:
         labels.setdefault((span.start, span.end), []).append(span.label)
 
+    recall = memory.recalling(tokens)
     for start, end in sorted(labels, key=lambda ends: (ends[0] - ends[1], ends)):
         where, proposed = tokens.range_of(Span(start, end, "")), labels[start, end]
-        recalled = memory.recall(tokens, where, proposed) if where else dict.fromkeys(sorted(proposed), Features())
+        recalled = recall(where, proposed) if where else dict.fromkeys(sorted(proposed), Features())
         for label, remembered in recalled.items():
             span = Span(start, end, label)
             span, features = of_model.get(span) or (span, otherwise)
@@ -55,7 +55,7 @@ def gather(
             if where and scorer.chance(features) >= scorer.likely:
                 tokens.mark(where, label)
             if sources := (*scores, *span.sources, *([MEMORY] if "marked" in features else [])):
-                yield Candidate(replace(span, sources=sources), features)
+                yield Candidate(Span(start, end, label, sources=sources), features)
 
 
 def _of_sources(label: str, scores: Mapping[str, float], asked: Answers) -> Features:

@@ -112,14 +112,21 @@ class PhraseMemory:
         """A text in the tokens that this memory goes by. It may be marked."""
         return tokenized(Document(text), self._by_letter).unmarked()
 
-    def recall(self, text: TokenizedText, where: Range, labels: Iterable[str]) -> dict[str, Features]:
-        """What annotators did with a phrase, for each of these labels and any other that it has had."""
-        by_context, contexts = self._sightings(text, where), self._contexts(text, where)
-        sightings = next((by_context[context] for context in contexts if context in by_context), [])
-        if not sightings and contexts == [_ALONE]:
-            sightings = [each for each in by_context.get(_INSIDE, []) if each.labels]
-        had = (label for each in sightings for label in each.labels)
-        return {label: self._features(label, sightings) for label in sorted({*labels, *had})}
+    def recalling(self, text: TokenizedText) -> Callable[[Range, Iterable[str]], dict[str, Features]]:
+        """What annotators did with a phrase of this text, for each of some labels and any other that it has had."""
+        met: dict[Phrase, dict[str, list[_Sighting]]] = {}
+
+        def recall(where: Range, labels: Iterable[str]) -> dict[str, Features]:
+            if (by_context := met.get(phrase := text.at(where))) is None:
+                by_context = met[phrase] = self._sightings(text, where)
+            contexts = self._contexts(text, where) if by_context else []
+            sightings = next((by_context[context] for context in contexts if context in by_context), [])
+            if not sightings and contexts == [_ALONE]:
+                sightings = [each for each in by_context.get(_INSIDE, []) if each.labels]
+            had = (label for each in sightings for label in each.labels)
+            return {label: self._features(label, sightings) for label in sorted({*labels, *had})}
+
+        return recall
 
     def _features(self, label: str, sightings: Sequence[_Sighting]) -> Features:
         """Each text counts once, and less the older it is. One from before the label existed says nothing of it."""

@@ -85,13 +85,16 @@ class TokenizedText:
 
     def parent(self, where: Range) -> Range | None:
         """The shortest longer mark that holds this range."""
-        around = (mark for mark in self._marks_at[where[0]] if mark != where and mark[1] >= where[1])
-        return min(around, key=lambda mark: mark[1] - mark[0], default=None)
+        around = [mark for mark in self._marks_at[where[0]] if mark != where and mark[1] >= where[1]]
+        return min(around, key=lambda mark: mark[1] - mark[0]) if around else None
 
     def is_part_of_a_word(self, where: Range) -> bool:
         """As "50" is in "50mg". Scripts without spaces or cases have no words to be part of."""
-        pairs = (self.text[max(edge - 1, 0) : edge + 1] for edge in self.offsets(where))
-        return any(len(pair) == 2 and pair.isalnum() and pair.lower() != pair.upper() for pair in pairs)
+        for edge in self.offsets(where):
+            pair = self.text[max(edge - 1, 0) : edge + 1]
+            if pair.isalnum() and len(pair) == 2 and pair.lower() != pair.upper():
+                return True
+        return False
 
 
 _in_use: WeakValueDictionary[tuple[Document, bool], TokenizedText] = WeakValueDictionary()
