@@ -74,7 +74,7 @@ def export(
     data_dir: options.DataDir = None,
 ) -> None:
     """Write a project's merged annotations, or a version as a self-contained model folder."""
-    from . import exporting
+    from . import exporting, exporting_version
 
     if version and not out:
         raise PyramidError("a version is a folder: name it with --out")
@@ -83,7 +83,7 @@ def export(
     with opened(project, data_dir) as (settings, database, key):
         if version and out:
             wanted = None if version == "current" else _number(version)
-            number = exporting.write_version(settings, database, key, wanted, out)
+            number = exporting_version.write_version(settings, database, key, wanted, out)
             say(f"Saved {version_name(number)} of project {key} in {out}.")
         else:
             output = writing.output_of(to, out, flat, split, group_by)
