@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
+from types import MappingProxyType
 from typing import Any
 
 from .. import constants
@@ -34,6 +35,7 @@ class Review:
     confusion: list[dict[str, Any]]
     blind: dict[str, Any] | None
     examples: Counter[str]  # of each label
+    caution: str | None = None  # if the model is too weak to judge
 
     def summary(self, names: Mapping[Any, str], forecast: object, labels: Iterable[str] = ()) -> dict[str, Any]:
         """All but the findings, as JSON. `labels` adds those that nobody has used."""
@@ -48,6 +50,7 @@ class Review:
             "lacking_examples": {label: count for count, label in counts if count < constants.EXAMPLES_OF_A_LABEL},
             "blind": self.blind,
             "confusion": self.confusion,
+            "caution": self.caution,
         }
 
 
@@ -55,10 +58,14 @@ def assess(
     texts: Sequence[AnnotatedText],
     readings: Mapping[str, Reading],
     efforts: Sequence[Effort] = (),
-    dismissed: Container[str] = (),
+    verdicts: Mapping[str, bool] = MappingProxyType({}),
     progress: Progress = silent,
 ) -> Review:
-    """Texts without a reading count only as precedents, and for the annotators' agreement."""
+    """Texts without a reading count only as precedents, and for the annotators' agreement.
+
+    `verdicts` are the lead's, by finding id: True for a real error, and False for a finding that was dismissed.
+    """
+    dismissed = {id_ for id_, is_error in verdicts.items() if not is_error}
     _held = [tokenized(each.document) for text in texts for each in text.annotations]  # so each is tokenized once
     read = [text for text in texts if text.key in readings]
     pairs = [(text, each) for text in read for each in text.annotations]
@@ -85,7 +92,7 @@ def assess(
         elsewhere, who = Elsewhere(precedents, text.merged), annotation.annotator
         discrepancies = comparison.discrepancies(priors[who], elsewhere)
         standing = [each for each in discrepancies if not _is_dismissed(dismissed, text, annotation, each.span)]
-        findings += listed(text, annotation, standing, elsewhere)
+        findings += (each for each in listed(text, annotation, standing, elsewhere) if each["id"] not in verdicts)
         is_kept = trimmed_spans(annotation.document) == trimmed_spans(text.merged)
         if who in weights and named[who].can_be_mended and is_kept:
             mended[text.key] = _mended(text.merged, standing)

@@ -62,7 +62,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
         readings |= turn.readings
     waiting = {text.key for text in awaiting_review(texts, readings)}
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
-    review = assess(texts, readings, efforts, dismissed, job.report)
+    review = assess(texts, readings, efforts, dict.fromkeys(dismissed, False), job.report)
     review = replace(review, weights={who if who in at_work else -who: at for who, at in review.weights.items()})
     before = earlier.summary if earlier else {}
     gain = forecast(review.trusted, turn, texts) if turn else before.get("forecast")

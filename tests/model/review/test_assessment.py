@@ -29,7 +29,7 @@ def reviewed(work, efforts=(), dismissed=(), also=()):
         marked = {span for each in annotations for span in each.document.spans}
         spans = [replace(span, score=0.999 if span in right.spans else 1e-6) for span in marked | set(right.spans)]
         readings[str(task)] = Reading("", spans)
-    return assess(texts, readings, efforts, dismissed)
+    return assess(texts, readings, efforts, dict.fromkeys(dismissed, False))
 
 
 def concerns(review):
