@@ -30,4 +30,4 @@ def convert(
         raise PyramidError("; ".join([f"no text in {', '.join(map(str, paths))}", *report.warnings]))
     sources = {*paths, *(entry.place.path for entry in entries)}
     sources |= {path.with_suffix(".txt") for path in sources if path.suffix == ".ann"}
-    writing.write(output, entries, report, group_by, [entry.record for entry in entries], sources=sources)
+    writing.tell_of(output, output.write(entries, report, sources=sources), report)

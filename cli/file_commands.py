@@ -11,14 +11,25 @@ from .console import tell
 
 
 def read_documents(paths: Sequence[Path], hints: Hints = NO_HINTS, split: Split | None = None) -> list[Document]:
-    """The labelled texts. A folder with several splits stands for `split`, and is refused without one."""
+    """The texts that people labelled. A folder with several splits stands for `split`, and is refused without one."""
     return [entry.document for entry in read_labelled(paths, Report(wants_split=split), hints)]
 
 
-def read_labelled(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
+def read_labelled(
+    paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS, *, also_the_models: bool = False
+) -> list[Entry]:
+    """Texts that a model labelled are refused as `dev` or `test`. Otherwise they are left out, unless asked for."""
     entries = files.only_labelled(files.read(paths, report, hints), paths, report)
+    guessed = [entry for entry in entries if entry.by_model]
+    if guessed and report.wants_split in ("dev", "test"):
+        cause = f"a model labelled {len(guessed)} of these {len(entries)} texts, so a score on them would mean nothing"
+        raise guessed[0].place.error(f"{cause}; use the dev or test part of a --split, which has only people's texts")
+    if len(guessed) == len(entries):
+        raise guessed[0].place.error("a model labelled all of these texts; name a file that has people's labels too")
+    for entry in () if also_the_models else guessed:
+        report.count(entry.place, "text", "left out: labelled by a model")
     warn(report)
-    return entries
+    return [entry for entry in entries if also_the_models or not entry.by_model]
 
 
 def read_texts(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[str]:

@@ -52,22 +52,25 @@ def train(
     settings = load_settings(preset=preset, device=device)
     recipe = load_preset(settings.preset)
     hints = Hints(format_, text_field, columns)
-    documents = read_documents(files, hints, "train")
+    documents = [
+        each.document for each in read_labelled(files, Report(wants_split="train"), hints, also_the_models=True)
+    ]
     dev_documents, kept = read_documents([dev], hints, "dev") if dev else [], Cache(cache) if cache else None
     texts = read_texts(unlabelled, Hints(None, text_field)) if unlabelled else []
 
     from ..model.encoders.language import language_advice
     from ..model.runtime.folder import check_writable, holds_model
     from ..model.training.continuing import train_further
-    from ..model.training.self_training import new_texts, self_train
+    from ..model.training.self_training import apart, new_texts, self_train
 
     if not (texts := new_texts(texts, (each.text for each in (*documents, *dev_documents)))) and unlabelled:
         tell("warning: the unlabelled files have no text that the labelled ones lack, so they are not used")
+    by_people, guessed = apart(documents, dev_documents)
     check_writable(out)
     in_place = from_ is not None and from_.resolve() == out.resolve()
     if (replaces := holds_model(out)) and not (replace or in_place):
         raise PyramidError(f"{out} already holds a model: choose another folder, or pass --replace")
-    older, device = _to_continue(from_, documents, settings.device, kept) if from_ else None, settings.device
+    older, device = _to_continue(from_, by_people, settings.device, kept) if from_ else None, settings.device
     if older and from_ and not in_place and older.encoders.lie_in(from_):
         tell(f"warning: the new model will use the encoders in {from_}, so keep that folder")
     with progress_bars() as progress:
@@ -88,8 +91,9 @@ def train(
         low, high = trained.on_dev.as_dict()["f1_interval"]
         on_dev = f" F1 on {dev}: {trained.on_dev.f1:.3f} ({low:.3f} to {high:.3f})."
     saved = "Replaced" if replaces else "Saved"
-    others = f" and on {len(texts)} unlabelled ones" * bool(texts)
-    say(f"{saved} {out}, trained on {trained.spans} spans in {len(documents)} texts{others}.{on_dev}")
+    others = f" and on {len(guessed)} that a model labelled" if guessed else ""
+    others += f" and on {len(texts)} unlabelled ones" if texts else ""
+    say(f"{saved} {out}, trained on {trained.spans} spans in {len(by_people)} texts{others}.{on_dev}")
 
 
 def evaluate(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from ..backend.settings import Settings, load_settings, version_name
+from ..formats.writers.output import Output
 from ..model.errors import PyramidError
 from . import options, writing
-from .console import say, tell
+from .console import progress_bars, say, tell
 
 if TYPE_CHECKING:
     from ..backend.store import Database
@@ -65,6 +67,7 @@ def rollback(
 
 def export(
     project: Project,
+    everything: Annotated[bool, Option("--all", help="Also the open tasks, as the model labels them.")] = False,
     to: Annotated[writing.Target, writing.TO] = writing.Target["jsonl"],
     out: writing.Out = None,
     flat: writing.Flat = False,
@@ -74,20 +77,29 @@ def export(
     data_dir: options.DataDir = None,
 ) -> None:
     """Write a project's merged annotations, or a version as a self-contained model folder."""
-    from . import exporting, exporting_version
+    from . import exporting_version
 
     if version and not out:
         raise PyramidError("a version is a folder: name it with --out")
-    if version and (to != "jsonl" or flat or split or group_by):
-        raise PyramidError("--to, --flat, --split and --group-by are for annotations: leave them out with --version")
+    if version and (everything or to != "jsonl" or flat or split or group_by):
+        raise PyramidError("--all, --to, --flat, --split and --group-by are for data: leave them out with --version")
     with opened(project, data_dir) as (settings, database, key):
         if version and out:
             wanted = None if version == "current" else _number(version)
             number = exporting_version.write_version(settings, database, key, wanted, out)
             say(f"Saved {version_name(number)} of project {key} in {out}.")
         else:
-            output = writing.output_of(to, out, flat, split, group_by)
-            exporting.write_annotations(database, key, output, group_by)
+            _export_data(settings, database, key, writing.output_of(to, out, flat, split, group_by), everything)
+
+
+def _export_data(settings: Settings, database: "Database", key: str, output: Output, everything: bool) -> None:
+    from ..formats.writers import project
+
+    with progress_bars(hidden=not everything or (not output.path and sys.stdout.isatty())) as progress:
+        done = project.export(settings, database, key, output, everything=everything, progress=progress)
+    for warning in done.omissions.warnings:
+        tell(f"warning: {warning}")
+    writing.tell_of(output, done.written, done.report)
 
 
 def forget(

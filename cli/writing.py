@@ -1,18 +1,18 @@
 """The flags with which `convert` and `export` say what to write, and what both then print."""
 
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from ..formats.entries import Entry, Record, Report
-from ..formats.writers import splits
-from ..formats.writers.output import Output
+from ..formats.entries import Report
+from ..formats.writers.output import Output, Written
 from ..formats.writers.registry import WRITERS
-from ..model.errors import PyramidError
-from .console import print_bytes, say, tell
+from ..formats.writers.splits import Shares
+from .console import say, tell
 from .file_commands import warn
 
 Target = StrEnum("Target", list(WRITERS))  # type: ignore[misc]
@@ -29,30 +29,18 @@ GroupBy = Annotated[
 
 
 def output_of(to: str, out: Path | None, flat: bool, split: str | None, group_by: str | None) -> Output:
-    if group_by is not None and split is None:
-        raise PyramidError("--group-by keeps texts in one part of a split: give --split too, such as 80/10/10")
-    return Output(str(to), out, flat, None if split is None else splits.Shares.parse(split))
+    return Output(str(to), out, flat, None if split is None else Shares.parse(split), group_by, sys.stdout.buffer.write)
 
 
-def write(
-    output: Output,
-    entries: Sequence[Entry],
-    report: Report,
-    group_by: str | None,
-    records: Sequence[Record],
-    is_test: Callable[[str], bool] | None = None,
-    sources: Iterable[Path] = (),
-) -> None:
-    """`records` has, for each entry, the keys that it may be grouped by."""
-    groups = [] if group_by is None else splits.groups_by(group_by, records)
-    parts = splits.split(entries, output.shares, report, groups, is_test) if output.shares else []
-    written = output.write(entries, report, parts, sources)
-    for path, texts, content in written:
+def tell_of(output: Output, written: Sequence[Written], report: Report) -> None:
+    sys.stdout.flush()
+    for path, _, texts, by_model in written:
         if path:
-            say(f"Saved {texts} text{'s' * (texts != 1)} in {path}.")
-        elif isinstance(content, bytes):
-            print_bytes(content)
+            whose = f", {'all' if by_model == texts else by_model} labelled by the model" if by_model else ""
+            say(f"Saved {texts} text{'s' * (texts != 1)} in {path}{whose}.")
     warn(report)
-    for path, texts, _ in written:
-        if path and not texts and output.shares and getattr(output.shares, path.stem):
-            tell(f"warning: {path} is empty: there are too few {'groups' if groups else 'texts'} for its share")
+    for path, part, texts, _ in written:
+        if part and not texts:
+            tell(
+                f"warning: {path} is empty: there are too few {'groups' if output.group_by else 'texts'} for its share"
+            )

@@ -20,6 +20,8 @@ Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Split = Literal["train", "dev", "test"]
 M = TypeVar("M", bound=BaseModel)
 
+LABELLED_BY, PEOPLE, MODEL = "labelled_by", "people", "model"  # a key, and its two values
+
 
 class Place(NamedTuple):
     path: Path
@@ -73,6 +75,7 @@ class Entry:
         fields = as_fields(replace(document, spans=tuple(sorted(document.spans))), scored)
         unknown = {"unknown_labels": document.unknown, "unknown_details": document.unasked}
         fields |= {key: sorted(names) for key, names in unknown.items() if names}
+        fields |= {LABELLED_BY: MODEL} if document.by_model else {}
         return cls(place, without_relations(others) | {"text": document.text} | fields)
 
     @classmethod
@@ -89,12 +92,20 @@ class Entry:
         return cls.labelled(place, " ".join(tokens), map(in_text, spans), others, moved)
 
     @property
+    def by_model(self) -> bool:
+        """Whether its spans are a model's guesses, which must never pass for the truth."""
+        return self.record.get(LABELLED_BY) == MODEL and not self.unlabelled
+
+    def marked(self, by: str) -> Self:
+        return replace(self, record=self.record | {LABELLED_BY: by})
+
+    @property
     def document(self) -> Document:
         spans = tuple(Span(span["start"], span["end"], span["label"]) for span in self.record.get("spans", ()))
         details, unknown = list(details_of(self.record, spans)), self.place.parse(_Unknown, self.record)
         labels = frozenset(unknown.unknown_labels) - {span.label for span in spans}
         kinds = frozenset(unknown.unknown_details) - {detail.kind for detail in details}
-        document = Document(self.record["text"], spans, labels, unasked=kinds)
+        document = Document(self.record["text"], spans, labels, unasked=kinds, by_model=self.by_model)
         return document.with_details(details) if details else document
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..model.errors import PyramidError
 from ..model.text import Document
-from .entries import Entry, Place, Report
-from .folders import annotations_beside, files_in
+from .entries import MODEL, PEOPLE, Entry, Place, Report
+from .folders import annotations_beside, files_in, is_by_model
 from .hints import NO_HINTS, Hints
 from .input_file import InputFile
 from .registry import format_of
@@ -28,6 +28,10 @@ def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list
         for file in files[:1] if format_.spans_files else files:
             if not (found := list(format_.read(file, report))):
                 report.count(Place(file.path), "file", "left out: empty")
+            if format_.name == "label-studio":  # an annotation is a person's, whatever its task's data still says
+                found = [entry.marked(PEOPLE) if entry.by_model else entry for entry in found]
+            elif is_by_model(file.path):
+                found = [entry if entry.unlabelled else entry.marked(MODEL) for entry in found]
             entries += found
     return entries
 

@@ -8,6 +8,9 @@ from . import arrow, conll, hugging_face, table
 from .entries import Place, Report
 from .input_file import JSON_SUFFIXES, InputFile
 
+BY_MODEL = "by-model"
+"""In the name of a file or a brat folder, as in train.by-model.conll, it says that a model labelled the texts."""
+
 # Cloud storage names its files by number alone.
 _SUFFIXES = {"", ".ann", ".txt", ".spacy", ".pubtator", *JSON_SUFFIXES, *table.SUFFIXES, *conll.SUFFIXES}
 _SUFFIXES |= arrow.SUFFIXES
@@ -42,6 +45,10 @@ def files_in(folder: Path, report: Report) -> list[Path]:
     for child in sorted({*children} - {*chosen}):
         report.count(Place(child), "folder" if child.is_dir() else "file", f"left out: {why}")
     return [file for child in chosen for file in (files_in(child, report) if child.is_dir() else [child])]
+
+
+def is_by_model(file: Path) -> bool:
+    return BY_MODEL in file.name.split(".") or file.absolute().parent.suffix == f".{BY_MODEL}"
 
 
 def annotations_beside(file: Path) -> Path | None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..model.text import Document
 from ..model.text.rows import as_fields
 from .details import ends_of, is_relation, relations_of, values_of, without_relations
-from .entries import Entry, Label, Place, Record, Report
+from .entries import LABELLED_BY, MODEL, Entry, Label, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
@@ -124,7 +124,12 @@ def _relations(place: Place, record: Record, moved: dict[int, int], report: Repo
 
 def with_found(record: Record, found: Document) -> Record:
     """The record with a model's spans, relations and attributes in place of its own."""
-    return without_relations(record) | as_fields(found, scored=True)
+    marked = {LABELLED_BY: MODEL} if LABELLED_BY in record else {}
+    return without_relations(record) | as_fields(found, scored=True) | marked
+
+
+def encoded(records: Iterable[Record]) -> Iterator[bytes]:
+    return (encode_lines([each]) for each in records)
 
 
 def encode_lines(records: Iterable[Record], end: str = "\n") -> bytes:

@@ -1,6 +1,7 @@
 """How a file counts its offsets. Where it quotes no words, that shows in which count gives whole words."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .entries import Place
@@ -45,25 +46,34 @@ def in_our_count(texts: Sequence[Marked], format_: str | None, is_ours: bool = F
 
 
 def counting_of(texts: Iterable[Marked], is_ours: bool) -> Counting:
-    """`is_ours` says that the file has our keys, whose ends are exclusive unless much speaks against that."""
-    spans = [(place, text, quote) for place, text, quotes in texts if not _are_quoted(quotes) for quote in quotes]
-    if all(is_whole_words(quote, text) for _, text, quote in spans):
-        return OURS
+    """`is_ours` says that the file has our keys, whose ends are exclusive unless much speaks against that.
+
+    The `texts` are gone through several times.
+    """
+
+    def spans() -> Iterator[tuple[Place, str, Quote]]:
+        return ((place, text, quote) for place, text, quotes in texts if not _are_quoted(quotes) for quote in quotes)
 
     def whole_words(counting: Counting) -> int:
-        return sum(is_whole_words(counting.converted(text, quote), text) for _, text, quote in spans)
+        return sum(is_whole_words(counting.converted(text, quote), text) for _, text, quote in spans())
 
-    best = max(COUNTINGS.values(), key=whole_words)
-    moved = [(place, text, old, new) for place, text, old in spans if (new := best.converted(text, old)) != old]
-    whole = [(place, text, old, new) for place, text, old, new in moved if is_whole_words(new, text)]
-    mended = [(place, text, old, new) for place, text, old, new in whole if not is_whole_words(old, text)]
-    # The same letter after each span may be an ending that was left out on purpose, as the s of a plural is.
-    may_be_an_ending = best.is_inclusive and len({text[new.end - 1] for _, text, _, new in mended}) == 1
-    if len(mended) <= _DOUBTFUL * len(moved) or (may_be_an_ending and is_ours):
+    if all(is_whole_words(quote, text) for _, text, quote in spans()):
         return OURS
-    if len(whole) >= _CLEAR * len(moved) and not may_be_an_ending:
+    best, moved, whole = max(COUNTINGS.values(), key=whole_words), 0, 0
+    mended, first = Counter[str](), None  # by their last letter
+    for place, text, old in spans():
+        if (new := best.converted(text, old)) != old:
+            moved, whole = moved + 1, whole + is_whole_words(new, text)
+            if is_whole_words(new, text) and not is_whole_words(old, text):
+                mended[text[new.end - 1]] += 1
+                first = first or (place, text, old, new)
+    # The same letter after each span may be an ending that was left out on purpose, as the s of a plural is.
+    may_be_an_ending = best.is_inclusive and len(mended) == 1
+    if not first or mended.total() <= _DOUBTFUL * moved or (may_be_an_ending and is_ours):
+        return OURS
+    if whole >= _CLEAR * moved and not may_be_an_ending:
         return best
-    place, text, old, new = mended[0]
+    place, text, old, new = first
     cause = "the ends include the last character" if best.is_inclusive else "the offsets count UTF-16 units"
     doubt = f"span {old.start}-{old.end} is {text[old.start : old.end]!r:.60}, or {text[new.start : new.end]!r:.60}"
     raise place.error(f"{doubt} if {cause}; say --format {OURS.name} for the first, or --format {best.name}")

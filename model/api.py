@@ -25,11 +25,11 @@ def train(
     """Train a model, with a built-in preset or a TOML file; or continue a copy of `start_from`, which has its own.
 
     With `dev`, the weights that score best on it are kept. Spans that cannot be learned are counted in a warning.
-    It also learns from the `unlabelled` texts, by self-training.
+    It also learns from the `unlabelled` texts, by self-training. Documents that are `by_model` weigh as those do.
     """
     if start_from and preset:
         raise PyramidError("a model that is continued keeps its preset: give `preset` or `start_from`, not both")
-    examples, held_out, texts = _checked(documents), _checked(dev), list(unlabelled)
+    examples, held_out, texts = _checked(documents), _by_people(dev), list(unlabelled)
     if isinstance(unlabelled, str) or not all(isinstance(text, str) for text in texts):
         raise TypeError("`unlabelled` takes a list of texts")
     if start_from and texts:
@@ -50,9 +50,18 @@ def evaluate(tagger: Tagger, documents: Iterable[Document]) -> Evaluation:
 
     Those are each of its `labels`, its `relations` and its `attributes`.
     """
-    if not (gold := _checked(documents)):
+    if not (gold := _by_people(documents)):
         raise PyramidError("there are no documents to score the model on")
     return scores.evaluate_documents(gold, tagger.annotate(document.text for document in gold))
+
+
+def _by_people(documents: Iterable[Document]) -> list[Document]:
+    """For scoring a model on."""
+    listed = _checked(documents)
+    if guessed := sum(each.by_model for each in listed):
+        cause = f"a model labelled {guessed} of these {len(listed)} documents, so a score on them would mean nothing"
+        raise PyramidError(f"{cause}: leave out those whose `by_model` is true")
+    return listed
 
 
 def _checked(documents: Iterable[Document]) -> list[Document]:

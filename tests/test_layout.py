@@ -13,7 +13,7 @@ LAYERS = ["model", "backend", "formats", "workers", "cli"]
 FOLDERS = {
     "": " ".join(LAYERS),
     "model": "text scoring presets encoders network runtime training suggest learning review",
-    "backend": "labelstudio store projects doctor web",
+    "backend": "labelstudio store projects delivery doctor web",
 }
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
-from ..backend.labelstudio.client import LabelStudio, LabelStudioError
-from ..backend.labelstudio.messages import Project, project_id
+from ..backend.labelstudio.client import LabelStudio
+from ..backend.labelstudio.messages import Project
 from ..backend.projects import jobs
 from ..backend.projects.erasure import owner_of
 from ..backend.projects.recommenders import Recommenders
@@ -107,7 +107,4 @@ class JobContext:
         """A client for the configured Label Studio, and the job's project as it is there."""
         assert self.settings.label_studio
         with LabelStudio(*self.settings.label_studio) as studio:
-            remote = studio.project(project_id(self.lease.project))
-            if remote.key != self.lease.project:
-                raise LabelStudioError(f"project {remote.id} at {studio.url} is another project with the same id")
-            yield studio, remote
+            yield studio, studio.same_project(self.lease.project)

@@ -12,7 +12,7 @@ from typing import Any, Self
 import httpx
 
 from ...model.errors import PyramidError, first_line
-from .messages import AnnotatedTask, Annotation, Prediction, Project, T, TaskPage, User, parse
+from .messages import AnnotatedTask, Annotation, Prediction, Project, T, TaskPage, User, parse, project_id
 
 _PAGE_SIZE = 500
 _FIRST_PAGE_SIZE = 100
@@ -79,6 +79,12 @@ class LabelStudio:
                 raise LabelStudioError(f"Label Studio at {self.url} has no project {project_id}", 404) from None
             raise
 
+    def same_project(self, key: str) -> Project:
+        """The project that we know by this key."""
+        if (remote := self.project(project_id(key))).key != key:
+            raise LabelStudioError(f"project {remote.id} at {self.url} is another project with the same id")
+        return remote
+
     def user_names(self) -> dict[int, str]:
         answer = self.request("GET", "/api/users/")
         users = (parse(User, each) for each in (answer.get("results", ()) if isinstance(answer, dict) else answer))
@@ -99,7 +105,8 @@ class LabelStudio:
 
         With page numbers, a task deleted meanwhile would shift another out of sight, and that one be taken for deleted.
         """
-        inner = Annotation if kind is AnnotatedTask else Prediction  # `include` filters the keys inside these too
+        inside = {"annotations": Annotation, "predictions": Prediction}  # `include` filters the keys in these too
+        inner = [key for name, each in inside.items() if name in kind.model_fields for key in each.model_fields]
         size = _FIRST_PAGE_SIZE
         while True:
             items = [condition("id", "greater", "Number", after), *filters]
@@ -112,7 +119,7 @@ class LabelStudio:
                 "resolve_uri": "false",
                 "review": "true",  # or a project that predicts automatically would do so for every task listed
                 "page_size": min(size, _PAGE_SIZE),
-                "include": ",".join(sorted({*kind.model_fields, *inner.model_fields})),
+                "include": ",".join(sorted({*kind.model_fields, *inner})),
                 "query": json.dumps(query, separators=(",", ":")),
             }
             response = self._call("GET", "/api/tasks/", params=params)

@@ -151,6 +151,10 @@ class OpenTask(Task):
         return imported_results([each.model_dump() for each in self.predictions])
 
 
+class WholeTask(AnnotatedTask, OpenTask):
+    """With its annotations and its predictions."""
+
+
 T = TypeVar("T", bound=Task)
 
 

@@ -40,7 +40,11 @@ def predicted_tasks(studio: LabelStudio, project_id: int, after: int = 0) -> Ite
 def count_open(studio: LabelStudio, project_id: int, ranked_as: str | None = None) -> int:
     """All open tasks, or those that have a prediction with this model version."""
     ranked = [condition("predictions_model_versions", "contains", "List", [ranked_as])] if ranked_as else []
-    query = json.dumps({"filters": {"conjunction": "and", "items": [*_OPEN, *ranked]}})
+    return count_tasks(studio, project_id, [*_OPEN, *ranked])
+
+
+def count_tasks(studio: LabelStudio, project_id: int, filters: Sequence[Any] = ()) -> int:
+    query = json.dumps({"filters": {"conjunction": "and", "items": list(filters)}})
     params = {"project": project_id, "query": query, "page_size": 1, "include": "id", "review": "true"}
     return int(studio.request("GET", "/api/tasks/", params=params)["total"])
 

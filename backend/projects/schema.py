@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -56,6 +56,10 @@ class LabelledText(NamedTuple):
             ground_truth=last.ground_truth,
             annotated_at=everyone[-1].updated_at,
         )
+
+    def with_unasked(self, by_offer: Mapping[str | None, frozenset[str]]) -> "LabelledText":
+        marked = [(each, replace(d, unasked=by_offer.get(each.offer_id, d.unasked))) for each, d in self.annotations]
+        return self._replace(annotations=marked)
 
     def for_review(self, evidence: Evidence, at_work: Container[Any]) -> AnnotatedText:
         """Without any import that a person's work has replaced. Imports by those `at_work` themselves are nobody's."""
@@ -165,14 +169,15 @@ class LabelSchema:
                 readers = [s for s, on in counted if not s.offered or tag.listed_name in s.offered or on[tag.name]]
                 try:
                     if readers:
-                        shown = _open(tag, task, file, longest)
+                        shown = open_stored(tag, task, file, longest)
                         annotations = [(each, self._document(shown, each, left_out)) for each in readers]
                         texts.append(LabelledText(task.id, tag.name, shown.text, annotations))
                 except UnreadableTaskError as error:
                     left_out.update({str(error): spans[tag.name]} if spans[tag.name] else {})
-        return self._with_unasked(texts)
+        unasked = self.unasked_in(texts)
+        return [text.with_unasked(unasked) for text in texts] if any(unasked.values()) else texts
 
-    def _with_unasked(self, texts: list[LabelledText]) -> list[LabelledText]:
+    def unasked_in(self, texts: Iterable[LabelledText]) -> dict[str | None, frozenset[str]]:
         """A kind of detail is `unasked` in work done under a config that did not list it, unless someone used it then.
 
         Only use tells of a relation without a label, of a task's own choices, and of work whose config is not known.
@@ -185,11 +190,7 @@ class LabelSchema:
                 asked[each.offer_id] = {*map(self.current_kind, (*then, *then.values()))}
             used |= (kinds := {detail.kind for detail in document.details})
             asked[each.offer_id] |= kinds
-        everywhere = frozenset(used)
-        unasked = {offer: everywhere - kinds for offer, kinds in asked.items()}
-        for text in texts if any(unasked.values()) else ():
-            text.annotations[:] = [(each, replace(d, unasked=unasked[each.offer_id])) for each, d in text.annotations]
-        return texts
+        return {offer: frozenset(used - kinds) for offer, kinds in asked.items()}
 
     def _document(self, shown: TextObject, submission: Submission, left_out: Counter[str]) -> Document:
         """A label that the task lacks, or that the config lacked when the annotation was made, is `unknown` in it."""
@@ -217,7 +218,7 @@ class LabelSchema:
         return lru_cache(256)(lambda offered, others: others.union(self._of_tasks.keys() - offered))
 
 
-def _open(tag: ObjectTag, task: LabelledTask, file: Callable[[str], str | None], longest: float) -> TextObject:
+def open_stored(tag: ObjectTag, task: LabelledTask, file: Callable[[str], str | None], longest: float) -> TextObject:
     content = tag.read(task.data)
     if content is not None and tag.is_url:
         content = task.files.get(content, None) or file(content)

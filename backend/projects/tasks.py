@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
@@ -20,7 +21,9 @@ from ..labelstudio.client import LabelStudio
 from ..labelstudio.details import detail_results
 from ..labelstudio.files import fetch_text
 from ..labelstudio.messages import project_id
+from ..labelstudio.object_tag import ObjectTag
 from ..labelstudio.results import Suggestion
+from ..labelstudio.task_data import UnreadableTaskError
 from ..labelstudio.text_object import TextObject, within_max_usages
 from ..labelstudio.validation import REFUSED, checks_predictions
 from ..limits import TEXT_CHARACTERS
@@ -33,6 +36,7 @@ from .sources import PREDICTIONS
 from .suggested import proposals_of
 
 FORGOTTEN = "this task was erased with `forget`, so it is not read"
+NO_ITEMS = "the task has no items in the data field of its Repeater"
 _CHARACTERS_KEPT = 5_000_000
 _CHECK_KNOWN_SECONDS = 300  # after which Label Studio is asked again whether it checks predictions
 
@@ -76,6 +80,15 @@ class TaskTexts(NamedTuple):
         return Suggestion(regions, REFUSED if self.is_refused else self.warning, withheld, proposals)
 
 
+def open_text(tag: ObjectTag, data: Any, fetch: Callable[[str], str]) -> TextObject:
+    """`fetch` gives the content of a file that the task points to."""
+    if (content := tag.read(data)) is None:
+        raise UnreadableTaskError(f"the task has no text in its data field {tag.field!r}")
+    if len((shown := tag.open(fetch(content) if tag.is_url else content)).text) > TEXT_CHARACTERS:
+        raise UnreadableTaskError(f"the text has more than {TEXT_CHARACTERS:,} characters: split the task")
+    return shown
+
+
 class TaskReader:
     """Reads tasks' texts. Fetched files are kept for a while, as the memory wants them when they come back labelled."""
 
@@ -98,15 +111,10 @@ class TaskReader:
             tags = schema.tags_in(data)
         except PyramidError as error:
             return TaskTexts(task, [], str(error), imported)
-        objects, warning = [], None if tags else "the task has no items in the data field of its Repeater"
+        objects, warning = [], None if tags else NO_ITEMS
         for tag in tags:
             try:
-                content = tag.read(data)
-                if content is None:
-                    raise PyramidError(f"the task has no text in its data field {tag.field!r}")
-                shown = tag.open(self._fetch(project_id(project), content) if tag.is_url else content)
-                if len(shown.text) > TEXT_CHARACTERS:
-                    raise PyramidError(f"the text has more than {TEXT_CHARACTERS:,} characters: split the task")
+                shown = open_text(tag, data, partial(self._fetch, project))
                 self._settings.cache.claim(project, task or NO_TASK, shown.text)
                 objects.append(shown)
             except PyramidError as error:
@@ -120,11 +128,11 @@ class TaskReader:
             self._ask_again_at = time.monotonic() + _CHECK_KNOWN_SECONDS
         return self._checks
 
-    def _fetch(self, project_id: int, url: str) -> str:
+    def _fetch(self, project: str, url: str) -> str:
         if self._settings.label_studio is None:
             raise PyramidError("to read a task's file, the backend needs LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
         with LabelStudio(*self._settings.label_studio) as studio:
-            text = fetch_text(studio, project_id, url)
+            text = fetch_text(studio, project_id(project), url)
         with self._lock:
             self._files[url] = text
             while sum(map(len, self._files.values())) > _CHARACTERS_KEPT:

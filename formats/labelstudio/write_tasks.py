@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 from ...backend.labelstudio.details import detail_results
@@ -10,35 +11,49 @@ from ...backend.labelstudio.labels import AttributeControl, Label, LabelControl,
 from ...backend.labelstudio.object_tag import ObjectTag
 from ...model.text import Attribute, Detail, Span
 from ..details import without_relations
-from ..entries import Entry, Record, Report
+from ..entries import LABELLED_BY, MODEL, PEOPLE, Entry, Record, Report
 from ..jsonl import encode_lines
 from ..writers.corpus import Corpus
 
 _OUR_TAGS = "label", "text"
 
 
-def write(corpus: Corpus, report: Report) -> list[bytes]:
-    if labels := _labels(corpus.entries):
-        tag = _object_tag(corpus.entries)
+def write(corpus: Corpus, report: Report) -> list[Iterator[bytes]]:
+    tag, scored = _object_tag(corpus.entries), _scored_files(corpus.entries)
+    if labels := list(tag.by_name):
         report.advice.append(f"The tasks fit this labeling config: {config_of(labels, tag.relations, tag.attributes)}")
-    parts = corpus.divided(list(to_tasks(corpus.entries)))
-    return [b"[\n" + encode_lines(tasks, ",\n").removesuffix(b",\n") + b"\n]\n" for tasks in parts]
+    return [_as_a_list(_task(entry, tag, scored) for entry in part) for part in corpus.parts()]
 
 
 def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:
-    """A file whose spans have scores is a model's output. It gives predictions, which nothing is trained on."""
-    tag = _object_tag(entries)
-    predicted = {entry.place.path for entry in entries if any("score" in span for span in _spans(entry))}
-    for entry in entries:
-        task: Record = {"data": {key: each for key, each in without_relations(entry.record).items() if key != "spans"}}
-        spans = [Span(each["start"], each["end"], each["label"], each.get("score") or 0) for each in _spans(entry)]
-        results = (shown := tag.open(entry.record["text"])).to_results(spans)
-        results += detail_results(shown, results, _details(entry))
-        if entry.place.path in predicted:
-            task["predictions"] = [{"result": results}]
-        elif not entry.unlabelled:
-            task["annotations"] = [{"result": [{k: v for k, v in each.items() if k != "score"} for each in results]}]
-        yield task
+    tag, scored = _object_tag(entries), _scored_files(entries)
+    return (_task(entry, tag, scored) for entry in entries)
+
+
+def _as_a_list(tasks: Iterable[Record]) -> Iterator[bytes]:
+    yield b"[\n"
+    for index, task in enumerate(tasks):
+        yield (b",\n" if index else b"") + encode_lines([task], "")
+    yield b"\n]\n"
+
+
+def _scored_files(entries: Iterable[Entry]) -> set[Path]:
+    """A file whose spans have scores is a model's output, unless its rows say who labelled them."""
+    unmarked = (entry for entry in entries if entry.record.get(LABELLED_BY) not in (PEOPLE, MODEL))
+    return {entry.place.path for entry in unmarked if any("score" in span for span in _spans(entry))}
+
+
+def _task(entry: Entry, tag: ObjectTag, scored: set[Path]) -> Record:
+    """A model's spans are a prediction, which nothing is trained on."""
+    task: Record = {"data": {key: each for key, each in without_relations(entry.record).items() if key != "spans"}}
+    spans = [Span(each["start"], each["end"], each["label"], each.get("score") or 0) for each in _spans(entry)]
+    results = (shown := tag.open(entry.record["text"])).to_results(spans)
+    results += detail_results(shown, results, _details(entry))
+    if entry.by_model or (entry.place.path in scored and entry.record.get(LABELLED_BY) != PEOPLE):
+        task["predictions"] = [{"result": results}]
+    elif not entry.unlabelled:
+        task["annotations"] = [{"result": [{k: v for k, v in each.items() if k != "score"} for each in results]}]
+    return task
 
 
 def config_of(
@@ -56,7 +71,7 @@ def config_of(
     return f"<View>{tags}</View>"
 
 
-def _object_tag(entries: Sequence[Entry]) -> ObjectTag:
+def _object_tag(entries: Iterable[Entry]) -> ObjectTag:
     """One that offers all that the entries have."""
     relations, values, several = set[str](), defaultdict[str, set[str]](set), set[str]()
     for details in map(_details, entries):
@@ -89,5 +104,5 @@ def _spans(entry: Entry) -> list[Record]:
     return entry.record.get("spans", [])
 
 
-def _labels(entries: Sequence[Entry]) -> list[str]:
+def _labels(entries: Iterable[Entry]) -> list[str]:
     return sorted({span["label"] for entry in entries for span in _spans(entry)})

@@ -2,33 +2,38 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from unicodedata import combining, normalize
 
-from ...model.text import Document
+from ...model.text import Attribute, Document
 from ..brat import FLAG, NO_LABEL, OUR_NAMES
 from ..entries import Entry, Report
-from .corpus import Corpus
-from .fitting import count_other_keys, label_uses, one_word, respelt, spans_of
+from .corpus import Corpus, Folder
+from .fitting import Use, count_other_keys, label_uses, one_word, respelt, spans_of
 
 _is_file_name = re.compile(r"\w[\w.-]{0,59}").fullmatch
 _FRAGMENT = re.compile(r"\S(?:[^\n-\r\x1c-\x1e\x85\u2028\u2029]*\S)?")  # brat wants a span cut at each line break
 _ANY_OVERLAP = "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>"  # or brat marks nested spans as errors
 
 
-def write(corpus: Corpus, report: Report) -> list[dict[str, bytes]]:
-    names, keys = _names(corpus.entries)
-    count_other_keys(corpus.entries, [*keys, "relations"], report)
-    documents = [Document("") if entry.unlabelled else entry.document for entry in corpus.entries]
-    types = _Types(corpus.entries, documents, report)
-    settings, folders = types.settings(), []
-    for part in corpus.divided(list(zip(names, corpus.entries, documents, strict=True))):
-        files = dict(settings)
-        for name, entry, document in part:
-            lines = *_lines(entry, types.stored), *types.lines(document)
-            files |= {f"{name}.txt": entry.record["text"], f"{name}.ann": "".join(lines)}
-        folders.append({name: content.encode() for name, content in files.items()})
-    return folders
+def write(corpus: Corpus, report: Report) -> list[Folder]:
+    key = _naming_key(corpus.entries)
+    count_other_keys(corpus.entries, [*filter(None, [key]), "relations"], report)
+    types = _Types(corpus.entries, report)
+
+    def files(part: Iterable[tuple[int, Entry]]) -> Iterator[tuple[str, bytes]]:
+        yield from ((name, content.encode()) for name, content in types.settings().items())
+        for number, entry in part:
+            name = _name(entry.record[key] if key else number)
+            yield f"{name}.txt", entry.record["text"].encode()
+            yield f"{name}.ann", "".join([*_lines(entry, types.stored), *types.lines(_document(entry))]).encode()
+
+    return [Folder(files(part)) for part in corpus.numbered_parts()]
+
+
+def _document(entry: Entry) -> Document:
+    return Document("") if entry.unlabelled else entry.document
 
 
 def _stored(name: str) -> str:
@@ -45,17 +50,21 @@ def _stored_value(value: str) -> str:
 class _Types:
     """Labels, relations and attributes as brat stores them. An attribute that is only ever `FLAG` has no value."""
 
-    def __init__(self, entries: Sequence[Entry], documents: Sequence[Document], report: Report) -> None:
-        pairs, labels = list(zip(entries, documents, strict=True)), label_uses(entries)
-        relations = [(entry, "relation", each.label or NO_LABEL) for entry, of in pairs for each in of.relations]
-        attributes = [(entry, each) for entry, document in pairs for each in document.attributes]
-        uses = *labels, *relations, *((entry, "attribute", each.name) for entry, each in attributes)
+    def __init__(self, entries: Iterable[Entry], report: Report) -> None:
+        def relations() -> Iterator[Use]:
+            return ((of, "relation", each.label or NO_LABEL) for of in entries for each in _document(of).relations)
+
+        def attributes() -> Iterator[tuple[Entry, Attribute]]:
+            return ((entry, each) for entry in entries for each in _document(entry).attributes)
+
+        uses = chain(label_uses(entries), relations(), ((of, "attribute", each.name) for of, each in attributes()))
         self.stored = respelt(uses, _stored, "brat allows only a-z, A-Z, 0-9, _ and -", report)
-        values = ((entry, "attribute", each.value) for entry, each in attributes)
+        values = ((entry, "attribute", each.value) for entry, each in attributes())
         self._words = respelt(values, _stored_value, "a value must be one word", report)
-        self._labels, self._relations = ({self.stored[name] for *_, name in each} for each in (labels, relations))
+        self._labels = {self.stored[name] for *_, name in label_uses(entries)}
+        self._relations = {self.stored[name] for *_, name in relations()}
         self._values = defaultdict[str, set[str]](set)
-        for _, each in attributes:
+        for _, each in attributes():
             self._values[self.stored[each.name]].add(self._words[each.value])
 
     def settings(self) -> dict[str, str]:
@@ -83,14 +92,17 @@ class _Types:
             yield f"A{number}\t{name} {ids[attribute.span]}" + f" {value}" * (self._values[name] != {FLAG}) + "\n"
 
 
-def _names(entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
-    """Each text's `id` or `task`, if these can name the files, or else its number; and the key that was used."""
-    for key in ("id", "task"):
-        values = [entry.record.get(key) for entry in entries]
-        names = [f"{value:06}" if type(value) is int else str(value or "") for value in values]
-        if all(map(_is_file_name, names)) and len({name.casefold() for name in names}) == len(names):
-            return names, [key]
-    return [f"{number:06}" for number in range(1, len(entries) + 1)], []
+def _naming_key(entries: Iterable[Entry]) -> str | None:
+    """`task` or `id`, if each text has its own and it can name a file."""
+    for key in ("task", "id"):
+        names = [_name(entry.record.get(key)).casefold() for entry in entries]
+        if all(map(_is_file_name, names)) and len(set(names)) == len(names):
+            return key
+    return None
+
+
+def _name(value: object) -> str:
+    return f"{value:06}" if type(value) is int else str(value or "")
 
 
 def _lines(entry: Entry, labels: Mapping[str, str]) -> Iterator[str]:

@@ -1,38 +1,44 @@
 """DyGIE's JSON Lines: a document on each line, with its sentences' tokens, and spans and relations by token index."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, groupby
 
 from ...model.text import Document, Span, Token
 from ..entries import Entry, Record, Report
-from ..jsonl import encode_lines
+from ..jsonl import encoded
 from .corpus import Corpus
 from .fitting import count_other_keys
-from .tagging import tokens_of
+from .tagging import Tagging, count_respaced
 
 _DATASET = "default"  # DyGIE++ keeps each data set's labels apart, by a name that every document must have
 
 _Sentence = tuple[Entry, Document, list[Token]]
 
 
-def write(corpus: Corpus, report: Report) -> list[bytes]:
+def write(corpus: Corpus, report: Report) -> list[Iterator[bytes]]:
     count_other_keys(corpus.entries, ("doc", "dataset", "relations"), report)
-    documents = [entry.document for entry in corpus.entries]
-    sentences = list(zip(corpus.entries, documents, tokens_of(documents), strict=True))
-    for entry, document, tokens in sentences:
-        if not tokens:
-            report.count(entry.place, "text", "left out: blank")
-        elif " ".join(document.text[start:end] for start, end in tokens) != document.text:
-            report.count(entry.place, "text", "written as tokens, without the original spacing")
-    return [encode_lines(_documents([each for each in part if each[2]])) for part in corpus.divided(sentences)]
+    tagging = Tagging.of(corpus.entries)
+    return [encoded(_documents(_sentences(part, tagging, report))) for part in corpus.parts()]
 
 
-def _documents(sentences: Sequence[_Sentence]) -> Iterator[Record]:
+def _sentences(entries: Iterable[Entry], tagging: Tagging, report: Report) -> Iterator[_Sentence]:
+    for entry in entries:
+        tokens = tagging.tokens(document := entry.document)
+        count_respaced(entry, [document.text[start:end] for start, end in tokens], report)
+        if tokens:
+            yield entry, document, tokens
+
+
+def _documents(sentences: Iterable[_Sentence]) -> Iterator[Record]:
     """Texts in a row with the same `doc` are one document's sentences. Any other text is a document of its own."""
-    keys = (entry.record.get("doc") for entry, *_ in sentences)
-    names = (f"text-{number}" if key in (None, "") else str(key) for number, key in enumerate(keys, 1))
-    for name, group in groupby(sentences, lambda _: next(names)):
+    numbers = count(1)
+
+    def name_of(sentence: _Sentence) -> str:
+        key, number = sentence[0].record.get("doc"), next(numbers)
+        return f"text-{number}" if key in (None, "") else str(key)
+
+    for name, group in groupby(sentences, name_of):
         own = list(group)
         dataset = str(own[0][0].record.get("dataset") or _DATASET)
         record: Record = {"doc_key": name, "dataset": dataset, "sentences": [], "ner": [], "relations": []}

@@ -1,12 +1,13 @@
 """Cutting entries down to what a format can hold, and counting each loss."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from ...model.errors import PyramidError
 from ...model.text import Span, trim, well_formed
-from ..entries import Entry, Record, Report
+from ..entries import LABELLED_BY, MODEL, PEOPLE, Entry, Record, Report
 from .levels import levels
 
 Use = tuple[Entry, str, str]  # where a name is used, for what thing, and the name
@@ -40,8 +41,8 @@ def fitted(entry: Entry, report: Report) -> Entry:
     return _with_spans(replace(entry, record=entry.record | {"text": text}), kept, report)
 
 
-def label_uses(entries: Sequence[Entry]) -> list[Use]:
-    return [(entry, "span", span["label"]) for entry in entries for span in spans_of(entry)]
+def label_uses(entries: Iterable[Entry]) -> Iterator[Use]:
+    return ((entry, "span", span["label"]) for entry in entries for span in spans_of(entry))
 
 
 def one_word(name: str) -> str:
@@ -61,23 +62,28 @@ def respelt(uses: Iterable[Use], spell: Callable[[str], str], reason: str, repor
     return names
 
 
-def count_other_keys(entries: Sequence[Entry], held: Collection[str], report: Report) -> None:
-    """Count the texts that have more than a format holds, which is their spans and the keys `held`."""
-    lost = [_filled(entry.record) - {"text", "spans", *held} for entry in entries]
-    remark = _without(lost)
-    for entry, keys in zip(entries, lost, strict=True):
-        if keys:
+def count_other_keys(entries: Iterable[Entry], held: Collection[str], report: Report) -> None:
+    """Count the texts that have more than a format holds: their spans, who labelled them, and the keys `held`."""
+
+    def lost(entry: Entry) -> set[str]:
+        is_told = entry.record.get(LABELLED_BY) in (PEOPLE, MODEL)  # by the file's name, if not otherwise
+        return _filled(entry.record) - {"text", "spans", *held, *([LABELLED_BY] if is_told else [])}
+
+    remark = _without(map(lost, entries))
+    for entry in entries:
+        if keys := lost(entry):
             report.count(entry.place, "text", remark)
         for _ in _relations(entry) if "relations" in keys else ():
             report.count(entry.place, "relation", "left out: the format has none")
 
 
-def count_other_span_keys(entries: Sequence[Entry], held: Collection[str], report: Report) -> None:
-    held = {"start", "end", "label", *held}
-    lost = [(entry, keys) for entry in entries for span in spans_of(entry) if (keys := _filled(span) - held)]
-    remark = _without([keys for _, keys in lost])
-    for entry, _ in lost:
-        report.count(entry.place, "span", remark)
+def count_other_span_keys(entries: Iterable[Entry], held: Collection[str], report: Report) -> None:
+    known = {"start", "end", "label", *held}
+    remark = _without(_filled(span) - known for entry in entries for span in spans_of(entry))
+    for entry in entries:
+        for span in spans_of(entry):
+            if _filled(span) - known:
+                report.count(entry.place, "span", remark)
 
 
 def spans_of(entry: Entry) -> list[Record]:
@@ -88,8 +94,8 @@ def _filled(record: Record) -> set[str]:
     return {key for key, value in record.items() if value not in (None, "", [], {})}
 
 
-def _without(keys: Sequence[set[str]]) -> str:
-    return "written without " + ", ".join(f"`{key}`" for key in sorted(set[str]().union(*keys)))
+def _without(keys: Iterable[set[str]]) -> str:
+    return "written without " + ", ".join(f"`{key}`" for key in sorted(set(chain.from_iterable(keys))))
 
 
 def _relations(entry: Entry) -> list[Record]:

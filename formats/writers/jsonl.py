@@ -1,27 +1,26 @@
 """Our JSON Lines, which hold every key."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ...model.errors import PyramidError
 from ..entries import Entry, Record, Report
-from ..jsonl import encode_lines, marked_in
+from ..jsonl import encoded, marked_in
 from ..offsets import OURS, counting_of
 from .corpus import Corpus
 from .fitting import spans_of
+from .spool import Spool
 
 
-def write(corpus: Corpus, report: Report) -> list[bytes]:
-    parts = corpus.divided(corpus.entries)
-    return [
-        encode_lines(map(_quoted, part) if _needs_quotes(part) else (each.record for each in part)) for part in parts
-    ]
+def write(corpus: Corpus, report: Report) -> list[Iterator[bytes]]:
+    parts = zip(corpus.parts(), map(_needs_quotes, corpus.parts()), strict=True)
+    return [encoded(map(_quoted, part) if quotes else (each.record for each in part)) for part, quotes in parts]
 
 
-def _needs_quotes(entries: Sequence[Entry]) -> bool:
+def _needs_quotes(entries: Iterable[Entry]) -> bool:
     """Whether so many spans cut words that their offsets alone would be taken for another tool's count."""
-    with suppress(PyramidError):
-        return counting_of([marked_in(entry) for entry in entries if not entry.unlabelled], is_ours=True) != OURS
+    with suppress(PyramidError), Spool(marked_in(entry) for entry in entries if spans_of(entry)) as marked:
+        return counting_of(marked, is_ours=True) != OURS
     return True
 
 

@@ -16,14 +16,17 @@ class Writer(NamedTuple):
     span_keys: Collection[str] | None = ()  # that it holds besides offsets and label; None for any
     exact: bool = False  # whether it holds any text and any range of it, and so needs no `fitting.fitted`
     printable: bool = True  # whether it can go to standard output
+    marks_model: bool = False  # whether it holds `labelled_by`. If not, a model's texts get files of their own
 
 
 WRITERS = {
-    "jsonl": Writer(jsonl.write, ".jsonl", "if all are", span_keys=None, exact=True),
-    "label-studio": Writer(write_tasks.write, ".json", "always", span_keys={"score", "attributes"}, exact=True),
+    "jsonl": Writer(jsonl.write, ".jsonl", "if all are", span_keys=None, exact=True, marks_model=True),
+    "label-studio": Writer(
+        write_tasks.write, ".json", "always", span_keys={"score", "attributes"}, exact=True, marks_model=True
+    ),
     "conll": Writer(conll.write, ".conll"),
     "spacy": Writer(spacy_docs.write, ".spacy", printable=False),
-    "hugging-face": Writer(hugging_face.write, ".jsonl"),
+    "hugging-face": Writer(hugging_face.write, ".jsonl", marks_model=True),
     "brat": Writer(brat.write, "", "if all are", span_keys={"attributes"}, printable=False),
     "dygie": Writer(dygie.write, ".jsonl"),
 }

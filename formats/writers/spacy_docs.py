@@ -12,15 +12,16 @@ from .levels import levels
 _SPAN_GROUP = "sc"  # the one that `spancat` learns from by default
 
 
-def write(corpus: Corpus, report: Report) -> list[bytes]:
+def write(corpus: Corpus, report: Report) -> list[list[bytes]]:
+    """A `DocBin` is compressed as a whole, so it is built in memory."""
     with needing("spacy"):
         import spacy
 
     count_other_keys(corpus.entries, (), report)
     tokenizer = spacy.blank("xx").tokenizer
-    docs = [_doc(entry, tokenizer, report) for entry in corpus.entries]
+    parts = ((_doc(entry, tokenizer, report) for entry in part) for part in corpus.parts())
     attributes = ["ORTH", "ENT_IOB", "ENT_TYPE"]
-    return [spacy.tokens.DocBin(attributes, docs=part).to_bytes() for part in corpus.divided(docs)]
+    return [[spacy.tokens.DocBin(attributes, docs=part).to_bytes()] for part in parts]
 
 
 def _doc(entry: Entry, tokenizer: Any, report: Report) -> Any:

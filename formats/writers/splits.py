@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 from ...model.errors import PyramidError
@@ -11,6 +11,7 @@ from ...model.learning.documents import text_hash
 from ..entries import Entry, Record, Report
 
 _NUMBER = r"\s*(\d{1,3}(?:\.\d*)?|\.\d+)\s*%?\s*"
+_MOVED = "moved to the part of an earlier group, which shares a text with theirs"
 
 
 class Shares(NamedTuple):
@@ -33,45 +34,74 @@ class Shares(NamedTuple):
         return "test" if position < self.test else "dev" if position < self.test + self.dev else "train"
 
 
-def groups_by(key: str, records: Sequence[Record]) -> list[str | None]:
-    """Each record's value for a key such as `doc` or `meta.doc`, as text; None if it has none."""
-    rows = [dict(_fields(record)) for record in records]
-    names = sorted({name for row in rows for name, value in row.items() if value})
-    fitting = [key] if key in names else [name for name in names if name.casefold() == key.strip().casefold()]
-    if rows and not fitting:
-        raise PyramidError(f"cannot group by {key!r}, which no text has: choose one of {', '.join(names):.300}")
-    return [next((row[name] for name in fitting if row.get(name)), None) for row in rows]
+class _Key(NamedTuple):
+    """What decides a text's part."""
+
+    hash: float
+    group: str | None
+    is_test: bool
 
 
 def split(
-    entries: Sequence[Entry],
+    entries: Iterable[Entry],
     shares: Shares,
     report: Report,
-    groups: Sequence[str | None] = (),
+    group_by: str | None = None,
     is_test: Callable[[str], bool] | None = None,
-) -> list[str]:
+) -> list[str | None]:
     """Each entry's part. All that are joined by a group or by the same words go where the first of them would.
 
-    `is_test` tells the texts of a fixed test set, which take theirs to `test`.
+    `is_test` tells the texts of a fixed test set, which take theirs to `test`. A model's texts move no others. They go
+    to `train`, or nowhere if that would give away a text or a group that is scored on.
     """
-    hashes = [text_hash(entry.record["text"]) for entry in entries]
-    own = [shares.part(at) for at in hashes]
-    for index, group in enumerate(groups):
-        if group is None:
-            report.count(entries[index].place, "text", "in no group: it lacks the key of --group-by")
+    group_of, is_test = _grouping(group_by, entries), is_test or (lambda text: False)
+
+    def key_of(entry: Entry) -> _Key:
+        return _Key(text_hash(text := entry.record["text"]), group_of(entry.record), is_test(text))
+
+    keys = [key_of(entry) for entry in entries if not entry.by_model]
+    placed = _parts(keys, shares)
+    held_out = (key for key, (part, _) in zip(keys, placed, strict=True) if part != "train")
+    scored = {each for key in held_out for each in (key.hash, key.group) if each is not None}
+    parts, of_people = list[str | None](), iter(placed)
+    for entry in entries:
+        key, part = key_of(entry), None
+        if group_by is not None and key.group is None:
+            report.count(entry.place, "text", "in no group: it lacks the key of --group-by")
+        if not entry.by_model:
+            part, is_moved = next(of_people)
+            if is_moved:
+                report.count(entry.place, "text", _MOVED)
+        elif not shares.train:
+            report.count(entry.place, "text", "left out: labelled by a model, and train has no share")
+        elif key.is_test or key.hash in scored or key.group in scored:
+            report.count(entry.place, "text", "left out: labelled by a model, with its text or group in dev or test")
         else:
-            own[index] = shares.part(text_hash(group))
-    firsts = _first_joined(hashes, groups)
-    fixed = {first for first, entry in zip(firsts, entries, strict=True) if is_test and is_test(entry.record["text"])}
-    parts = []
-    for entry, first, alone in zip(entries, firsts, own, strict=True):
-        if shares.test and first in fixed:
-            parts.append("test")
-            continue
-        parts.append(own[first])
-        if own[first] != alone:
-            report.count(entry.place, "text", "moved to the part of an earlier group, which shares a text with theirs")
+            part = "train"
+        parts.append(part)
     return parts
+
+
+def _parts(keys: Sequence[_Key], shares: Shares) -> list[tuple[str, bool]]:
+    """Each one's part, and whether an earlier group has moved it there."""
+    own = [shares.part(key.hash if key.group is None else text_hash(key.group)) for key in keys]
+    firsts = _first_joined([key.hash for key in keys], [key.group for key in keys])
+    fixed = {first for first, key in zip(firsts, keys, strict=True) if key.is_test and shares.test}
+    return [
+        ("test", False) if first in fixed else (own[first], own[first] != alone)
+        for first, alone in zip(firsts, own, strict=True)
+    ]
+
+
+def _grouping(key: str | None, entries: Iterable[Entry]) -> Callable[[Record], str | None]:
+    """Gives a record's value for a key such as `doc` or `meta.doc`, as text; None if it has none."""
+    if key is None:
+        return lambda record: None
+    names = sorted({name for entry in entries for name, value in _fields(entry.record) if value})
+    fitting = [key] if key in names else [name for name in names if name.casefold() == key.strip().casefold()]
+    if names and not fitting:
+        raise PyramidError(f"cannot group by {key!r}, which no text has: choose one of {', '.join(names):.300}")
+    return lambda record: next(filter(None, map(dict(_fields(record)).get, fitting)), None)
 
 
 def _first_joined(*columns: Sequence[object]) -> list[int]:

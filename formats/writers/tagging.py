@@ -4,9 +4,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from ...model.text import Document, Token, tokenize, trim
+from ...model.text import Document, Span, Token, tokenize, trim
+from ..entries import Entry, Report
 from .levels import levels
 
 _WORD = re.compile(r"[^\s\x00-\x1f\x7f-\x9f]+")
@@ -18,36 +19,49 @@ class Tagged(NamedTuple):
     levels: list[list[str]]  # outermost first; each has a tag for each word
 
 
-def tagged(
-    documents: Sequence[Document], names: Mapping[str, str], unsafe: re.Pattern[str] | None = None
-) -> list[Tagged]:
-    """All get as many levels as the deepest needs. `names` renames labels, and no word begins as `unsafe` does."""
-    layered = [levels(document.spans) for document in documents]
-    depth, found = max([1, *map(len, layered)]), []
-    for document, layers, tokens in zip(documents, layered, tokens_of(documents, unsafe), strict=True):
-        starts, tags = [token.start for token in tokens], [["O"] * len(tokens) for _ in range(depth)]
-        for row, layer in zip(tags, layers, strict=False):
+class Tagging(NamedTuple):
+    """What all texts of a corpus have in common."""
+
+    depth: int  # as many levels as the deepest needs
+    as_given: bool  # whether they are tokenised already
+    names: Mapping[str, str]  # for labels that are to be renamed
+    unsafe: re.Pattern[str] | None  # no word begins as this does
+
+    @classmethod
+    def of(
+        cls, entries: Iterable[Entry], names: Mapping[str, str] | None = None, unsafe: re.Pattern[str] | None = None
+    ) -> Self:
+        """In running text, many a span is followed by a comma or a full stop."""
+        depth, spans, joined = 1, 0, 0
+        for document in (entry.document for entry in entries):
+            depth, spans = max(depth, len(levels(document.spans))), spans + len(document.spans)
+            joined += sum(_is_joined(span, document.text) for span in document.spans)
+        return cls(depth, joined < _STRAY_SPANS * spans, names or {}, unsafe)
+
+    def tokens(self, document: Document) -> list[Token]:
+        return list(_tokens(document, self.as_given, self.unsafe))
+
+    def tagged(self, document: Document) -> Tagged:
+        tokens = self.tokens(document)
+        starts, tags = [token.start for token in tokens], [["O"] * len(tokens) for _ in range(self.depth)]
+        for row, layer in zip(tags, levels(document.spans), strict=False):
             for span in layer:
                 first, stop = bisect_left(starts, span.start), bisect_left(starts, span.end)
-                label = names.get(span.label, span.label)
+                label = self.names.get(span.label, span.label)
                 row[first:stop] = [f"B-{label}", *[f"I-{label}"] * (stop - first - 1)]
-        found.append(Tagged([document.text[start:end] for start, end in tokens], tags))
-    return found
+        return Tagged([document.text[start:end] for start, end in tokens], tags)
 
 
-def tokens_of(documents: Sequence[Document], unsafe: re.Pattern[str] | None = None) -> list[list[Token]]:
-    as_given = _are_tokenised(documents)
-    return [list(_tokens(document, as_given, unsafe)) for document in documents]
+def count_respaced(entry: Entry, words: Sequence[str], report: Report) -> None:
+    """For a format that holds the words, and not the text."""
+    if not words:
+        report.count(entry.place, "text", "left out: blank")
+    elif " ".join(words) != entry.record["text"]:
+        report.count(entry.place, "text", "written as tokens, without the original spacing")
 
 
-def _are_tokenised(documents: Iterable[Document]) -> bool:
-    """In running text, many a span is followed by a comma or a full stop."""
-    joined = [
-        bool(each.text[span.start - 1 : span.start].strip() or each.text[span.end : span.end + 1].strip())
-        for each in documents
-        for span in each.spans
-    ]
-    return sum(joined) < _STRAY_SPANS * len(joined)
+def _is_joined(span: Span, text: str) -> bool:
+    return bool(text[span.start - 1 : span.start].strip() or text[span.end : span.end + 1].strip())
 
 
 def _tokens(document: Document, as_given: bool, unsafe: re.Pattern[str] | None) -> Iterator[Token]:

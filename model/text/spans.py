@@ -86,6 +86,7 @@ class Document:
     relations: tuple[Relation, ...] = ()
     attributes: tuple[Attribute, ...] = ()
     unasked: frozenset[str] = frozenset()  # kinds of detail that nobody looked for in it
+    by_model: bool = False  # whether its spans are a model's guesses, which nobody has checked
 
     @property
     def details(self) -> tuple[Detail, ...]:

@@ -7,6 +7,7 @@ from ..progress import Progress, silent
 from ..runtime.tagger import Tagger
 from ..text import Document
 from . import Trained, WarmStart, train
+from .self_training import apart
 
 
 def absent_labels(documents: Sequence[Document], tagger: Tagger) -> frozenset[str]:
@@ -27,7 +28,9 @@ def train_further(
 
     It would unlearn the absent labels, so its own spans of those are added to the documents (pseudo-rehearsal).
     """
+    documents, guessed = apart(documents, dev)
     absent = absent_labels(documents, tagger)
+    guessed = [replace(document, unknown=document.unknown | absent) for document in guessed]
     if absent and any(document.spans for document in documents):
         found = tagger.predict((document.text for document in documents), progress=progress)
         documents = [
@@ -41,5 +44,13 @@ def train_further(
     dev = [replace(document, unknown=document.unknown | unscored) for document in dev]
     start, cache = WarmStart(tagger, len(documents)), tagger.cache
     return train(
-        documents, tagger.preset, start=start, dev=dev, seed=seed, device=device, cache=cache, progress=progress
+        documents,
+        tagger.preset,
+        start=start,
+        self_labelled=guessed,
+        dev=dev,
+        seed=seed,
+        device=device,
+        cache=cache,
+        progress=progress,
     )

@@ -33,16 +33,27 @@ def self_train(
     cache: Cache | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Texts that are among the `documents` or in `dev` stay out. With none left, this is plain training."""
+    """Texts that are among the `documents` or in `dev` stay out. With none left, this is plain training.
+
+    Any of the `documents` that a model has labelled count as those do that the teachers label.
+    """
+    documents, guessed = apart(documents, dev)
     fit = partial(train, documents, preset, weights=weights, device=device, progress=progress)
-    if not (texts := new_texts(unlabelled, (each.text for each in (*documents, *dev)))):
-        return fit(seed=seed, dev=dev, cache=cache)
+    if not (texts := new_texts(unlabelled, (each.text for each in (*documents, *guessed, *dev)))):
+        return fit(seed=seed, dev=dev, self_labelled=guessed, cache=cache)
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder:
         shared = cache or Cache(Path(folder))  # so that each text is encoded once
         teachers = [fit(seed=seed + 1 + turn, cache=shared).tagger for turn in range(constants.TEACHERS)]
-        trained = fit(seed=seed, dev=dev, self_labelled=label(teachers, texts, progress), cache=shared)
+        trained = fit(seed=seed, dev=dev, self_labelled=[*guessed, *label(teachers, texts, progress)], cache=shared)
     trained.tagger.cache = cache
     return trained
+
+
+def apart(documents: Sequence[Document], dev: Sequence[Document]) -> tuple[list[Document], list[Document]]:
+    """People's documents; and a model's, each once and none that people have labelled there or in `dev`."""
+    by_people = [each for each in documents if not each.by_model]
+    guessed = {each.text: each for each in documents if each.by_model}
+    return by_people, [guessed[text] for text in new_texts(guessed, (each.text for each in (*by_people, *dev)))]
 
 
 def new_texts(texts: Iterable[str], known: Iterable[str]) -> list[str]:
