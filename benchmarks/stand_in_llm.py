@@ -18,7 +18,7 @@ class StandIn:
     keys: list[str | None] = field(default_factory=list)  # the key that each request bore
 
 
-class _Quiet(WSGIRequestHandler):
+class Quiet(WSGIRequestHandler):
     def log(self, *_: Any) -> None:
         """Log nothing."""
 
@@ -36,7 +36,7 @@ def stand_in(answer: Callable[[str], object]) -> Iterator[StandIn]:
         seen.keys.append(request.authorization.token if request.authorization else None)
         return _response(answer(body["messages"][-1]["content"]))
 
-    server = make_server("127.0.0.1", 0, application, threaded=True, request_handler=_Quiet)
+    server = make_server("127.0.0.1", 0, application, threaded=True, request_handler=Quiet)
     seen.url = f"http://127.0.0.1:{server.port}/v1"
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
     try:
