@@ -68,7 +68,7 @@ def save(
     template = environment.from_string((files(__package__) / "templates/errors.html").read_text("utf-8"))
     totals = sum(by_label.values(), Counter[Kind]())
     values = {"kinds": _KINDS, "sections": sections, "by_label": by_label, "totals": totals, "figures": figures}
-    saving.save({path: template.render(values, title=title, texts=len(entries)).encode()})
+    saving.save({path: [template.render(values, title=title, texts=len(entries)).encode()]})
     tell(f"Saved {totals.total()} error{'s' * (totals.total() != 1)} in {path}.")
 
 

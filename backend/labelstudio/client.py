@@ -105,8 +105,8 @@ class LabelStudio:
 
         With page numbers, a task deleted meanwhile would shift another out of sight, and that one be taken for deleted.
         """
-        inside = {"annotations": Annotation, "predictions": Prediction}  # `include` filters the keys in these too
-        inner = [key for name, each in inside.items() if name in kind.model_fields for key in each.model_fields]
+        inside = {"annotations": Annotation.model_fields, "predictions": Prediction.model_fields}
+        inner = [key for name in kind.model_fields for key in inside.get(name, ())]  # `include` filters these too
         size = _FIRST_PAGE_SIZE
         while True:
             items = [condition("id", "greater", "Number", after), *filters]
