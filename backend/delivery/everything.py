@@ -1,15 +1,13 @@
 """A row for each text of each task in Label Studio: with people's labels if it has any, or else the suggestions."""
 
-import json
 import math
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from ...model.batches import batches
-from ...model.cache import digest
 from ...model.errors import PyramidError
 from ...model.progress import Progress, silent
 from ...model.suggest.catalogue import Kind
@@ -23,17 +21,17 @@ from ..labelstudio.messages import WholeTask
 from ..labelstudio.object_tag import ObjectTag
 from ..labelstudio.task_data import UnreadableTaskError
 from ..labelstudio.text_object import TextObject
+from ..projects import annotations
 from ..projects.asking import Question, SlowSource
+from ..projects.events import lock_project
 from ..projects.recommenders import Ready, Recommenders
 from ..projects.schema import LabelSchema
 from ..projects.tasks import NO_ITEMS, TaskTexts, annotate, open_text
 from ..settings import Settings, version_name
 from ..store import (
-    AnnotationRow,
     Database,
     LabelledTask,
     ProjectRow,
-    Submission,
     TaskRow,
     by_id,
     count_trainable,
@@ -42,6 +40,7 @@ from ..store import (
 from .rows import Omissions, People, Row
 
 _CHARACTERS_IN_A_BATCH = 20_000
+_TASKS_AT_ONCE = 500  # open ones. Annotated ones count for more, as webhooks wait while they are read
 
 
 class _Task(NamedTuple):
@@ -64,10 +63,10 @@ def all_rows(
     labeller = _Labeller(Recommenders(settings, database), project, is_annotated, omissions)
     with LabelStudio(*settings.label_studio) as studio:
         reader = _Reader(studio, project, people, omissions)
-        done, total = 0, stream.count_tasks(studio, studio.same_project(key).id)
+        done, total, started = 0, stream.count_tasks(studio, studio.same_project(key).id), time.time()
         progress("exporting", done, total)
         for page in studio.pages(WholeTask, project.label_studio_id, []):
-            tasks = (reader.read(task, work) for task, work in _with_their_work(database, project, page))
+            tasks = (reader.read(task, work) for task, work in _with_their_work(database, key, page, started))
             for batch in batches(tasks, lambda task: task.texts.size, _CHARACTERS_IN_A_BATCH):
                 yield from labeller.rows(batch)
                 progress("exporting", done := done + len(batch), max(done, total))
@@ -79,30 +78,28 @@ def all_rows(
 
 
 def _with_their_work(
-    database: Database, project: ProjectRow, page: Sequence[WholeTask]
-) -> Iterator[tuple[WholeTask, LabelledTask]]:
-    """But for forgotten tasks. The annotations are those in Label Studio, as the store may not have them all yet."""
-    with database.read() as session:
-        rows = by_id(session, TaskRow, project.key, [task.id for task in page])
-        known = by_id(session, AnnotationRow, project.key, [each.id for task in page for each in task.annotations])
-        stored = {task.id: task for task in labelled_tasks(session, project.key, [*rows])}
-    offered = project.synced_labels or on_offer(project.label_config)
-    for task in page:
-        if task.id in rows and rows[task.id].forgotten:
-            continue
-        old = stored.get(task.id, LabelledTask(task.id, None, {}, []))
-        submissions, before = [], {each.id: each for each in old.submissions}
-        for each in task.annotations:
-            if each.discarded or each.unchecked or (each.untouched and each.id in known and known[each.id].unchecked):
-                continue
-            at = each.updated_at.timestamp() if each.updated_at else 0
-            if each.id in before and at <= before[each.id].updated_at:  # renaming a label in bulk keeps the time
-                submissions.append(replace(before[each.id], result=each.result))
-            else:
-                vote = each.completed_by, each.by_a_person, each.ground_truth, at
-                submissions.append(Submission(*vote, each.id, each.result, digest(json.dumps(offered)), offered))
-        submissions.sort(key=lambda each: (each.updated_at, each.id))
-        yield task, LabelledTask(task.id, task.data, old.files if old.data == task.data else {}, submissions)
+    database: Database, key: str, page: Sequence[WholeTask], started: float
+) -> Iterator[tuple[WholeTask, LabelledTask | None]]:
+    """But for forgotten tasks."""
+    for tasks in batches(page, lambda task: 1 + 10 * len(task.annotations), _TASKS_AT_ONCE):
+        with database.read() as session:
+            rows = by_id(session, TaskRow, key, [task.id for task in tasks])
+        annotated = [task for task in tasks if task.annotations]
+        work = _as_if_synced(database, key, annotated, started) if annotated else {}
+        yield from ((task, work.get(task.id)) for task in tasks if not (task.id in rows and rows[task.id].forgotten))
+
+
+def _as_if_synced(database: Database, key: str, tasks: list[WholeTask], started: float) -> dict[int, LabelledTask]:
+    """The store may not have all annotations yet. They are stored, read and taken back, as syncing is a job's."""
+    with database.write() as session:
+        project = lock_project(session, key)
+        offer = annotations.store_offer(session, project, project.synced_labels or on_offer(project.label_config))
+        annotations.mirror(session, project, tasks, lambda _: offer, started)
+        session.flush()
+        work = {task.id: task for task in labelled_tasks(session, key, [task.id for task in tasks])}
+        session.expunge_all()
+        session.rollback()
+    return work
 
 
 class _Reader:
@@ -110,10 +107,10 @@ class _Reader:
         self._studio, self._project, self._people, self._omissions = studio, project, people, omissions
         self._schema = LabelSchema.of(project)
 
-    def read(self, task: WholeTask, work: LabelledTask) -> _Task:
+    def read(self, task: WholeTask, work: LabelledTask | None) -> _Task:
         file = cache(self._fetch)  # so that people's work is read on the same text, or fails for the same reason
-        annotated = self._people.rows(work, lambda url: text if isinstance(text := file(url), str) else None)
-        by_people, objects, rows = {row.tag.name: row for row in annotated}, [], []
+        annotated = work and self._people.rows(work, lambda url: text if isinstance(text := file(url), str) else None)
+        by_people, objects, rows = {row.tag.name: row for row in annotated or ()}, [], []
 
         def fetch(url: str) -> str:
             if isinstance(text := file(url), str):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from ..labelstudio.object_tag import ObjectTag
 from ..labelstudio.task_data import UnreadableTaskError
 from ..projects.curation import evidence_of
 from ..projects.schema import LabelSchema, open_stored
-from ..store import Database, LabelledTask, ProjectRow, labelled_ids, labelled_tasks
+from ..store import Database, LabelledTask, ProjectRow, Submission, labelled_ids, labelled_tasks
 
 _TASKS_NAMED = 50  # in one warning
 
@@ -26,6 +26,7 @@ class Row(NamedTuple):
     data: Any  # all of the task's
     tag: ObjectTag
     document: Document
+    work: Sequence[Submission] = ()  # the annotations that were merged
 
 
 @dataclass
@@ -66,7 +67,7 @@ class People:
         tags = {tag.name: tag for tag in self._schema.tags_in(task.data)} if texts else {}
         merged = (text.with_unasked(self._unasked).merged(self._evidence) for text in texts)
         return [
-            Row(task.id, task.data, tags[text.tag], self._tidied(document))
+            Row(task.id, task.data, tags[text.tag], self._tidied(document), [each for each, _ in text.annotations])
             for text, document in zip(texts, merged, strict=True)
         ]
 

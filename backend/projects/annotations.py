@@ -88,6 +88,16 @@ def save(
     mark_changed(session, project, changed)
 
 
+def mirror(
+    session: Session, project: ProjectRow, tasks: Sequence[AnnotatedTask], offered: Offered, read_at: float
+) -> None:
+    """Save whole tasks. An annotation that one lacks was deleted, unless a webhook brought it after `read_at`."""
+    known = annotation_ids(session, project.key, [task.id for task in tasks], before=read_at)
+    gone = known - {annotation.id for task in tasks for annotation in task.annotations}
+    save(session, project, tasks, offered, existed_at=read_at)
+    delete_annotations(session, project, gone)
+
+
 def mark_changed(session: Session, project: ProjectRow, tasks: Collection[int]) -> None:
     if tasks:
         project.revision, project.changes = project.revision + 1, project.changes + len(tasks)

@@ -14,7 +14,7 @@ from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
 from ...backend.projects import annotations, events, forgetting, jobs, review
 from ...backend.projects.job_kinds import JobKind
 from ...backend.settings import Settings
-from ...backend.store import JobRow, ProjectRow, TaskRow, annotation_ids, labelled_tasks, task_ids
+from ...backend.store import JobRow, ProjectRow, TaskRow, labelled_tasks, task_ids
 from ...model import constants
 from ...model.batches import batches
 from ...model.cache import NO_TASK
@@ -149,10 +149,6 @@ def _rows(task: AnnotatedTask) -> int:
 
 
 def _store(job: JobContext, tasks: list[AnnotatedTask], offered: annotations.Offered, started: float) -> None:
-    """An annotation that a task lacks was deleted, unless a webhook brought it after the reading began."""
     with job.bulk_write() as (session, project):
-        known = annotation_ids(session, project.key, [task.id for task in tasks], before=started)
-        gone = known - {annotation.id for task in tasks for annotation in task.annotations}
-        annotations.save(session, project, tasks, offered, existed_at=started)
-        annotations.delete_annotations(session, project, gone)
+        annotations.mirror(session, project, tasks, offered, started)
         events.take_from_queue(project, {task.id for task in tasks if task.annotations})

@@ -93,7 +93,7 @@ def test_a_text_is_peoples_only_if_their_work_counts_and_even_if_it_is_not_fetch
     copy["annotation"]["parent_prediction"] = None  # as when its prediction is deleted
     studio.annotate(Document("Nothing."))
     forgetting.forget_tasks(backend.settings, backend.database, messages.key(), [4])
-    place, other = {("Rome", "Place")}, {("Rome", "Event")}
+    place, other, before = {("Rome", "Place")}, {("Rome", "Event")}, all_that_is_stored(backend)
     assert {row["task"]: (row["labelled_by"], marked(row)) for row in export("--all")} == {
         1: ("people", place),
         2: ("people", other),
@@ -104,6 +104,7 @@ def test_a_text_is_peoples_only_if_their_work_counts_and_even_if_it_is_not_fetch
         8: ("model", place),
         9: ("people", set()),
     }
+    assert all_that_is_stored(backend) == before
     assert export.warnings == [
         "warning: there is no model yet, so only known phrases and other sources label the open tasks"
     ]
