@@ -1,7 +1,10 @@
 PYTHON ?= python3
 DEVICE ?= cpu
 FAULTS ?= 100
+PIP ?= python -m pip
 BIN := .venv/bin
+# Installs into the environment that holds the rule's target.
+INSTALL = . $(@D)/bin/activate && $(PIP) install --quiet
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend formats workers cli
 
@@ -12,28 +15,28 @@ install: .venv/.installed
 .venv/.installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pyramid-ner needs Python 3.11 or later: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --requirement requirements.txt
-	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(INSTALL) --requirement requirements.txt
+	$(INSTALL) --no-deps --editable .
 	touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	$(INSTALL) --constraint requirements.txt --editable '.[dev]'
 	touch $@
 
 .venv/.installed-bench: .venv/.installed
-	$(BIN)/python -m pip install --quiet --constraint requirements.txt --editable '.[bench]'
+	$(INSTALL) --constraint requirements.txt --editable '.[bench]'
 	touch $@
 
 # Label Studio's pins conflict with ours, so it has an environment of its own.
 .venv-label-studio/.installed:
 	$(PYTHON) -m venv .venv-label-studio
-	.venv-label-studio/bin/python -m pip install --quiet '$(LABEL_STUDIO)'
+	$(INSTALL) '$(LABEL_STUDIO)'
 	touch $@
 
 # So has label-studio-ml, which pins Flask 1, and imports rq without asking for it.
 .venv-label-studio-ml/.installed:
 	$(PYTHON) -m venv .venv-label-studio-ml
-	.venv-label-studio-ml/bin/python -m pip install --quiet label-studio-ml==1.0.9 'rq<2'
+	$(INSTALL) label-studio-ml==1.0.9 'rq<2'
 	touch $@
 
 programs:
