@@ -106,7 +106,7 @@ def _wait_for_model(backend: servers.Server, key: str) -> None:
         tried = tried or status["state"] != "failed"  # an earlier run's failure is about to be retried
         if tried and status["state"] in ("failed", "idle"):
             raise PyramidError(f"no model was trained. {'. '.join(status['messages'])}")
-        time.sleep(0.1)
+        time.sleep(0.5)  # asking more often would slow the training down
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Driving Label Studio's editor in Chromium. Screenshots go to `screenshots/`."""
 
 import os
+import re
 from collections import defaultdict
 from contextlib import contextmanager
 
@@ -33,16 +34,15 @@ _AROUND = """(element, words) => {
 def launched():
     path = program(os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])  # an emulated one is slower
 
 
 def logged_in(chromium, url, login, **options):
-    page = open_page(chromium, url, **options)
-    page.goto(f"{url}/user/login/")
-    page.fill("#email", login.email)
-    page.fill("#password", login.password)
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
+    """The form is sent without showing it, or the list of projects that follows, as those take seconds."""
+    page, address = open_page(chromium, url, **options), f"{url}/user/login/"
+    token = re.search(r'csrfmiddlewaretoken" value="(\w+)', page.request.get(address).text())[1]
+    form = {"email": login.email, "password": login.password, "csrfmiddlewaretoken": token}
+    assert page.request.post(address, form=form, max_redirects=0).status == 302
     return page
 
 

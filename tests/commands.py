@@ -5,12 +5,15 @@ import subprocess
 import sys
 
 import httpx
+import pytest
 from typer.testing import CliRunner
 
 from pyramid_ner.cli.main import app
+from pyramid_ner.model import PyramidError
 from tests.needs import eventually
 
 WITHOUT_REVIEWS = {"PYRAMID_JOBS": "sync,train,rank,fill"}  # which spares each `serve` a second worker
+_HTTP = httpx.Client(timeout=60, headers={"Connection": "close"})  # just one, as each new one loads all certificates
 
 
 def run(*arguments, env=None, cwd=None, program=(sys.executable, "-m", "pyramid_ner.cli")):
@@ -37,17 +40,25 @@ def invoke(*arguments, env=None):
     return CliRunner().invoke(app, list(map(str, arguments)), env=env, catch_exceptions=False)
 
 
+def refused(*arguments, env=None):
+    """As `refusal`, but in this process."""
+    with pytest.raises(PyramidError) as raised:
+        invoke(*arguments, env=env)
+    (line,) = str(raised.value).splitlines()
+    return line
+
+
 def post(url, path, body):
-    return httpx.post(url + path, json=body, timeout=60).raise_for_status().json()
+    return _HTTP.post(url + path, json=body).raise_for_status().json()
 
 
 def settled(url, key, after=0, auth=None):
     """A project's status once it is idle with a version above `after`."""
 
     def status():
-        for each in httpx.get(f"{url}/api/projects", auth=auth, timeout=60).raise_for_status().json():
+        for each in _HTTP.get(f"{url}/api/projects", auth=auth).raise_for_status().json():
             if each["project"] == key:
                 assert each["state"] != "failed", each
                 return each if each["state"] == "idle" and int(each["model_version"][1:]) > after else None
 
-    return eventually(status, 300)
+    return eventually(status, 300, pause=0.3)  # asking more often would slow the training down

@@ -31,7 +31,7 @@ from pyramid_ner.workers.runner import Runner
 from tests import corpus, messages
 from tests.commands import WITHOUT_REVIEWS
 from tests.encoders import make_encoder
-from tests.needs import ROOT
+from tests.needs import CHILDREN
 
 torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests start, which share the cores
@@ -51,9 +51,9 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def children_without_flair():
+def quick_children():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(ROOT / "tests/children"), prepend=os.pathsep)
+        patch.setenv("PYTHONPATH", str(CHILDREN), prepend=os.pathsep)
         yield
 
 

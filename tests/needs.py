@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+CHILDREN = ROOT / "tests/children"  # on the PYTHONPATH of the processes that tests start
 
 
 def program(*names):
@@ -23,10 +24,10 @@ def shared(name):
     return path if path.exists() else pytest.skip(f"{path} is absent")
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=120, pause=0.1):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value

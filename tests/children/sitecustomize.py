@@ -1,8 +1,12 @@
-"""Run by each process that a test starts, which thus sees an install without the `flair` extra.
+"""Run by each process that a test starts. It takes a third off the time that one with torch needs to start and end."""
 
-transformers imports scikit-learn, which comes with that extra, wherever it finds it. That takes two seconds a process.
-"""
-
+import atexit
+import gc
 import sys
 
-sys.modules.update(dict.fromkeys(["flair", "sklearn"]))
+# As in an install without the `flair` extra: transformers imports what comes with it wherever it finds that.
+sys.modules.update(dict.fromkeys(["flair", "sklearn", "accelerate"]))
+
+# Or Python goes through the million objects of torch or Django again and again, and once more at the end.
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)

@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from filelock import FileLock
 
 from demo import servers
 from pyramid_ner.backend.labelstudio.client import LabelStudio
@@ -17,10 +20,23 @@ def site_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def site(site_folder, login):
-    """A real Label Studio."""
+def unused_site(tmp_path_factory, worker_id, login):
+    """The folder of a Label Studio that has been started once. All test processes copy it, as migrations are slow."""
     program(str(servers.LABEL_STUDIO_BIN / "label-studio"))
-    with servers.label_studio(site_folder, servers.free_port(), login) as server:
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "unused-site"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            with servers.label_studio(own / "first-site", servers.free_port(), login) as server:
+                server.wait_until_up()
+            (own / "first-site").rename(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def site(unused_site, site_folder, login):
+    """A real Label Studio."""
+    with servers.label_studio(shutil.copytree(unused_site, site_folder), servers.free_port(), login) as server:
         yield server.wait_until_up()
 
 

@@ -145,7 +145,7 @@ def test_interactive_mode_repeats_the_span_whose_label_was_changed(studio, proje
 
     list(connect(studio, project, url, None, ranked=False))
     save_model(studio, project, is_interactive=True)
-    page.evaluate("localStorage.setItem('autoAnnotation', 'true')")
+    page.add_init_script("localStorage.setItem('autoAnnotation', 'true')")
     page.goto(f"{site.url}/projects/{project}/data?labeling=1")
     document = unmark(TEXTS[0])
     draw(page, document, "Rome", "Event", times=2)

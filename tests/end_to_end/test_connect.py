@@ -6,7 +6,7 @@ from demo import servers
 from demo.project import create_project
 from pyramid_ner.backend.labelstudio.disconnect import disconnect
 from tests import corpus, messages
-from tests.commands import WITHOUT_REVIEWS, output, refusal, settled
+from tests.commands import WITHOUT_REVIEWS, invoke, output, refusal, refused, settled
 
 pytestmark = pytest.mark.label_studio
 
@@ -61,14 +61,14 @@ def test_connect_mends_a_set_up_made_by_hand_over_imported_predictions(arguments
     studio.request("PATCH", f"/api/projects/{project}/", json={"model_version": "old"})
     by_hand = {"auth_method": "BASIC_AUTH", "basic_auth_user": AUTH[0], "basic_auth_pass": AUTH[1], "title": "mine"}
     studio.request("POST", "/api/ml/", json=by_hand | {"project": project, "url": server.url + "/"})
-    assert "set BASIC_AUTH_USER" in refusal(*arguments)
-    printed = output(*arguments, env=CREDENTIALS)
+    assert "set BASIC_AUTH_USER" in refused(*arguments)
+    printed = invoke(*arguments, env=CREDENTIALS).stdout
     assert "Changed headers" in printed and "select 'old' again" in printed and "Added" not in printed
     _, hook, model_version = set_up(studio, project)
     assert (hook["headers"], model_version) == ({"Authorization": "Basic dGVhbTpzM2NyZXQ="}, "mine")
 
     elsewhere = f"http://127.0.0.1:{servers.free_port()}"
-    assert "already has the model 'mine'" in refusal(*arguments, "--backend-url", elsewhere)
+    assert "already has the model 'mine'" in refused(*arguments, "--backend-url", elsewhere)
 
     list(disconnect(studio, project, server.url, AUTH))
     _, hook, model_version = set_up(studio, project)
@@ -76,29 +76,29 @@ def test_connect_mends_a_set_up_made_by_hand_over_imported_predictions(arguments
 
 
 def test_reading_a_project_does_not_make_it_predict(arguments, studio, project):
-    output(*arguments, env=CREDENTIALS)
+    invoke(*arguments, env=CREDENTIALS)
     studio.request("PATCH", f"/api/projects/{project}/", json={"evaluate_predictions_automatically": True})
     assert len(next(studio.tasks(project))) == 31
     assert studio.request("GET", "/api/predictions/", params={"project": project}) == []
 
 
 def test_connect_adds_a_missing_webhook(arguments, studio, project):
-    output(*arguments, env=CREDENTIALS)
+    invoke(*arguments, env=CREDENTIALS)
     _, hook, _ = set_up(studio, project)
     studio.request("DELETE", f"/api/webhooks/{hook['id']}/")
-    assert output(*arguments, env=CREDENTIALS).count("To undo:") == 1
+    assert invoke(*arguments, env=CREDENTIALS).stdout.count("To undo:") == 1
     assert set_up(studio, project)[1]["headers"] == hook["headers"]
 
 
 def test_failed_connect_names_the_cause_and_changes_nothing(arguments, studio, project, server):
     nobody = f"http://127.0.0.1:{servers.free_port()}"
-    assert "set BASIC_AUTH_USER and BASIC_AUTH_PASS" in refusal(*arguments)
-    assert "start `pyramid-ner serve`" in refusal(*arguments, "--backend-url", nobody)
-    assert "cannot reach Label Studio" in refusal(*arguments, "--url", nobody)
-    assert "Account & Settings" in refusal(*arguments, "--token", "wrong")
-    assert "has no project 9999" in refusal(*arguments, "--project", 9999)
+    assert "set BASIC_AUTH_USER and BASIC_AUTH_PASS" in refused(*arguments)
+    assert "start `pyramid-ner serve`" in refused(*arguments, "--backend-url", nobody)
+    assert "cannot reach Label Studio" in refused(*arguments, "--url", nobody)
+    assert "Account & Settings" in refused(*arguments, "--token", "wrong")
+    assert "has no project 9999" in refused(*arguments, "--project", 9999)
     studio.request(
         "PATCH", f"/api/projects/{project}/", json={"label_config": '<View><Text name="t" value="$text"/></View>'}
     )
-    assert "needs a Labels tag" in refusal(*arguments, env=CREDENTIALS)
+    assert "needs a Labels tag" in refused(*arguments, env=CREDENTIALS)
     assert studio.request("GET", "/api/ml/", params={"project": project}) == []

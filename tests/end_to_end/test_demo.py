@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,7 +23,7 @@ from pyramid_ner.model.training import train
 from tests import messages
 from tests.commands import post, settled
 from tests.end_to_end.renaming import rename_label, set_extra_params
-from tests.needs import ROOT, eventually, program
+from tests.needs import ROOT, eventually
 
 
 def test_samples_are_distinct_and_mostly_nested():
@@ -67,8 +68,8 @@ def test_project_keeps_its_extra_params_when_a_later_run_has_another_port(studio
 
 
 @pytest.mark.label_studio
-def test_demo_runs_the_whole_loop_without_redis_and_ctrl_c_stops_everything(tmp_path):
-    program(str(servers.LABEL_STUDIO_BIN / "label-studio"))
+def test_demo_runs_the_whole_loop_without_redis_and_ctrl_c_stops_everything(unused_site, tmp_path):
+    shutil.copytree(unused_site, tmp_path / "label-studio")
     command = [sys.executable, "-m", "demo", "--dir", tmp_path]
     no_programs = os.environ | {"PATH": str(tmp_path)}
     with subprocess.Popen(command, cwd=ROOT, env=no_programs, stdout=subprocess.PIPE, text=True) as demo:

@@ -15,7 +15,7 @@ import pytest
 from demo import servers
 from tests import corpus, messages
 from tests.commands import output, post, refusal, settled
-from tests.needs import ROOT, program
+from tests.needs import CHILDREN, ROOT, program
 
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/using-a-model.md").read_text(), re.DOTALL)
 WRITTEN = {
@@ -88,14 +88,14 @@ def install(repository, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def outside_the_checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("PYTHONPATH", str(CHILDREN))
 
 
 @pytest.fixture
 def without_extras(outside_the_checkout, tmp_path, monkeypatch):
     (folder := tmp_path / "site").mkdir()
-    hiding = "import sys; sys.modules.update(dict.fromkeys(['spacy', 'datasets', 'pyarrow', 'flair', 'sklearn']))"
-    (folder / "sitecustomize.py").write_text(hiding)
+    hiding = "sys.modules.update(dict.fromkeys(['spacy', 'datasets', 'pyarrow']))"
+    (folder / "sitecustomize.py").write_text((CHILDREN / "sitecustomize.py").read_text() + hiding)
     monkeypatch.setenv("PYTHONPATH", str(folder))
 
 

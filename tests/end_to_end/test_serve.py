@@ -117,9 +117,8 @@ def test_encoder_that_cannot_be_loaded_fails_the_job_and_not_the_server(serve, t
     (tmp_path / "gone.toml").write_text(f'encoders = ["{tmp_path / "gone"}"]')
     with serve("--preset", str(tmp_path / "gone.toml")) as (server, _):
         annotate(server.url)
-        (status,) = eventually(
-            lambda: [s for s in httpx.get(f"{server.url}/api/projects").json() if s["state"] == "failed"]
-        )
+        with httpx.Client(base_url=server.url) as http:
+            (status,) = eventually(lambda: [s for s in http.get("/api/projects").json() if s["state"] == "failed"])
         assert "gone does not exist" in status["messages"][0]
         assert suggestions(server.url) == ("v0", {("Rome", "Place")})  # from the phrase memory
 
