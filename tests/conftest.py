@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 import torch
@@ -27,6 +27,7 @@ from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.suggest.catalogue import Spec
 from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import train
+from pyramid_ner.model.training.run import Run
 from pyramid_ner.workers.runner import Runner
 from tests import corpus, messages
 from tests.commands import WITHOUT_REVIEWS
@@ -75,6 +76,13 @@ def brief_preset_file(preset_file, tmp_path_factory):
     """For a test to which it does not matter what the model learns."""
     (path := tmp_path_factory.mktemp("brief") / "brief.toml").write_text(f'base = "{preset_file}"\nsteps = 5\n')
     return path
+
+
+@pytest.fixture
+def briefly(monkeypatch):
+    """Trainings in this process end after two steps: for a test to which it does not matter what they learn."""
+    start = Run.__init__
+    monkeypatch.setattr(Run, "__init__", lambda run, tagger, plan: start(run, tagger, replace(plan, steps=2)))
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ def command(tmp_path):
     )
 
 
+@pytest.mark.usefixtures("briefly")
 def test_rollback_and_release(trained, command):
     with pytest.raises(PyramidError, match="no version before v1"):
         command("rollback")
@@ -102,6 +103,7 @@ def test_known_phrases_are_suggested_and_a_bad_list_is_named(backend, command, t
 
 
 @pytest.mark.parametrize("how", ["deleted", "forgotten"])
+@pytest.mark.usefixtures("briefly")
 def test_task_leaves_the_database_the_cache_and_the_memory(trained, command, how):
     def traces():
         files = [path for path in trained.settings.data_dir.rglob("*") if path.is_file()]
@@ -160,6 +162,7 @@ def test_control_characters_do_not_reach_the_terminal(backend):
     )
 
 
+@pytest.mark.usefixtures("briefly")
 def test_card_says_what_is_not_known_of_an_imported_model_and_its_heirs(trained, tagger, tmp_path):
     def card(version):
         invoke("export", *where, "--version", version, "--out", tmp_path / version)

@@ -29,6 +29,7 @@ def visit(chromium):
     assert [each for each in complaints if "ERR_CONNECTION_REFUSED" not in each] == []
 
 
+@pytest.mark.usefixtures("briefly")
 def test_page_follows_a_project_from_nothing_through_training_to_a_failure(backend, visit, monkeypatch):
     real = training.train
 

@@ -140,6 +140,7 @@ def test_our_predictions_follow_labels_and_settings_and_disconnect_empties_them(
     assert messages.suggested(studio.request("GET", f"/api/projects/{ranked.id}/next/")["predictions"][0])
 
 
+@pytest.mark.usefixtures("briefly")
 def test_five_annotators_at_once_get_the_five_top_tasks(ranked, site):
     # All hold a task at once, but ask in turn: on SQLite, Label Studio gives requests of one instant the same task.
     queue = ranked.queue
@@ -148,6 +149,7 @@ def test_five_annotators_at_once_get_the_five_top_tasks(ranked, site):
     assert {task["predictions"][0]["model_version"] for task in tasks} == {"v1"}
 
 
+@pytest.mark.usefixtures("briefly")
 def test_large_pool_takes_turns_and_a_deleted_task_spoils_nothing(ranked, studio, monkeypatch):
     read, put_first = [], stream.put_first
     monkeypatch.setattr(constants, "SAMPLE_WORDS", 50)
@@ -182,6 +184,7 @@ def test_ranking_runs_the_network_once_for_each_task_and_predicting_them_needs_n
     assert read == []
 
 
+@pytest.mark.usefixtures("briefly")
 def test_forgotten_task_is_not_read_again(ranked):
     first = ranked.queue[0]
     invoke("forget", "--project", ranked.id, "--task", first, "--data-dir", ranked.backend.settings.data_dir)
@@ -189,6 +192,7 @@ def test_forgotten_task_is_not_read_again(ranked):
     assert ranked.queue and first not in ranked.queue
 
 
+@pytest.mark.usefixtures("briefly")
 def test_nothing_is_written_where_our_order_is_not_in_use(ranked, studio):
     before = {number: each["updated_at"] for number, each in ranked.predictions().items()}
     for change, remark in (
@@ -219,6 +223,7 @@ def test_tasks_that_a_bulk_request_did_not_reach_stay_live_and_are_filled_in(ran
     assert [(each["model_version"], bool(each["result"])) for each in unserved] == [("v1", True)] * 2
 
 
+@pytest.mark.usefixtures("briefly")
 def test_data_manager_shows_each_tasks_place_and_sorts_by_it(ranked, studio):
     first = ranked.queue
     ranked.retrain()
@@ -235,6 +240,7 @@ def test_data_manager_shows_each_tasks_place_and_sorts_by_it(ranked, studio):
 
 
 @pytest.mark.parametrize("state", ["with a model", "rolled back to none"])
+@pytest.mark.usefixtures("briefly")
 def test_team_that_takes_the_whole_queue_is_not_locked_out(make_backend, site, login, studio, monkeypatch, state):
     monkeypatch.setattr(constants, "QUEUE_TASKS", 2)
     monkeypatch.setattr(constants, "LOW_QUEUE_TASKS", 2)
@@ -253,6 +259,7 @@ def test_team_that_takes_the_whole_queue_is_not_locked_out(make_backend, site, l
     assert len(served) == 4 and len(ranked.queue) == 2 and served.isdisjoint(ranked.queue)
 
 
+@pytest.mark.usefixtures("briefly")
 def test_doctor_names_a_lock_out_and_disconnect_ends_it(make_backend, site, login, studio, monkeypatch):
     monkeypatch.setattr(constants, "QUEUE_TASKS", 1)
     backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)

@@ -8,7 +8,7 @@ from pyramid_ner.backend.labelstudio import client
 from pyramid_ner.backend.projects import reconcile
 from tests import corpus, messages
 
-pytestmark = pytest.mark.label_studio
+pytestmark = [pytest.mark.label_studio, pytest.mark.usefixtures("briefly")]
 
 PLACE = [messages.region(0, 3, "Place")]
 

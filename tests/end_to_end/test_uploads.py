@@ -11,6 +11,7 @@ pytestmark = pytest.mark.label_studio
 URL_CONFIG = CONFIG.replace('value="$text"', 'value="$text" valueType="url"')
 
 
+@pytest.mark.usefixtures("briefly")
 def test_uploaded_files_are_suggested_for_remembered_and_trained_on(make_backend, site, personal_token, studio):
     backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=personal_token)
     project = studio.request("POST", "/api/projects/", json={"title": "Files", "label_config": URL_CONFIG})["id"]

@@ -60,6 +60,7 @@ def test_span_out_of_range_is_a_warning_and_the_others_count(backend):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("briefly")
 def test_fifty_events_give_one_running_job_and_one_waiting(backend, during_training):
     seen = []
 
@@ -76,6 +77,7 @@ def test_fifty_events_give_one_running_job_and_one_waiting(backend, during_train
     assert summary(backend) == ("idle", "v2")
 
 
+@pytest.mark.usefixtures("briefly")
 def test_jobs_of_other_lanes_run_beside_a_training_and_those_of_its_lane_wait(trained, during_training):
     seen = []
 
@@ -109,6 +111,7 @@ def test_kind_of_job_that_is_newer_than_a_project_can_be_made_due(trained):
     assert trained.due() == [(key(), "fill")]
 
 
+@pytest.mark.usefixtures("briefly")
 def test_failed_training_shows_its_reason_backs_off_and_recovers(trained, during_training, clock):
     def break_down():
         raise OSError("No space left on device")
@@ -123,6 +126,7 @@ def test_failed_training_shows_its_reason_backs_off_and_recovers(trained, during
     assert not any("space" in message for message in trained.status()["messages"])
 
 
+@pytest.mark.usefixtures("briefly")
 def test_worker_whose_lease_lapsed_cannot_promote_and_the_job_is_redone(trained, during_training, clock):
     trained.send(event("START_TRAINING"))
     during_training(lambda: clock(constants.LEASE_SECONDS + 1))
@@ -144,6 +148,7 @@ def test_job_that_keeps_killing_its_worker_backs_off_and_says_so(trained, clock)
     assert (summary(trained), trained.status()["messages"][0]) == (("failed", "v1"), jobs.WORKER_DIED)
 
 
+@pytest.mark.usefixtures("briefly")
 def test_failed_job_is_retried_at_once_by_a_worker_that_starts(trained, during_training):
     during_training(lambda: 1 / 0)
     trained.train()
@@ -153,6 +158,7 @@ def test_failed_job_is_retried_at_once_by_a_worker_that_starts(trained, during_t
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("briefly")
 def test_change_during_the_first_training_leads_to_another(backend, during_training, clock):
     backend.annotate(corpus.documents()[:2])
     during_training(lambda: backend.annotate(corpus.documents()[2:3], first=3))
@@ -168,6 +174,7 @@ def test_region_on_an_unknown_text_is_counted(backend):
     assert "1 span left out: on a Text tag that the labeling config lacks" in backend.status()["messages"][0]
 
 
+@pytest.mark.usefixtures("briefly")
 def test_training_goes_on_when_label_studio_cannot_be_called(make_backend, monkeypatch):
     monkeypatch.setattr(context, "LabelStudio", lambda *_: 1 / 0)
     backend = make_backend(LABEL_STUDIO_URL="http://127.0.0.1:1", LABEL_STUDIO_API_KEY="token")
@@ -178,6 +185,7 @@ def test_training_goes_on_when_label_studio_cannot_be_called(make_backend, monke
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("briefly")
 def test_job_longer_than_its_lease_finishes(trained, during_training, monkeypatch):
     monkeypatch.setattr(constants, "LEASE_SECONDS", 2)
     during_training(lambda: time.sleep(3))

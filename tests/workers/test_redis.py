@@ -117,6 +117,7 @@ def test_jobs_get_done_without_redis_and_the_worker_comes_back_with_it(server, b
         eventually(lambda: rq_info(server)[1] == ["idle"], 30)
 
 
+@pytest.mark.usefixtures("briefly")
 def test_two_workers_train_a_burst_once_and_register_again_after_a_flush(server, backend, redis, caplog):
     with working(backend), working(backend):
         backend.annotate(corpus.documents()[:10])

@@ -89,6 +89,7 @@ def test_task_deleted_in_label_studio_serves_until_an_unjudged_replacement(taint
     assert (newest["decision"], serving(tainted)) == ("unjudged", newest["version"]) and "v2" not in folders(tainted)
 
 
+@pytest.mark.usefixtures("briefly")
 def test_imported_model_serves_again_and_is_named(backend, model_folder):
     backend.post("/setup", messages.setup())
     command(backend, "start-from", "--model", model_folder)
@@ -101,6 +102,7 @@ def test_imported_model_serves_again_and_is_named(backend, model_folder):
     assert serving(backend) == "v3"
 
 
+@pytest.mark.usefixtures("briefly")
 def test_project_that_borrowed_the_text_loses_its_version_too(backend):
     backend.annotate([*corpus.documents()[:8]])
     backend.send(annotated(TASK, SECRET))

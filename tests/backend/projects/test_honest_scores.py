@@ -52,6 +52,7 @@ def test_test_set_from_a_file_is_scored_and_its_copies_are_unlearned(trained, ta
     assert copy.text in taught[-1][0] and trained.status()["versions"][0]["test_scores"] is None
 
 
+@pytest.mark.usefixtures("briefly")
 def test_ground_truth_by_a_person_becomes_the_test_set_and_leaves_the_memory(backend):
     backend.send(annotated(1, corpus.documents()[0], ground_truth=True, updated_by=None, lead_time=None))
     with pytest.raises(PyramidError, match="nobody has marked an annotation"):

@@ -117,6 +117,7 @@ def test_batch_of_random_labels_spoils_neither_model_nor_memory(backend):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("briefly")
 def test_rollback_stays_until_released(trained, clock):
     trained.train()
     roll_back(trained)
@@ -132,6 +133,7 @@ def test_rollback_stays_until_released(trained, clock):
     assert trained.status()["model_version"] == "v3"
 
 
+@pytest.mark.usefixtures("briefly")
 def test_rollback_during_a_training_holds_its_result_back(trained, monkeypatch):
     trained.train()
     real = training.train
@@ -177,6 +179,7 @@ def test_label_added_later_is_unknown_in_older_annotations_until_they_are_update
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("briefly")
 def test_second_rollback_skips_the_version_that_was_rolled_back_from(trained):
     trained.train()
     roll_back(trained)
@@ -188,6 +191,7 @@ def test_second_rollback_skips_the_version_that_was_rolled_back_from(trained):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("briefly")
 def test_last_version_of_an_earlier_day_outlasts_pruning(trained, clock):
     clock(86_400)
     for _ in range(6):
@@ -195,6 +199,7 @@ def test_last_version_of_an_earlier_day_outlasts_pruning(trained, clock):
     assert [each["version"] for each in trained.status()["versions"] if each["pruned"]] == ["v2"]
 
 
+@pytest.mark.usefixtures("briefly")
 def test_versions_that_were_rolled_back_from_do_not_push_out_the_one_that_was_chosen(trained):
     for _ in range(3):
         trained.train()

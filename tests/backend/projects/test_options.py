@@ -89,6 +89,7 @@ def test_label_that_the_config_lacks_is_refused_by_name_unless_it_was_removed_la
     assert any("'Plaice'" in message for message in backend.status()["messages"])
 
 
+@pytest.mark.usefixtures("briefly")
 def test_operators_preset_is_chosen_by_name(trained, preset_file):
     shutil.copytree(preset_file.parent, trained.settings.data_dir / "presets")
     (trained.settings.data_dir / "presets/mine.toml").write_text('base = "tiny.toml"\ndepth = 4')

@@ -124,6 +124,7 @@ def test_start_training_waits_for_the_review(hasty):
     assert hasty.status()["state"] == "idle" and review(hasty)["reviewed_at"]
 
 
+@pytest.mark.usefixtures("briefly")
 def test_workers_that_take_no_reviews_hold_nothing_up(trained):
     trained.train()
     assert "No worker takes review jobs" in trained.status()["review"]["message"]
@@ -131,14 +132,7 @@ def test_workers_that_take_no_reviews_hold_nothing_up(trained):
 
 
 @pytest.fixture
-def hasty(make_backend, monkeypatch):
-    """Its models learn nothing, which is quick."""
-    real = training.train
-
-    def briefly(documents, preset, **options):
-        return real(documents, preset.model_copy(update={"steps": 2}), **options)
-
-    monkeypatch.setattr(training, "train", briefly)
+def hasty(make_backend, briefly):
     return make_backend(jobs="sync,train,rank,fill,review")
 
 

@@ -62,6 +62,7 @@ def test_empty_suggestion_from_before_the_first_annotation_is_asked_for_again(ba
     assert name(backend).startswith("v0-")
 
 
+@pytest.mark.usefixtures("briefly")
 def test_name_after_a_rollback_is_not_the_one_that_stale_rows_bear(trained):
     trained.annotate([AS_EVENT], first=99)
     trained.train()

@@ -31,6 +31,7 @@ def shown(backend):
     return messages.version(prediction), suggested(prediction)
 
 
+@pytest.mark.usefixtures("briefly")
 def test_erased_project_stays_erased_until_it_is_connected_anew(trained):
     assert shown(trained) == ("v1", PLACE)
     forgetting.forget_project(trained.settings, trained.database, key())

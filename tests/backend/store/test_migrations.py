@@ -32,6 +32,7 @@ def test_model_folder_opens_and_finds_what_it_learned(folder):
     assert tagger.predict(each.text for each in DOCUMENTS[:7]) == [list(each.spans) for each in DOCUMENTS[:7]]
 
 
+@pytest.mark.usefixtures("briefly")
 def test_database_opens_whole_and_work_goes_on(folder, make_backend):
     backend = make_backend()
     status = backend.status()

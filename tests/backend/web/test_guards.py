@@ -148,6 +148,7 @@ def test_every_answer_tells_browsers_to_load_nothing_from_elsewhere(backend):
     assert (headers["Referrer-Policy"], headers["X-Content-Type-Options"]) == ("same-origin", "nosniff")
 
 
+@pytest.mark.usefixtures("briefly")
 def test_no_text_or_secret_reaches_the_log_or_the_metrics_and_no_secret_the_page(make_backend, mock_studio, caplog):
     caplog.set_level(logging.INFO, "pyramid_ner")
     backend = make_backend(LABEL_STUDIO_URL=mock_studio[0], LABEL_STUDIO_API_KEY="SECRET")

@@ -94,6 +94,7 @@ def test_label_removed_from_the_config_is_not_suggested(trained):
     assert suggested(prediction) == {("Rome", "Place")}
 
 
+@pytest.mark.usefixtures("briefly")
 def test_each_version_is_loaded_once_and_served_without_a_restart(trained, make_backend, monkeypatch):
     loads, load = [], Tagger.load_moved
     monkeypatch.setattr(Tagger, "load_moved", lambda path, *rest: loads.append(path.name) or load(path, *rest))
@@ -111,6 +112,7 @@ def test_tasks_not_reached_in_time_do_not_pass_for_predicted(trained, monkeypatc
     ] * 2
 
 
+@pytest.mark.usefixtures("briefly")
 def test_damaged_version_gives_way_to_the_one_before_until_a_new_one_is_trained(trained):
     trained.train()
     path = trained.settings.version_dir(key(), 2) / "weights.safetensors"
@@ -121,6 +123,7 @@ def test_damaged_version_gives_way_to_the_one_before_until_a_new_one_is_trained(
     assert trained.predict([SENTENCE])[0]["model_version"] == "v3"
 
 
+@pytest.mark.usefixtures("briefly")
 def test_text_that_a_worker_read_ahead_gets_the_same_answer_without_the_network(trained, make_backend, monkeypatch):
     plain = trained.predict([SENTENCE])
     with trained.database.read() as session:

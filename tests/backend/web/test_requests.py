@@ -9,6 +9,7 @@ from tests import corpus, messages
 from tests.needs import shared
 
 
+@pytest.mark.usefixtures("briefly")
 def test_every_recorded_request_gets_a_proper_answer_or_a_clear_refusal(backend):
     requests = {path.stem: json.loads(path.read_text()) for path in shared("label-studio/recorded").glob("*.json")}
     requests = {name: request for name, request in sorted(requests.items()) if "path" in request}

@@ -87,6 +87,7 @@ def test_training_stops_when_dev_has_not_improved_for_long_enough(preset):
     assert stage == "training" and 30 < done < total
 
 
+@pytest.mark.usefixtures("briefly")
 def test_small_batches_train_on_one_thread(preset):
     threads = []
     torch.set_num_threads(2)

@@ -143,7 +143,7 @@ def test_unusable_folder_is_refused_with_the_cause(tagger, tmp_path, change, mes
         Tagger.load(tmp_path)
 
 
-@pytest.mark.slow
+@pytest.mark.usefixtures("briefly")
 def test_seed_decides_the_model(preset):
     one, same, other = (train(corpus.documents()[:2], preset, seed=seed, device="cpu").tagger for seed in (1, 1, 2))
     assert one.network.classify.weight.equal(same.network.classify.weight)
