@@ -45,8 +45,9 @@ programs:
 demo: .venv/.installed .venv-label-studio/.installed
 	@exec $(BIN)/python -m demo $(ARGS)
 
+# Three processes keep two cores busy, as many tests wait for a server.
 test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.installed programs
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder --durations 20 $(ARGS)
 
 # No download, no server and no process of ours: what to run after each edit.
 test-fast: .venv/.installed-dev

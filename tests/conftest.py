@@ -32,7 +32,7 @@ from pyramid_ner.workers.runner import Runner
 from tests import corpus, messages
 from tests.commands import WITHOUT_REVIEWS
 from tests.encoders import make_encoder
-from tests.needs import CHILDREN
+from tests.needs import CHILDREN, ROOT
 
 torch.set_num_threads(1)
 os.environ["OMP_NUM_THREADS"] = "1"  # for the commands and servers that tests start, which share the cores
@@ -41,13 +41,15 @@ for name in list(os.environ):
         del os.environ[name]
 os.environ |= WITHOUT_REVIEWS
 ALL_JOBS = ",".join(JobKind)
+LONGEST_FIRST = "faults", "end_to_end", "release", "workers", "model", "backend", "cli"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Of two test processes, one takes all that needs Label Studio, so that only one is started. Files stay whole."""
-    for item in items:
-        group = "label_studio" if item.get_closest_marker("label_studio") else item.path.stem
+    """The test processes take whole files, the long ones first, so that they end together."""
+    items.sort(key=lambda item: [not item.path.is_relative_to(ROOT / "tests" / each) for each in LONGEST_FIRST])
+    for item in items:  # one process takes all of `faults`, as each of those tests loads the machine
+        group = "faults" if item.path.parent.name == "faults" else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
 
 
