@@ -90,6 +90,7 @@ def test_demo_runs_the_whole_loop_without_redis_and_ctrl_c_stops_everything(unus
             demo.send_signal(signal.SIGINT)
         assert demo.wait(60) == 0
     assert psutil.wait_procs(children, timeout=15)[1] == []
+    assert "No redis-server or valkey-server" in (tmp_path / "backend.log").read_text()
 
 
 def go_round_the_loop(studio, project, backend_url):

@@ -105,14 +105,6 @@ def test_workers_that_hang_are_ended_together_and_before_serve(serve):
     assert server.process.returncode == 0 and all_ended(children)
 
 
-def test_loop_runs_without_redis_and_says_so(serve, tmp_path):
-    with serve(PATH=str(tmp_path)) as (server, _):
-        annotate(server.url)
-        settled(server.url, messages.key())
-        assert suggestions(server.url) == ("v1", {("Rome", "Place")})
-    assert "No redis-server or valkey-server" in server.log.read_text()
-
-
 def test_encoder_that_cannot_be_loaded_fails_the_job_and_not_the_server(serve, tmp_path):
     (tmp_path / "gone.toml").write_text(f'encoders = ["{tmp_path / "gone"}"]')
     with serve("--preset", str(tmp_path / "gone.toml")) as (server, _):
