@@ -132,8 +132,10 @@ PREDICTED = 0.4  # the same, from which a span counts as found by the model
 LOWEST_FINDING = 0.1  # the chance of an error from which it is listed
 LIKELY = 0.5  # the same, from which it counts as an error, and is mended in what is trained on
 FINDINGS_KEPT = 5000  # the likeliest
-LEAST_PRIOR = 0.005  # of each kind of error, however careful someone is
-OWN_SHARE = 0.25  # of a careful team's disagreements with the model are taken for the team's errors
+USUAL_SLOPE = 0.5  # of the log-odds that people mark a span, against those of a model that never saw the text
+LINE_DEVIATIONS = {"slope": 0.25, "offset": 1.5}  # how far a project's line is expected to lie from that one
+WEAK_SLOPE = 0.25  # under which the lead is cautioned; a few texts gave at most 0.16, and 6,000 words at least 0.33
+MARKS_OF_THE_PRIOR = 20  # what the project's error rate weighs in an annotator's own
 TAB_TASKS = 200  # in the Data Manager's tab, each of which is a line of its filter
 
 # Who is named: model/review/comparing.py and habits.py

@@ -1,13 +1,15 @@
-"""Findings: the places in annotations that a lead should look at."""
+"""Findings: the places in annotations that a lead should look at, each with the chance of an error."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .. import constants
 from ..cache import digest
-from ..text import Span
+from ..text import Span, trimmed_spans
 from .annotations import AnnotatedText, Annotation
-from .discrepancies import Discrepancy, Kind
+from .discrepancies import Discrepancy, Kind, is_one_place, one_for_a_place
 from .precedents import Elsewhere
 
 Finding = dict[str, Any]
@@ -15,6 +17,14 @@ Finding = dict[str, Any]
 
 _CONTEXT_CHARACTERS = 60
 _QUOTED_CHARACTERS = 300
+_TURNS = 100  # of fitting the error rates
+
+
+class Checked(NamedTuple):
+    """An annotation, with one discrepancy for each place at which it could be wrong."""
+
+    annotation: Annotation
+    discrepancies: list[Discrepancy]
 
 
 def finding_id(text: AnnotatedText, annotation: Annotation, span: Span) -> str:
@@ -22,29 +32,78 @@ def finding_id(text: AnnotatedText, annotation: Annotation, span: Span) -> str:
     return digest(ascii((text.key, annotation.id, span.start, span.end)))[:12]
 
 
-def listed(
-    text: AnnotatedText, annotation: Annotation, discrepancies: Iterable[Discrepancy], elsewhere: Elsewhere
-) -> Iterator[Finding]:
-    """One for each range."""
-    worth_a_look = (
-        each for each in discrepancies if each.score >= constants.LOWEST_FINDING or each.kind is Kind.INCONSISTENT
-    )
-    best = {(each.span.start, each.span.end): each for each in sorted(worth_a_look, key=lambda each: each.score)}
-    for (start, end), (kind, marked, proposed, score) in best.items():
-        yield {
-            "id": finding_id(text, annotation, span := best[start, end].span),
-            "task": text.task,
-            "key": text.key,
-            "annotation": annotation.id,
-            "annotator": annotation.annotator,
-            "kind": str(kind),
-            "start": start,
-            "end": end,
-            "score": round(score, 4),
-            "label": marked and marked.label,
-            "proposed": proposed and {"start": proposed.start, "end": proposed.end, "label": proposed.label},
-            "elsewhere": dict(elsewhere.labels(span).most_common(3)),
-        }
+def with_verdicts(
+    text: AnnotatedText, discrepancies: Iterable[Discrepancy], verdicts: Mapping[str, bool]
+) -> Iterator[Discrepancy]:
+    """A verdict holds for its range in each annotation of the text."""
+    for each in discrepancies:
+        ids = (finding_id(text, annotation, span) for span in each.spans for annotation in text.annotations)
+        yield each._replace(verdict=next((verdicts[id_] for id_ in ids if id_ in verdicts), None)) if verdicts else each
+
+
+def with_chances(work: Sequence[Checked]) -> list[Checked]:
+    """The odds of an error are the evidence, times the annotator's errors for each right mark.
+
+    That rate is in turn the sum of the chances, so both are fitted in turns (expectation-maximisation, as in Saerens,
+    Latinne and Decaestecker, 2002). A place with a verdict is known. Someone who has done little has the project's rate.
+    """
+    numbers = {annotator: number for number, annotator in enumerate({one.annotator for one, _ in work})}
+    marks = np.zeros(len(numbers))
+    for one, _ in work:
+        marks[numbers[one.annotator]] += len(one.document.spans)
+    rows = [(numbers[one.annotator], each) for one, found in work for each in found]
+    who = np.array([number for number, _ in rows], int)
+    evidence, known = (np.array([getattr(each, name) for _, each in rows], float) for name in ("evidence", "verdict"))
+    is_mark = np.array([each.marked is not None for _, each in rows])
+    weight, chances = constants.MARKS_OF_THE_PRIOR, np.nan_to_num(known)
+    for _ in range(_TURNS):
+        errors = np.bincount(who, chances, len(marks)) + 0.5  # nobody is taken to be faultless (Jeffreys' prior)
+        right = marks - np.bincount(who, is_mark * chances, len(marks))
+        rates = (errors + weight * errors.sum() / (right.sum() + weight)) / (right + weight)
+        odds = rates[who] * evidence
+        chances = np.where(np.isnan(known), odds / (1 + odds), known)
+    scores = iter(chances.tolist())
+    return [Checked(one, [each._replace(score=next(scores)) for each in found]) for one, found in work]
+
+
+def listed(text: AnnotatedText, work: Iterable[Checked], elsewhere: Elsewhere) -> Iterator[Finding]:
+    """One for each place that has no verdict, and where the merged annotation has the flaw.
+
+    If several annotators did the same, the chance is that of the most careful.
+    """
+    merged, judged, shared = trimmed_spans(text.merged), [], dict[Span, tuple[Discrepancy, Annotation]]()
+    for annotation, discrepancies in work:
+        added = merged - trimmed_spans(annotation.document)
+        for each in discrepancies:
+            stands = each.marked in merged if each.marked else not any(is_one_place(each.span, at) for at in added)
+            if each.verdict is not None:
+                judged.append(each)
+            elif stands and (each.span not in shared or each.score < shared[each.span][0].score):
+                shared[each.span] = each, annotation
+    worth_a_look = [
+        each for each, _ in shared.values() if each.score >= constants.LOWEST_FINDING or each.kind is Kind.INCONSISTENT
+    ]
+    for each in one_for_a_place(judged + worth_a_look):
+        if each.verdict is None:
+            yield _finding(text, shared[each.span][1], each, elsewhere)
+
+
+def _finding(text: AnnotatedText, annotation: Annotation, found: Discrepancy, elsewhere: Elsewhere) -> Finding:
+    span, proposed = found.span, found.proposed
+    return {
+        "id": finding_id(text, annotation, span),
+        "task": text.task,
+        "key": text.key,
+        "annotation": annotation.id,
+        "annotator": annotation.annotator,
+        "kind": str(found.kind),
+        "start": span.start,
+        "end": span.end,
+        "score": round(found.score, 4),
+        "label": found.marked and found.marked.label,
+        "proposed": proposed and {"start": proposed.start, "end": proposed.end, "label": proposed.label},
+        "elsewhere": dict(elsewhere.labels(span).most_common(3)),
+    }
 
 
 def in_context(finding: Finding, text: str) -> Finding:

@@ -14,7 +14,7 @@ from ..text.intervals import share_interval
 from ..text.odds import log_odds
 from .annotations import AnnotatedText, Annotator, Effort
 from .comparing import Excess, Tally, error_prone, steadiness
-from .findings import Finding
+from .findings import Checked
 from .habits import accepting_unread
 
 
@@ -71,7 +71,7 @@ def records(
     texts: Sequence[AnnotatedText],
     errors: Iterable[Tally],
     efforts: Iterable[Effort],
-    findings: Iterable[Finding],
+    work: Iterable[Checked],
     named: Mapping[Annotator, Named],
 ) -> list[dict[str, Any]]:
     """Those who are named come first, and then the highest error rate."""
@@ -86,8 +86,8 @@ def records(
         counts[tally.annotator].append(tally[1:])
     for effort in efforts:
         seconds[effort.annotator] += [effort.seconds] if effort.seconds else []
-    for finding in findings:
-        kinds[finding["annotator"]].update([finding["kind"]] * (finding["score"] >= constants.LIKELY))
+    for annotation, discrepancies in work:
+        kinds[annotation.annotator].update(str(each.kind) for each in discrepancies if each.score >= constants.LIKELY)
     agreed = _agreements(texts)
     rows = [
         {"id": who, "tasks": len(tasks[who]), "spans": spans[who]}

@@ -100,9 +100,8 @@ def test_dismissed_findings_are_not_listed_counted_or_mended():
     first = reviewed(work := corpus.team(100))
     second = reviewed(work, dismissed={each["id"] for each in first.findings})
     assert len(first.findings) > 20 and concerns(first) == {3: "errors"}
-    third = reviewed(work, dismissed={each["id"] for each in first.findings + second.findings})
-    assert {each["id"] for each in first.findings}.isdisjoint(each["id"] for each in second.findings)
-    assert (concerns(third), third.mended) == ({}, {}) and third.annotators[0]["error_rate"] < 0.03
+    assert (second.findings, concerns(second), second.mended) == ([], {}, {})
+    assert second.annotators[0]["error_rate"] < 0.03
 
 
 @pytest.mark.parametrize("people", [1, 3])
