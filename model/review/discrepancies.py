@@ -33,7 +33,7 @@ class Kind(StrEnum):
 
 SLIPS = Kind.MISSED, Kind.SPURIOUS, Kind.WRONG_LABEL, Kind.WRONG_BOUNDARY
 
-# Of each feature in the logarithm of the evidence, for each of the slips. `python -m benchmarks.review weights` fits them.
+# Of each feature in the logarithm of each slip's evidence. `python -m benchmarks.review weights` fits them.
 _WEIGHTS: Mapping[str, Sequence[float]] = {
     "constant": (0.58, -5.19, -2.96, -2.22),
     "far apart": (0, 0, 0, -3.4),

@@ -45,7 +45,7 @@ def with_chances(work: Sequence[Checked]) -> list[Checked]:
     """The odds of an error are the evidence, times the annotator's errors for each right mark.
 
     That rate is in turn the sum of the chances, so both are fitted in turns (expectation-maximisation, as in Saerens,
-    Latinne and Decaestecker, 2002). A place with a verdict is known. Someone who has done little has the project's rate.
+    Latinne and Decaestecker, 2002). A place with a verdict is known. A newcomer has the project's rate.
     """
     numbers = {annotator: number for number, annotator in enumerate({one.annotator for one, _ in work})}
     marks = np.zeros(len(numbers))

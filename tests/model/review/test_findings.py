@@ -42,16 +42,27 @@ def reviewed(text, spans=(UPPER_VELL,), shares=(0.2, 0.2), verdicts=()):
 
 
 def chance_of(*work, **options):
-    (finding,) = reviewed(text_of("new", MISSED, *((who, MISSED) for who in work)), **options)[1]
-    return finding["score"]
+    findings = reviewed(text_of("new", MISSED, *((who, MISSED) for who in work)), **options)[1]
+    return findings[0]["score"] if findings else 0
 
 
 def likely_errors(review, who):
     return next(sum(each["errors"].values()) for each in review.annotators if each["id"] == who)
 
 
-def test_same_place_is_likelier_an_error_the_more_a_lone_annotator_errs():
-    assert chance_of(1, shares=[0]) < 0.5 < chance_of(1, shares=[0.1]) < chance_of(1, shares=[0.3])
+@pytest.mark.parametrize("share", [0.05, 0.3])
+def test_chances_add_up_to_a_lone_annotators_errors(share):
+    texts, readings = project([share])
+    errors = sum(len(set(right.spans) - set(text.merged.spans)) for right, text in zip(TRUTH, texts, strict=True))
+    assert sum(each["score"] for each in assess(texts, readings).findings) == pytest.approx(errors, rel=0.2)
+
+
+def test_models_own_errors_are_not_taken_for_a_careful_annotators():
+    texts, readings = project([0])
+    for text, (_, found) in zip(texts, team_work(TRUTH, [0.3]), strict=True):
+        spans = {*found.spans, *text.merged.spans}
+        readings[text.key] = Reading("", [replace(s, score=0.99 if s in found.spans else 0.001) for s in spans])
+    assert [each for each in assess(texts, readings).findings if each["score"] > 0.5] == []
 
 
 def test_chance_goes_by_the_annotator_and_by_the_most_careful_of_several():
