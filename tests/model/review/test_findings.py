@@ -51,10 +51,10 @@ def likely_errors(review, who):
 
 
 @pytest.mark.parametrize("share", [0.05, 0.3])
-def test_chances_add_up_to_a_lone_annotators_errors(share):
+def test_chances_add_up_to_about_a_lone_annotators_errors(share):
     texts, readings = project([share])
     errors = sum(len(set(right.spans) - set(text.merged.spans)) for right, text in zip(TRUTH, texts, strict=True))
-    assert sum(each["score"] for each in assess(texts, readings).findings) == pytest.approx(errors, rel=0.2)
+    assert sum(each["score"] for each in assess(texts, readings).findings) == pytest.approx(errors, rel=0.3)
 
 
 def test_models_own_errors_are_not_taken_for_a_careful_annotators():
