@@ -131,6 +131,7 @@ LOWEST_RIVAL = 0.01  # the model's score from which a span may be what the annot
 PREDICTED = 0.4  # the same, from which a span counts as found by the model
 LOWEST_FINDING = 0.1  # the chance of an error from which it is listed
 LIKELY = 0.5  # the same, from which it counts as an error, and is mended in what is trained on
+LEAST_TO_LEARN = 0.3  # the chance of a span from which mended work has it, so that it has about as many as are true
 FINDINGS_KEPT = 5000  # the likeliest
 USUAL_SLOPE = 0.5  # of the log-odds that people mark a span, against those of a model that never saw the text
 LINE_DEVIATIONS = {"slope": 0.25, "offset": 1.5}  # how far a project's line is expected to lie from that one

@@ -15,7 +15,7 @@ from ..text import Span, tokenized, trimmed_spans
 from .annotations import AnnotatedText, Annotator, Effort, Reading
 from .comparing import Tally
 from .confusion import confusion
-from .discrepancies import Comparison, Discrepancy, Sharpness, is_one_place, one_for_a_place
+from .discrepancies import Comparison, Discrepancy, Kind, Sharpness, is_one_place, one_for_a_place
 from .findings import Checked, Finding, listed, with_chances, with_verdicts
 from .habits import blind_trial
 from .precedents import Elsewhere, Precedents
@@ -128,7 +128,9 @@ def _tally(checked: Checked, comparison: Comparison, sure: float) -> Tally:
 
 
 def _mended(document: TrainingDocument, discrepancies: Iterable[Discrepancy]) -> Mended:
-    likely = [each for each in discrepancies if each.score >= constants.LIKELY]
+    """In doubt it has a span rather than none, as too few spans teach a model to leave entities out."""
+    needed = {Kind.MISSED: constants.LEAST_TO_LEARN, Kind.SPURIOUS: 1 - constants.LEAST_TO_LEARN}
+    likely = [each for each in discrepancies if each.score >= needed.get(each.kind, constants.LIKELY)]
     spans = trimmed_spans(document) - {each.marked for each in likely}
     spans |= {Span(span.start, span.end, span.label) for each in likely if (span := each.proposed)}
     return Mended(document.digest, tuple(sorted(spans)))

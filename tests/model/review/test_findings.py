@@ -117,3 +117,10 @@ def test_model_whose_scores_say_nothing_lists_nothing_and_the_lead_is_told():
 def test_project_without_readings_has_no_findings_and_no_caution():
     review = assess(project([0.2])[0], {})
     assert (review.findings, review.caution) == ([], None)
+
+
+@pytest.mark.parametrize(("score", "learned"), [(0.6, ()), (0.9, (UPPER_VELL,))])
+def test_span_that_was_perhaps_missed_is_learned_from_careless_work(score, learned):
+    text, found = text_of("new", MISSED, (2, MISSED)), [replace(UPPER_VELL, score=score)]
+    review, (finding,) = reviewed(text, found, shares=[0, 0.4])
+    assert finding["score"] < 0.5 and review.mended["new"].spans == learned
