@@ -10,12 +10,14 @@ from ..backend.projects.schema import LabelSchema
 from ..backend.projects.scorer_rows import latest_rows
 from ..backend.settings import Settings, version_name
 from ..backend.store import Database, ProjectRow, VersionRow
+from ..backend.store.decisions import phrase_rules
 from ..model import constants
 from ..model.errors import PyramidError
 from ..model.review.advice import detail_rows
 from ..model.scoring.features import SIDES
 from ..model.scoring.fitting import of_a_project
 from ..model.scoring.scorer import Scorer
+from ..model.text.decisions import PhraseRules
 from .console import tell
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
         project = session.get_one(ProjectRow, key)
         number = project.version if number is None else number
         row = session.get(VersionRow, (key, number), options=[undefer(VersionRow.lineage)])
-        rows = latest_rows(session, project)
+        rows, decided = latest_rows(session, project), phrase_rules(session, key)
     if row is None or row.pruned:
         raise PyramidError(f"project {key} has no model for {version_name(number)}: see `pyramid-ner status`")
 
@@ -44,6 +46,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
         weights = of_a_project([*rows.values()]).weights
         tagger.set_scorer(Scorer(weights={name: weights[name] for name in SIDES}))
         tagger.set_threshold(constants.THRESHOLD)
+    tagger.set_decided(PhraseRules([*tagger.decided.rules, *decided.renamed(schema.current_name).rules]))
     if schema.options.nesting:
         tagger.set_nesting_policy(schema.options.nesting)
     if replaces:
@@ -73,6 +76,10 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
         past += " It may also have learned from annotations that had been changed or deleted by then."
     if others := len(row.lineage.get("open_texts", ())):
         past += f" It also learned from {others} texts of open tasks, which models had labelled."
+    if decided := len(tagger.decided.rules):
+        past += (
+            f" It follows {decided} decisions that a phrase always has a label, or never any, and keeps them as hashes."
+        )
     return f"""# Nested entity model {version_name(row.number)}
 
 This version dates from {day}. {past}

@@ -8,6 +8,7 @@ import typer
 from ..model.errors import PyramidError
 from . import (
     convert_command,
+    decide_command,
     model_commands,
     predict_command,
     project_commands,
@@ -34,6 +35,7 @@ for command in (
     setup_commands.doctor,
     project_commands.status,
     review_commands.review,
+    decide_command.decide,
     review_commands.test_set,
     project_commands.rollback,
     source_commands.start_from,

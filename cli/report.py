@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..backend.projects.status import ProjectStatus
-from ..model.review.advice import about_a_source, about_blind_tasks, about_outlook, detail_rows, edits_rows, percent
+from ..model.review.advice import (
+    about_a_source,
+    about_blind_tasks,
+    about_outlook,
+    about_quality,
+    detail_rows,
+    edits_rows,
+    percent,
+)
 from .console import print_table, say
 from .review_report import Table, annotators_table
 
@@ -25,7 +33,7 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
         say(line)
     for each in statuses:
         outlook = each.review["message"], *about_outlook(each.review), *about_blind_tasks(each.review["blind"])
-        for line in filter(None, outlook * in_full):
+        for line in filter(None, (*about_quality(each.quality), *outlook) * in_full):
             say(f"{each.project}: {line}")
         for headers, rows in _details(each) if in_full else ():
             if rows:
@@ -38,6 +46,10 @@ def _details(status: ProjectStatus) -> list[Table]:
     saved = [
         [name, percent(row["saved"]), *(row[count] for count in _COUNTS)]
         for name, row in edits_rows(status.work_saved, annotators)
+    ]
+    quality = [
+        [label, percent(row["precision"]), percent(row["recall"]), _f1(row), row["spans"]]
+        for label, row in (status.quality["labels"].items() if status.quality else ())
     ]
     agreement = [[label, _f1(row), row["spans"]] for label, row in status.agreement.items()]
     serving = next((each.scores for each in status.versions if each.version == status.model_version), None)
@@ -54,6 +66,7 @@ def _details(status: ProjectStatus) -> list[Table]:
         for each in status.versions[:_ROWS]
     ]
     return [
+        (["Label", "Precision", "Recall", "F1 on the open tasks", "Spans"], quality),
         annotators_table(annotators),
         sources_table(status.sources),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),

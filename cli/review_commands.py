@@ -32,7 +32,7 @@ def review(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """List the likeliest errors in annotations, each annotator's record, and what more of them would gain."""
+    """List the likeliest errors in annotations, the disputes, each annotator's record, and what more would gain."""
     from .review_report import print_review
 
     if bool(files) == (project is not None):
@@ -69,6 +69,7 @@ def _of_files(
     files: list[Path], hints: Hints, preset: str | None, device: str | None, cache: Path | None
 ) -> dict[str, Any]:
     from ..formats.annotated import for_review
+    from ..model.review.disputes import shown_dispute
     from ..model.review.findings import in_context
 
     settings = load_settings(preset=preset, device=device)
@@ -78,17 +79,24 @@ def _of_files(
     from ..model.review.run import review_all
 
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder, progress_bars() as progress:
-        made, forecast = review_all(texts, recipe, efforts, settings.device, Cache(cache or Path(folder)), progress)
+        found, forecast = review_all(texts, recipe, efforts, settings.device, Cache(cache or Path(folder)), progress)
+    made = found.review
 
     def shown(place: dict[str, Any]) -> dict[str, Any]:
         text = texts[int(place["key"])]
         return in_context(place, text.merged.text) | names[place.get("annotation", text.annotations[-1].id)]
+
+    def disputed(place: dict[str, Any]) -> dict[str, Any]:
+        text = texts[int(place["key"])]
+        return shown_dispute(place, text.merged.text) | {"task": names[text.annotations[-1].id]["task"]}
 
     summary = made.summary({}, forecast)
     return summary | {
         "annotators": [each | {"weight": 1} for each in summary["annotators"]],
         "findings": [*map(shown, made.findings)],
         "open_findings": len(made.findings),
+        "disputes": [*map(disputed, found.disputes)],
+        "open_disputes": len(found.disputes),
         "confusion": [pair | {"examples": [*map(shown, pair["examples"])]} for pair in made.confusion],
     }
 

@@ -3,7 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..model.review.advice import about_annotators, about_blind_tasks, about_finding, about_outlook, percent
+from ..model.review.advice import (
+    about_annotators,
+    about_blind_tasks,
+    about_finding,
+    about_option,
+    about_outlook,
+    percent,
+)
 from .console import print_table, say
 
 _FINDINGS = 50
@@ -13,7 +20,7 @@ Table = tuple[list[str], list[list[Any]]]
 
 def print_review(review: dict[str, Any]) -> None:
     sentences = *about_annotators(review["annotators"]), *about_outlook(review), *about_blind_tasks(review["blind"])
-    for sentence in filter(None, [review.get("message"), *sentences]):
+    for sentence in filter(None, [review.get("message"), review.get("caution"), *sentences]):
         say(f"{sentence}.")
     if not review["annotators"]:
         return
@@ -21,7 +28,7 @@ def print_review(review: dict[str, Any]) -> None:
     findings = [
         [
             each["task"],
-            f"{each['before']}[{each['text']}]{each['after']}".replace("\n", " "),
+            quoted(each),
             about_finding(each),
             names.get(each["annotator"], each["annotator"]),
             percent(each["score"]),
@@ -36,6 +43,29 @@ def print_review(review: dict[str, Any]) -> None:
             print_table(*table)
     if (more := review["open_findings"] - len(findings)) or not findings:
         say(f"--json has {more} more findings." if more else "\nNo annotation looks wrong.")
+    if review["disputes"]:
+        say()
+        print_table(*_disputes_table(review["disputes"][:_FINDINGS], names, "reviewed_at" in review))
+        say(f"Annotators differ in {review['open_disputes']} places. A star marks the reading that counts for now.")
+
+
+def quoted(place: dict[str, Any]) -> str:
+    return f"{place['before']}[{place['text']}]{place['after']}".replace("\n", " ")
+
+
+def _disputes_table(disputes: Iterable[dict[str, Any]], names: dict[Any, str], with_ids: bool) -> Table:
+    rows = [
+        [
+            *(("", "") if index else (each["task"], quoted(each))),
+            about_option(option) + " *" * option["holds"],
+            ", ".join(str(names.get(who, who)) for who in option["annotators"]),
+            percent(option["chance"]),
+            *[option["id"]] * with_ids,
+        ]
+        for each in disputes
+        for index, option in enumerate(each["options"])
+    ]
+    return ["Task", "Dispute", "Reading", "Given by", "Chance", *["Id"] * with_ids], rows
 
 
 def annotators_table(annotators: Iterable[dict[str, Any]]) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..model.learning.documents import TrainingDocument, count_words
-from ..model.learning.vote import merge
+from ..model.learning.vote import Ballot, merge
 from ..model.review.annotations import AnnotatedText, Annotation, Effort
 from .entries import Entry
 from .labelstudio.read_tasks import seconds_in
@@ -50,5 +50,5 @@ def _annotators(rows: Sequence[dict[str, Any]]) -> list[Any]:
 
 def _voted(key: int, task: str, annotations: list[Annotation]) -> AnnotatedText:
     deciding = [each for each in annotations if each.ground_truth][-1:] or annotations
-    merged = TrainingDocument(**vars(merge([each.document for each in deciding])), key=str(key))
-    return AnnotatedText(task, merged, annotations)
+    ballots = [Ballot(str(each.annotator), each.document, each.annotator, each.id) for each in deciding]
+    return AnnotatedText(task, TrainingDocument(**vars(merge(ballots)), key=str(key)), annotations, ballots)

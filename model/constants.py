@@ -43,6 +43,12 @@ SHARE_TO_CUT = 0.02  # of a script's spans; the Korean and Hebrew corpora have o
 SHORTEST_STEM = 3  # letters; a shorter one begins or ends too many other words
 LONGEST_WORD_PART = 40  # letters of an affix or a stem, which bounds the time for one very long word
 
+# The vote: model/learning/vote.py and rates.py
+USUAL_RATES = 0.3, 0.05  # of missing a span, and of inventing one that tempts; all but the best miss far more
+UNHEARD_LOG_ODDS = -1.0  # with those rates, one of two keeps a span, and one of three does not
+USUAL_MODEL_VOTE = 0.5  # the factor on the model's log-odds, before the annotations tell more
+RATE_PRIOR_SPANS = 30  # that the team's rates weigh as much as for one person, and the usual ones for a team
+
 # Whether an encoder knows the language: model/encoders/language.py
 LANGUAGE_TEXTS, LANGUAGE_CHARACTERS = 200, 1000  # a random sample, and how much of each text is read
 BYTES_TO_TELL = 200  # of words without a capital; fewer say nothing of a language
@@ -138,6 +144,16 @@ LINE_DEVIATIONS = {"slope": 0.25, "offset": 1.5}  # how far a project's line is 
 WEAK_SLOPE = 0.25  # under which the lead is cautioned; a few texts gave at most 0.16, and 6,000 words at least 0.33
 MARKS_OF_THE_PRIOR = 20  # what the project's error rate weighs in an annotator's own
 TAB_TASKS = 200  # in the Data Manager's tab, each of which is a line of its filter
+
+# The quality of the suggestions: model/review/quality.py
+CURVE_HEIGHT, CURVE_POWER = 9, 0.25  # the log-odds of an error fall as the first over the tokens learned to this power
+TRAINING_LUCK = 0.04  # the standard error of those log-odds from one training to the next, or about a point of F1
+CORRECTION_DOUBT = 0.25  # the standard error of a correction, as a share of it
+REPLAYED_FOR_QUALITY = 100_000  # words of the latest annotated texts
+OPEN_WORDS = 20_000  # of open tasks, that the folds' models read
+
+# The phrases that are proposed for a decision: model/review/proposals.py
+PROPOSALS, PROPOSAL_WORDS = 100, 50_000  # so many, from a sample of the open tasks that has so many words
 
 # Who is named: model/review/comparing.py and habits.py
 TIMES_THE_ERRORS = 1.5  # that colleagues make

@@ -1,14 +1,16 @@
 """The open tasks that a project's model learns from, as its sources or other models label them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
 from ..backend.labelstudio import stream
-from ..backend.labelstudio.client import LabelStudio
+from ..backend.labelstudio.client import LabelStudio, LabelStudioError
 from ..backend.labelstudio.messages import OpenTask
 from ..backend.projects.recommenders import Ready
+from ..backend.projects.sampling import sample
 from ..backend.projects.schema import LabelSchema
 from ..backend.projects.tasks import TaskReader, TaskTexts, annotate
 from ..backend.store import ProjectRow, VersionRow
@@ -77,6 +79,15 @@ def unlabelled(job: JobContext, schema: LabelSchema) -> list[TrainingText]:
     with job.label_studio() as (studio, remote):
         tasks = to_teach_with(job, studio, remote.id, schema, constants.UNLABELLED_WORDS[1])
     return [TrainingText(TrainingDocument(text, key=key), Origin.BY_MODEL) for key, text in _by_key(tasks).items()]
+
+
+def for_quality(job: JobContext, schema: LabelSchema) -> list[TrainingDocument]:
+    """A sample of their texts, or none if Label Studio cannot be asked. The sync reports why."""
+    if job.settings.label_studio:
+        with suppress(LabelStudioError), job.label_studio() as (studio, remote):
+            tasks = sample(studio, TaskReader(job.settings, job.database), remote.key, schema, constants.OPEN_WORDS)
+            return [TrainingDocument(text, key=key) for key, text in _by_key(tasks).items()]
+    return []
 
 
 def _by_key(tasks: Iterable[TaskTexts]) -> dict[str, str]:

@@ -105,32 +105,37 @@ class LabelStudio:
 
         With page numbers, a task deleted meanwhile would shift another out of sight, and that one be taken for deleted.
         """
-        inside = {"annotations": Annotation.model_fields, "predictions": Prediction.model_fields}
-        inner = [key for name in kind.model_fields for key in inside.get(name, ())]  # `include` filters these too
         size = _FIRST_PAGE_SIZE
         while True:
             items = [condition("id", "greater", "Number", after), *filters]
-            query = {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}
+            query: dict[str, Any] = {"filters": {"conjunction": "and", "items": items}}
             if ids is not None:
                 query["selectedItems"] = {"all": False, "included": list(ids)}
-            params = {
-                "project": project_id,
-                "fields": "all",
-                "resolve_uri": "false",
-                "review": "true",  # or a project that predicts automatically would do so for every task listed
-                "page_size": min(size, _PAGE_SIZE),
-                "include": ",".join(sorted({*kind.model_fields, *inner})),
-                "query": json.dumps(query, separators=(",", ":")),
-            }
-            response = self._call("GET", "/api/tasks/", params=params)
-            page: list[T] = parse(TaskPage[kind], self._read(response)).tasks  # type: ignore[valid-type]
+            page, length = self.page(kind, project_id, query, min(size, _PAGE_SIZE))
             if not page:
                 return
             numbers = [task.id for task in page]
             if numbers != sorted(numbers) or numbers[0] <= after:
                 raise LabelStudioError("this Label Studio does not list tasks by id as asked, so it cannot be read")
             yield page
-            after, size = numbers[-1], 1 + _PAGE_BYTES * len(page) // len(response.content)
+            after, size = numbers[-1], 1 + _PAGE_BYTES * len(page) // length
+
+    def page(self, kind: type[T], project_id: int, query: Any, size: int, number: int = 1) -> tuple[list[T], int]:
+        """Tasks in the order of their ids, and the bytes that they took."""
+        inside = {"annotations": Annotation.model_fields, "predictions": Prediction.model_fields}
+        inner = [key for name in kind.model_fields for key in inside.get(name, ())]
+        params = {
+            "project": project_id,
+            "fields": "all",
+            "resolve_uri": "false",
+            "review": "true",  # or a project that predicts automatically would do so for every task listed
+            "page": number,
+            "page_size": size,
+            "include": ",".join(sorted({*kind.model_fields, *inner})),
+            "query": json.dumps(query | {"ordering": ["tasks:id"]}, separators=(",", ":")),
+        }
+        response = self._call("GET", "/api/tasks/", params=params)
+        return parse(TaskPage[kind], self._read(response)).tasks, len(response.content)  # type: ignore[valid-type]
 
     def route_of(self, url: str) -> str:
         """A path or address of this Label Studio, less the part that `url` already has. Any other is left as it is."""

@@ -6,6 +6,7 @@ for anyone who has it open.
 """
 
 import json
+import math
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -31,6 +32,13 @@ def open_tasks(
         yield from chain.from_iterable(studio.pages(OpenTask, project_id, _OPEN, after=after, ids=group))
 
 
+def spread_out(studio: LabelStudio, project_id: int, places: int, size: int) -> Iterator[OpenTask]:
+    """So many open tasks from each of so many places in their list, evenly apart."""
+    pages = math.ceil(count_open(studio, project_id) / size)
+    for number in sorted({int((place + 0.5) * pages / places) for place in range(places if pages else 0)}):
+        yield from studio.page(OpenTask, project_id, {"filters": _all_of(_OPEN)}, size, number + 1)[0]
+
+
 def predicted_tasks(studio: LabelStudio, project_id: int, after: int = 0) -> Iterator[OpenTask]:
     """The open tasks that have a prediction of anyone's."""
     filters = [*_OPEN, condition("total_predictions", "greater", "Number", 0)]
@@ -44,7 +52,7 @@ def count_open(studio: LabelStudio, project_id: int, ranked_as: str | None = Non
 
 
 def count_tasks(studio: LabelStudio, project_id: int, filters: Sequence[Any] = ()) -> int:
-    query = json.dumps({"filters": {"conjunction": "and", "items": list(filters)}})
+    query = json.dumps({"filters": _all_of(list(filters))})
     params = {"project": project_id, "query": query, "page_size": 1, "include": "id", "review": "true"}
     return int(studio.request("GET", "/api/tasks/", params=params)["total"])
 
@@ -136,3 +144,7 @@ def _add(studio: LabelStudio, project_id: int, fields: dict[str, Any]) -> None:
     except LabelStudioError as error:
         if error.status != 400 or any(open_tasks(studio, project_id, ids=[fields["task"]])):  # unless it was deleted
             raise
+
+
+def _all_of(conditions: list[Any]) -> dict[str, Any]:
+    return {"conjunction": "and", "items": conditions}

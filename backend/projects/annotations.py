@@ -28,8 +28,9 @@ from ..store import (
     delete_suggestions,
     has_later_annotation,
 )
+from ..store.decisions import delete_decisions_of_tasks
 from ..store.sources import delete_answers_of_tasks
-from . import suggested, task_labels
+from . import history, suggested, task_labels
 
 Row = TypeVar("Row", bound=CopiedRow)
 
@@ -84,7 +85,11 @@ def save(
             seen = shown.get(task.id)
             if seen and existed_at and _seconds(annotation.updated_at, rows[annotation.id]) < seen.made_at:
                 seen = None
-            changed += [task.id] * _update(session, rows[annotation.id], task.id, annotation, offered, seen)
+            stored = rows[annotation.id]
+            # An equal time is taken as new, because renaming a label in bulk changes results and not their times.
+            if not stored.deleted and _seconds(annotation.updated_at, stored) >= stored.updated_at:
+                history.note(session, project, stored, annotation, is_fetched=bool(existed_at))
+                changed += [task.id] * _update(session, stored, task.id, annotation, offered, seen)
     mark_changed(session, project, changed)
 
 
@@ -113,12 +118,8 @@ def _update(
     offered: Offered,
     seen: SuggestionRow | None,
 ) -> bool:
-    updated_at = _seconds(annotation.updated_at, row)
-    # An equal time is taken as new, because renaming a label in bulk changes results and not their times.
-    if row.deleted or updated_at < row.updated_at:
-        return False
-    before = _learnable(row)
-    # Saved again unchanged, it may still have become the latest of its task, which breaks ties in the vote.
+    updated_at, before = _seconds(annotation.updated_at, row), _learnable(row)
+    # Saved again unchanged, it may still have become its annotator's latest, or the latest ground truth.
     overtakes = bool(before and updated_at > row.updated_at and has_later_annotation(session, row, row.updated_at))
     if row.result is None or updated_at > row.updated_at:
         row.offer_id = offered(annotation)
@@ -142,7 +143,7 @@ def delete_annotations(session: Session, project: ProjectRow, ids: Collection[in
     rows = _mark_deleted(session, AnnotationRow, project.key, ids)
     changed = [row.task_id for row in rows if _learnable(row) and row.task_id is not None]
     for row in rows:
-        row.result = row.suggested = row.edits = row.proposals = row.outcomes = None
+        row.result = row.suggested = row.edits = row.proposals = row.outcomes = row.changes = None
     if changed:  # a deletion does not wait for more changes
         project.changes += parse_options(project.options).retrain_every
     mark_changed(session, project, changed)
@@ -154,6 +155,7 @@ def delete_tasks(session: Session, project: ProjectRow, ids: Collection[int], *,
         row.data, row.files, row.forgotten = None, None, forget or bool(row.forgotten)
     delete_suggestions(session, project.key, ids)
     delete_answers_of_tasks(session, project.key, ids)
+    delete_decisions_of_tasks(session, project.key, ids)
     delete_annotations(session, project, annotation_ids(session, project.key, ids))
     if ids:
         project.note("forget" if forget else "deletion")

@@ -11,6 +11,7 @@ from ...model.cache import NO_TASK
 from ...model.errors import PyramidError
 from ...model.learning.documents import TrainingDocument, count_words, text_id
 from ...model.learning.teaching import to_rows
+from ...model.learning.vote import Rates
 from ...model.learning.weights import Evidence
 from ...model.text import Document, Span
 from ..labelstudio.options import parse_options
@@ -20,6 +21,7 @@ from .schema import LabelSchema
 
 class Curation(BaseModel, frozen=True):
     weights: dict[int, float] = {}  # of the annotators whom the review doubts
+    rates: Rates = Rates()  # the review's, for the vote
     test_texts: frozenset[str] = frozenset()  # each one's `text_id`
 
     def is_test(self, text: str) -> bool:
@@ -33,8 +35,9 @@ def curation_of(project: ProjectRow) -> Curation:
 def evidence_of(project: ProjectRow) -> Evidence:
     """As far as the project's settings let it count."""
     options = parse_options(project.options)
-    careless = curation_of(project).weights if options.review_annotations and options.weigh_annotators else {}
-    return Evidence(options.leave_out_annotators, careless, project.screening if options.leave_out_random else {})
+    found = curation_of(project) if options.review_annotations and options.weigh_annotators else Curation()
+    random = project.screening if options.leave_out_random else {}
+    return Evidence(options.leave_out_annotators, found.weights, random, found.rates)
 
 
 def change(project: ProjectRow, **fields: object) -> None:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -18,7 +18,7 @@ from ...model import constants
 from ...model.batches import batches
 from ...model.devices import gpu_is_broken
 from ...model.errors import DamagedError, PyramidError
-from ...model.learning.builder import RecommenderBuilder, remembered
+from ...model.learning.builder import Preferences, RecommenderBuilder, remembered
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.rounds import Serve
 from ...model.learning.version import Lineage, Version
@@ -28,6 +28,7 @@ from ...model.suggest.recommender import Recommender
 from ..labelstudio.options import parse_options
 from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, labelled_tasks, latest_ids
+from ..store.decisions import phrase_rules
 from . import versions
 from .changes import Changes
 from .curation import curation_of, evidence_of
@@ -67,6 +68,7 @@ class _Held:
     latest: list[TrainingDocument] = field(default_factory=list)  # newest first
     documents: dict[int, list[TrainingDocument]] = field(default_factory=dict)  # of the latest tasks
     rows: dict[int, Rows | None] = field(default_factory=dict)  # of the same, for the scorer
+    reviews: int = 0  # that the project had had when those were read
     changes: Changes = field(default_factory=Changes)
     ready: Ready | None = None
     ready_basis: object = None
@@ -118,7 +120,8 @@ class Recommenders:
         with (held := self._held.setdefault(project.key, _Held())).lock:
             builder = RecommenderBuilder(self._sources(held, project, schema).fast)
         with self._database.read() as session:
-            return partial(builder.build, preferences=schema.preferences, rows=latest_rows(session, project))
+            preferences, rows = _preferences(session, project, schema), latest_rows(session, project)
+        return partial(builder.build, preferences=preferences, rows=rows)
 
     def holds(self, project: ProjectRow) -> bool:
         return project.key in self._held
@@ -143,9 +146,9 @@ class Recommenders:
             held.reload_at = math.inf if held.number == project.version else time.time() + _RELOAD_SECONDS
         with self._database.read() as session:
             held.latest = self._latest(session, held, project, schema)
-            rows = _rows(session, held, project)
+            rows, preferences = _rows(session, held, project), _preferences(session, project, schema)
         held.builder.other_sources = self._sources(held, project, schema).fast
-        built = held.builder.build(held.version, held.latest, schema.preferences, rows)
+        built = held.builder.build(held.version, held.latest, preferences, rows)
         return Ready(held.number, versions.suggestion_name(project, held.number), built, held.sources)
 
     def _sources(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> OpenedSources:
@@ -189,9 +192,8 @@ class Recommenders:
                 held.documents |= {id_: known.get(id_, []) for id_ in ids}
                 yield from (document for id_ in ids for document in held.documents[id_])
 
-        with held.changes.since_last(
-            session, project, (schema, curation, evidence, project.sources_revision)
-        ) as changed:
+        basis = schema, curation, evidence, project.sources_revision, project.count("decision", "vote")
+        with held.changes.since_last(session, project, basis) as changed:
             known, held.documents = {} if changed is None else held.documents, {}
             held.rows = {} if changed is None else held.rows
             for id_ in changed or ():
@@ -203,13 +205,21 @@ class Recommenders:
 def _rows(session: Session, held: _Held, project: ProjectRow) -> dict[str, Rows]:
     """Of the latest tasks. Only those that are not held are read."""
     tasks = [*islice(held.documents, constants.SCORED_TASKS)]
+    if held.reviews != project.count("review"):
+        held.rows, held.reviews = {}, project.count("review")
     known = held.rows | rows_of(session, project, [task for task in tasks if task not in held.rows])
     held.rows = {task: known.get(task) for task in tasks}
     return {str(task): rows for task, rows in held.rows.items() if rows}
 
 
+def _preferences(session: Session, project: ProjectRow, schema: LabelSchema) -> Preferences:
+    if not project.count("phrase"):
+        return schema.preferences
+    return replace(schema.preferences, decided=phrase_rules(session, project.key).renamed(schema.current_name))
+
+
 def _basis(project: ProjectRow, schema: LabelSchema) -> object:
-    numbers = project.registered_at, project.version, project.revision, project.plain_revision
+    numbers = project.registered_at, project.version, project.revision, project.plain_revision, project.count("review")
     return numbers, schema, _wording(project, schema)
 
 

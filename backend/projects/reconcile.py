@@ -81,6 +81,7 @@ def _train(session: Session, project: ProjectRow, job: JobRow) -> None:
     due &= _changed(job, "annotations", project.revision)
     due |= _changed(job, "settings", _options(project, {*AFFECT_LEARNING, "preset", "self_training"}))
     due |= _changed(job, "curation", project.count("labels", "test set", "mending"), sorted(evidence.careless.items()))
+    due |= _changed(job, "labelling", project.count("decision", "vote"))
     due |= _changed(job, "random", sorted(evidence.random)) and not job.lease  # a training finds them itself
     others = [session.get(ProjectRow, row.spec["model"]) for row in lenders if row.spec["kind"] == Kind.PROJECT]
     deletions = [each and each.count("deletion", "forget") for each in (project, *others)]
@@ -103,7 +104,7 @@ def _is_stuck(latest: list[VersionRow]) -> bool:
 
 def _rank(session: Session, project: ProjectRow, job: JobRow) -> None:
     """Label Studio serves no other task while a ranked one is open, so the team must never hold all of those."""
-    model = project.version, project.sources_revision, project.count("choice", "labels", "import", "forget")
+    model = project.version, project.sources_revision, project.count("choice", "labels", "import", "forget", "phrase")
     options = _options(project, {*AFFECT_LEARNING, *AFFECT_SUGGESTIONS, "ranking"})
     due = _changed(job, "order", *model, options)
     due |= _changed(job, "sampling", project.sampling) and project.sampling == RANKED_SAMPLING
@@ -117,7 +118,7 @@ def _fill(session: Session, project: ProjectRow, job: JobRow) -> None:
     if _changed(job, "unreached", project.count("unreached")):
         jobs.make_due(job)
     has_predictions = project.synced_at and (project.version or project.revision != project.plain_revision)
-    settings = project.count("labels"), _options(project, AFFECT_LEARNING | AFFECT_SUGGESTIONS)
+    settings = project.count("labels", "phrase"), _options(project, AFFECT_LEARNING | AFFECT_SUGGESTIONS)
     if _changed(job, "settings", *settings) and has_predictions and on_offer(project.label_config):
         job.seen = job.seen | {"renewal_from": 1}
         jobs.start_over(job)

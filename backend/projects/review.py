@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.errors import PyramidError
+from ...model.review.disputes import shown_dispute
 from ...model.review.findings import Finding, in_context
 from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options
@@ -18,15 +19,17 @@ from .job_kinds import JobKind
 from .schema import LabelSchema
 
 _NONE: dict[str, Any] = {"annotators": [], "forecast": None, "lacking_examples": {}, "blind": None, "confusion": []}
+_NOT_SUMMARISED = "confusion", "quality", "unlisted_disputes"
 
 
 def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
-    """All but the findings themselves and the confusion."""
+    """All but the findings and the disputes themselves, and the confusion."""
     row, weights = _row(session, project), {abs(who): at for who, at in evidence_of(project).careless.items()}
-    stored = {key: value for key, value in (row.summary if row else _NONE).items() if key != "confusion"}
+    stored = {key: value for key, value in (row.summary if row else _NONE).items() if key not in _NOT_SUMMARISED}
     return stored | {
         "annotators": [each | {"weight": weights.get(each["id"], 1)} for each in stored["annotators"]],
         "open_findings": reviews.count_findings(session, project.key) if row else 0,
+        "open_disputes": _count_disputes(session, row) if row else 0,
         "reviewed_at": row and row.made_at,
         "message": _message(session, project, row),
     }
@@ -38,9 +41,11 @@ def in_full(session: Session, project: ProjectRow, skip: int = 0, most: int | No
     changed = set(changed_task_ids(session, project.key, row.revision)) if row else set()
     examples = [each for pair in confusion for each in pair["examples"] if each["task"] not in changed]
     findings = reviews.standing_findings(session, project.key, skip, most) if row else []
-    texts = _texts(session, project, [*examples, *findings])
+    disputes = reviews.standing_findings(session, project.key, skip, most, disputes=True) if row else []
+    texts = _texts(session, project, [*examples, *findings, *disputes])
     return summary(session, project) | {
         "findings": list(_in_context(findings, texts)),
+        "disputes": [shown_dispute(each, texts[each["key"]]) for each in disputes if each["key"] in texts],
         "confusion": [
             pair | {"examples": list(_in_context(filter(examples.__contains__, pair["examples"]), texts))}
             for pair in confusion
@@ -51,7 +56,7 @@ def in_full(session: Session, project: ProjectRow, skip: int = 0, most: int | No
 def dismiss(session: Session, project: ProjectRow, id_: str) -> None:
     """Say that the annotation is right here. No later review lists that place again, or counts it as an error."""
     row = session.get(FindingRow, (project.key, id_)) if id_.isalnum() else None
-    if row is None:
+    if row is None or row.is_dispute:
         raise PyramidError(f"project {project.key} has no finding {id_!r}: a later review may have dropped it")
     row.dismissed = True
     project.note("dismissal")
@@ -60,6 +65,10 @@ def dismiss(session: Session, project: ProjectRow, id_: str) -> None:
 def tasks_for_the_tab(session: Session, project: ProjectRow) -> list[int]:
     wanted = _row(session, project) and parse_options(project.options).review_tab
     return reviews.flagged_tasks(session, project.key, constants.TAB_TASKS) if wanted else []
+
+
+def _count_disputes(session: Session, row: ReviewRow) -> int:
+    return reviews.count_findings(session, row.project, disputes=True) + int(row.summary.get("unlisted_disputes", 0))
 
 
 def _row(session: Session, project: ProjectRow) -> ReviewRow | None:

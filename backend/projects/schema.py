@@ -3,18 +3,18 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...model import constants
+from ...model.cache import digest
 from ...model.learning.builder import Preferences
-from ...model.learning.documents import TrainingDocument
-from ...model.learning.vote import deciding, merge, one_each
-from ...model.learning.weights import Evidence
-from ...model.review.annotations import AnnotatedText, Annotation
-from ...model.text import Document
+from ...model.learning.consensus import Decisions
+from ...model.learning.vote import one_each
+from ...model.text import Document, Span, trimmed_spans
+from ...model.text.decisions import Ruling
 from ..labelstudio.config import parse_config
 from ..labelstudio.details import current_kind, possible_kinds, read_details
 from ..labelstudio.labels import Label
@@ -25,55 +25,8 @@ from ..labelstudio.task_data import UnreadableTaskError
 from ..labelstudio.text_object import TextObject
 from ..labelstudio.validation import may_fail_the_check
 from ..limits import TEXT_CHARACTERS
-from ..store import LabelledTask, ProjectRow, Submission
-
-
-class LabelledText(NamedTuple):
-    """One text of a task, with the annotations that count, oldest first."""
-
-    task: int
-    tag: str
-    text: str
-    annotations: list[tuple[Submission, Document]]
-
-    @property
-    def key(self) -> str:
-        return f"{self.task}/{self.tag}"
-
-    def merged(self, evidence: Evidence) -> TrainingDocument:
-        """The outcome of the vote. Work of no weight decides only where there is no other."""
-        standings = {vote.id: evidence.weigh(self.task, vote) for vote, _ in self.annotations}
-        everyone = [vote for vote, _ in self.annotations]
-        votes = deciding([vote for vote in everyone if standings[vote.id].weight] or everyone)
-        weights = [standings[vote.id].weight for vote in votes]
-        merged = merge([document for vote, document in self.annotations if vote in votes], weights)
-        last = [vote for vote, weight in zip(votes, weights, strict=True) if weight == max(weights)][-1]
-        return TrainingDocument(
-            **vars(merged),
-            **standings[last.id]._asdict(),
-            key=self.key,
-            annotator=last.annotator,
-            ground_truth=last.ground_truth,
-            annotated_at=everyone[-1].updated_at,
-        )
-
-    def with_unasked(self, by_offer: Mapping[str | None, frozenset[str]]) -> "LabelledText":
-        marked = [(each, replace(d, unasked=by_offer.get(each.offer_id, d.unasked))) for each, d in self.annotations]
-        return self._replace(annotations=marked)
-
-    def for_review(self, evidence: Evidence, at_work: Container[Any]) -> AnnotatedText:
-        """Without any import that a person's work has replaced. Imports by those `at_work` themselves are nobody's."""
-        by_people = [pair for pair in self.annotations if pair[0].submitted] or self.annotations
-        annotations = [
-            Annotation(
-                a.id,
-                a.annotator if a.submitted or a.annotator not in at_work else None,
-                text,
-                a.ground_truth and a.submitted,
-            )
-            for a, text in by_people
-        ]
-        return AnnotatedText(self.task, self.merged(evidence), annotations)
+from ..store import DecisionRow, LabelledTask, ProjectRow, Submission
+from .labelled_text import LabelledText
 
 
 @dataclass(frozen=True)
@@ -171,11 +124,37 @@ class LabelSchema:
                     if readers:
                         shown = open_stored(tag, task, file, longest)
                         annotations = [(each, self._document(shown, each, left_out)) for each in readers]
-                        texts.append(LabelledText(task.id, tag.name, shown.text, annotations))
+                        text = LabelledText(task.id, tag.name, shown.text, annotations)
+                        texts.append(
+                            self._with_decisions(text._replace(reading=task.readings.get(text.key)), task, shown)
+                        )
                 except UnreadableTaskError as error:
                     left_out.update({str(error): spans[tag.name]} if spans[tag.name] else {})
         unasked = self.unasked_in(texts)
         return [text.with_unasked(unasked) for text in texts] if any(unasked.values()) else texts
+
+    def _with_decisions(self, text: LabelledText, task: LabelledTask, shown: TextObject) -> LabelledText:
+        """A decision on a place lapses if the text changes."""
+        own = (row for row in task.places if (row.content["key"], row.content["text"]) == (text.key, digest(text.text)))
+        decisions = Decisions(task.phrases.renamed(self.current_name), [*filter(None, map(self._ruling, own))])
+        if not decisions:
+            return text
+
+        def spans_in(results: list[Any]) -> set[Span]:
+            return trimmed_spans(Document(text.text, tuple(shown.to_spans(results, self.options.rename)[0])))
+
+        changes = {
+            s.id: [(at, span) for at, each in s.changes or () for span in spans_in(each)] for s in task.submissions
+        }
+        return text._replace(decisions=decisions, changes=changes)
+
+    def _ruling(self, row: DecisionRow) -> Ruling | None:
+        """None if the label that it gives is gone."""
+        wanted, others = row.content["wanted"], row.content["others"]
+        spans = [Span(**each | {"label": self.current_name(each["label"]) or ""}) for each in (wanted, *others) if each]
+        if wanted and not spans[0].label:
+            return None
+        return Ruling(spans[0].start, spans[0].end, frozenset(spans), spans[0] if wanted else None, row.id, row.made_at)
 
     def unasked_in(self, texts: Iterable[LabelledText]) -> dict[str | None, frozenset[str]]:
         """A kind of detail is `unasked` in work done under a config that did not list it, unless someone used it then.

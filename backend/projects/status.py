@@ -17,6 +17,7 @@ from ..settings import Settings, version_name
 from ..store import Database, JobRow, ProjectRow, VersionRow, count_trainable, queries, storage_trouble
 from . import review, sources, workers
 from .job_kinds import JobKind
+from .quality import quality_of
 from .reports import Figures
 from .schema import LabelSchema
 
@@ -58,6 +59,7 @@ class ProjectStatus(Summary):
     work_saved: dict[str, Any]
     agreement: dict[str, dict[str, Any]]
     review: dict[str, Any]
+    quality: dict[str, Any] | None
     sources: list[dict[str, Any]]
     test_texts: int
 
@@ -105,6 +107,7 @@ def _status(session: Session, project: ProjectRow, figures: Figures, trouble: li
         work_saved=figures.work_saved(schema),
         agreement=figures.agreement(),
         review=reviewed,
+        quality=quality_of(session, project, schema),
         sources=described,
         test_texts=len(project.curation.get("test_texts", ())),
     )

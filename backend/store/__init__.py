@@ -28,6 +28,7 @@ from .tables import (
     AnnotationRow,
     AnswerRow,
     CopiedRow,
+    DecisionRow,
     ErasedRow,
     FindingRow,
     JobRow,

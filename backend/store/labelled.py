@@ -1,7 +1,7 @@
 """Queries of the annotations that can be learned from: those not deleted, skipped, rejected or unchecked."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 from typing import Any
@@ -11,8 +11,11 @@ from sqlalchemy.orm import Session
 
 from ...model.batches import batches
 from ...model.learning.vote import Vote
+from ...model.review.annotations import Reading
+from ...model.text.decisions import PhraseRules
 from ..labelstudio.config import Offer
-from .tables import AnnotationRow, OfferRow, TaskRow
+from . import decisions, reviews
+from .tables import AnnotationRow, DecisionRow, OfferRow, TaskRow
 
 _TASKS_IN_A_QUERY = 100
 _IDS_IN_A_PAGE = 2000
@@ -24,6 +27,8 @@ class Submission(Vote):
 
     id: int
     result: list[Any]
+    made_at: float
+    changes: list[Any] | None
     offer_id: str | None
     offered: Offer | None
 
@@ -34,6 +39,9 @@ class LabelledTask:
     data: Any
     files: dict[str, str]
     submissions: list[Submission]  # oldest first
+    phrases: PhraseRules = field(default_factory=PhraseRules)  # that the project's lead has decided
+    places: list[DecisionRow] = field(default_factory=list)  # and the decisions on this task, oldest first
+    readings: dict[str, Reading] = field(default_factory=dict)  # by key, if it has several annotations
 
 
 def count_trainable(session: Session, project: str, without: Collection[int] = ()) -> int:
@@ -74,14 +82,20 @@ def labelled_tasks(session: Session, project: str, ids: list[int] | None = None)
     ids = labelled_ids(session, project) if ids is None else ids
     columns = [getattr(AnnotationRow, name) for name in Submission.__dataclass_fields__ if name != "offered"]
     offer = cache(lambda id_: id_ and session.get_one(OfferRow, (project, id_)).labels)
+    phrases = decisions.phrase_rules(session, project) if ids else PhraseRules()
     for part in batches(ids, lambda _: 1, _TASKS_IN_A_QUERY):
         texts = select(TaskRow.id, TaskRow.data, TaskRow.files).where(TaskRow.project == project, TaskRow.id.in_(part))
-        tasks = {id_: LabelledTask(id_, data, files or {}, []) for id_, data, files in session.execute(texts)}
+        tasks = {id_: LabelledTask(id_, data, files or {}, [], phrases) for id_, data, files in session.execute(texts)}
         query = select(AnnotationRow.task_id, *columns).where(*_trainable(project), AnnotationRow.task_id.in_(part))
         for task, *fields in sorted(session.execute(query), key=lambda row: (row.updated_at, row.id)):
             if task in tasks:  # else it has come since the first query
                 fields.append(offer(fields[-1]))
                 tasks[task].submissions.append(Submission(*fields))
+        for row in decisions.on_places(session, project, [*tasks]):
+            tasks[row.task_id or 0].places.append(row)
+        shared = [id_ for id_, task in tasks.items() if task.submissions[1:]]
+        for task, key, reading in reviews.readings_of(session, project, shared):
+            tasks[task].readings[key] = reading
         yield from (tasks[id_] for id_ in part if id_ in tasks and tasks[id_].submissions)
 
 

@@ -26,7 +26,10 @@ Happening = Literal[
     "refined",  # a refined version serves, and lacks what was annotated meanwhile
     "review",
     "mending",  # a review has changed how doubted work is mended
-    "dismissal",  # of a finding
+    "dismissal",  # of a finding, or its answer by a decision
+    "decision",  # was made or undone
+    "phrase",  # the same, of a phrase
+    "vote",  # a review has given the model another vote in tasks that have several annotations
     "test set",
 ]
 """What a project counts for `reconcile`, as it leaves no other trace that is cheap to read."""
@@ -159,6 +162,8 @@ class AnnotationRow(CopiedRow):
     outcomes: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # of those: a list of `Outcome`
     blind: Mapped[bool] = mapped_column(default=False)  # what was suggested for it was not shown
     seconds: Mapped[float | None]  # that it took
+    made_at: Mapped[float] = mapped_column(default=0)  # 0 if it is older than any decision can be
+    changes: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # times, each with what came or went
 
 
 class SuggestionRow(NumberedRow):
@@ -234,15 +239,34 @@ class ReadingRow(Base):
     """The spans that a model which never saw a text finds in it."""
 
     __tablename__ = "readings"
+    __table_args__ = (Index("readings_by_task", "project", "task_id"),)
 
     project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
     key: Mapped[str] = mapped_column(primary_key=True)  # the training document's
+    task_id: Mapped[int]
     fingerprint: Mapped[str]
     spans: Mapped[list[Any]] = mapped_column(JSON)
     mended: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # a `Mended`
+    tokens: Mapped[int] = mapped_column(default=1)
+    rows: Mapped[Any] = mapped_column(JSON(none_as_null=True), nullable=True)  # for the scorer: a list of `Row`
+
+
+class DecisionRow(Base):
+    """A lead's word on a phrase, or on one place of a task."""
+
+    __tablename__ = "decisions"
+    __table_args__ = (Index("decisions_by_task", "project", "task_id"),)
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    made_at: Mapped[float]
+    task_id: Mapped[int | None]
+    content: Mapped[dict[str, Any]] = mapped_column(JSON)  # a `phrase` with its `PhraseRule`; or spans, without text
 
 
 class FindingRow(Base):
+    """A finding, or a dispute."""
+
     __tablename__ = "findings"
 
     project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
@@ -251,6 +275,8 @@ class FindingRow(Base):
     score: Mapped[float]
     content: Mapped[dict[str, Any]] = mapped_column(JSON)
     dismissed: Mapped[bool] = mapped_column(default=False)  # then it outlasts later reviews
+    is_dispute: Mapped[bool] = mapped_column(default=False)
+    decided_by: Mapped[str | None]
 
 
 class JobRow(Base):

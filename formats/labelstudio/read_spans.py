@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ...backend.labelstudio.files import looks_like_path
 from ...model.errors import PyramidError
-from ...model.learning.vote import merge
+from ...model.learning.rates import estimate
+from ...model.learning.vote import Ballot, Poll, merge
 from ...model.text import Document, Span
 from ..entries import Entry, Label, Record, Records, Report
 from ..fields import named, unnumbered
@@ -59,7 +60,7 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
     turn_of = {tag: name for tag, fits in fitting.items() if (name := _turn_shown_by(tag, fits, names))}
     repeated = {*map(unnumbered, turn_of.values())}
 
-    entries, only_paths = [], bool(tasks)
+    texts, only_paths = list[tuple[Task, str, list[Ballot], Record]](), bool(tasks)
     for task, fields, regions in tasks:
         if wanted := file.hints.text_field:
             grouped = _on_named_field(task, named(wanted, fields, task.place), regions, fitting, report)
@@ -76,12 +77,18 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
             if is_path and on_field:
                 report.count(task.place, "task", "left out: a path or URL in place of the text")
             else:
-                entries.append(_entry(task, fields[name], on_field, others, report))
+                texts.append((task, fields[name], _ballots(task, fields[name], on_field, report), others))
     if only_paths:
         raise tasks[0][0].place.error(
             'the tasks hold only paths or URLs (valueType="url"), not the texts; put the text of each file in its place'
         )
-    return entries
+    rates = estimate(Poll(ballots) for _, _, ballots, _ in texts if ballots[1:])
+    return [
+        Entry(task.place, others | {"text": text}, task.unlabelled)
+        if task.unlabelled
+        else Entry.of_document(task.place, merge(ballots, rates), others)
+        for task, text, ballots, others in texts
+    ]
 
 
 def _regions(task: Task, report: Report) -> Iterator[_Region]:
@@ -182,9 +189,9 @@ def _is_path(text: str, regions: list[_Region]) -> bool:
     return bool(looks_like_path(text)) and not any(_confirms(region.quote, text) for region in regions)
 
 
-def _entry(task: Task, text: str, regions: list[_Region], others: Record, report: Report) -> Entry:
+def _ballots(task: Task, text: str, regions: list[_Region], report: Report) -> list[Ballot]:
     if task.unlabelled:
-        return Entry(task.place, others | {"text": text}, task.unlabelled)
+        return []
     text, quotes = as_labelled(text, [region.quote for region in regions])
     spans: list[list[tuple[Any, Span]]] = [[] for _ in task.results]  # each after its region's id
     for quote, (_, _, labels, voter, id_) in zip(quotes, regions, strict=True):
@@ -198,4 +205,4 @@ def _entry(task: Task, text: str, regions: list[_Region], others: Record, report
         Document(text, tuple(span for _, span in marked)).with_details(details_on(marked, results, task.place, report))
         for marked, results in zip(spans, task.results, strict=True)
     ]
-    return Entry.of_document(task.place, merge(annotations), others)
+    return [*map(Ballot, task.voters or [""], annotations)]

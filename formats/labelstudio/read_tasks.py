@@ -56,6 +56,7 @@ class Task:
     results: list[list[Any]]  # of each annotation that counts, oldest first
     unlabelled: str | None  # why no annotation counts
     about: Record = field(default_factory=dict)  # its annotation, if each is read apart
+    voters: list[str] = field(default_factory=list)  # of the results, if there are several
 
 
 def is_storage(file: InputFile) -> bool:
@@ -103,7 +104,8 @@ def from_json(records: Records, report: Report) -> Iterator[Task]:
                 report.count_label(place, "annotation", "left out: another of the same task counts")
             if voters[1:]:
                 report.count_label(place, "task", "with several annotations, merged by a vote for each span")
-            yield Task(place, task.id, task.data, [each.annotation.result for each in voters], None)
+            results = [each.annotation.result for each in voters]
+            yield Task(place, task.id, task.data, results, None, voters=[each.voter for each in voters])
         else:
             discarded = "skipped" if all(each.was_cancelled for each in annotations) else "rejected by a reviewer"
             reason = "an unchecked copy of a prediction" if submitted else discarded if annotations else "not annotated"

@@ -14,6 +14,7 @@ from ..suggest.cached_tagger import CachedTagger
 from ..suggest.memory import PhraseMemory
 from ..suggest.recommender import Recommender
 from ..suggest.source import Source
+from ..text.decisions import PhraseRules
 from .documents import TrainingDocument
 from .version import Version
 
@@ -27,6 +28,7 @@ class Preferences:
     thresholds: Mapping[str, float] = field(default_factory=dict)
     nesting: Policy | None = None  # instead of the preset's
     kinds: Container[str] | None = None  # of relations and attributes, if only these may be suggested
+    decided: PhraseRules = field(default_factory=PhraseRules)
 
 
 class RecommenderBuilder:
@@ -64,6 +66,7 @@ class RecommenderBuilder:
             preferences.rename,
             preferences.kinds,
             is_taught=bool(version and version.lineage.is_taught),
+            decided=preferences.decided,
         )
 
     def _fitted(self, newest_first: list[Rows]) -> Scorer:

@@ -23,7 +23,7 @@ from .training_set import Origin, TrainingSet
 from .version import Version
 
 Leader = Literal["candidate", "serving", "earlier"]
-Serve = Callable[[Version, Sequence[TrainingDocument]], Recommender]
+Serve = Callable[[Version | None, Sequence[TrainingDocument]], Recommender]
 """Gives a version's recommender, whose memory and scorer know only these documents, newest first."""
 
 

@@ -197,7 +197,7 @@ def replay(
         if not waiting:
             break
         if ranked and project.version:
-            waiting = _reordered(project.version, waiting, 4 * step)
+            waiting = reordered(project.version, waiting, 4 * step)
         while waiting:
             project.submit(document := waiting.pop(0))
             words, spans = words + count_words(document.text), spans + len(document.spans)
@@ -211,7 +211,7 @@ def replay(
     progress("ranked order" if ranked else "random order", rounds, rounds)
 
 
-def _reordered(version: Version, waiting: list[Document], count: int) -> list[Document]:
+def reordered(version: Version, waiting: list[Document], count: int) -> list[Document]:
     """The best of a sample first, and the rest of that sample last, so that a large pool is read in turns."""
     sample = take((each.text for each in waiting), count_words, constants.SAMPLE_WORDS)
     best, size = rank([*map(measure_uncertainty, version.tagger.read(sample))], count), len(sample)

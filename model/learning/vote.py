@@ -2,12 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from pydantic import BaseModel
+
+from .. import constants
 from ..text import Attribute, Detail, Document, Score, Span, trimmed_details, trimmed_spans
+from ..text.spans import neighbours
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,11 @@ class Vote:
     submitted: bool  # by a person, and not only imported
     ground_truth: bool
     updated_at: float
+
+    @property
+    def voter(self) -> str:
+        """The name of its `Rates`. An import is not the importer's own work."""
+        return str(self.annotator) if self.submitted else f"imported as {self.annotator}"
 
 
 V = TypeVar("V", bound=Vote)
@@ -33,12 +42,41 @@ def one_each(votes: Sequence[V]) -> list[V]:
 
 
 def deciding(votes: Sequence[V]) -> Sequence[V]:
-    """The latest ground truth decides alone. Without one, all votes count.
+    """The annotation that a person last marked as ground truth decides alone. Without one, all votes count.
 
     An import that nobody has touched counts only where no person has worked, as Label Studio calls each a ground truth.
     """
     votes = [vote for vote in votes if vote.submitted] or votes
-    return [vote for vote in votes if vote.ground_truth][-1:] or votes
+    truths = [vote for vote in votes if vote.ground_truth]
+    return [vote for vote in truths if vote.submitted][-1:] or truths or votes
+
+
+class Rates(BaseModel, frozen=True):
+    """How far each voter is believed. With none of their own, two voters keep a span that one of them has marked."""
+
+    people: dict[str, tuple[float, float]] = {}  # each one's rate of missing a span, and of inventing one
+    team: tuple[float, float] = constants.USUAL_RATES
+    offset: float = constants.UNHEARD_LOG_ODDS  # that a span is right, before anybody is heard
+    model: float = 0  # the factor on the log-odds of a model that never saw the text
+
+    def evidence(self, voter: str, has_marked: bool) -> float:
+        """The logarithm of how much likelier that is if the span is right than if it is wrong."""
+        missing, inventing = self.people.get(voter, self.team)
+        return math.log((1 - missing) / inventing if has_marked else missing / (1 - inventing))
+
+
+USUAL = Rates()
+
+
+class Ballot(NamedTuple):
+    """An annotation that takes part in the vote."""
+
+    voter: str
+    document: Document
+    annotator: Any = None
+    id: Any = None
+    made_at: float = 0  # by our clock
+    changes: Sequence[tuple[float, Span]] = ()  # each span that was added or removed later, and when
 
 
 class _Opinion:
@@ -57,30 +95,77 @@ class _Opinion:
         return detail in self.details or (False if was_asked or chose_another else None)
 
 
-def merge(annotations: Sequence[Document], weights: Sequence[float] = ()) -> Document:
-    """Keep each span that has most of the weight of those who knew its label. The latest of them breaks a tie.
+class Count(NamedTuple):
+    """How a span or a detail fares among the ballots, which are named by their indexes."""
 
-    A relation or an attribute of the spans kept is decided in the same way, by those who marked its spans.
-    """
-    if len(annotations) == 1:
-        return annotations[0]
-    opinions = [*map(_Opinion, annotations)]
+    given: frozenset[int]
+    lacking: frozenset[int]  # those who could have given it, and gave no rival either
+    rivals: frozenset[Any]  # others in the same place, of which nobody gave one together with it
 
-    def wins(ballots: Iterable[bool | None]) -> bool:
-        cast = zip(ballots, weights or [1] * len(opinions), strict=True)
-        votes = [weight if ballot else -weight for ballot, weight in cast if ballot is not None]
-        return (math.fsum(votes) or votes[-1]) > 0
+    @property
+    def is_disputed(self) -> bool:
+        return bool(self.lacking or self.rivals)
 
-    marked = set().union(*(each.spans for each in opinions))
-    spans = {span for span in marked if wins(each.of_span(span) for each in opinions)}
-    details = (detail for each in opinions for detail in each.details if spans.issuperset(detail.spans))
-    merged = Document(
-        annotations[-1].text,
-        tuple(sorted(spans)),
-        frozenset.intersection(*(each.unknown for each in annotations)),
-        unasked=frozenset.intersection(*(each.unasked for each in annotations)),
-    )
-    return merged.with_details(detail for detail in details if wins(each.of_detail(detail) for each in opinions))
+
+T = TypeVar("T", Span, Detail)
+
+
+class Poll:
+    """The vote on one text. No order plays a part in it, and it gives only what somebody has given."""
+
+    def __init__(self, ballots: Sequence[Ballot], by_model: Mapping[Span, float] = {}) -> None:
+        """`by_model` has the log-odds that a model gives the spans."""
+        self.ballots, self.by_model = ballots, by_model
+        self._opinions = [_Opinion(each.document) for each in ballots]
+        marked = {span for each in self._opinions for span in each.spans}
+        self.spans = self._counts(marked, _Opinion.of_span, neighbours(marked).__getitem__)
+
+    def log_odds(self, item: Span | Detail, count: Count, rates: Rates) -> float:
+        """That it is right."""
+        heard = (rates.evidence(self.ballots[at].voter, at in count.given) for at in count.given | count.lacking)
+        return math.fsum([rates.offset, rates.model * self.by_model.get(item, 0), *heard])  # type: ignore[arg-type]
+
+    def merged(self, rates: Rates) -> Document:
+        """A relation or an attribute of the spans kept is decided in the same way, by those who marked its spans."""
+        documents, spans = [each.document for each in self.ballots], self._winners(self.spans, rates)
+        details = {detail for each in self._opinions for detail in each.details if spans.issuperset(detail.spans)}
+        by_place = defaultdict(list)
+        for each in details:
+            by_place[_place_of(each)].append(each)
+        counts = self._counts(details, _Opinion.of_detail, lambda each: by_place[_place_of(each)])
+        unknown = frozenset.intersection(*(each.unknown for each in documents))
+        unasked = frozenset.intersection(*(each.unasked for each in documents))
+        merged = Document(documents[0].text, tuple(sorted(spans)), unknown, unasked=unasked)
+        return merged.with_details(self._winners(counts, rates))
+
+    def _counts(
+        self, items: set[T], ask: Callable[[_Opinion, T], bool | None], near: Callable[[T], Iterable[T]]
+    ) -> dict[T, Count]:
+        said = {item: [ask(each, item) for each in self._opinions] for item in items}
+        given = {item: frozenset(at for at, yes in enumerate(each) if yes) for item, each in said.items()}
+        counts = {}
+        for item, answers in said.items():
+            rivals = frozenset(other for other in near(item) if given[other].isdisjoint(given[item]))
+            silent = frozenset(at for at, yes in enumerate(answers) if yes is False)
+            counts[item] = Count(given[item], silent.difference(*map(given.__getitem__, rivals)), rivals)
+        return counts
+
+    def _winners(self, counts: Mapping[T, Count], rates: Rates) -> set[T]:
+        """From the likeliest down: each that has no rival among those taken, and is likelier than nothing."""
+        log_odds, taken = {item: self.log_odds(item, count, rates) for item, count in counts.items()}, set[T]()
+        for item in sorted(counts, key=lambda item: (-log_odds[item], repr(item))):
+            if taken.isdisjoint(counts[item].rivals) and (log_odds[item] > 0 or not counts[item].lacking):
+                taken.add(item)
+        return taken
+
+
+def _place_of(detail: Detail) -> object:
+    return (detail.span, detail.name) if isinstance(detail, Attribute) else frozenset(detail.spans)
+
+
+def merge(ballots: Sequence[Ballot], rates: Rates = USUAL, by_model: Mapping[Span, float] = {}) -> Document:
+    """One annotation alone stays as it is."""
+    return ballots[0].document if len(ballots) == 1 else Poll(ballots, by_model).merged(rates)
 
 
 def agreement(annotations: Sequence[Document]) -> dict[str, Score]:

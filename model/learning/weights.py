@@ -1,4 +1,4 @@
-"""Whose work counts. The vote, the memory, training and the scores all go by the weight that is given here."""
+"""Whose work counts. The memory, training and the scores all go by the weight that is given here."""
 
 import math
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..text import trimmed_spans
 from .documents import Mended, TrainingDocument
-from .vote import Vote
+from .vote import Rates, Vote
 
 _UNWANTED = "`leave_out_annotators` names that annotator"
 _CARELESS = 'the review doubts that annotator\'s work: correct them, or set "weigh_annotators": false'
@@ -26,6 +26,7 @@ class Evidence:
     unwanted: Container[Any] = ()  # the annotators whom the lead has left out
     careless: Mapping[Any, float] = field(default_factory=dict)  # the review's weights; an import's key is negative
     random: Mapping[str, Any] = field(default_factory=dict)  # by task: who labelled it at random, and when
+    rates: Rates = field(default_factory=Rates)  # by which several annotations of a text are merged
 
     def weigh(self, task: object, work: Vote) -> Standing:
         """An import is not the importer's own work. Random labels count again once they are corrected."""

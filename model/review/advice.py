@@ -51,6 +51,9 @@ def about_annotators(annotators: list[dict[str, Any]]) -> Iterator[str]:
 def about_finding(finding: Finding) -> str:
     """`finding` is in its context."""
     label, proposed = finding["label"], finding["proposed"]
+    if "decision" in finding:
+        decided = proposed["label"] if proposed else "not marked"
+        return f"{label or 'Not marked'}, against the decision that it is {decided}"
     if proposed is None:
         return f"{label}, but perhaps no entity"
     if label is None:
@@ -61,6 +64,20 @@ def about_finding(finding: Finding) -> str:
     return f"{label}, but " + (
         f"{proposed['label']} {_times(times)} elsewhere" if times else f"perhaps {proposed['label']}"
     )
+
+
+def about_option(option: dict[str, Any]) -> str:
+    """Of a dispute that is in its context."""
+    return f"“{span['text']}” is {span['label']}" if (span := option["span"]) else "Not marked"
+
+
+def about_quality(quality: dict[str, Any] | None) -> Iterator[str]:
+    if quality:
+        right, found = percent(quality["precision"]), percent(quality["recall"])
+        f1 = percent(quality["f1"], quality["f1_interval"])
+        yield f"On the open tasks, about {right} of the suggestions are right and {found} of the entities are found"
+        yield f"That is an F1 of {f1}"
+        yield from quality["notes"]
 
 
 def about_outlook(review: dict[str, Any]) -> Iterator[str]:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import constants, training
-from ..cache import Cache, digest
+from ..cache import Cache
 from ..learning.documents import text_hash, up_to_words
 from ..presets import Preset
 from ..progress import Progress, silent
-from ..runtime.cells import scored, to_spans
+from ..runtime.cells import SpanProbabilities, scored, to_spans
+from ..runtime.tagger import Tagger
 from ..text import trimmed_spans
-from .annotations import AnnotatedText, Reading
+from .annotations import AnnotatedText, Reading, fingerprint_of
 
 _RIVALS = 4  # labels for one range
 _SMALLER = 4  # times less text for a second set of models, which gives the slope of the learning curve
@@ -22,11 +23,11 @@ class Turn(NamedTuple):
     readings: dict[str, Reading]
     by_smaller_models: dict[str, Reading]
     words: tuple[float, float]  # that each of the smaller models, and of the others, was trained on
+    of_open_texts: Sequence[tuple[str, Reading]] = ()
 
 
 def fingerprint(text: AnnotatedText) -> str:
-    marks = {(span.start, span.end, span.label) for each in text.annotations for span in each.document.spans}
-    return digest(ascii((text.merged.text, sorted(marks))))[:12]
+    return fingerprint_of(text.merged.text, (each.document for each in text.annotations))
 
 
 def awaiting_review(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -> list[AnnotatedText]:
@@ -57,14 +58,17 @@ def cross_validate(
     cache: Cache | None = None,
     progress: Progress = silent,
     is_test: Callable[[str], bool] = lambda text: False,
+    open_texts: Sequence[str] = (),
+    forecasts: bool = True,
 ) -> Turn:
-    """Copies of a text share a fold. Texts of the test set are read, but not trained on."""
+    """Copies of a text share a fold. Texts of the test set are read, but not trained on, and so are `open_texts`."""
     hashes = {each.key: text_hash(each.merged.text) for each in texts}
     rich_first = sorted(texts, key=lambda each: (not each.merged.spans, hashes[each.key]))
     place = {value: index for index, value in enumerate(dict.fromkeys(hashes[each.key] for each in rich_first))}
     shuffled = sorted(texts, key=lambda each: hashes[each.key])
-    parts = (1, _SMALLER) if len(texts) >= constants.TEXTS_TO_FORECAST else (1,)
+    parts = (1, _SMALLER) if forecasts and len(texts) >= constants.TEXTS_TO_FORECAST else (1,)
     readings, words = {part: dict[str, Reading]() for part in (1, _SMALLER)}, {1: 0.0, _SMALLER: 0.0}
+    of_open_texts = list[tuple[str, Reading]]()
     for fold in range(constants.FOLDS):
         own = [each for each in shuffled if place[hashes[each.key]] % constants.FOLDS == fold]
         keys = {each.key for each in own}
@@ -83,9 +87,15 @@ def cross_validate(
                 continue
             words[part] += sum(each.words for each in taught) / constants.FOLDS
             for text, read in zip(own, tagger.read([each.merged.text for each in own], report), strict=True):
-                likely = to_spans(read.cells, tagger.classes, read.tokens, constants.LOWEST_RIVAL, _RIVALS)
-                marked = {span for each in text.annotations for span in trimmed_spans(each.document)}
-                spans = likely + scored(sorted(marked - set(likely)), read, tagger.classes)
-                readings[part][text.key] = Reading(fingerprint(text), spans)
+                readings[part][text.key] = _reading(tagger, read, text)
+            for read in tagger.read(open_texts[fold :: constants.FOLDS] if part == 1 else [], report):
+                of_open_texts.append((read.text, _reading(tagger, read)))
     progress("reviewing", constants.FOLDS * len(parts), constants.FOLDS * len(parts))
-    return Turn(readings[1], readings[_SMALLER], (words[_SMALLER], words[1]))
+    return Turn(readings[1], readings[_SMALLER], (words[_SMALLER], words[1]), of_open_texts)
+
+
+def _reading(tagger: Tagger, read: SpanProbabilities, text: AnnotatedText | None = None) -> Reading:
+    likely = to_spans(read.cells, tagger.classes, read.tokens, constants.LOWEST_RIVAL, _RIVALS)
+    marked = {span for each in (text.annotations if text else ()) for span in trimmed_spans(each.document)}
+    spans = likely + scored(sorted(marked - set(likely)), read, tagger.classes)
+    return Reading(fingerprint(text) if text else "", spans, tagger.calibration.tokens)

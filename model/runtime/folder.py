@@ -20,6 +20,7 @@ from ..scoring.calibration import Calibration
 from ..scoring.nesting import Counts
 from ..scoring.scorer import Scorer
 from ..text import Cuts
+from ..text.decisions import PhraseRule
 from .cells import SpanClass
 from .describer import DetailClasses
 from .upgrade import upgrade
@@ -46,6 +47,7 @@ class Description(BaseModel):
     calibration: Calibration
     scorer: Scorer = Field(repr=False)
     threshold: float = Field(ge=0, le=1)  # the chance from which a span is given
+    decided: list[PhraseRule] = Field(default=[], repr=False)  # by the lead of the project that it was exported from
 
 
 def encoder_place(index: int) -> str:

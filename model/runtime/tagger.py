@@ -22,6 +22,7 @@ from ..scoring.fitting import Row, Rows, fit
 from ..scoring.nesting import Nesting, Policy
 from ..scoring.scorer import Scorer
 from ..text import NO_CUTS, Detail, Document, Span, trimmed_spans
+from ..text.decisions import PhraseRules, apply
 from .cells import SpanProbabilities, to_spans
 from .describer import Describer, as_found
 from .folder import Description, encoder_place, read_folder, write_folder
@@ -44,6 +45,7 @@ class Tagger:
         self.classes = description.tags
         self.cuts = description.cuts or NO_CUTS
         self.nesting = Nesting.from_rows(description.nesting)
+        self.decided = PhraseRules(description.decided)
         self.encoders = encoders
         self.cache = cache
         self.network = Pyramid(preset, encoders.word_width, encoders.model_width, len(self.classes)).eval()
@@ -122,6 +124,9 @@ class Tagger:
 
     def set_scorer(self, scorer: Scorer) -> None:
         self.description = self.description.model_copy(update={"scorer": scorer})
+
+    def set_decided(self, decided: PhraseRules) -> None:
+        self.decided, self.description = decided, self.description.model_copy(update={"decided": decided.rules})
 
     def set_threshold(self, threshold: float) -> None:
         self.description = self.description.model_copy(update={"threshold": threshold})
@@ -206,7 +211,8 @@ class Tagger:
     def choose(self, text: str, proposed: Sequence[Span]) -> list[Span]:
         """Those to show, each scored by the chance that it is right."""
         decoder = Decoder(self._overlaps, self.description.threshold)
-        return decoder.choose(each.span for each in self._scored(text, proposed))
+        chosen = decoder.choose(each.span for each in self._scored(text, proposed))
+        return list(apply(Document(text, tuple(chosen)), self.decided).document.spans)
 
     def refit(self, documents: Sequence[Document], read: Sequence[SpanProbabilities]) -> None:
         """Fit the scorer to documents that the network has not learned."""
@@ -229,6 +235,7 @@ class Tagger:
         tagger = copy.copy(self)
         tagger.classes, tagger.description = new, self.description.model_copy(update={"tags": new})
         tagger.set_nesting(Nesting.from_rows(self.description.nesting, rename))
+        tagger.set_decided(self.decided.renamed(rename))
         tagger.set_describer(self.describer and self.describer.renamed(rename))
         return tagger
 

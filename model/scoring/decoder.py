@@ -1,12 +1,11 @@
 """Choosing the spans to show, once each has its chance."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
 from .. import constants
-from ..text.spans import Span, overlapping
+from ..text.spans import Span, cross, neighbours
 from .nesting import Nesting, Policy
 
 
@@ -37,23 +36,12 @@ class Decoder:
 
         Only a likelier span can keep one out, so a lower `threshold` shows all that a higher one does.
         """
-        passing = [span for span in scored if span.score >= self.thresholds.get(span.label, self.threshold)]
+        passing = [*filter(self.passes, scored)]
         touching, taken = neighbours(passing), set[Span]()
         for span in sorted(passing, key=lambda span: -span.score):
             if all(self.overlaps.allows(span, other) for other in touching[span] if other in taken):
                 taken.add(span)
         return sorted(taken)
 
-
-def neighbours(spans: Sequence[Span]) -> dict[Span, list[Span]]:
-    """For each span, those that overlap it."""
-    found = defaultdict(list)
-    for first, second in overlapping(spans):
-        found[first].append(second)
-        found[second].append(first)
-    return found
-
-
-def cross(one: Span, other: Span) -> bool:
-    """Whether neither of two overlapping spans holds the other."""
-    return (one.start - other.start) * (one.end - other.end) > 0
+    def passes(self, span: Span) -> bool:
+        return span.score >= self.thresholds.get(span.label, self.threshold)

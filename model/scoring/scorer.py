@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from .. import constants
 from ..text import Span
 from ..text.odds import chance
-from .decoder import Overlaps, cross, neighbours
+from ..text.spans import cross, neighbours
+from .decoder import Overlaps
 from .features import MEMORY, Candidate, Features, counted
 
 PRIOR_FILE = Path(__file__).with_name("prior.json")

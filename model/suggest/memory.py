@@ -1,5 +1,6 @@
 """The phrase memory: what annotators did with a phrase each time they met it."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
@@ -90,7 +91,7 @@ class PhraseMemory:
             kept, gone, previous = [_Remembered(each, self._by_letter) for each in documents], {}, None
         self._remembered: list[_Remembered] = kept
         self._indexes: dict[_Remembered, int] = {each: index for index, each in enumerate(self._remembered)}
-        self._unlearned = unlearned
+        self._unlearned, self._left_out = unlearned, ""
         self.phrases: PhraseSet = PhraseSet(previous.phrases if previous else None)
         self._by_word: dict[str, tuple[_Remembered, ...]] = previous._by_word.copy() if previous else {}
         added = defaultdict(list)
@@ -107,6 +108,12 @@ class PhraseMemory:
         for word in {word for each in gone.values() for word in each.text.index_terms()}:
             if left := tuple(filter(self._indexes.__contains__, self._by_word.pop(word))):
                 self._by_word[word] = left
+
+    def without(self, text: str) -> "PhraseMemory":
+        """As it would be if the model had learned all the others, and nobody had annotated this text."""
+        other = copy.copy(self)
+        other._unlearned, other._left_out = (), text
+        return other
 
     def read(self, text: str) -> TokenizedText:
         """A text in the tokens that this memory goes by. It may be marked."""
@@ -152,7 +159,8 @@ class PhraseMemory:
         phrase, by_context = text.at(where), defaultdict(list)
         rarest = min((self._by_word.get(word, ()) for word in text.index_terms(where)), key=len)
         indexes = sorted(map(self._indexes.__getitem__, rarest), reverse=True)
-        having = (index for index in indexes if phrase in self._remembered[index].text.phrase)
+        texts = ((index, self._remembered[index].text) for index in indexes)
+        having = (index for index, other in texts if phrase in other.phrase and other.text != self._left_out)
         for index in islice(having, constants.MEMORY_TEXTS_PER_PHRASE):
             for context, (times, labels) in self._remembered[index].met(phrase, self._contexts).items():
                 by_context[context].append(_Sighting(index, times, labels))

@@ -10,6 +10,7 @@ from ..scoring.decoder import Decoder
 from ..scoring.features import MODEL, Candidate, Features, of_a_detail
 from ..scoring.scorer import Scorer, prior
 from ..text import Detail, Document, Span, tokenized
+from ..text.decisions import PhraseRules, apply
 from .cached_tagger import CachedTagger
 from .candidates import Answers, Modelled, gather
 from .memory import PhraseMemory
@@ -35,10 +36,11 @@ class Recommender:
     rename: Callable[[str], str | None] = str  # gives a label of the other sources its current name, if it has one
     kinds: Container[str] | None = None  # of relations and attributes, if only these may be suggested
     is_taught: bool = False  # whether the other sources have taught the model
+    decided: PhraseRules = field(default_factory=PhraseRules)
 
     def suggest(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         """The spans to show in each text."""
-        return [self._chosen(each) for each in self.candidates(texts, progress=progress)]
+        return [*map(self._chosen, texts, self.candidates(texts, progress=progress))]
 
     def annotate(
         self,
@@ -49,7 +51,7 @@ class Recommender:
     ) -> list[Suggested]:
         """The spans with their relations and attributes, whichever source the spans came from."""
         candidates = self.candidates(texts, model_spans, progress, answers)
-        spans = [*map(self._chosen, candidates)]
+        spans = [*map(self._chosen, texts, candidates)]
         details = self.model.tagger.details(texts, spans, progress) if self.model else [[] for _ in texts]
         return [*map(self._described, texts, spans, candidates, details)]
 
@@ -70,19 +72,31 @@ class Recommender:
         scored = []
         for index, text in enumerate(texts):
             others = {name: each[index] for name, each in found.items()} | dict(answers[index] if answers else {})
-            renamed = {name: self._renamed(spans) for name, spans in others.items()}
-            gathered = gather(text, modelled[index], renamed, self.memory, self.scorer)
-            scored.append(self.scorer.score([*gathered], self.decoder.overlaps))
+            scored.append(self._scored(text, modelled[index], others))
         return scored
+
+    def from_model(self, text: str, modelled: Modelled) -> Suggested:
+        """The spans, with what another model has found in place of its own."""
+        answers = {source.name: source.find([text])[0] for source in self.other_sources}
+        candidates = self._scored(text, modelled, answers)
+        return Suggested(Document(text, tuple(self._chosen(text, candidates))), candidates)
 
     def without_cache(self) -> "Recommender":
         """The same, for texts of which nothing may stay on disk."""
         return replace(self, model=self.model and self.model.without_cache())
 
-    def _chosen(self, candidates: Sequence[Candidate]) -> list[Span]:
+    def _scored(self, text: str, modelled: Modelled | None, answers: Answers) -> list[Candidate]:
+        renamed = {name: self._renamed(spans) for name, spans in answers.items()}
+        return self.scorer.score([*gather(text, modelled, renamed, self.memory, self.scorer)], self.decoder.overlaps)
+
+    def _chosen(self, text: str, candidates: Sequence[Candidate]) -> list[Span]:
         """A span that another source proposes bears the model's name only if the model is for it."""
         by_span = {each.span: each for each in candidates}
-        return [replace(span, sources=backers(by_span[span]) or span.sources) for span in self.decoder.choose(by_span)]
+        chosen = (
+            replace(span, sources=backers(by_span[span]) or span.sources) for span in self.decoder.choose(by_span)
+        )
+        decided = apply(Document(text, tuple(chosen)), self.decided).document
+        return [span for span in decided.spans if self.decoder.passes(span)]
 
     def _described(self, text: str, spans: list[Span], candidates: list[Candidate], found: list[Detail]) -> Suggested:
         details = [(each, of_a_detail(each)) for each in found if self.kinds is None or each.kind in self.kinds]

@@ -1,6 +1,6 @@
 """Documents, their spans, and the spans' *details*: relations between them, and their attributes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -129,3 +129,17 @@ def overlapping(spans: Iterable[Span]) -> Iterator[tuple[Span, Span]]:
         open_spans = [earlier for earlier in open_spans if earlier.end > span.start]
         yield from ((earlier, span) for earlier in open_spans)
         open_spans.append(span)
+
+
+def neighbours(spans: Iterable[Span]) -> dict[Span, list[Span]]:
+    """For each span, those that overlap it."""
+    found = defaultdict(list)
+    for first, second in overlapping(spans):
+        found[first].append(second)
+        found[second].append(first)
+    return found
+
+
+def cross(one: Span, other: Span) -> bool:
+    """Whether neither of two overlapping spans holds the other."""
+    return (one.start - other.start) * (one.end - other.end) > 0

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy.orm import Session
 
-from ...backend.projects import curation
+from ...backend.projects import curation, decisions
 from ...backend.projects.job_kinds import Request
 from ...backend.projects.schema import LabelSchema
 from ...backend.store import ProjectRow, ReviewRow, efforts_of, labelled_tasks, reviews
@@ -19,11 +19,14 @@ from ...model.errors import PyramidError
 from ...model.learning.documents import is_held_out
 from ...model.learning.edits import Edits
 from ...model.review.annotations import AnnotatedText, Effort, Reading
-from ...model.review.assessment import Review, assess
 from ...model.review.cross_validation import awaiting_review, cross_validate, is_enough, next_turn
 from ...model.review.outlook import forecast
+from ...model.review.run import Conclusion, among_people, conclude, trusted_of
+from ...model.scoring.fitting import Row
 from ...model.text.spans import sort_of
+from .. import open_tasks
 from ..context import JobContext, UnfinishedError
+from ..measuring import measures
 
 T = TypeVar("T")
 
@@ -50,25 +53,37 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
         labelled = schema.read(labelled_tasks(session, key))
         at_work = {each.annotator for text in labelled for each, _ in text.annotations if each.submitted}
         texts = [text.for_review(evidence, at_work) for text in labelled]
-        efforts, dismissed = _efforts(session, key, texts), reviews.dismissed(session, key)
+        efforts, verdicts = _efforts(session, key, texts), decisions.verdicts(session, key)
         stored, earlier = reviews.readings(session, key), session.get(ReviewRow, key)
-    if not (is_enough(texts) or earlier):
+    if not (is_enough(texts) or earlier or any(text.ballots[1:] or text.decisions for text in texts)):
         return True
+    texts = among_people(texts, schema.options.weigh_annotators)
     readings, turn = dict(stored) if is_enough(texts) else {}, None
     if is_enough(texts) and (chosen := next_turn(texts, readings)):
         preset = settings.project_preset(schema.options.preset)
-        with job.caching([text.merged for text in chosen]):
-            turn = cross_validate(chosen, preset, settings.device, settings.cache, job.report, curated.is_test)
+        sample = open_tasks.for_quality(job, schema)
+        with job.caching([*(text.merged for text in chosen), *sample]):
+            waiting_texts = [each.text for each in sample]
+            turn = cross_validate(
+                chosen, preset, settings.device, settings.cache, job.report, curated.is_test, waiting_texts
+            )
         readings |= turn.readings
     waiting = {text.key for text in awaiting_review(texts, readings)}
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
-    review = assess(texts, readings, efforts, dict.fromkeys(dismissed, False), job.report)
-    review = replace(review, weights={who if who in at_work else -who: at for who, at in review.weights.items()})
-    before = earlier.summary if earlier else {}
-    gain = forecast(review.trusted, turn, texts) if turn else before.get("forecast")
+    found = conclude(texts, readings, efforts, verdicts, schema.options.weigh_annotators, job.report)
+    weights = {who if who in at_work else -who: at for who, at in found.review.weights.items()}
+    found, before = found._replace(review=replace(found.review, weights=weights)), earlier.summary if earlier else {}
+    trusted = trusted_of(texts, found.review)
+    gain = forecast(trusted, turn, texts) if turn else before.get("forecast")
     names = {each["id"]: each["name"] for each in before.get("annotators", ())} | _names(job)
+    measured = measures(job, project, trusted, readings, turn.of_open_texts if turn else ())
+    summary = found.review.summary(names, gain, schema.labels) | {
+        "quality": before.get("quality", {}) | measured.summary,
+        "unlisted_disputes": len(found.disputes[constants.FINDINGS_KEPT :]),
+    }
     _store_readings(job, turn.readings if turn else {}, stored.keys() - {text.key for text in texts})
-    _publish(job, project.revision, review, review.summary(names, gain, schema.labels))
+    has_voted = bool(turn and any(text.ballots[1:] and text.key in turn.readings for text in texts))
+    _publish(job, project.revision, found, summary, measured.rows, has_voted)
     return not (waiting and turn)
 
 
@@ -106,8 +121,16 @@ def _store_readings(job: JobContext, new: Mapping[str, Reading], gone: set[str])
             reviews.delete_readings(session, project.key, keys)
 
 
-def _publish(job: JobContext, revision: int, review: Review, summary: dict[str, Any]) -> None:
-    """`revision` is the project's from before its tasks were read."""
+def _publish(
+    job: JobContext,
+    revision: int,
+    found: Conclusion,
+    summary: dict[str, Any],
+    rows: Mapping[str, list[Row]],
+    has_voted: bool,
+) -> None:
+    """`revision` is the project's from before its tasks were read. `has_voted` is whether the model has voted anew."""
+    review, most = found.review, constants.FINDINGS_KEPT
     with job.database.read() as session:
         before = reviews.mended(session, job.lease.project)
     keys = (key for key in before.keys() | review.mended.keys() if before.get(key) != review.mended.get(key))
@@ -115,13 +138,20 @@ def _publish(job: JobContext, revision: int, review: Review, summary: dict[str, 
     for part in _parts(changes):
         with job.bulk_write() as (session, project):
             reviews.store_mended(session, project.key, part)
+    with job.bulk_write() as (session, project):
+        reviews.replace_scorer_rows(session, project.key, rows)
     with job.write() as (session, project):
-        reviews.replace_findings(session, project.key, review.findings[: constants.FINDINGS_KEPT])
+        reviews.replace_findings(session, project.key, [*review.findings[:most], *found.disputes[:most]])
         session.merge(ReviewRow(project=project.key, made_at=time.time(), revision=revision, summary=summary))
-        curation.change(project, weights=review.weights)
+        if has_voted or found.rates != curation.curation_of(project).rates:
+            project.revision += 1
+            project.note("vote")
+        curation.change(project, weights=review.weights, rates=found.rates)
         if changes and curation.evidence_of(project).careless:
             project.note("mending")
         project.note("review")
+    if project.count("decision"):
+        decisions.settle(job.database, project.key)
 
 
 def _parts(rows: Mapping[str, T]) -> Iterator[dict[str, T]]:

@@ -8,7 +8,8 @@ import pytest
 from demo.project import unmark
 from pyramid_ner.backend.projects.forgetting import forget_tasks
 from pyramid_ner.backend.projects.job_kinds import JobKind
-from pyramid_ner.backend.store import VersionRow
+from pyramid_ner.backend.projects.scorer_rows import latest_rows
+from pyramid_ner.backend.store import ProjectRow, VersionRow
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.cache import digest
 from pyramid_ner.model.errors import PyramidError
@@ -80,7 +81,7 @@ def test_weights_decide_the_vote_the_memory_and_the_training_until_turned_off(re
     assert ("Zork", "Event") not in messages.suggested(reviewed.predict([text])[0])
     reviewed.set_options(weigh_annotators=False)
     assert ("Zork", "Event") in messages.suggested(reviewed.predict([text])[0])
-    assert exported(reviewed, 500)["spans"][0]["label"] == "Event" and review(reviewed)["annotators"][0]["weight"] == 1
+    assert review(reviewed)["annotators"][0]["weight"] == 1
     assert reviewed.stored()[:-1] == stored
     reviewed.set_options(review_annotations=False)
     assert review(reviewed)["findings"] == []
@@ -173,3 +174,23 @@ def test_one_who_accepts_everything_is_not_shown_as_the_best(hasty):
     status = backend.status()
     assert (status["work_saved"]["annotators"]["2"]["saved"], status["work_saved"]["saved"]) == (None, 0.5)
     assert "Annotator 2 seems to accept suggestions without reading them" in status["messages"][-1]
+
+
+def test_quality_and_the_scorers_rows_come_from_the_readings(reviewed):
+    quality = reviewed.status()["quality"]
+    low, high = quality["f1_interval"]
+    assert 0.5 < low <= quality["f1"] <= high and {"Place", "Organisation"} <= quality["labels"].keys()
+    assert quality["notes"] == ["No open task could be read, so the figures are for texts like the annotated ones"]
+    assert "of the suggestions are right" in command(reviewed, "status")
+    with reviewed.database.read() as session:
+        rows = latest_rows(session, session.get(ProjectRow, key()))
+    assert "1" in rows and "2" not in rows  # which is the careless annotator's
+
+
+def test_accepted_finding_is_put_right_and_listed_no_more(reviewed):
+    finding = next(each for each in review(reviewed)["findings"] if each["kind"] == "wrong_label")
+    command(reviewed, "decide", "--accept", finding["id"])
+    spans = [(each["start"], each["end"], each["label"]) for each in exported(reviewed, finding["task"])["spans"]]
+    assert (finding["start"], finding["end"], finding["proposed"]["label"]) in spans
+    assert (finding["start"], finding["end"], finding["label"]) not in spans
+    assert finding["id"] not in [each["id"] for each in review(reviewed)["findings"]]

@@ -1,8 +1,9 @@
 from dataclasses import replace
 
+from pyramid_ner.model.learning import vote
 from pyramid_ner.model.learning.documents import Mended, TrainingDocument
 from pyramid_ner.model.learning.promotion import judge_details
-from pyramid_ner.model.learning.vote import agreement, merge
+from pyramid_ner.model.learning.vote import Ballot, agreement
 from pyramid_ner.model.learning.weights import to_learn
 from pyramid_ner.model.scoring.features import of_a_detail
 from pyramid_ner.model.scoring.fitting import Row, Rows, fit
@@ -23,10 +24,15 @@ CAUSES, TREATS, PLAIN = (
 )
 
 
-def test_majority_decides_a_detail_and_the_latest_breaks_a_tie():
-    assert merge([CAUSES, CAUSES, TREATS]) == merge([TREATS, CAUSES]) == CAUSES
+def merge(documents):
+    return vote.merge([Ballot(str(index), each) for index, each in enumerate(documents)])
+
+
+def test_majority_decides_a_detail_and_a_tie_gives_one_reading_in_any_order():
+    assert merge([CAUSES, CAUSES, TREATS]) == CAUSES
     assert merge([CAUSES, PLAIN, PLAIN]) == PLAIN
-    assert merge([CAUSES, TREATS, TREATS], [1, 0.3, 0.3]) == CAUSES
+    assert (tied := merge([TREATS, CAUSES])) == merge([CAUSES, TREATS])
+    assert len(tied.relations) == len(tied.attributes) == 1
 
 
 def test_only_those_who_marked_its_spans_and_were_asked_vote_on_a_detail():
@@ -40,7 +46,7 @@ def test_only_those_who_marked_its_spans_and_were_asked_vote_on_a_detail():
 
 def test_single_choice_keeps_one_value_when_a_value_was_added_between_two_annotations():
     earlier = annotated("2 polarity=present", unasked=frozenset({"attribute: polarity = negated"}))
-    assert merge([annotated("2 polarity=negated"), earlier]).attributes == earlier.attributes
+    assert len(merge([annotated("2 polarity=negated"), earlier]).attributes) == 1
 
 
 def test_span_marked_with_a_space_still_agrees_and_keeps_its_details():

@@ -1,4 +1,4 @@
-"""Format 5: the scorer's rows, a record of all that each version has learned, and no answer that may be a failure."""
+"""Format 5: the scorer's rows, decisions, all that each version has learned, and no answer that may be a failure."""
 
 import hashlib
 import json
@@ -7,7 +7,22 @@ from collections.abc import Callable
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, Boolean, Column, Text, cast, column, exists, select, table, union
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Text,
+    cast,
+    column,
+    exists,
+    false,
+    select,
+    table,
+    union,
+)
 
 revision = "5"
 down_revision = "4"
@@ -23,6 +38,7 @@ def upgrade() -> None:
     _rewrite("annotations", "outcomes", _outcomes)
     _options()
     _screenings()
+    _decisions()
     op.add_column("projects", Column("happened", JSON, nullable=False, server_default="{}"))
     # These copy their tables, which no other table refers to.
     with op.batch_alter_table("versions") as versions:
@@ -31,6 +47,31 @@ def upgrade() -> None:
     with op.batch_alter_table("jobs") as jobs:
         jobs.drop_column("queued_until")
         jobs.add_column(Column("seen", JSON, nullable=False, server_default="{}"))
+
+
+def _decisions() -> None:
+    op.create_table(
+        "decisions",
+        Column("project", Text, ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("made_at", Double, nullable=False),
+        Column("task_id", BigInteger),
+        Column("content", JSON, nullable=False),
+    )
+    op.create_index("decisions_by_task", "decisions", ["project", "task_id"])
+    op.add_column("annotations", Column("made_at", Double, nullable=False, server_default="0"))
+    op.add_column("annotations", Column("changes", JSON))
+    op.add_column("findings", Column("is_dispute", Boolean, nullable=False, server_default=false()))
+    op.add_column("findings", Column("decided_by", Text))
+    op.add_column("readings", Column("tokens", BigInteger, nullable=False, server_default="1"))
+    op.add_column("readings", Column("rows", JSON))
+    op.add_column("readings", Column("task_id", BigInteger, nullable=False, server_default="0"))
+    readings = table("readings", *map(column, ("project", "key", "task_id", "fingerprint")))
+    for project, key in op.get_bind().execute(select(readings.c.project, readings.c.key)).all():
+        this = readings.update().where(readings.c.project == project, readings.c.key == key)
+        # It lacks its model's size. With no fingerprint, the next review reads the text anew.
+        op.execute(this.values(task_id=int(key.partition("/")[0]), fingerprint=""))
+    op.create_index("readings_by_task", "readings", ["project", "task_id"])
 
 
 def _sources() -> None:

@@ -1,0 +1,215 @@
+"""Making, listing and undoing a lead's decisions. They are stored beside the annotations, which never change."""
+
+import secrets
+import time
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from itertools import chain
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+from ...model import constants
+from ...model.cache import digest
+from ...model.errors import PyramidError
+from ...model.review.disputes import AGAINST_A_DECISION, ID_CHARACTERS
+from ...model.review.findings import Finding, in_context
+from ...model.scoring.nesting import Nesting
+from ...model.text import Span, trimmed_spans, well_formed
+from ...model.text.decisions import PhraseRule, PhraseRules, Ruling, latest_on
+from ..store import Database, DecisionRow, FindingRow, ProjectRow, labelled_tasks, reviews
+from ..store.decisions import decisions_of
+from .borrowing import documents_of
+from .curation import evidence_of
+from .events import changing
+from .labelled_text import LabelledText
+from .schema import LabelSchema
+
+_PHRASE_CHARACTERS = 1000
+_UNDONE = "undone"  # in place of a decision's id, for a finding that went against one which is no more
+
+
+def accept(database: Database, key: str, ids: Collection[str]) -> list[dict[str, Any]]:
+    """Take each finding's proposal, or that option of its dispute. All are taken, or none."""
+    with changing(database, key) as (session, project):
+        rows = [_accepted(session, project, id_) for id_ in dict.fromkeys(ids)]
+        if len({row.content["settles"] for row in rows}) < len(rows):
+            raise PyramidError("two of these ids are options of one dispute: give only one of them")
+    settle(database, key, {row.task_id for row in rows if row.task_id is not None})
+    with database.read() as session:
+        return _described(session, project, rows)
+
+
+def decide_phrase(database: Database, key: str, phrase: str, label: str | None) -> dict[str, Any]:
+    """From now on the phrase always has this label, or never any."""
+    with database.read() as session:
+        phrase, rule = _rule(session, session.get_one(ProjectRow, key), phrase, label)
+    with changing(database, key) as (session, project):
+        row = _store(session, project, None, rule.model_dump() | {"phrase": phrase})
+    settle(database, key)
+    with database.read() as session:
+        return _described(session, project, [row])[0]
+
+
+def preview(session: Session, project: ProjectRow, phrase: str, label: str | None) -> list[Finding]:
+    """Each place in the annotated texts that such a decision would change, with the labels there `now` and `then`."""
+    rule = _rule(session, project, phrase, label)[1].model_copy(update={"made_at": time.time()})
+    evidence, alone, places = evidence_of(project), PhraseRules([rule]), list[Finding]()
+    for text in LabelSchema.of(project).read(labelled_tasks(session, project.key)):
+        if not alone.find(text.text, chain.from_iterable(each.spans for _, each in text.annotations)):
+            continue
+        decisions = replace(text.decisions, phrases=PhraseRules([*text.decisions.phrases.rules, rule]))
+        now, then = (trimmed_spans(each.merged(evidence)) for each in (text, text._replace(decisions=decisions)))
+        for start, end in sorted({(span.start, span.end) for span in now ^ then}):
+            was, will = (sorted(s.label for s in spans if (s.start, s.end) == (start, end)) for spans in (now, then))
+            places.append(
+                in_context({"task": text.task, "start": start, "end": end, "now": was, "then": will}, text.text)
+            )
+    return sorted(places, key=lambda each: each["task"])
+
+
+def listed(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
+    """Oldest first."""
+    return _described(session, project, decisions_of(session, project.key))
+
+
+def undo(database: Database, key: str, id_: str) -> dict[str, Any]:
+    """Returns the decision as it was listed."""
+    with changing(database, key) as (session, project):
+        if not (row := session.get(DecisionRow, (key, id_)) if id_.isalnum() else None):
+            raise PyramidError(f"project {key} has no decision {id_!r}: `decide --list` shows them")
+        (described,) = _described(session, project, [row])
+        session.delete(row)
+        _note(project, row)
+    settle(database, key, None if row.task_id is None else [row.task_id])
+    return described
+
+
+def verdicts(session: Session, key: str) -> dict[str, bool]:
+    """By a finding's id: whether the lead took it for a real error."""
+    accepted = {row.content["settles"]: True for row in decisions_of(session, key) if row.task_id is not None}
+    return dict.fromkeys(reviews.dismissed(session, key), False) | accepted
+
+
+def settle(database: Database, key: str, tasks: Collection[int] | None = None) -> None:
+    """Mark the findings and disputes that a decision answers, in these tasks or in all. The reading locks nothing."""
+    with database.read() as session:
+        project = session.get_one(ProjectRow, key)
+        rows, evidence = reviews.findings_of(session, key, tasks), evidence_of(project)
+        texts = _texts(session, project, (row.task_id for row in rows))
+    rulings = {name: text.decided(evidence).rulings for name, text in texts.items() if text.decisions}
+    answers = ((row, _answered_by(row.content, rulings.get(row.content["key"], []))) for row in rows)
+    changes = {row.id: by for row, by in answers if by != row.decided_by}
+    with changing(database, key) as (session, locked):
+        if is_current := locked.count("decision") == project.count("decision"):
+            reviews.mark_decided(session, key, changes)
+        if is_current and changes:
+            locked.note("dismissal")
+    if not is_current:
+        settle(database, key, tasks)
+
+
+def _answered_by(place: Finding, rulings: list[Ruling]) -> str | None:
+    """The decision that leaves nothing to ask about a finding or a dispute."""
+    if "options" in place:
+        spans = [Span(**each["span"]) for each in place["options"] if each["span"]]
+    else:
+        spans = _spans_of(place)[:1]
+    found = [latest_on(span, rulings) for span in spans]
+    by = found[0].id if found[0] and all(found) else None
+    if place.get("kind") == AGAINST_A_DECISION:
+        return None if by == place["decision"] else by or _UNDONE
+    return by
+
+
+def _spans_of(finding: Finding) -> list[Span]:
+    """As it is marked, and as it is proposed."""
+    marked = [Span(finding["start"], finding["end"], finding["label"])] if finding["label"] else []
+    return [*marked, Span(**finding["proposed"])] if finding["proposed"] else marked
+
+
+def _accepted(session: Session, project: ProjectRow, id_: str) -> DecisionRow:
+    """Accepting the same twice, as by a double click, makes one decision."""
+    row = session.get(FindingRow, (project.key, id_[:ID_CHARACTERS])) if id_.isalnum() else None
+    options = {each["id"]: each for each in row.content.get("options", ())} if row else {}
+    if row and options and id_ == row.id:
+        raise PyramidError(f"{id_} is a dispute: accept one of its options, {', '.join(options)}")
+    if not row or id_ not in (options or [row.id]):
+        raise PyramidError(
+            f"project {project.key} has no finding or option {id_!r}: a later review may have dropped it"
+        )
+    earlier = row.decided_by and session.get(DecisionRow, (project.key, row.decided_by))
+    if earlier and earlier.content.get("accepted") == id_:
+        return earlier
+    text = _texts(session, project, [row.task_id]).get(row.content["key"])
+    if not text or reviews.has_changed(session, project.key, row.task_id):
+        raise PyramidError(f"task {row.task_id} has changed since the review that listed {id_}: press Start Training")
+    if options:
+        wanted, others = options[id_]["span"], options[id_]["rivals"]
+    else:
+        wanted, place = row.content["proposed"], {name: row.content[name] for name in ("start", "end", "label")}
+        others = [place] if place["label"] else []
+    content = {"accepted": id_, "settles": row.id, "key": text.key, "text": digest(text.text)}
+    row.decided_by = (made := _store(session, project, text.task, content | {"wanted": wanted, "others": others})).id
+    return made
+
+
+def _rule(session: Session, project: ProjectRow, phrase: str, label: str | None) -> tuple[str, PhraseRule]:
+    schema, phrase = LabelSchema.of(project), " ".join(well_formed(phrase).split())
+    if len(phrase) > _PHRASE_CHARACTERS or not 0 < len(PhraseRule.words(phrase)) <= constants.PHRASE_TOKENS:
+        limits = f"{constants.PHRASE_TOKENS} words and {_PHRASE_CHARACTERS:,} characters"
+        raise PyramidError(f"a phrase must have at least one word, and at most {limits}")
+    name = None if label is None else schema.current_name(label.strip())
+    if label is not None and name not in schema.labels:
+        close = get_close_matches(label.casefold(), known := {each.casefold(): each for each in schema.labels}, 1)
+        cure = f"did you mean {known[close[0]]!r}?" if close else f"use {', '.join(schema.labels):.500}"
+        raise PyramidError(f"the project has no label {label!r:.100}: {cure}")
+    seen = Nesting(chain.from_iterable(each.pairs for each in documents_of(session, project)))
+    nests = {"always": True, "never": False}.get(schema.options.nesting or "", bool(seen) and not seen.is_flat)
+    return phrase, PhraseRule.of(phrase, name, nests)
+
+
+def _store(session: Session, project: ProjectRow, task: int | None, content: dict[str, Any]) -> DecisionRow:
+    row = DecisionRow(project=project.key, id=secrets.token_hex(5), made_at=time.time(), task_id=task, content=content)
+    session.add(row)
+    _note(project, row)
+    return row
+
+
+def _note(project: ProjectRow, row: DecisionRow) -> None:
+    project.revision += 1
+    project.note("decision")
+    if row.task_id is None:
+        project.note("phrase")
+
+
+def _texts(session: Session, project: ProjectRow, tasks: Iterable[int]) -> dict[str, LabelledText]:
+    found = LabelSchema.of(project).read(labelled_tasks(session, project.key, sorted(set(tasks))))
+    return {text.key: text for text in found}
+
+
+def _described(session: Session, project: ProjectRow, rows: list[DecisionRow]) -> list[dict[str, Any]]:
+    schema, tasks = LabelSchema.of(project), (row.task_id for row in rows if row.task_id is not None)
+    return [*_in_words(rows, schema, _texts(session, project, tasks))]
+
+
+def _in_words(rows: list[DecisionRow], schema: LabelSchema, texts: dict[str, LabelledText]) -> Iterator[dict[str, Any]]:
+    for row in rows:
+        content, common = row.content, {"id": row.id, "made_at": row.made_at, "task": row.task_id}
+        span = content if row.task_id is None else content["wanted"] or content["others"][0] | {"label": None}
+        label = span["label"] and (schema.current_name(span["label"]) or span["label"])
+        lapsed = "the labeling config lacks that label" if label and label not in schema.labels else ""
+        if row.task_id is None:
+            fields = {"phrase": content["phrase"]}
+            about = f"“{content['phrase']}” is {f'always {label}' if label else 'never marked'}"
+        else:
+            text, fields = texts.get(content["key"]), {"start": span["start"], "end": span["end"], "text": None}
+            if text and digest(text.text) == content["text"]:
+                fields["text"] = in_context(fields, text.text)["text"]
+            else:
+                lapsed = "that text has changed, or has no annotation left"
+            words = f"“{fields['text']}”" if fields["text"] else "a place"
+            about = f"In task {row.task_id}, {words} is {label or 'not marked'}"
+        about += f" (not in force: {lapsed})" if lapsed else ""
+        yield common | fields | {"label": label, "in_force": not lapsed, "about": about}

@@ -1,0 +1,81 @@
+"""One annotated text of a task, and the one view of it that training, the memory, scores and exports read."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...model.learning.consensus import Decisions, consensus
+from ...model.learning.documents import TrainingDocument
+from ...model.learning.vote import Ballot, deciding
+from ...model.learning.weights import Evidence
+from ...model.review.annotations import AnnotatedText, Annotation, Reading, fingerprint_of
+from ...model.text import Document, Span
+from ...model.text.decisions import Decided
+from ..store import Submission
+
+
+class LabelledText(NamedTuple):
+    task: int
+    tag: str
+    text: str
+    annotations: list[tuple[Submission, Document]]  # those that count, oldest first
+    decisions: Decisions = Decisions()
+    changes: Mapping[int, Sequence[tuple[float, Span]]] = {}  # by annotation, if there are decisions
+    reading: Reading | None = None  # the review's, if there are several annotations
+
+    @property
+    def key(self) -> str:
+        return f"{self.task}/{self.tag}"
+
+    def merged(self, evidence: Evidence) -> TrainingDocument:
+        """The outcome of the vote and of the decisions. It has the weight of its weightiest annotation."""
+        last = max(reversed(self._voting(evidence)), key=lambda vote: evidence.weigh(self.task, vote).weight)
+        return TrainingDocument(
+            **vars(self.decided(evidence).document),
+            **evidence.weigh(self.task, last)._asdict(),
+            key=self.key,
+            annotator=last.annotator,
+            ground_truth=last.ground_truth,
+            annotated_at=self.annotations[-1][0].updated_at,
+        )
+
+    def decided(self, evidence: Evidence) -> Decided:
+        """The model votes only on the annotations that it has read."""
+        reading = self.reading
+        is_read = reading and reading.fingerprint == fingerprint_of(self.text, (each for _, each in self._by_people))
+        by_model = reading.log_odds if reading and is_read else {}
+        return consensus(self._ballots(evidence), evidence.rates, self.decisions, by_model)
+
+    def with_unasked(self, by_offer: Mapping[str | None, frozenset[str]]) -> "LabelledText":
+        marked = [(each, replace(d, unasked=by_offer.get(each.offer_id, d.unasked))) for each, d in self.annotations]
+        return self._replace(annotations=marked)
+
+    def for_review(self, evidence: Evidence, at_work: Container[Any]) -> AnnotatedText:
+        """Without any import that a person's work has replaced. Imports by those `at_work` themselves are nobody's."""
+        annotations = [
+            Annotation(
+                a.id,
+                a.annotator if a.submitted or a.annotator not in at_work else None,
+                text,
+                a.ground_truth and a.submitted,
+            )
+            for a, text in self._by_people
+        ]
+        return AnnotatedText(self.task, self.merged(evidence), annotations, self._ballots(evidence), self.decisions)
+
+    @property
+    def _by_people(self) -> list[tuple[Submission, Document]]:
+        return [pair for pair in self.annotations if pair[0].submitted] or self.annotations
+
+    def _voting(self, evidence: Evidence) -> Sequence[Submission]:
+        """Work of no weight decides only where there is no other."""
+        everyone = [vote for vote, _ in self.annotations]
+        return deciding([vote for vote in everyone if evidence.weigh(self.task, vote).weight] or everyone)
+
+    def _ballots(self, evidence: Evidence) -> list[Ballot]:
+        voting = {vote.id for vote in self._voting(evidence)}
+        return [
+            Ballot(vote.voter, document, vote.annotator, vote.id, vote.made_at, self.changes.get(vote.id, ()))
+            for vote, document in self.annotations
+            if vote.id in voting
+        ]
