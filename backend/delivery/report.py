@@ -1,0 +1,206 @@
+"""The report on a project's data set, as JSON. It is passed on, so by default it has no names or quotes."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from ...model import constants
+from ...model.errors import PyramidError
+from ...model.learning.documents import count_words
+from ...model.progress import Progress, silent
+from ...model.text.spans import sort_of
+from ..labelstudio import stream
+from ..labelstudio.client import LabelStudio
+from ..projects import decisions, review
+from ..projects.schema import LabelSchema
+from ..projects.status import ProjectStatus, Statuses
+from ..settings import Settings
+from ..store import Database, ProjectRow
+from .rows import Omissions, annotated_rows
+
+Report = dict[str, Any]
+
+_PLACES_LISTED = 20  # of the disputes, and of the findings
+_QUOTES = "before", "text", "after"
+
+
+class Disclosure(NamedTuple):
+    """What a report may give away."""
+
+    names: bool = False  # the annotators', which may be their e-mail addresses
+    quotes: bool = False  # words of the tasks
+
+
+def make_report(
+    settings: Settings, database: Database, key: str, disclosure: Disclosure, progress: Progress = silent
+) -> tuple[Report, list[str]]:
+    """And warnings, which may name Label Studio's address and so are only for whoever makes the report."""
+    (status,) = Statuses(settings, database).read(key)
+    with database.read() as session:
+        project = session.get_one(ProjectRow, key)
+        reviewed, decided = review.in_full(session, project, most=_PLACES_LISTED), decisions.listed(session, project)
+    counts = _Counts(database, key, progress)
+    names = {each["id"]: each["name"] for each in reviewed["annotators"]} if disclosure.names else {}
+    tasks, warnings = {"total": None, "annotated": len(counts.tasks), "open": None}, []
+    try:
+        tasks |= _count_in_label_studio(settings, key)
+    except PyramidError as error:
+        warnings.append(f"the open tasks are not counted: {error}")
+    report = {
+        "project": key,
+        "title": status.title,
+        "made_at": time.time(),
+        "made_by": f"pyramid-ner {version('pyramid-ner')}",
+        "tasks": tasks,
+        "annotated": {"texts": counts.texts, "words": counts.words, "spans": counts.spans.total()},
+        "labels": counts.by_label(LabelSchema.of(project).hints),
+        "details": dict(sorted(counts.details.items())),
+        "annotators": list(_annotators(counts, reviewed["annotators"], names)),
+        "agreement": _agreement(status.agreement, counts),
+        "quality": status.quality,
+        "reviewed_at": reviewed["reviewed_at"],
+        "is_review_current": not reviewed["message"],
+        "open_disputes": reviewed["open_disputes"],
+        "disputes": [_dispute(each, disclosure.quotes) for each in reviewed["disputes"]],
+        "open_findings": reviewed["open_findings"],
+        "findings": [_finding(each, disclosure.quotes) for each in reviewed["findings"]],
+        "caution": reviewed.get("caution"),
+        "decisions": [_decision(each, disclosure.quotes) for each in decided],
+        "model": _model(status),
+        "sources": [each["name"] for each in status.sources if not each["retired"] and each["kind"] != "model"],
+    }
+    return {"summary": list(_summary(report))} | report, warnings
+
+
+class _Counts:
+    """Of the rows that `export` writes."""
+
+    def __init__(self, database: Database, key: str, progress: Progress) -> None:
+        self.texts = self.words = 0
+        self.spans, self.texts_with, self.details = Counter[str](), Counter[str](), Counter[str]()
+        self.tasks, self.shared = set[int](), set[int]()
+        self.tasks_of = defaultdict[int | None, set[int]](set)  # None for imports, which bear the importer's name
+        for task, _, _, document, work in annotated_rows(database, key, Omissions(), progress):
+            self.texts, self.words = self.texts + 1, self.words + count_words(document.text)
+            self.spans.update(labels := [span.label for span in document.spans])
+            self.texts_with.update(set(labels))
+            self.details.update(each.kind for each in document.details)
+            self.tasks.add(task)
+            if work[1:]:
+                self.shared.add(task)
+            for each in work:
+                self.tasks_of[each.annotator if each.submitted else None].add(task)
+
+    def by_label(self, hints: Mapping[str, str]) -> dict[str, Any]:
+        """Commonest first, and with those that nobody has used."""
+        labels = sorted({*hints, *self.spans}, key=lambda label: (-self.spans[label], label))
+        return {
+            label: {
+                "spans": self.spans[label],
+                "texts": self.texts_with[label],
+                "description": hints.get(label) or None,
+            }
+            for label in labels
+        }
+
+
+def _count_in_label_studio(settings: Settings, key: str) -> dict[str, int]:
+    if settings.label_studio is None:
+        raise PyramidError("set LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY")
+    with LabelStudio(*settings.label_studio) as studio:
+        number = studio.same_project(key).id
+        return {"total": stream.count_tasks(studio, number), "open": stream.count_open(studio, number)}
+
+
+def _annotators(counts: _Counts, records: list[dict[str, Any]], names: Mapping[Any, str]) -> Iterator[dict[str, Any]]:
+    """Whoever did most comes first."""
+    reviewed = {each["id"]: each for each in records if each["id"] is not None}
+    for who, tasks in sorted(counts.tasks_of.items(), key=lambda pair: (-len(pair[1]), pair[0] or 0)):
+        name = "Imported or unsigned" if who is None else names.get(who, f"Annotator {who}")
+        agreement, weight = (reviewed.get(who, {}).get(key) for key in ("agreement", "weight"))
+        figures = agreement and {key: agreement[key] for key in ("f1", "f1_interval")}
+        yield {
+            "id": who,
+            "name": name,
+            "tasks": len(tasks),
+            "agreement": figures,
+            "is_doubted": weight not in (None, 1),
+        }
+
+
+def _agreement(labels: dict[str, dict[str, Any]], counts: _Counts) -> dict[str, Any] | None:
+    of_spans = [each for name, each in labels.items() if sort_of(name) == "span"]
+    if not (spans := sum(each["spans"] for each in of_spans)):
+        return None
+    tasks = {"tasks": len(counts.shared), "tasks_compared": min(len(counts.shared), constants.AGREEMENT_TASKS)}
+    return {"f1": sum(each["f1"] * each["spans"] for each in of_spans) / spans, **tasks, "labels": labels}
+
+
+def _kept(fields: dict[str, Any] | None, quotes: bool, *keys: str) -> dict[str, Any] | None:
+    """Only the keys that are named here get out, whatever the review comes to hold."""
+    wanted = "start", "end", *keys, *(_QUOTES if quotes else ())
+    return fields and {key: fields[key] for key in wanted if key in fields}
+
+
+def _dispute(dispute: dict[str, Any], quotes: bool) -> dict[str, Any]:
+    options = [
+        {"span": _kept(each["span"], quotes, "label")} | {key: each[key] for key in ("annotators", "chance", "holds")}
+        for each in dispute["options"]
+    ]
+    return {**(_kept(dispute, quotes, "id", "task") or {}), "options": options}
+
+
+def _finding(finding: dict[str, Any], quotes: bool) -> dict[str, Any]:
+    place = _kept(finding, quotes, "id", "task", "kind", "label", "score") or {}
+    return place | {"proposed": _kept(finding["proposed"], quotes, "label")}
+
+
+def _decision(decision: dict[str, Any], quotes: bool) -> dict[str, Any]:
+    """A decided phrase is the lead's own text, so it is always given."""
+    about = decision["about"]
+    if decision.get("text") and not quotes:
+        about = about.replace(
+            f"“{decision['text']}”", f"the place at characters {decision['start']} to {decision['end']}"
+        )
+    return {"id": decision["id"], "made_at": decision["made_at"], "about": about}
+
+
+def _model(status: ProjectStatus) -> dict[str, Any] | None:
+    serving = next((each for each in status.versions if each.version == status.model_version), None)
+    if serving is None:
+        return None
+    tested = serving.test_scores and {key: serving.test_scores.get(key) for key in ("f1", "f1_interval")}
+    learned = {"texts": serving.documents, "spans": serving.spans, "is_imported": serving.decision == "imported"}
+    return {"version": serving.version, "created_at": serving.created_at, **learned, "on_test_set": tested}
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def _summary(report: Report) -> Iterator[str]:
+    tasks, quality, agreement = report["tasks"], report["quality"], report["agreement"]
+    whole = counted(tasks["annotated"], "task")
+    if tasks["total"] is not None:
+        whole = f"{tasks['annotated']:,} of the {counted(tasks['total'], 'task')}"
+    yield f"People labelled {whole}, and marked {counted(report['annotated']['spans'], 'span')} in them"
+    if tasks["total"] is None:
+        yield "Label Studio could not be asked, so the number of other tasks is not known"
+    if quality and tasks["total"] != tasks["annotated"]:
+        yield (
+            f"In the other tasks, {quality['precision']:.0%} of the model's spans are expected to be right, "
+            f"and it is expected to find {quality['recall']:.0%} of those that people would mark"
+        )
+    elif not quality:
+        yield "The quality of the model's labels has not been measured"
+    if agreement:
+        shared = counted(agreement["tasks_compared"], "task")
+        yield f"On {shared} that were labelled more than once, the annotators' agreement is {agreement['f1']:.0%}"
+    if report["reviewed_at"]:
+        disputes, errors = (
+            counted(report["open_disputes"], "dispute"),
+            counted(report["open_findings"], "possible error"),
+        )
+        yield f"In people's part, {disputes} and {errors} are still open"
