@@ -160,10 +160,9 @@ def _finding(finding: dict[str, Any], quotes: bool) -> dict[str, Any]:
 def _decision(decision: dict[str, Any], quotes: bool) -> dict[str, Any]:
     """A decided phrase is the lead's own text, so it is always given."""
     about = decision["about"]
-    if decision.get("text") and not quotes:
-        about = about.replace(
-            f"“{decision['text']}”", f"the place at characters {decision['start']} to {decision['end']}"
-        )
+    if decision["task"] is not None and not quotes:
+        place = f"In task {decision['task']}, the text at characters {decision['start']} to {decision['end']}"
+        about = f"{place} is {decision['label'] or 'not marked'}{'' if decision['in_force'] else ' (not in force)'}"
     return {"id": decision["id"], "made_at": decision["made_at"], "about": about}
 
 
