@@ -8,7 +8,7 @@ import pytest
 from benchmarks.stand_in_llm import stand_in
 from demo.project import CONFIG, unmark
 from pyramid_ner.backend.delivery import everything
-from pyramid_ner.backend.projects import forgetting
+from pyramid_ner.backend.projects import decisions, forgetting
 from pyramid_ner.formats import read
 from pyramid_ner.model import PyramidError
 from pyramid_ner.model.suggest.recommender import Recommender
@@ -108,6 +108,14 @@ def test_a_text_is_peoples_only_if_their_work_counts_and_even_if_it_is_not_fetch
     assert export.warnings == [
         "warning: there is no model yet, so only known phrases and other sources label the open tasks"
     ]
+
+
+def test_decision_holds_in_both_kinds_of_row(backend, studio, export):
+    backend.send(studio.annotate(ROME, updated_at="2020-01-01T00:00:00Z"))
+    studio.annotate(ROME, updated_at="2020-01-01T00:00:00Z")  # which the backend has not fetched
+    studio.add("To Rome")
+    decisions.decide_phrase(backend.database, messages.key(), "Rome", "Event")
+    assert [*map(marked, export("--all"))] == [{("Rome", "Event")}] * 3
 
 
 def test_each_text_of_a_task_has_a_row_and_one_that_cannot_be_read_is_named(backend, studio, export):
