@@ -1,7 +1,9 @@
 """Whether a project's quality is what it says, and what decisions on phrases add: run a table, and print it."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from statistics import fmean
@@ -12,8 +14,10 @@ from pyramid_ner.model.learning.documents import TrainingDocument, count_words
 from pyramid_ner.model.learning.simulation import Project, reordered, rows_of
 from pyramid_ner.model.review.annotations import AnnotatedText, Annotation
 from pyramid_ner.model.review.cross_validation import cross_validate
+from pyramid_ner.model.review.proposals import propose
 from pyramid_ner.model.review.quality import measure, quality, replay, shift_between
 from pyramid_ner.model.text import Document, evaluate
+from pyramid_ner.model.text.decisions import PhraseRule, PhraseRules
 
 from .corpora import whole_documents
 from .learning import PRESET, Bench, Table, run_table
@@ -22,6 +26,7 @@ from .results import Result
 CORPORA, ORDERS, POOL = ("genia-raw", "scierc"), ("ranked", "random"), 350
 SEEDS = {40: 5, 150: 2}  # by the number of annotated tasks
 RETRAINS = 10, 20, 30, 40, 90, 150  # in ranked order. In random order, all is annotated before the project is connected
+ANNOTATED = 100  # tasks, before the decisions
 
 
 def pool_of(bench: Bench, corpus: str) -> list[Document]:
@@ -90,5 +95,41 @@ def intervals(bench: Bench) -> Table:
     return table
 
 
+def as_the_corpus_has_it(phrase: str, documents: Sequence[Document]) -> PhraseRule:
+    """The phrase's commonest label, or none if it is more often unmarked."""
+    counts, rules = Counter[str | None](), PhraseRules([PhraseRule.of(phrase, None, nests=True)])
+    for each in (document for document in documents if phrase.split()[0] in document.text):
+        for _, start, end in rules.find(each.text, each.spans):
+            counts.update([span.label for span in each.spans if (span.start, span.end) == (start, end)] or [None])
+    return PhraseRule.of(phrase, max(counts, key=counts.__getitem__, default=None), nests=True)
+
+
+def _decided(bench: Bench, corpus: str) -> Result:
+    project, pool = bench.project(), pool_of(bench, corpus)
+    (waiting,) = annotating(project, pool, "random", [ANNOTATED])
+    recommender, texts = project.recommender(), [each.text for each in waiting]
+    suggested = recommender.annotate(texts)
+    sample = take(suggested, lambda each: count_words(each.shown.text), constants.PROPOSAL_WORDS)
+    proposed = propose(sample, project.documents, PhraseRules())
+    rules = PhraseRules(as_the_corpus_has_it(each["phrase"], pool) for each in proposed)
+    found = {
+        "Before": [each.shown.spans for each in suggested],
+        "After": replace(recommender, decided=rules).suggest(texts),
+    }
+    return {
+        "decisions": len(rules.rules),
+        "f1": {name: round(evaluate(waiting, at).f1, 4) for name, at in found.items()},
+    }
+
+
+def decisions(bench: Bench) -> Table:
+    results = ((corpus, bench.cell(f"decisions {corpus}", partial(_decided, bench, corpus))) for corpus in CORPORA)
+    return {
+        corpus: {"Decisions": each["decisions"]} | {name: f"{100 * f1:.1f}" for name, f1 in each["f1"].items()}
+        for corpus, each in results
+        if each
+    }
+
+
 if __name__ == "__main__":
-    run_table(str(__doc__), intervals)
+    run_table(str(__doc__), intervals, decisions)

@@ -28,9 +28,7 @@ def proposals(settings: Settings, database: Database, key: str, progress: Progre
         annotated = documents_of(session, project := session.get_one(ProjectRow, key))
     schema, reader = LabelSchema.of(project), TaskReader(settings, database)
     with LabelStudio(*settings.label_studio) as studio:
-        if (remote := studio.project(project.label_studio_id)).key != key:
-            raise PyramidError(f"project {remote.id} at {studio.url} is another project with the same id")
-        tasks = sample(studio, reader, key, schema, constants.PROPOSAL_WORDS)
+        tasks = sample(studio, reader, studio.same_project(key).key, schema, constants.PROPOSAL_WORDS)
     ready, found = Recommenders(settings, database).get(project, schema), list[Suggested]()
     for part in batches(tasks, lambda task: task.size, _CHARACTERS_IN_A_BATCH):
         progress("reading open tasks", len(found), sum(len(task.objects) for task in tasks))

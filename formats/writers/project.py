@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...backend.delivery.everything import all_rows
 from ...backend.delivery.rows import Omissions, Row, annotated_rows
 from ...backend.projects.curation import curation_of
 from ...backend.projects.schema import LabelSchema
@@ -40,6 +39,8 @@ def export(
     config = LabelSchema.of(project).config
     has_several = len(config) > 1 or any(tag.repeaters for tag in config)
     if everything:
+        from ...backend.delivery.everything import all_rows  # which loads torch
+
         output.check_room_for_the_model()
         rows = all_rows(settings, database, key, omissions, progress)
     else:
