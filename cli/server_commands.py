@@ -20,6 +20,7 @@ from .console import start_logging
 log = logging.getLogger(__name__)
 
 _WORKER_NICENESS, _LOWEST_PRIORITY = 10, 19
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, collecting takes a third of the time of a large webhook
 
 
 def serve(
@@ -62,6 +63,7 @@ def serve(
         from ..backend.web.app import create_app
 
         gc.freeze()  # or each full collection stops every thread, to go through all that torch has imported
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         server.run(create_app(settings, database, wake), listener, stopping)
         log.info("Stopping")
 
