@@ -59,7 +59,10 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
         return True
     texts = among_people(texts, schema.options.weigh_annotators)
     readings, turn = dict(stored) if is_enough(texts) else {}, None
-    if is_enough(texts) and (chosen := next_turn(texts, readings)):
+    before, imports = earlier.summary if earlier else {}, project.count("import")
+    quality = before.get("quality", {})
+    has_new_tasks = project.review_request and quality.get("imports", 0) != imports  # which only new folds can read
+    if is_enough(texts) and (chosen := next_turn(texts, {} if has_new_tasks else readings)):
         preset = settings.project_preset(schema.options.preset)
         sample = open_tasks.for_quality(job, schema)
         with job.caching([*(text.merged for text in chosen), *sample]):
@@ -67,18 +70,18 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
             turn = cross_validate(
                 chosen, preset, settings.device, settings.cache, job.report, curated.is_test, waiting_texts
             )
-        readings |= turn.readings
+        readings, quality = readings | turn.readings, quality | {"imports": imports}
     waiting = {text.key for text in awaiting_review(texts, readings)}
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
     found = conclude(texts, readings, efforts, verdicts, schema.options.weigh_annotators, job.report)
     weights = {who if who in at_work else -who: at for who, at in found.review.weights.items()}
-    found, before = found._replace(review=replace(found.review, weights=weights)), earlier.summary if earlier else {}
+    found = found._replace(review=replace(found.review, weights=weights))
     trusted = trusted_of(texts, found.review)
     gain = forecast(trusted, turn, texts) if turn else before.get("forecast")
     names = {each["id"]: each["name"] for each in before.get("annotators", ())} | _names(job)
     measured = measures(job, project, trusted, readings, turn.of_open_texts if turn else ())
     summary = found.review.summary(names, gain, schema.labels) | {
-        "quality": before.get("quality", {}) | measured.summary,
+        "quality": quality | measured.summary,
         "unlisted_disputes": len(found.disputes[constants.FINDINGS_KEPT :]),
     }
     _store_readings(job, turn.readings if turn else {}, stored.keys() - {text.key for text in texts})
