@@ -7,7 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, Table, create_engine, null
 
+from pyramid_ner.backend.projects import decisions
 from pyramid_ner.backend.projects.curation import evidence_of
 from pyramid_ner.backend.projects.schema import LabelSchema
 from pyramid_ner.backend.store import queries
@@ -15,6 +19,7 @@ from pyramid_ner.backend.store.tables import AnswerRow, OfferRow, ProjectRow, So
 from pyramid_ner.model import PyramidError, Tagger
 from tests import corpus, messages
 from tests.needs import ROOT
+from tests.services import Postgres
 
 DOCUMENTS = corpus.documents()[:8]
 
@@ -108,3 +113,31 @@ def test_only_empty_answers_that_may_have_been_failures_are_dropped(tmp_path, ma
 def test_glossary_without_a_list_of_its_labels_gets_one(folder, make_backend):
     with make_backend().database.read() as session:
         assert [each.spec["labels"] for each in session.query(SourceRow)] == [{"Place": "Place"}]
+
+
+@pytest.mark.slow
+def test_format_4_opens_on_postgresql_as_on_sqlite_and_takes_a_decision(tmp_path, make_backend):
+    shutil.copytree(ROOT / "tests/release/format-4/data", tmp_path / "data")
+    with Postgres() as server:
+        old, new = map(
+            create_engine, (f"sqlite:///{tmp_path}/data/pyramid.sqlite3", server.url().replace(":", "+psycopg:", 1))
+        )
+        with old.connect() as source, new.begin() as target:
+            config = Config(attributes={"connection": target})
+            config.set_main_option("script_location", str(ROOT / "backend/store/migrations"))
+            command.upgrade(config, "4")
+            (tables := MetaData()).reflect(source)
+            for table in (each for each in tables.sorted_tables if each.name != "alembic_version"):
+                copy = Table(table.name, MetaData(), autoload_with=target)
+                for row in source.execute(table.select()).mappings():
+                    values = {name: null() if value is None else value for name, value in row.items()}
+                    target.execute(copy.insert().values(values))
+        seen = []
+        for backend in (make_backend(), make_backend(database_url=server.url())):
+            first = backend.http.get("/api/projects/1/review").json["findings"][0]
+            decisions.accept(backend.database, messages.key(), [first["id"]])
+            decisions.decide_phrase(backend.database, messages.key(), "Oslo", None)
+            status, review = backend.status(), backend.http.get("/api/projects/1/review").json
+            assert first not in review["findings"] and status["versions"]
+            seen.append((backend.documents(), status["versions"], status["sources"], review["open_findings"]))
+        assert seen[0] == seen[1]
