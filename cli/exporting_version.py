@@ -17,7 +17,6 @@ from ..model.review.advice import detail_rows
 from ..model.scoring.features import SIDES
 from ..model.scoring.fitting import of_a_project
 from ..model.scoring.scorer import Scorer
-from ..model.text.decisions import PhraseRules
 from .console import tell
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
         weights = of_a_project([*rows.values()]).weights
         tagger.set_scorer(Scorer(weights={name: weights[name] for name in SIDES}))
         tagger.set_threshold(constants.THRESHOLD)
-    tagger.set_decided(PhraseRules([*tagger.decided.rules, *decided.renamed(schema.current_name).rules]))
+    tagger.set_decided(decided.renamed(schema.current_name))
     if schema.options.nesting:
         tagger.set_nesting_policy(schema.options.nesting)
     if replaces:

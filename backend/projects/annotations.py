@@ -88,7 +88,7 @@ def save(
             stored = rows[annotation.id]
             # An equal time is taken as new, because renaming a label in bulk changes results and not their times.
             if not stored.deleted and _seconds(annotation.updated_at, stored) >= stored.updated_at:
-                history.note(session, project, stored, annotation, is_fetched=bool(existed_at))
+                history.note(project, stored, annotation, is_fetched=bool(existed_at))
                 changed += [task.id] * _update(session, stored, task.id, annotation, offered, seen)
     mark_changed(session, project, changed)
 

@@ -1,6 +1,8 @@
 """The labelled texts that a project borrows, from files and from other projects."""
 
 from contextlib import suppress
+from dataclasses import replace
+from typing import cast
 
 from sqlalchemy.orm import Session
 
@@ -12,8 +14,10 @@ from ...model.learning.teaching import borrowed_texts, from_rows
 from ...model.learning.training_set import TrainingText
 from ...model.suggest.catalogue import Kind, Spec
 from ...model.text import Document
+from ...model.text.decisions import apply
 from ..labelstudio.config import ConfigError
 from ..store import ProjectRow, labelled_tasks, latest_ids
+from ..store.decisions import phrase_rules
 from ..store.sources import sources_of
 from .curation import evidence_of
 from .erasure import borrowed_key
@@ -21,7 +25,7 @@ from .schema import LabelSchema
 
 
 def borrowed(session: Session, key: str, schema: LabelSchema) -> list[TrainingText]:
-    """Under today's labels."""
+    """Under today's labels, and this project's decisions."""
     texts = list[TrainingText]()
     for row in sources_of(session, key):
         spec, lent = Spec(**row.spec), dict[str, Document]()
@@ -32,7 +36,8 @@ def borrowed(session: Session, key: str, schema: LabelSchema) -> list[TrainingTe
                 lent = {borrowed_key(other.key, each.key): each for each in documents_of(session, other)}
         names = {theirs: name for theirs, ours in spec.labels.items() if (name := schema.current_name(ours))}
         texts += borrowed_texts(lent, f"{row.name} {row.added_at}", names, schema.labels)
-    return texts
+    decided = phrase_rules(session, key).renamed(schema.current_name)
+    return [replace(each, document=cast(TrainingDocument, apply(each.document, decided).document)) for each in texts]
 
 
 def documents_of(session: Session, project: ProjectRow) -> list[TrainingDocument]:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import chain
@@ -17,7 +17,7 @@ from ...model.review.disputes import AGAINST_A_DECISION, ID_CHARACTERS
 from ...model.review.findings import Finding, in_context
 from ...model.scoring.nesting import Nesting
 from ...model.text import Span, trimmed_spans, well_formed
-from ...model.text.decisions import PhraseRule, PhraseRules, Ruling, latest_on
+from ...model.text.decisions import PhraseRule, PhraseRules, Ruling, latest_of
 from ..store import Database, DecisionRow, FindingRow, ProjectRow, labelled_tasks, reviews
 from ..store.decisions import decisions_of
 from .borrowing import documents_of
@@ -32,8 +32,11 @@ _UNDONE = "undone"  # in place of a decision's id, for a finding that went again
 
 def accept(database: Database, key: str, ids: Collection[str]) -> list[dict[str, Any]]:
     """Take each finding's proposal, or that option of its dispute. All are taken, or none."""
+    with database.read() as session:
+        project = session.get_one(ProjectRow, key)
+        texts = _texts(session, project, [_finding(session, key, id_).task_id for id_ in ids])
     with changing(database, key) as (session, project):
-        rows = [_accepted(session, project, id_) for id_ in dict.fromkeys(ids)]
+        rows = [_accepted(session, project, id_, texts) for id_ in dict.fromkeys(ids)]
         if len({row.content["settles"] for row in rows}) < len(rows):
             raise PyramidError("two of these ids are options of one dispute: give only one of them")
     settle(database, key, {row.task_id for row in rows if row.task_id is not None})
@@ -98,8 +101,8 @@ def settle(database: Database, key: str, tasks: Collection[int] | None = None) -
         project = session.get_one(ProjectRow, key)
         rows, evidence = reviews.findings_of(session, key, tasks), evidence_of(project)
         texts = _texts(session, project, (row.task_id for row in rows))
-    rulings = {name: text.decided(evidence).rulings for name, text in texts.items() if text.decisions}
-    answers = ((row, _answered_by(row.content, rulings.get(row.content["key"], []))) for row in rows)
+    latest = {name: latest_of(text.decided(evidence).rulings) for name, text in texts.items() if text.decisions}
+    answers = ((row, _answered_by(row.content, latest.get(row.content["key"], latest_of([])))) for row in rows)
     changes = {row.id: by for row, by in answers if by != row.decided_by}
     with changing(database, key) as (session, locked):
         if is_current := locked.count("decision") == project.count("decision"):
@@ -110,17 +113,17 @@ def settle(database: Database, key: str, tasks: Collection[int] | None = None) -
         settle(database, key, tasks)
 
 
-def _answered_by(place: Finding, rulings: list[Ruling]) -> str | None:
+def _answered_by(place: Finding, latest_on: Callable[[Span], Ruling | None]) -> str | None:
     """The decision that leaves nothing to ask about a finding or a dispute."""
     if "options" in place:
         spans = [Span(**each["span"]) for each in place["options"] if each["span"]]
     else:
-        spans = _spans_of(place)[:1]
-    found = [latest_on(span, rulings) for span in spans]
-    by = found[0].id if found[0] and all(found) else None
+        spans = _spans_of(place)
+    found = [*map(latest_on, spans)]
     if place.get("kind") == AGAINST_A_DECISION:
-        return None if by == place["decision"] else by or _UNDONE
-    return by
+        by = next((each.id for each in found if each), _UNDONE)
+        return None if by == place["decision"] else by
+    return found[0].id if found[0] and ("options" not in place or all(found)) else None
 
 
 def _spans_of(finding: Finding) -> list[Span]:
@@ -129,20 +132,24 @@ def _spans_of(finding: Finding) -> list[Span]:
     return [*marked, Span(**finding["proposed"])] if finding["proposed"] else marked
 
 
-def _accepted(session: Session, project: ProjectRow, id_: str) -> DecisionRow:
-    """Accepting the same twice, as by a double click, makes one decision."""
-    row = session.get(FindingRow, (project.key, id_[:ID_CHARACTERS])) if id_.isalnum() else None
-    options = {each["id"]: each for each in row.content.get("options", ())} if row else {}
+def _finding(session: Session, key: str, id_: str) -> FindingRow:
+    """The one with this id, or the dispute that has this option."""
+    row = session.get(FindingRow, (key, id_[:ID_CHARACTERS])) if id_.isalnum() else None
+    options = [each["id"] for each in row.content.get("options", ())] if row else []
     if row and options and id_ == row.id:
         raise PyramidError(f"{id_} is a dispute: accept one of its options, {', '.join(options)}")
     if not row or id_ not in (options or [row.id]):
-        raise PyramidError(
-            f"project {project.key} has no finding or option {id_!r}: a later review may have dropped it"
-        )
+        raise PyramidError(f"project {key} has no finding or option {id_!r:.100}: a later review may have dropped it")
+    return row
+
+
+def _accepted(session: Session, project: ProjectRow, id_: str, texts: dict[str, LabelledText]) -> DecisionRow:
+    """Accepting the same twice, as by a double click, makes one decision."""
+    row = _finding(session, project.key, id_)
     earlier = row.decided_by and session.get(DecisionRow, (project.key, row.decided_by))
     if earlier and earlier.content.get("accepted") == id_:
         return earlier
-    text = _texts(session, project, [row.task_id]).get(row.content["key"])
+    text, options = texts.get(row.content["key"]), {each["id"]: each for each in row.content.get("options", ())}
     if not text or reviews.has_changed(session, project.key, row.task_id):
         raise PyramidError(f"task {row.task_id} has changed since the review that listed {id_}: press Start Training")
     if options:

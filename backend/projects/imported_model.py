@@ -10,6 +10,7 @@ from ...model.atomic import replacing
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_held_out
 from ...model.learning.version import Lineage
+from ...model.text.decisions import PhraseRules
 from ..settings import Settings
 from ..store import Database, ProjectRow, VersionRow, labelled_tasks, queries
 from . import versions
@@ -27,6 +28,7 @@ def import_model(
     from ...model.runtime.tagger import Tagger
 
     tagger = Tagger.load(folder, "cpu").renamed(lambda label: rename(label) or label)
+    tagger.set_decided(PhraseRules())  # this project could neither list nor undo them
     with database.read() as session:
         schema = LabelSchema.of(session.get_one(ProjectRow, key))
         documents = schema.read(labelled_tasks(session, key))

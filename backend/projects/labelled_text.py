@@ -9,7 +9,7 @@ from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import Ballot, deciding
 from ...model.learning.weights import Evidence
 from ...model.review.annotations import AnnotatedText, Annotation, Reading, fingerprint_of
-from ...model.text import Document, Span
+from ...model.text import Document
 from ...model.text.decisions import Decided
 from ..store import Submission
 
@@ -20,7 +20,7 @@ class LabelledText(NamedTuple):
     text: str
     annotations: list[tuple[Submission, Document]]  # those that count, oldest first
     decisions: Decisions = Decisions()
-    changes: Mapping[int, Sequence[tuple[float, Span]]] = {}  # by annotation, if there are decisions
+    changes: Mapping[int, Mapping[tuple[int, int], float]] = {}  # by annotation, if there are decisions
     reading: Reading | None = None  # the review's, if there are several annotations
 
     @property
@@ -75,7 +75,7 @@ class LabelledText(NamedTuple):
     def _ballots(self, evidence: Evidence) -> list[Ballot]:
         voting = {vote.id for vote in self._voting(evidence)}
         return [
-            Ballot(vote.voter, document, vote.annotator, vote.id, vote.made_at, self.changes.get(vote.id, ()))
+            Ballot(vote.voter, document, vote.annotator, vote.id, vote.made_at, self.changes.get(vote.id, {}))
             for vote, document in self.annotations
             if vote.id in voting
         ]

@@ -19,7 +19,7 @@ from .job_kinds import JobKind
 from .schema import LabelSchema
 
 _NONE: dict[str, Any] = {"annotators": [], "forecast": None, "lacking_examples": {}, "blind": None, "confusion": []}
-_NOT_SUMMARISED = "confusion", "quality", "unlisted_disputes"
+_NOT_SUMMARISED = "confusion", "quality", "unlisted_disputes", "decisions"
 
 
 def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
@@ -88,6 +88,8 @@ def _message(session: Session, project: ProjectRow, row: ReviewRow | None) -> st
         return f"There is no review yet. The first follows a training, once there are {constants.SPANS_TO_REVIEW} spans"
     if changed_task_ids(session, project.key, row.revision, most=1):
         return "Tasks have changed since the review: Start Training brings it up to date"
+    if row.summary.get("decisions", 0) != project.count("decision"):
+        return "Decisions have changed since the review: Start Training brings it up to date"
     return None
 
 

@@ -13,8 +13,8 @@ from ...model.cache import digest
 from ...model.learning.builder import Preferences
 from ...model.learning.consensus import Decisions
 from ...model.learning.vote import one_each
-from ...model.text import Document, Span, trimmed_spans
-from ...model.text.decisions import Ruling
+from ...model.text import Document, Span
+from ...model.text.decisions import PhraseRules, Ruling
 from ..labelstudio.config import parse_config
 from ..labelstudio.details import current_kind, possible_kinds, read_details
 from ..labelstudio.labels import Label
@@ -26,6 +26,7 @@ from ..labelstudio.text_object import TextObject
 from ..labelstudio.validation import may_fail_the_check
 from ..limits import TEXT_CHARACTERS
 from ..store import DecisionRow, LabelledTask, ProjectRow, Submission
+from .history import changed_ranges
 from .labelled_text import LabelledText
 
 
@@ -136,17 +137,17 @@ class LabelSchema:
     def _with_decisions(self, text: LabelledText, task: LabelledTask, shown: TextObject) -> LabelledText:
         """A decision on a place lapses if the text changes."""
         own = (row for row in task.places if (row.content["key"], row.content["text"]) == (text.key, digest(text.text)))
-        decisions = Decisions(task.phrases.renamed(self.current_name), [*filter(None, map(self._ruling, own))])
+        decisions = Decisions(self._renamed(task.phrases), [*filter(None, map(self._ruling, own))])
         if not decisions:
             return text
 
-        def spans_in(results: list[Any]) -> set[Span]:
-            return trimmed_spans(Document(text.text, tuple(shown.to_spans(results, self.options.rename)[0])))
-
-        changes = {
-            s.id: [(at, span) for at, each in s.changes or () for span in spans_in(each)] for s in task.submissions
-        }
+        changes = {each.id: changed_ranges(each.changes, shown) for each in task.submissions}
         return text._replace(decisions=decisions, changes=changes)
+
+    @cached_property
+    def _renamed(self) -> Callable[[PhraseRules], PhraseRules]:
+        """Tasks that are read together share their rules."""
+        return lru_cache(1)(lambda rules: rules.renamed(self.current_name))
 
     def _ruling(self, row: DecisionRow) -> Ruling | None:
         """None if the label that it gives is gone."""

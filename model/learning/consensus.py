@@ -1,13 +1,14 @@
 """The labels of one text as a project holds them: the vote, and then the lead's decisions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from ..text import Span, trimmed_spans
-from ..text.decisions import Decided, PhraseRules, Ruling, apply, latest_on
-from .vote import Ballot, Rates, merge
+from ..text.decisions import Decided, PhraseRules, Ruling, apply, latest_of
+from .vote import Ballot, Poll, Rates, merge
 
 
 @dataclass(frozen=True)
@@ -37,25 +38,46 @@ def consensus(
         return trimmed_spans(merge([ballots[at] for at in indexes], rates, by_model))
 
     def last_word(ruling: Ruling) -> set[Span]:
-        later = tuple(at for at, ballot in enumerate(ballots) if _is_later(ballot, ruling))
-        return vote_of(later) & ruling.concerned if later else ruling.spans
+        later = _later_readings(ballots, given, ruling)
+        return vote_of(tuple(later)) & set().union(*later.values()) if later else ruling.spans
 
-    given = (span for each in ballots for span in trimmed_spans(each.document))
-    return apply(merge(ballots, rates, by_model), decisions.phrases, decisions.places, given, last_word)
+    voted = merge(ballots, rates, by_model)
+    if not decisions:
+        return Decided(voted, [])
+    given = [trimmed_spans(each.document) for each in ballots]
+    document, rulings = apply(voted, decisions.phrases, decisions.places, chain(*given), last_word)
+    if revived := set(document.spans).intersection(chain(*given)) - trimmed_spans(
+        voted
+    ):  # they bring their own details
+        own = (each for each in Poll(ballots).details({*document.spans}, rates) if not revived.isdisjoint(each.spans))
+        document = document.with_details([*(each for each in document.details if revived.isdisjoint(each.spans)), *own])
+    return Decided(document, rulings)
 
 
 def contradictions(ballots: Sequence[Ballot], rulings: Sequence[Ruling]) -> Iterator[Contradiction]:
-    """Where someone has labelled a place otherwise after it was decided."""
-    for ballot in ballots if rulings else ():
-        spans = trimmed_spans(ballot.document)
-        for ruling in rulings:
-            is_asked = not (ruling.wanted and ruling.wanted.label in ballot.document.unknown)
-            differing = (marked := spans & ruling.concerned) ^ ruling.spans
-            is_in_force = is_asked and differing and all(latest_on(span, rulings) is ruling for span in differing)
-            if is_in_force and _is_later(ballot, ruling):
-                yield Contradiction(ballot, ruling, sorted(marked))
+    """Where someone has labelled a place otherwise after it was decided, and no later decision has settled that."""
+    given, latest_on = [trimmed_spans(each.document) for each in ballots], latest_of(rulings)
+    for ruling in rulings:
+        for at, marked in _later_readings(ballots, given, ruling).items():
+            is_asked = not (ruling.wanted and ruling.wanted.label in ballots[at].document.unknown)
+            differing = marked ^ ruling.spans
+            if is_asked and differing and all(latest_on(span) in (ruling, None) for span in differing):
+                yield Contradiction(ballots[at], ruling, sorted(marked))
 
 
-def _is_later(ballot: Ballot, ruling: Ruling) -> bool:
-    changed = ((span.start, span.end) for at, span in ballot.changes if at > ruling.made_at)
-    return ballot.made_at > ruling.made_at or not ruling.ranges.isdisjoint(changed)
+def _later_readings(ballots: Sequence[Ballot], given: Sequence[set[Span]], ruling: Ruling) -> dict[int, set[Span]]:
+    """By the index of each ballot that has changed the place since the decision: the spans that it has there.
+
+    One that lacks the span which was chosen for a place may have a new one there, with other edges.
+    """
+
+    def is_later(ballot: Ballot, ranges: Iterable[tuple[int, int]]) -> bool:
+        return max([ballot.made_at, *(ballot.changes.get(each, 0) for each in ranges)]) > ruling.made_at
+
+    found = {at: given[at] & ruling.concerned for at, each in enumerate(ballots) if is_later(each, ruling.ranges)}
+    for at, spans in found.items() if ruling.wanted and not ruling.is_of_a_phrase else ():
+        if ruling.wanted not in spans:
+            near = {span for span in given[at] if span.start < ruling.end and ruling.start < span.end}
+            near = near.difference(*(each for other, each in enumerate(given) if other not in found))
+            spans |= {span for span in near if is_later(ballots[at], [(span.start, span.end)])}
+    return found

@@ -76,7 +76,7 @@ class Ballot(NamedTuple):
     annotator: Any = None
     id: Any = None
     made_at: float = 0  # by our clock
-    changes: Sequence[tuple[float, Span]] = ()  # each span that was added or removed later, and when
+    changes: Mapping[tuple[int, int], float] = {}  # when a span with this range was last added or removed
 
 
 class _Opinion:
@@ -126,17 +126,19 @@ class Poll:
         return math.fsum([rates.offset, rates.model * self.by_model.get(item, 0), *heard])  # type: ignore[arg-type]
 
     def merged(self, rates: Rates) -> Document:
-        """A relation or an attribute of the spans kept is decided in the same way, by those who marked its spans."""
         documents, spans = [each.document for each in self.ballots], self._winners(self.spans, rates)
+        unknown = frozenset.intersection(*(each.unknown for each in documents))
+        unasked = frozenset.intersection(*(each.unasked for each in documents))
+        merged = Document(documents[0].text, tuple(sorted(spans)), unknown, unasked=unasked)
+        return merged.with_details(self.details(spans, rates))
+
+    def details(self, spans: set[Span], rates: Rates) -> set[Detail]:
+        """A relation or an attribute of these spans is decided as a span is, by those who marked its spans."""
         details = {detail for each in self._opinions for detail in each.details if spans.issuperset(detail.spans)}
         by_place = defaultdict(list)
         for each in details:
             by_place[_place_of(each)].append(each)
-        counts = self._counts(details, _Opinion.of_detail, lambda each: by_place[_place_of(each)])
-        unknown = frozenset.intersection(*(each.unknown for each in documents))
-        unasked = frozenset.intersection(*(each.unasked for each in documents))
-        merged = Document(documents[0].text, tuple(sorted(spans)), unknown, unasked=unasked)
-        return merged.with_details(self._winners(counts, rates))
+        return self._winners(self._counts(details, _Opinion.of_detail, lambda each: by_place[_place_of(each)]), rates)
 
     def _counts(
         self, items: set[T], ask: Callable[[_Opinion, T], bool | None], near: Callable[[T], Iterable[T]]

@@ -10,8 +10,10 @@ from typing import Any
 
 from .. import constants
 from ..learning.documents import Mended, TrainingDocument
+from ..learning.vote import USUAL
 from ..progress import Progress, silent
 from ..text import Span, tokenized, trimmed_spans
+from ..text.decisions import latest_of
 from .annotations import AnnotatedText, Annotator, Effort, Reading
 from .comparing import Tally
 from .confusion import confusion
@@ -93,9 +95,11 @@ def assess(
         of_the_text = list(islice(in_order, len(text.annotations)))
         findings += listed(text, of_the_text, Elsewhere(precedents, text))
         for annotation, discrepancies in of_the_text:
-            who, is_kept = annotation.annotator, trimmed_spans(annotation.document) == trimmed_spans(text.merged)
-            if who in weights and named[who].can_be_mended and is_kept:
-                mended[text.key] = _mended(text.merged, discrepancies)
+            if (who := annotation.annotator) in weights and named[who].can_be_mended:
+                is_decided = latest_of(text.decided(USUAL).rulings if text.decisions else [])
+                if all(map(is_decided, trimmed_spans(annotation.document) ^ trimmed_spans(text.merged))):
+                    undecided = (each for each in discrepancies if not any(map(is_decided, each.spans)))
+                    mended[text.key] = _mended(text.merged, undecided)
     findings.sort(key=lambda finding: -finding["score"])
     trusted = [t for t in read if any(each.ground_truth or each.annotator not in weights for each in t.annotations)]
     for text in trusted:

@@ -130,7 +130,7 @@ def apply(
         if ruling := _ruling(step, occurrence, touching[occurrence], spans.keys()) if occurrence else step:
             rulings.append(ruling)
             left = last_word(ruling)
-            for span in ruling.concerned & spans.keys() - left:
+            for span in filter(spans.__contains__, ruling.concerned - left):
                 del spans[span]
                 is_replaced = not occurrence or (span.start, span.end) == (ruling.start, ruling.end)
                 successors[span] = sorted(left) if is_replaced else []
@@ -149,12 +149,16 @@ def apply(
     return Decided(replace(document, spans=tuple(sorted(spans.values()))).with_details(details), rulings)
 
 
-def latest_on(span: Span, rulings: Sequence[Ruling]) -> Ruling | None:
-    """The last of them that says whether this span is right."""
-    for each in reversed(rulings):
-        if span in each.concerned or (each.is_of_a_phrase and (each.start, each.end) == (span.start, span.end)):
-            return each
-    return None
+def latest_of(rulings: Sequence[Ruling]) -> Callable[[Span], Ruling | None]:
+    """Gives the last of them that says whether a span is right."""
+    by_span = {span: index for index, each in enumerate(rulings) for span in each.concerned}
+    by_range = {(each.start, each.end): index for index, each in enumerate(rulings) if each.is_of_a_phrase}
+
+    def latest_on(span: Span) -> Ruling | None:
+        index = max(by_span.get(span, -1), by_range.get((span.start, span.end), -1))
+        return rulings[index] if index >= 0 else None
+
+    return latest_on
 
 
 def _ruling(rule: PhraseRule, span: Span, touching: Sequence[Span], present: Set[Span]) -> Ruling | None:

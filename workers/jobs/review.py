@@ -82,6 +82,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
     measured = measures(job, project, trusted, readings, turn.of_open_texts if turn else ())
     summary = found.review.summary(names, gain, schema.labels) | {
         "quality": quality | measured.summary,
+        "decisions": project.count("decision"),
         "unlisted_disputes": len(found.disputes[constants.FINDINGS_KEPT :]),
     }
     _store_readings(job, turn.readings if turn else {}, stored.keys() - {text.key for text in texts})

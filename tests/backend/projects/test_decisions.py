@@ -140,16 +140,30 @@ def test_dispute_lists_each_reading_and_any_can_be_chosen_and_taken_back(backend
     assert [each["about"] for each in decide(backend, "--list")] == ["“Lima” is never marked"]
 
 
-@pytest.mark.parametrize("in_bulk", [False, True])
-def test_decision_follows_a_renamed_label(backend, in_bulk):
-    send(backend, 1, "{P Rome} and Oslo")
+def test_decision_and_a_later_change_survive_a_renamed_label_and_keep_no_words(backend):
+    send(backend, 1, "{P Rome}, Lima, Oslo")
     decide(backend, "--phrase", "Oslo", "--label", "Place")
-    if in_bulk:
-        fetch(backend, 1, "{E Rome} and Oslo")
-    else:
-        backend.set_options(CONFIG.replace('"Place"', '"Town"'), label_map={"Place": "Town"})
-    new = "Event" if in_bulk else "Town"
-    assert labels(backend, 1) == {("Rome", new), ("Oslo", new)} and decide(backend, "--list")[0]["label"] == new
+    decide(backend, "--phrase", "Lima", "--unmarked")
+    event = annotated(1, unmark("{P Rome}, {P Lima}, Oslo"), at=1)
+    event["annotation"]["result"][1]["value"]["text"] = "Lima"
+    backend.send(event)
+    backend.set_options(CONFIG.replace('"Place"', '"Town"'), label_map={"Place": "Town"})
+    assert labels(backend, 1) == {(name, "Town") for name in ("Rome", "Lima", "Oslo")}
+    assert decide(backend, "--list")[0]["label"] == "Town"
+    assert (changes := backend.stored()[0].submissions[0].changes) and "Lima" not in str(changes)
+
+
+def test_later_reading_with_other_edges_stands_until_its_finding_is_accepted(backend):
+    send(backend, 1, "{O Bank of Rome}", task=1)
+    send(backend, 2, "Bank of {P Rome}", task=1, completed_by=2)
+    (dispute,) = review(backend)["disputes"]
+    decide(backend, "--accept", next(each["id"] for each in dispute["options"] if each["annotators"] == [2]))
+    assert review(backend, anew=False)["message"].startswith("Decisions have changed")
+    send(backend, 3, "Bank {P of Rome}", task=1, completed_by=3)
+    assert labels(backend, 1) == {("of Rome", "Place")}
+    (finding,) = review(backend)["findings"]
+    decide(backend, "--accept", finding["id"])
+    assert labels(backend, 1) == {("Rome", "Place")} and review(backend)["findings"] == []
 
 
 def test_decision_holds_in_training_after_a_rollback_and_in_an_exported_model(trained, tmp_path):

@@ -9,7 +9,7 @@ from demo.project import unmark
 from pyramid_ner.backend.projects.forgetting import forget_tasks
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.projects.scorer_rows import latest_rows
-from pyramid_ner.backend.store import ProjectRow, VersionRow
+from pyramid_ner.backend.store import ProjectRow, VersionRow, reviews
 from pyramid_ner.model import constants, training
 from pyramid_ner.model.cache import digest
 from pyramid_ner.model.errors import PyramidError
@@ -194,3 +194,15 @@ def test_accepted_finding_is_put_right_and_listed_no_more(reviewed):
     assert (finding["start"], finding["end"], finding["proposed"]["label"]) in spans
     assert (finding["start"], finding["end"], finding["label"]) not in spans
     assert finding["id"] not in [each["id"] for each in review(reviewed)["findings"]]
+
+
+def test_careless_work_is_still_mended_where_a_decision_has_changed_it(reviewed):
+    def mended():
+        with reviewed.database.read() as session:
+            return reviews.mended(session, key())
+
+    before = mended()
+    command(reviewed, "decide", "--phrase", "Museum", "--unmarked")
+    reviewed.make_due("review")
+    reviewed.runner.run(key(), "review")
+    assert mended().keys() == before.keys() and mended() != before

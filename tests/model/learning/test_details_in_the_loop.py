@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 from pyramid_ner.model.learning import vote
+from pyramid_ner.model.learning.consensus import Decisions, consensus
 from pyramid_ner.model.learning.documents import Mended, TrainingDocument
 from pyramid_ner.model.learning.promotion import judge_details
 from pyramid_ner.model.learning.vote import Ballot, agreement
@@ -8,6 +9,7 @@ from pyramid_ner.model.learning.weights import to_learn
 from pyramid_ner.model.scoring.features import of_a_detail
 from pyramid_ner.model.scoring.fitting import Row, Rows, fit
 from pyramid_ner.model.scoring.scorer import prior
+from pyramid_ner.model.text.decisions import Ruling
 from tests import clinic, corpus
 
 LINE = "{D Rome} gave {E rose}."
@@ -93,3 +95,10 @@ def test_span_that_the_review_changed_is_not_taught_as_having_no_details():
 
     assert unasked(drug, effect) == unasked(effect) == set()
     assert unasked(drug, replace(effect, start=effect.start - 5)) == {each.kind for each in CAUSES.details}
+
+
+def test_outvoted_span_that_is_accepted_brings_its_details():
+    without = annotated("1 polarity=present", "Rome gave {E rose}.")
+    ballots, drug = [*map(Ballot, "abc", [CAUSES, without, without])], CAUSES.spans[0]
+    accepted = Decisions(places=[Ruling(drug.start, drug.end, frozenset([drug]), drug)])
+    assert consensus(ballots, vote.USUAL, accepted).document.relations == CAUSES.relations != ()
