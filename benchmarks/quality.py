@@ -24,7 +24,7 @@ from .learning import PRESET, Bench, Table, run_table
 from .results import Result
 
 CORPORA, ORDERS, POOL = ("genia-raw", "scierc"), ("ranked", "random"), 350
-SEEDS = {40: 5, 150: 2}  # by the number of annotated tasks
+SEEDS = {40: 5, 150: 1}  # by the number of annotated tasks
 RETRAINS = 10, 20, 30, 40, 90, 150  # in ranked order. In random order, all is annotated before the project is connected
 ANNOTATED = 100  # tasks, before the decisions
 

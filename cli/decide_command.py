@@ -18,7 +18,7 @@ Rows = list[dict[str, Any]]
 
 def decide(
     project: Project,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="What --accept takes.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="Those of --accept, or more for --undo.")] = None,
     accept: Annotated[bool, Option("--accept", help="Accept these findings, or these options of disputes.")] = False,
     phrase: Annotated[str | None, Option(help="Decide these words everywhere, with --label or --unmarked.")] = None,
     label: Annotated[str | None, Option(help="The label that the phrase always has.")] = None,
@@ -27,7 +27,9 @@ def decide(
         bool, Option("--preview", help="Show what the phrase would change, and decide nothing.")
     ] = False,
     list_: Annotated[bool, Option("--list", help="List the decisions.")] = False,
-    undo: Annotated[str | None, Option(metavar="ID", help="Take this decision back.")] = None,
+    undo: Annotated[
+        str | None, Option(metavar="ID", help="Take this decision back, and any others that follow.")
+    ] = None,
     propose: Annotated[bool, Option("--propose", help="List the phrases that are most worth deciding.")] = False,
     as_json: options.Json = False,
     data_dir: options.DataDir = None,
@@ -38,8 +40,10 @@ def decide(
 
     if accept + (phrase is not None) + list_ + (undo is not None) + propose != 1:
         raise PyramidError("give one of --accept, --phrase, --list, --undo and --propose")
-    if accept != bool(ids):
-        raise PyramidError("give ids after --accept only, and put a phrase of several words in quotes")
+    if accept and not ids:
+        raise PyramidError("give the ids after --accept: `review` lists them")
+    if ids and not accept and undo is None:
+        raise PyramidError("only --accept and --undo take ids: put a phrase of several words in quotes")
     if phrase is None and (label is not None or unmarked or preview):
         raise PyramidError("--label, --unmarked and --preview are about a phrase: give --phrase too")
     if phrase is not None and (label is not None) == unmarked:
@@ -47,12 +51,12 @@ def decide(
     found: Any
     show: Callable[[Any], None]
     with opened(project, data_dir) as (settings, database, key):
-        if ids:
-            found, show = decisions.accept(database, key, ids), _print_made
+        if accept:
+            found, show = decisions.accept(database, key, ids or []), _print_made
         elif phrase is not None and not preview:
             found, show = [decisions.decide_phrase(database, key, phrase, label)], _print_made
         elif undo is not None:
-            found, show = decisions.undo(database, key, undo), lambda each: say(f"Taken back: {each['about']}.")
+            found, show = decisions.undo(database, key, [undo, *(ids or ())]), _print_undone
         elif propose:
             from ..backend.projects.proposing import proposals
 
@@ -74,6 +78,11 @@ def decide(
 def _print_made(made: Rows) -> None:
     for each in made:
         say(f"{each['about']}. `--undo {each['id']}` takes that back.")
+
+
+def _print_undone(undone: Rows) -> None:
+    for each in undone:
+        say(f"Taken back: {each['about']}.")
 
 
 def _print_list(made: Rows) -> None:

@@ -77,15 +77,16 @@ def listed(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
     return _described(session, project, decisions_of(session, project.key))
 
 
-def undo(database: Database, key: str, id_: str) -> dict[str, Any]:
-    """Returns the decision as it was listed."""
+def undo(database: Database, key: str, ids: Collection[str]) -> list[dict[str, Any]]:
+    """All are undone, or none. Returns them as they were listed."""
+    with database.read() as session:
+        rows = [_decision(session, key, id_) for id_ in dict.fromkeys(ids)]
+        described, tasks = _described(session, session.get_one(ProjectRow, key), rows), {row.task_id for row in rows}
     with changing(database, key) as (session, project):
-        if not (row := session.get(DecisionRow, (key, id_)) if id_.isalnum() else None):
-            raise PyramidError(f"project {key} has no decision {id_!r}: `decide --list` shows them")
-        (described,) = _described(session, project, [row])
-        session.delete(row)
-        _note(project, row)
-    settle(database, key, None if row.task_id is None else [row.task_id])
+        for row in [_decision(session, key, id_) for id_ in dict.fromkeys(ids)]:
+            session.delete(row)
+            _note(project, row)
+    settle(database, key, None if None in tasks else {task or 0 for task in tasks})
     return described
 
 
@@ -130,6 +131,12 @@ def _spans_of(finding: Finding) -> list[Span]:
     """As it is marked, and as it is proposed."""
     marked = [Span(finding["start"], finding["end"], finding["label"])] if finding["label"] else []
     return [*marked, Span(**finding["proposed"])] if finding["proposed"] else marked
+
+
+def _decision(session: Session, key: str, id_: str) -> DecisionRow:
+    if not (row := session.get(DecisionRow, (key, id_)) if id_.isalnum() else None):
+        raise PyramidError(f"project {key} has no decision {id_!r:.100}: `decide --list` shows them")
+    return row
 
 
 def _finding(session: Session, key: str, id_: str) -> FindingRow:
@@ -198,10 +205,17 @@ def _texts(session: Session, project: ProjectRow, tasks: Iterable[int]) -> dict[
 
 def _described(session: Session, project: ProjectRow, rows: list[DecisionRow]) -> list[dict[str, Any]]:
     schema, tasks = LabelSchema.of(project), (row.task_id for row in rows if row.task_id is not None)
-    return [*_in_words(rows, schema, _texts(session, project, tasks))]
+    latest = {_subject(row): row.id for row in decisions_of(session, project.key)}
+    return [*_in_words(rows, schema, _texts(session, project, tasks), {*latest.values()})]
 
 
-def _in_words(rows: list[DecisionRow], schema: LabelSchema, texts: dict[str, LabelledText]) -> Iterator[dict[str, Any]]:
+def _subject(row: DecisionRow) -> str:
+    return str(row.content["hash" if row.task_id is None else "settles"])
+
+
+def _in_words(
+    rows: list[DecisionRow], schema: LabelSchema, texts: dict[str, LabelledText], latest: set[str]
+) -> Iterator[dict[str, Any]]:
     for row in rows:
         content, common = row.content, {"id": row.id, "made_at": row.made_at, "task": row.task_id}
         span = content if row.task_id is None else content["wanted"] or content["others"][0] | {"label": None}
@@ -218,5 +232,6 @@ def _in_words(rows: list[DecisionRow], schema: LabelSchema, texts: dict[str, Lab
                 lapsed = "that text has changed, or has no annotation left"
             words = f"“{fields['text']}”" if fields["text"] else "a place"
             about = f"In task {row.task_id}, {words} is {label or 'not marked'}"
+        lapsed = lapsed if row.id in latest else "a later decision has replaced it"
         about += f" (not in force: {lapsed})" if lapsed else ""
         yield common | fields | {"label": label, "in_force": not lapsed, "about": about}

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...model.review.quality import Shift, quality
 from ...model.suggest.catalogue import BORROWED, SLOW
 from ..labelstudio.options import parse_options
-from ..store import ProjectRow, ReviewRow, VersionRow
+from ..store import ProjectRow, ReviewRow, VersionRow, queries
 from ..store.sources import sources_of
 from .schema import LabelSchema
 
@@ -20,8 +19,7 @@ def quality_of(session: Session, project: ProjectRow, schema: LabelSchema | None
     stored = review.summary.get("quality", {}) if review and parse_options(project.options).review_annotations else {}
     if not (schema and version and (measured := stored.get("measured"))):
         return None
-    query = select(VersionRow.lineage["base"].as_integer()).filter_by(project=project.key, number=project.version)
-    is_imported = version.decision == "imported" or bool(session.scalar(query))
+    is_imported = bool(queries.base_of(session, project.key, project.version))
     found = quality(measured, Shift(*stored.get("shift", ())), None if is_imported else version.documents)
     labels = {name: each for label, each in found["labels"].items() if (name := schema.current_name(label))}
     return found | {"labels": labels, "notes": [*_notes(session, project, is_imported, "shift" in stored)]}

@@ -3,12 +3,11 @@
 from collections.abc import Collection
 from itertools import islice
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.scoring.fitting import Row, Rows
-from ..store import ProjectRow, ReviewRow, latest_ids, reviews
+from ..store import ProjectRow, latest_ids, reviews
 from ..store.sources import judged_proposals, sources_of
 from .curation import evidence_of
 
@@ -17,7 +16,7 @@ def rows_of(session: Session, project: ProjectRow, tasks: Collection[int]) -> di
     """Of those tasks that have any. One that was annotated with no suggestion of ours gets them from the review."""
     found = proposed_rows(session, project, tasks)
     if lacking := set(tasks) - found.keys():
-        reviewed_at = session.scalar(select(ReviewRow.made_at).where(ReviewRow.project == project.key))
+        reviewed_at = reviews.made_at(session, project.key)
         if reviewed_at and all(row.added_at <= reviewed_at for row in sources_of(session, project.key)):
             for task, rows in reviews.scorer_rows(session, project.key, lacking):
                 found.setdefault(task, []).extend(rows)

@@ -27,7 +27,7 @@ class Submission(Vote):
 
     id: int
     result: list[Any]
-    made_at: float
+    made_at: float = field(compare=False)
     changes: list[Any] | None
     offer_id: str | None
     offered: Offer | None
@@ -39,7 +39,7 @@ class LabelledTask:
     data: Any
     files: dict[str, str]
     submissions: list[Submission]  # oldest first
-    phrases: PhraseRules = field(default_factory=PhraseRules)  # that the project's lead has decided
+    phrases: PhraseRules = field(default_factory=PhraseRules, compare=False)  # that the project's lead has decided
     places: list[DecisionRow] = field(default_factory=list)  # and the decisions on this task, oldest first
     readings: dict[str, Reading] = field(default_factory=dict)  # by key, if it has several annotations
 

@@ -42,6 +42,12 @@ def kept_versions(session: Session, project: str) -> list[VersionRow]:
     return versions_of(session, project, ~VersionRow.pruned)
 
 
+def base_of(session: Session, project: str, number: int) -> int:
+    """The imported version that this one is, or continues; or 0."""
+    query = select(VersionRow.lineage["base"].as_integer()).filter_by(project=project, number=number)
+    return session.scalar(query) or 0
+
+
 def next_version_number(session: Session, project: str) -> int:
     return 1 + sum(row.number for row in versions_of(session, project, most=1))
 

@@ -120,6 +120,10 @@ def mark_decided(session: Session, project: str, by_finding: Mapping[str, str | 
             session.execute(update(FindingRow).where(*which).values(decided_by=by))
 
 
+def made_at(session: Session, project: str) -> float | None:
+    return session.scalar(select(ReviewRow.made_at).where(ReviewRow.project == project))
+
+
 def has_changed(session: Session, project: str, task: int) -> bool:
     """Since the review."""
     query = select(TaskRow.revision > ReviewRow.revision).join(ReviewRow, ReviewRow.project == TaskRow.project)

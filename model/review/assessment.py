@@ -25,8 +25,8 @@ from .records import Concern, name_annotators, records
 
 _SURE_SHARE = 0.5  # of its spans the model is taken to be sure of
 _CAUTION = (
-    "The model is still too weak to judge these annotations, so few findings are listed, and errors may well remain."
-    " More annotated texts will help."
+    "The model is still too weak to judge these annotations, so it can miss errors and be unsure of those that it"
+    " lists. More annotated texts will help"
 )
 
 

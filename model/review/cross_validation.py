@@ -88,8 +88,8 @@ def cross_validate(
             words[part] += sum(each.words for each in taught) / constants.FOLDS
             for text, read in zip(own, tagger.read([each.merged.text for each in own], report), strict=True):
                 readings[part][text.key] = _reading(tagger, read, text)
-            for read in tagger.read(open_texts[fold :: constants.FOLDS] if part == 1 else [], report):
-                of_open_texts.append((read.text, _reading(tagger, read)))
+            if part == 1 and (share := open_texts[fold :: constants.FOLDS]):
+                of_open_texts += [(read.text, _reading(tagger, read)) for read in tagger.read(share, report)]
     progress("reviewing", constants.FOLDS * len(parts), constants.FOLDS * len(parts))
     return Turn(readings[1], readings[_SMALLER], (words[_SMALLER], words[1]), of_open_texts)
 

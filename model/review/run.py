@@ -48,10 +48,12 @@ def conclude(
     doubted = {each.voter: review.weights[each.annotator] for each in ballots if each.annotator in review.weights}
     if doubted and weighs_annotators:
         voted, review = assessed(rates := estimate(_polls(texts, readings), doubted))
-    against = {each["id"]: each for text in voted for each in against_decisions(text, rates)}
-    findings = [*against.values(), *(each for each in review.findings if each["id"] not in against)]
     polls = zip((text for text in voted if text.ballots[1:]), _polls(voted, readings), strict=True)
     disputed = sorted((each for pair in polls for each in disputes(*pair, rates)), key=lambda each: -each["score"])
+    against = [each for text in voted for each in against_decisions(text, rates)]
+    options = ((each["key"], option["span"]) for each in disputed for option in each["options"] if option["span"])
+    taken = {(key, at["start"], at["end"]) for key, at in (*options, *((each["key"], each) for each in against))}
+    findings = [*against, *(each for each in review.findings if (each["key"], each["start"], each["end"]) not in taken)]
     return Conclusion(replace(review, findings=findings), rates, disputed)
 
 

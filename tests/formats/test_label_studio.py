@@ -66,13 +66,13 @@ def test_only_what_a_person_submitted_or_imported_is_labelled(save, read, report
     assert len(files.read([path], Report(wants_labels=False))) == 6
 
 
-@pytest.mark.parametrize(("ground_truth", "label"), [(False, "late"), (True, "early")])
+@pytest.mark.parametrize(("ground_truth", "label"), [(False, "A"), (True, "B")])
 @pytest.mark.parametrize("stored", [False, True])
-def test_ground_truth_wins_and_the_latest_breaks_a_tie(save, read, report, ground_truth, label, stored):
+def test_ground_truth_wins_and_no_order_breaks_a_tie(save, read, report, ground_truth, label, stored):
     about = {"id": 1, "data": {"text": "a"}}
     annotations = [
-        {"id": 1, "result": [region(0, 1, "late")], "updated_at": "2026-01-02T00:00:00Z"},
-        {"id": 2, "result": [region(0, 1, "early")], "updated_at": "2026-01-01T00:00Z", "ground_truth": ground_truth},
+        {"id": 1, "result": [region(0, 1, "A")], "updated_at": "2026-01-01T00:00:00Z"},
+        {"id": 2, "result": [region(0, 1, "B")], "updated_at": "2026-01-02T00:00Z", "ground_truth": ground_truth},
         {"id": 3, "result": [], "updated_at": "2026-01-03T00:00:00Z", "was_cancelled": True},
     ]
     for record in (
@@ -84,7 +84,7 @@ def test_ground_truth_wins_and_the_latest_breaks_a_tie(save, read, report, groun
 
 
 def test_annotations_of_a_task_are_merged_by_a_vote_for_each_span(save, read):
-    results = [[region(0, 1, "A"), region(2, 3, "B")], [region(0, 1, "A", "C")], [region(2, 3, "B"), region(0, 3, "D")]]
+    results = [[region(0, 1, "A"), region(2, 3, "B")], [region(0, 1, "A", "C")], [region(2, 3, "B"), region(0, 1, "A")]]
     task = {"data": {"text": "a b"}, "annotations": [{"result": result} for result in results]}
     assert read(save("a.json", [task])) == [("a b", [("a", "A"), ("b", "B")])]
 

@@ -59,10 +59,11 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
         return True
     texts = among_people(texts, schema.options.weigh_annotators)
     readings, turn = dict(stored) if is_enough(texts) else {}, None
-    before, imports = earlier.summary if earlier else {}, project.count("import")
+    before, news = earlier.summary if earlier else {}, project.count("import", "phrase")
     quality = before.get("quality", {})
-    has_new_tasks = project.review_request and quality.get("imports", 0) != imports  # which only new folds can read
-    if is_enough(texts) and (chosen := next_turn(texts, {} if has_new_tasks else readings)):
+    # Only new folds can read tasks that were imported since, or learn the phrases that were decided.
+    starts_anew = project.review_request and quality.get("news", 0) != news
+    if is_enough(texts) and (chosen := next_turn(texts, {} if starts_anew else readings)):
         preset = settings.project_preset(schema.options.preset)
         sample = open_tasks.for_quality(job, schema)
         with job.caching([*(text.merged for text in chosen), *sample]):
@@ -70,7 +71,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
             turn = cross_validate(
                 chosen, preset, settings.device, settings.cache, job.report, curated.is_test, waiting_texts
             )
-        readings, quality = readings | turn.readings, quality | {"imports": imports}
+        readings, quality = readings | turn.readings, quality | {"news": news}
     waiting = {text.key for text in awaiting_review(texts, readings)}
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
     found = conclude(texts, readings, efforts, verdicts, schema.options.weigh_annotators, job.report)

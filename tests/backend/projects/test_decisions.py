@@ -71,8 +71,9 @@ def test_phrase_holds_in_earlier_work_and_the_next_suggestion_until_it_is_undone
         assert suggested(each, "From Lima to Oslo.") == {("Oslo", "Place")}
     assert backend.predict(["x"])[0]["model_version"] != name and decide(backend, "--list") == made
     assert [each.submissions for each in backend.stored()] == [each.submissions for each in stored]
-    for each in made:
-        command(backend, "decide", "--undo", each["id"])
+    made += decide(backend, "--phrase", "Oslo", "--unmarked")
+    assert [each["in_force"] for each in decide(backend, "--list")] == [False, True, True]
+    command(backend, "decide", "--undo", *(each["id"] for each in made))
     assert command(backend, "export") == before and ("Lima", "Place") in suggested(backend, "From Lima.")
 
 
