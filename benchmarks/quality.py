@@ -24,9 +24,9 @@ from .learning import PRESET, Bench, Table, run_table
 from .results import Result
 
 CORPORA, ORDERS, POOL = ("genia-raw", "scierc"), ("ranked", "random"), 350
-SEEDS = {40: 5, 150: 1}  # by the number of annotated tasks
+SEEDS = {40: 8, 150: 1}  # by the number of annotated tasks
 RETRAINS = 10, 20, 30, 40, 90, 150  # in ranked order. In random order, all is annotated before the project is connected
-ANNOTATED = 100  # tasks, before the decisions
+ANNOTATED = 40, 100  # tasks, before the decisions
 
 
 def pool_of(bench: Bench, corpus: str) -> list[Document]:
@@ -104,9 +104,9 @@ def as_the_corpus_has_it(phrase: str, documents: Sequence[Document]) -> PhraseRu
     return PhraseRule.of(phrase, max(counts, key=counts.__getitem__, default=None), nests=True)
 
 
-def _decided(bench: Bench, corpus: str) -> Result:
+def _decided(bench: Bench, corpus: str, size: int) -> Result:
     project, pool = bench.project(), pool_of(bench, corpus)
-    (waiting,) = annotating(project, pool, "random", [ANNOTATED])
+    (waiting,) = annotating(project, pool, "random", [size])
     recommender, texts = project.recommender(), [each.text for each in waiting]
     suggested = recommender.annotate(texts)
     sample = take(suggested, lambda each: count_words(each.shown.text), constants.PROPOSAL_WORDS)
@@ -123,10 +123,13 @@ def _decided(bench: Bench, corpus: str) -> Result:
 
 
 def decisions(bench: Bench) -> Table:
-    results = ((corpus, bench.cell(f"decisions {corpus}", partial(_decided, bench, corpus))) for corpus in CORPORA)
+    cells = {
+        f"{corpus}, {size}": partial(_decided, bench, corpus, size) for corpus, size in product(CORPORA, ANNOTATED)
+    }
+    results = ((name, bench.cell(f"decisions {name};", run)) for name, run in cells.items())
     return {
-        corpus: {"Decisions": each["decisions"]} | {name: f"{100 * f1:.1f}" for name, f1 in each["f1"].items()}
-        for corpus, each in results
+        name: {"Decisions": each["decisions"]} | {when: f"{100 * f1:.1f}" for when, f1 in each["f1"].items()}
+        for name, each in results
         if each
     }
 

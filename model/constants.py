@@ -147,7 +147,7 @@ TAB_TASKS = 200  # in the Data Manager's tab, each of which is a line of its fil
 
 # The quality of the suggestions: model/review/quality.py
 CURVE_HEIGHT, CURVE_POWER = 9, 0.25  # the log-odds of an error fall as the first over the tokens learned to this power
-TRAINING_LUCK = 0.04  # the standard error of those log-odds from one training to the next, or about a point of F1
+TRAINING_LUCK = 0.06  # the standard error of those log-odds from one training to the next: 1.4 points of F1
 CORRECTION_DOUBT = 0.25  # the standard error of a correction, as a share of it
 REPLAYED_FOR_QUALITY = 100_000  # words of the latest annotated texts
 OPEN_WORDS = 20_000  # of open tasks, that the folds' models read
