@@ -16,7 +16,7 @@ from pyramid_ner.model.review.annotations import AnnotatedText, Annotation
 from pyramid_ner.model.review.cross_validation import cross_validate
 from pyramid_ner.model.review.proposals import propose
 from pyramid_ner.model.review.quality import measure, quality, replay, shift_between
-from pyramid_ner.model.text import Document, evaluate
+from pyramid_ner.model.text import Document, Span, evaluate
 from pyramid_ner.model.text.decisions import PhraseRule, PhraseRules
 
 from .corpora import whole_documents
@@ -100,7 +100,8 @@ def as_the_corpus_has_it(phrase: str, documents: Sequence[Document]) -> PhraseRu
     counts, rules = Counter[str | None](), PhraseRules([PhraseRule.of(phrase, None, nests=True)])
     for each in (document for document in documents if phrase.split()[0] in document.text):
         for _, start, end in rules.find(each.text, each.spans):
-            counts.update([span.label for span in each.spans if (span.start, span.end) == (start, end)] or [None])
+            labels: list[str | None] = [span.label for span in each.spans if (span.start, span.end) == (start, end)]
+            counts.update(labels or [None])
     return PhraseRule.of(phrase, max(counts, key=counts.__getitem__, default=None), nests=True)
 
 
@@ -112,7 +113,7 @@ def _decided(bench: Bench, corpus: str, size: int) -> Result:
     sample = take(suggested, lambda each: count_words(each.shown.text), constants.PROPOSAL_WORDS)
     proposed = propose(sample, project.documents, PhraseRules())
     rules = PhraseRules(as_the_corpus_has_it(each["phrase"], pool) for each in proposed)
-    found = {
+    found: dict[str, Sequence[Sequence[Span]]] = {
         "Before": [each.shown.spans for each in suggested],
         "After": replace(recommender, decided=rules).suggest(texts),
     }
