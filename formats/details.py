@@ -1,10 +1,10 @@
-"""The relations and attributes in a line of JSON Lines. Other tools use the same keys for other things."""
+"""The details in a line of JSON Lines. Other tools use the same keys for other things."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..model.text import Attribute, Detail, Relation, Span
+from ..model.text import Attribute, Choice, Detail, Link, Relation, Span
 
 Record = dict[str, Any]
 
@@ -36,7 +36,7 @@ def without_relations(record: Record) -> Record:
 
 
 def values_of(attributes: Any) -> list[tuple[str, str]] | None:
-    """The names and values in a span's `attributes`, or None if that has another form. One value needs no list."""
+    """The names and values in `attributes` or `choices`, or None if that has another form. One value needs no list."""
     if not isinstance(attributes or {}, dict):
         return None
     lists = ((name, each if isinstance(each, list) else [each]) for name, each in (attributes or {}).items())
@@ -48,10 +48,29 @@ def values_of(attributes: Any) -> list[tuple[str, str]] | None:
     return [(name.strip(), "true" if value is True else str(value).strip()) for name, value in pairs]
 
 
+def concept_of(span: Record) -> str | None:
+    """Empty if it has none, and None if its `concept` has another form. pandas writes the id 22298006 as 22298006.0."""
+    match span.get("concept"):
+        case None:
+            return ""
+        case str(concept):
+            return concept.strip()
+        case int(number) | float(number) if not isinstance(number, bool) and number % 1 == 0:
+            return str(int(number))
+    return None
+
+
+def choices_of(record: Record) -> list[Choice]:
+    return [Choice(*pair) for pair in values_of(record.get("choices")) or ()]
+
+
 def details_of(record: Record, spans: Sequence[Span]) -> Iterator[Detail]:
     """`spans` are the record's, in its order."""
     for span, written in zip(spans, record.get("spans", ()), strict=True):
         yield from (Attribute(span, *pair) for pair in values_of(written.get("attributes")) or ())
+        if concept := concept_of(written):
+            yield Link(span, concept)
+    yield from choices_of(record)
     for each in filter(is_relation, relations_of(record)):
         head, tail = ends_of(each)
         if head in range(len(spans)) and tail in range(len(spans)):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..model.text import Document
 from ..model.text.rows import as_fields
-from .details import ends_of, is_relation, relations_of, values_of, without_relations
+from .details import choices_of, concept_of, ends_of, is_relation, relations_of, values_of, without_relations
 from .entries import LABELLED_BY, MODEL, Entry, Label, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
@@ -51,8 +51,12 @@ def recognises(file: InputFile) -> bool:
 
 
 def read(file: InputFile, report: Report) -> list[Entry]:
-    """Either every line has `spans`, or none has; but Prodigy's `answer` also says whether a line is labelled."""
+    """Either every line has `spans`, or none has; but Prodigy's `answer` also says whether a line is labelled.
+
+    A file that has `choices` needs no `spans`.
+    """
     has_spans = report.wants_labels and any("spans" in record for _, record in file.records)
+    has_choices = report.wants_labels and any(choices_of(record) for _, record in file.records)
     entries = []
     for place, written in file.records:
         record = with_text(place, written, file.hints.text_field)
@@ -71,7 +75,7 @@ def read(file: InputFile, report: Report) -> list[Entry]:
             entries.append(Entry(place, record))
         else:
             check_record(place, record, report)
-            entries.append(Entry(place, record, "no `spans`"))
+            entries.append(Entry(place, record | {"spans": []}) if has_choices else Entry(place, record, "no `spans`"))
     marked = [marked_in(entry) for entry in entries if not entry.unlabelled]
     ranges = iter(in_our_count(marked, file.hints.format, is_ours=True))
     entries = [entry if entry.unlabelled else _checked(entry, next(ranges), report) for entry in entries]
@@ -96,12 +100,16 @@ def _checked(entry: Entry, quotes: Sequence[Quote], report: Report) -> Entry:
     for index, (written, span) in enumerate(zip(record["spans"], spans, strict=True)):
         if values_of(written.get("attributes")) is None:
             report.count_label(place, "span", 'read without its `attributes`: write them as {"name": ["value"]}')
+        if concept_of(written) is None:
+            report.count_label(place, "span", "read without its `concept`: write one id, as a string")
         if written.get("answer") in ("reject", "ignore"):
             report.count_label(place, "span", f"left out: its answer is `{written['answer']}`")
         else:
             moved[index] = len(kept)
             quoted = {"text": text[span.start : span.end]} if isinstance(written.get("text"), str) else {}
             kept.append(written | {"start": span.start, "end": span.end, "label": span.label} | quoted)
+    if values_of(record.get("choices")) is None:
+        report.count_label(place, "text", 'read without its `choices`: write them as {"name": ["value"]}')
     relations = {"relations": list(_relations(place, record, moved, report))} if relations_of(record) else {}
     return Entry(place, record | {"text": text, "spans": kept} | relations)
 
@@ -123,7 +131,7 @@ def _relations(place: Place, record: Record, moved: dict[int, int], report: Repo
 
 
 def with_found(record: Record, found: Document) -> Record:
-    """The record with a model's spans, relations and attributes in place of its own."""
+    """The record with a model's spans and details in place of its own."""
     marked = {LABELLED_BY: MODEL} if LABELLED_BY in record else {}
     return without_relations(record) | as_fields(found, scored=True) | marked
 

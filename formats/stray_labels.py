@@ -7,7 +7,7 @@ from collections import Counter
 from .entries import Place, Record, Report
 from .tags import is_tag_name
 
-_NOT_LABELS = {"text", "tokens", "sentences", "unknown_labels"}
+_NOT_LABELS = {"text", "tokens", "sentences", "unknown_labels", "choices"}
 _has_offsets = re.compile(r"""[\[{(].*[\[,:(]\s*\d|\b[BI]-\w+\W+(O|[BI]-\w+)\b|\bO\W+[BI]-\w""", re.DOTALL).search
 _has_labelled_offsets = re.compile(
     r"""(?=.*\[\s*\{)(?=.*["'](start|begin|offset))(?=.*["'](label|type|tag))""", re.DOTALL

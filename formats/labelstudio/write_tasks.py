@@ -93,7 +93,7 @@ def _object_tag(entries: Iterable[Entry]) -> ObjectTag:
 
 def _details(entry: Entry) -> list[Detail]:
     """An attribute's name is that of its tag, so it must differ from the other tags'."""
-    details = () if entry.unlabelled else entry.document.details
+    details = () if entry.unlabelled else (*entry.document.relations, *entry.document.attributes)
     return [
         replace(each, name=f"{each.name}_attribute") if isinstance(each, Attribute) and each.name in _OUR_TAGS else each
         for each in details

@@ -32,4 +32,6 @@ def _entry(place: Place, document: Document) -> Entry:
     for detail in document.details:
         if not set(detail.spans) <= set(document.spans):
             raise place.error(f"the {detail.kind} is on a span that the document lacks")
+    if len({each.span for each in document.links}) < len(set(document.links)):
+        raise place.error("a span has more than one concept")
     return Entry.of_document(place, document, {}, scored=any(span.score != 1 for span in document.spans))

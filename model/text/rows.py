@@ -7,7 +7,7 @@ from .spans import Document, Span
 
 
 def as_fields(document: Document, scored: bool = False) -> dict[str, Any]:
-    """Its `spans`, each with any `attributes`; and any `relations`, whose ends are indexes into those spans."""
+    """Its `spans`, each with any `attributes` and `concept`; any `relations`, by the spans' indexes; any `choices`."""
 
     def score(value: float) -> dict[str, float]:
         return {"score": round(value, 4)} if scored else {}
@@ -15,9 +15,11 @@ def as_fields(document: Document, scored: bool = False) -> dict[str, Any]:
     values: dict[Span, dict[str, list[str]]] = defaultdict(dict)
     for each in document.attributes:
         values[each.span].setdefault(each.name, []).append(each.value)
+    concepts = {each.span: each.concept for each in document.links}
     spans = [
         {"start": span.start, "end": span.end, "label": span.label, **score(span.score)}
         | ({"attributes": values[span]} if span in values else {})
+        | ({"concept": concepts[span]} if span in concepts else {})
         for span in document.spans
     ]
     index = {span: at for at, span in reversed([*enumerate(document.spans)])}
@@ -26,4 +28,7 @@ def as_fields(document: Document, scored: bool = False) -> dict[str, Any]:
         for each in document.relations
         if each.head in index and each.tail in index
     ]
-    return {"spans": spans} | ({"relations": relations} if relations else {})
+    choices: dict[str, list[str]] = {}
+    for choice in document.choices:
+        choices.setdefault(choice.name, []).append(choice.value)
+    return {"spans": spans} | {key: each for key, each in (("relations", relations), ("choices", choices)) if each}

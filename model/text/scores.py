@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .intervals import share_interval
-from .spans import Document, Span, nested, sort_of
+from .spans import SORTS, Document, Span, nested, sort_of
 from .tokens import trimmed_details, trimmed_spans
+
+DETAILS = tuple(f"{sort}s" for sort in SORTS)  # the parts of an `Evaluation` that are not about spans
 
 _LENGTHS = {"9+": 9, "5-8": 5, "4": 4, "3": 3, "2": 2, "1": 0}  # the fewest words in each bucket
 
@@ -59,18 +61,20 @@ class Evaluation:
     by_task: dict[tuple[str, str], dict[Hashable, Score]] = field(compare=False, repr=False)  # by breakdown and name
     relations: Score = Score()
     attributes: Score = Score()
+    concepts: Score = Score()
+    choices: Score = Score()
 
     def as_dict(self, *breakdowns: str) -> dict[str, Any]:
         """The overall figures and those of the breakdowns named, each F1 with its interval.
 
-        If there are relations or attributes, they have their own, overall and under "labels" for each kind.
+        Each sort of detail that there is has its own, overall and under "labels" for each kind.
         """
 
         def figures(breakdown: str, name: str) -> dict[str, Any]:
             return with_interval(self.by_task[breakdown, name].values())
 
         parts = {key: {name: figures(key, name) for name in getattr(self, key)} for key in breakdowns}
-        for key in ("relations", "attributes"):
+        for key in DETAILS:
             if kinds := sorted(name for breakdown, name in self.by_task if breakdown == key and name):
                 parts[key] = figures(key, "") | {"labels": {name: figures(key, name) for name in kinds}}
         return figures("overall", "") | parts
@@ -125,7 +129,7 @@ def evaluate(
 def evaluate_documents(
     documents: Sequence[Document], predictions: Sequence[Document], tasks: Sequence[Hashable] = ()
 ) -> Evaluation:
-    """Spans, relations and attributes. Details are scored only if the gold documents have some of their sort."""
+    """Spans and details. Details are scored only if the gold documents have some of their sort."""
     of_spans = evaluate(documents, [each.spans for each in predictions], tasks)
     golds = [*map(trimmed_details, documents)]
     sorts = {type(detail) for gold in golds for detail in gold}
@@ -136,5 +140,5 @@ def evaluate_documents(
             score = Score(int(detail in gold), int(detail in asked), int(detail in gold and detail in asked))
             for name in ("", detail.kind):
                 by_task[f"{sort_of(detail.kind)}s", name][task] += score
-    relations, attributes = (sum(by_task[key, ""].values(), Score()) for key in ("relations", "attributes"))
-    return replace(of_spans, by_task=of_spans.by_task | by_task, relations=relations, attributes=attributes)
+    totals: dict[str, Any] = {key: sum(by_task[key, ""].values(), Score()) for key in DETAILS}
+    return replace(of_spans, by_task=of_spans.by_task | by_task, **totals)

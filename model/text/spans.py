@@ -1,4 +1,4 @@
-"""Documents, their spans, and the spans' *details*: relations between them, and their attributes."""
+"""Documents, their spans, and their *details*: relations, attributes, concepts, and choices for the whole text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -59,7 +59,49 @@ class Attribute:
         return Attribute(spans[0], self.name, self.value, self.score)
 
 
-Detail = Relation | Attribute
+@dataclass(frozen=True, order=True)
+class Link:
+    """The concept that a span stands for, by its id. A span has at most one."""
+
+    span: Span
+    concept: str
+    score: float = field(default=1.0, compare=False)
+    name: str = field(default="", compare=False)  # the concept's, if it is a suggestion
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return (self.span,)
+
+    @property
+    def kind(self) -> str:
+        return concept_kind(self.span.label)
+
+    def on(self, *spans: Span) -> "Link":
+        return replace(self, span=spans[0])
+
+
+@dataclass(frozen=True, order=True)
+class Choice:
+    """One value that a whole text has under a name, such as "PlayMusic" under "intent"."""
+
+    name: str
+    value: str
+    score: float = field(default=1.0, compare=False)
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return ()
+
+    @property
+    def kind(self) -> str:
+        return choice_kind(self.name, self.value)
+
+    def on(self, *spans: Span) -> "Choice":
+        return self
+
+
+Detail = Relation | Attribute | Link | Choice
+SORTS = "relation", "attribute", "concept", "choice"
 
 
 def relation_kind(label: str) -> str:
@@ -71,9 +113,18 @@ def attribute_kind(name: str, value: str) -> str:
     return f"attribute: {name} = {value}"
 
 
+def concept_kind(label: str) -> str:
+    return f"concept: {label}"
+
+
+def choice_kind(name: str, value: str) -> str:
+    return f"choice: {name} = {value}"
+
+
 def sort_of(name: str) -> str:
-    """What a kind, a label or a reason for leaving something out is about: "relation", "attribute" or "span"."""
-    return name.partition(":")[0] if name.startswith(("relation: ", "attribute: ")) else "span"
+    """What a kind, a label or a reason for leaving something out is about: one of `SORTS`, or "span"."""
+    sort, colon, _ = name.partition(": ")
+    return sort if colon and sort in SORTS else "span"
 
 
 @dataclass(frozen=True)
@@ -87,17 +138,21 @@ class Document:
     attributes: tuple[Attribute, ...] = ()
     unasked: frozenset[str] = frozenset()  # kinds of detail that nobody looked for in it
     by_model: bool = False  # whether its spans are a model's guesses, which nobody has checked
+    links: tuple[Link, ...] = ()
+    choices: tuple[Choice, ...] = ()
 
     @property
     def details(self) -> tuple[Detail, ...]:
-        return *self.relations, *self.attributes
+        return *self.relations, *self.attributes, *self.links, *self.choices
 
     def with_details(self, details: Iterable[Detail]) -> Self:
         """The same, with these in place of its own, sorted and each once."""
         distinct = set(details)
         relations = tuple(sorted(each for each in distinct if isinstance(each, Relation)))
         attributes = tuple(sorted(each for each in distinct if isinstance(each, Attribute)))
-        return replace(self, relations=relations, attributes=attributes)
+        links = tuple(sorted(each for each in distinct if isinstance(each, Link)))
+        choices = tuple(sorted(each for each in distinct if isinstance(each, Choice)))
+        return replace(self, relations=relations, attributes=attributes, links=links, choices=choices)
 
 
 class Weight(NamedTuple):

@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
@@ -55,7 +56,8 @@ def add_describer(
     """Teach a trained model the documents' details, if they have any. Returns the relations left out, by reason."""
     tagger.set_describer(older := start.older if start else None)
     documents = [document for document, _ in texts]
-    if not any(golds := [*map(trimmed_details, documents)]):
+    golds = [trimmed_details(replace(document, links=(), choices=())) for document in documents]
+    if not any(golds):
         return Counter()
     torch.manual_seed(seed)
     classes = _collect_classes(documents, golds, older.classes if older else DetailClasses())
