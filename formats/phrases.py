@@ -1,30 +1,25 @@
 """Glossaries and lists of regular expressions: tables as people save them, and spaCy's pattern files."""
 
-import csv
-import io
-import re
 import sys
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model.errors import PyramidError
 from ..model.suggest.patterns import MAX_SIZE, build
 from ..model.suggest.phrase_list import ANY_CASE
+from .cells import SEPARATORS, first_lines, rows_in, rows_under
 from .entries import Place
 from .input_file import InputFile
 from .separators import separator_of
-from .table import LINES_FOR_A_HEADER, names_in, unquoted
+from .table import names_in
 
 MAX_ENTRIES = 1_000_000
 
 _PHRASE_COLUMNS = ("phrase", "term", "text", "pattern", "name", "word", "keyword", "entity")  # the likeliest first
-_LABEL_COLUMNS = ("label", "type", "entity_type", "category", "class", "tag", "entity")
-_SEPARATORS = {"\t": "a tab", ";": "a semicolon", "|": "a bar", ",": "a comma"}  # the rarest inside a phrase first
+LABEL_COLUMNS = ("label", "type", "entity_type", "category", "class", "tag", "entity")
 _TOO_MANY = "more than a million entries; keep those that may occur in the project's texts"
 _EMPTY = "it has no {}; to stop using an earlier file, run `pyramid-ner sources --remove`"
-_QUOTED_LINE_BREAK = re.compile(r'"(?<![^\t\n]")(?:[^"\t\n]|"")*\n')
 
 Row = tuple[int, str, str]  # the line, a phrase or a pattern, and its label
 
@@ -80,11 +75,11 @@ def _header(file: InputFile, phrase_columns: tuple[str, ...]) -> _Header | None:
     def columns_in(cells: list[str]) -> tuple[int, int] | None:
         names = names_in(cells)
         phrase = next((names.index(name) for name in phrase_columns if name in names), None)
-        label = next((names.index(name) for name in _LABEL_COLUMNS if name in names), None)
+        label = next((names.index(name) for name in LABEL_COLUMNS if name in names), None)
         return None if phrase is None or label is None or phrase == label else (phrase, label)
 
-    lines = _first_lines(file)
-    separator = separator_of(lines, "".join(_SEPARATORS), columns_in)
+    lines = first_lines(file.text)
+    separator = separator_of(lines, "".join(SEPARATORS), columns_in)
     rows = [names_in(line.split(separator)) for line in lines]
     for line, names in enumerate(rows, 1):
         if columns := columns_in(names):
@@ -96,12 +91,8 @@ def _header(file: InputFile, phrase_columns: tuple[str, ...]) -> _Header | None:
 
 
 def _rows_under(header: _Header, file: InputFile) -> Iterator[Row]:
-    width, titles = len(header.names), [header.names[header.phrase], header.names[header.label]]
-    for line, cells in _cells(file, header.separator, header.line):
-        if any(cells[width:]):
-            advice = f"put quotes around a cell that has {_SEPARATORS[header.separator]}"
-            raise Place(file.path, line).error(f"{len(cells)} cells under {width} columns; {advice}")
-        cells += [""] * (width - len(cells))
+    titles = [header.names[header.phrase], header.names[header.label]]
+    for line, cells in rows_under(file, header.separator, header.line, len(header.names)):
         phrase, label = cells[header.phrase], cells[header.label]
         if not phrase or not label:
             column = header.names[header.label if phrase else header.phrase]
@@ -112,31 +103,12 @@ def _rows_under(header: _Header, file: InputFile) -> Iterator[Row]:
 
 def _pairs(file: InputFile) -> Iterator[Row]:
     """The rows of a table without a header."""
-    separator = separator_of(_first_lines(file), "".join(_SEPARATORS), lambda cells: len(cells) > 1)
-    for line, cells in _cells(file, separator):
+    separator = separator_of(first_lines(file.text), "".join(SEPARATORS), lambda cells: len(cells) > 1)
+    for line, cells in rows_in(file, separator):
         if len(filled := [*filter(None, cells)]) != 2:
-            advice = f"write a phrase, {_SEPARATORS[separator]} and a label"
+            advice = f"write a phrase, {SEPARATORS[separator]} and a label"
             raise Place(file.path, line).error(f"{advice}, or name the columns `phrase` and `label` in a header")
         yield line, filled[0], filled[1]
-
-
-def _first_lines(file: InputFile) -> list[str]:
-    return [line.rstrip("\n") for line in islice(io.StringIO(file.text[:100_000], newline=None), LINES_FOR_A_HEADER)]
-
-
-def _cells(file: InputFile, separator: str, skip: int = 0) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, and its line. Between tabs, people also type quotes that are not CSV's."""
-    lines = (line.lstrip("\ufeff") for line in islice(io.StringIO(file.text, newline=None), skip, None))
-    typed = separator == "\t" and not _QUOTED_LINE_BREAK.search(file.text)
-    rows = csv.reader(lines, delimiter=separator, quotechar=None if typed else '"', strict=True, skipinitialspace=True)
-    line = skip + 1
-    try:
-        for row in rows:
-            if any(cells := [unquoted(cell.strip()) if typed else cell.strip() for cell in row]):
-                yield line, cells
-            line = skip + rows.line_num + 1
-    except csv.Error as error:
-        raise Place(file.path, line).error(f"not valid CSV ({error})") from None
 
 
 def _spacy_rows(file: InputFile) -> Iterator[Row]:

@@ -1,39 +1,151 @@
-"""Vocabularies: tables of concepts as people save them, and OBO."""
+"""Vocabularies: tables of concepts as people save them, MedCAT's among them, and OBO."""
 
-import csv
+import json
 import re
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from ..model.linking.vocabulary import Concept
+from ..model.linking.vocabulary import MAX_NAMES, Concept
+from .cells import SEPARATORS, first_lines, rows_under
 from .entries import Place
+from .phrases import LABEL_COLUMNS
 from .separators import separator_of
-from .table import LINES_FOR_A_HEADER, names_in
+from .table import names_in
 from .text_file import TextFile
+
+MAX_BYTES = 2**30  # more than a million names take, even with OBO's definitions
+START_BYTES = 100_000  # that tell what a file is
+
+_OTHER_TITLES = {"synonym": "synonyms", "alt_id": "alt_ids"}
+_is_obo = re.compile(r"(?<![^\r\n\ufeff])(format-version:|\[Term\]\s*[\r\n])").search
+_OBO_LINE = re.compile(
+    r"(?<![^\r\n\ufeff])[ \t]*(?:\[(\w+)\]|(id|name|(?:\w+_)?synonym|alt_id|is_obsolete):([^\r\n]*))"
+)
+_OBO_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+_OBO_REMARKS = re.compile(r"\s(!(\s.*)?|\{[\w:]+=.*\}\s*(!.*)?)$")
+
+
+class _Entry(NamedTuple):
+    """A row or a term. Several may have one id."""
+
+    id: str
+    names: list[str]
+    alt_ids: list[str]
+    is_preferred: bool = False  # then its first name is the concept's
+
+
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
 
 
 def read_vocabulary(path: Path) -> list[Concept]:
-    file = TextFile(path)
-    lines = [line for _, line in file.lines]
-    separator = separator_of(lines[:LINES_FOR_A_HEADER], "\t;,", lambda cells: "name" in names_in(cells))
-    rows = csv.reader(lines, delimiter=separator)
-    header = next((names for cells in rows if _is_header(names := names_in(cells))), None)
-    if header is None:
-        raise Place(path, 1).error("no header names an `id` and a `name` column")
-    found: dict[str, tuple[list[str], list[str]]] = {}
-    for cells in rows:
-        row = dict(zip(header, map(str.strip, cells), strict=False))
-        if id := row.get("cui") or row.get("id"):
-            names, alt_ids = found.setdefault(id, ([], []))
-            names += filter(None, [row.get("name", ""), *row.get("synonyms", "").split("|")])
-            alt_ids += filter(None, row.get("alt_ids", "").split("|"))
-    return [Concept(id, names[0], tuple(names[1:]), tuple(alt_ids)) for id, (names, alt_ids) in found.items() if names]
+    """A concept is named by the first of its rows, or by the first that MedCAT's `name_status` marks with P."""
+    advice = "keep the concepts that may occur in the project's texts"
+    if path.stat().st_size > MAX_BYTES:
+        raise Place(path).error(f"a vocabulary may be up to 1 GB long; {advice}")
+    names, alt_ids = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    preferred, count = dict[str, str](), 0
+    for entry in _entries(TextFile(path)):
+        new = [name for name in dict.fromkeys(entry.names) if [name] != names[entry.id][:1]]
+        if (count := count + len(new)) > MAX_NAMES:
+            raise Place(path).error(f"more than a million names; {advice}")
+        names[entry.id] += new
+        if entry.alt_ids:
+            alt_ids[entry.id] += entry.alt_ids
+        if entry.is_preferred:
+            preferred.setdefault(entry.id, entry.names[0])
+    if not names:
+        raise Place(path).error("it has no concepts")
+    concepts = []
+    for id, listed in names.items():
+        name, *synonyms = dict.fromkeys([preferred.get(id, listed[0]), *listed])
+        concepts.append(Concept(id, name, tuple(synonyms), tuple(dict.fromkeys(alt_ids.get(id, ())))))
+    return concepts
 
 
 def is_vocabulary(path: Path) -> bool:
-    with path.open(errors="replace") as lines:
-        return any(_is_header(names_in(re.split("[\t;,]", line.strip()))) for line in islice(lines, LINES_FOR_A_HEADER))
+    """A table that has only `id` and `name` of our columns, beside labels or texts, is a glossary or a corpus."""
+    with path.open("rb") as file:
+        content = file.read(START_BYTES)
+    start = content.decode(json.detect_encoding(content), "replace")
+    if not (header := _header(start)):
+        return bool(_is_obo(start))
+    columns = set(header.names)
+    return bool(columns & {"cui", "synonyms", "alt_ids"}) or columns.isdisjoint({*LABEL_COLUMNS, "text"})
 
 
-def _is_header(names: list[str]) -> bool:
-    return "name" in names and ("id" in names or "cui" in names)
+def _entries(file: TextFile) -> Iterator[_Entry]:
+    if header := _header(file.text):
+        return _rows(file, header)
+    if _is_obo(file.text[:START_BYTES]):
+        return _terms(file)
+    raise Place(file.path, 1).error("no header names an `id` and a `name` column, and the file is not OBO")
+
+
+def _header(text: str) -> _Header | None:
+    """Lines above it, such as a title, are passed over."""
+
+    def is_header(cells: list[str]) -> bool:
+        return "name" in (names := names_in(cells)) and ("id" in names or "cui" in names)
+
+    lines = first_lines(text)
+    separator = separator_of(lines, "".join(SEPARATORS), is_header)
+    for number, line in enumerate(lines, 1):
+        if is_header(cells := line.split(separator)):
+            names = (name.replace("-", "_") for name in names_in(cells))
+            return _Header(number, separator, [_OTHER_TITLES.get(name, name) for name in names])
+    return None
+
+
+def _rows(file: TextFile, header: _Header) -> Iterator[_Entry]:
+    key = "cui" if "cui" in header.names else "id"
+    if twice := [name for name in (key, "name", "synonyms", "alt_ids") if header.names.count(name) > 1]:
+        raise Place(file.path, header.line).error(f"two columns are named {twice[0]!r}")
+    for line, cells in rows_under(file, header.separator, header.line, len(header.names)):
+        row = dict(zip(header.names, cells, strict=False))
+        if names_in([row[key], row["name"]]) == [key, "name"]:  # files that were joined repeat the header
+            continue
+        names = _parts(row["name"])  # MedCAT joins several here too
+        if not (row[key] and names):
+            raise Place(file.path, line).error(f"the {'name' if row[key] else key} is empty")
+        names += _parts(row.get("synonyms", ""))
+        yield _Entry(row[key], names, _parts(row.get("alt_ids", "")), row.get("name_status", "").upper() == "P")
+
+
+def _parts(cell: str) -> list[str]:
+    return [" ".join(words) for part in cell.split("|") if (words := part.split())]
+
+
+def _terms(file: TextFile) -> Iterator[_Entry]:
+    """Synonyms of every scope count. A term that has no name is named by its id."""
+    for term in _stanzas(file.text):
+        if not term["id"]:
+            raise Place(file.path).error(f"the term {''.join(term['name'][:1])!r:.80} has no id")
+        if "true" not in map(str.lower, term["is_obsolete"]):
+            names = (term["name"] or term["id"][:1]) + term["synonym"]
+            yield _Entry(term["id"][0], names, term["alt_id"], is_preferred=bool(term["name"]))
+
+
+def _stanzas(text: str) -> Iterator[dict[str, list[str]]]:
+    """The values of each [Term], by their tags."""
+    term: dict[str, list[str]] | None = None
+    for line in _OBO_LINE.finditer(text):
+        kind, tag, value = line.groups("")
+        if kind:
+            if term is not None:
+                yield term
+            term = defaultdict(list) if kind.lower() == "term" else None
+        elif term is not None:
+            quoted = _OBO_QUOTED.search(value) if tag.endswith("synonym") else None
+            if value := _unescaped(quoted[1] if quoted else _OBO_REMARKS.sub("", value)):
+                term["synonym" if tag.endswith("synonym") else tag].append(value)
+    if term is not None:
+        yield term
+
+
+def _unescaped(value: str) -> str:
+    return " ".join(re.sub(r"\\(.)", lambda sign: " " if sign[1] in "nWt" else sign[1], value).split())
