@@ -92,6 +92,9 @@ class Settings(BaseSettings):
     def models_dir(self, project: str) -> Path:
         return self.data_dir / "models" / project
 
+    def downloads_dir(self, project: str) -> Path:
+        return self.data_dir / "downloads" / project
+
     def version_dir(self, project: str, number: int) -> Path:
         return self.models_dir(project) / version_name(number)
 

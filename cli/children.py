@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from pydantic import SecretStr
 
+from ..backend.projects.job_kinds import JobKind
 from ..backend.settings import Settings
 from . import tether
 
@@ -39,9 +40,10 @@ def start_redis(running: ExitStack) -> SecretStr | None:
 
 
 def start_workers(running: ExitStack, settings: Settings) -> None:
-    """So many for the short jobs, and one more for the long ones, which would else hold up a training."""
+    """So many for the short jobs. The long ones, which would hold up a training, get one more, and downloads too."""
     short, long = ([kind for kind in settings.job_kinds if kind.is_long == is_long] for is_long in (False, True))
-    shares = filter(None, [*[short] * settings.workers, long] if settings.workers else [])
+    downloads, others = ([kind for kind in long if (kind is JobKind.DELIVER) == is_one] for is_one in (True, False))
+    shares = filter(None, [*[short] * settings.workers, others, downloads] if settings.workers else [])
     commands = [[*tether.PYTHON, str(__package__), "worker", "--tethered", "--jobs", ",".join(each)] for each in shares]
     running.enter_context(_kept_alive("A worker", commands, os.environ | settings.as_environment()))
 

@@ -30,6 +30,10 @@ def tell(line: str) -> None:
     print(printable(line), file=sys.stderr)
 
 
+def warn(line: str) -> None:
+    tell(f"warning: {line}")
+
+
 def print_bytes(content: bytes) -> None:
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()

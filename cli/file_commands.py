@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..formats import files
+from ..formats import files, labelled
 from ..formats.entries import Entry, Report, Split
 from ..formats.hints import NO_HINTS, Hints
 from ..model.text import Document
@@ -18,18 +18,9 @@ def read_documents(paths: Sequence[Path], hints: Hints = NO_HINTS, split: Split 
 def read_labelled(
     paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS, *, also_the_models: bool = False
 ) -> list[Entry]:
-    """Texts that a model labelled are refused as `dev` or `test`. Otherwise they are left out, unless asked for."""
-    entries = files.only_labelled(files.read(paths, report, hints), paths, report)
-    guessed = [entry for entry in entries if entry.by_model]
-    if guessed and report.wants_split in ("dev", "test"):
-        cause = f"a model labelled {len(guessed)} of these {len(entries)} texts, so a score on them would mean nothing"
-        raise guessed[0].place.error(f"{cause}; use the dev or test part of a --split, which has only people's texts")
-    if len(guessed) == len(entries):
-        raise guessed[0].place.error("a model labelled all of these texts; name a file that has people's labels too")
-    for entry in () if also_the_models else guessed:
-        report.count(entry.place, "text", "left out: labelled by a model")
+    entries = labelled.read_labelled(paths, report, hints, also_the_models=also_the_models)
     warn(report)
-    return [entry for entry in entries if also_the_models or not entry.by_model]
+    return entries
 
 
 def read_texts(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[str]:

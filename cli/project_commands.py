@@ -77,7 +77,7 @@ def export(
     data_dir: options.DataDir = None,
 ) -> None:
     """Write a project's merged annotations, or a version as a self-contained model folder."""
-    from . import exporting_version
+    from ..backend.delivery.model_folder import write_version
 
     if version and not out:
         raise PyramidError("a version is a folder: name it with --out")
@@ -86,7 +86,10 @@ def export(
     with opened(project, data_dir) as (settings, database, key):
         if version and out:
             wanted = None if version == "current" else _number(version)
-            number = exporting_version.write_version(settings, database, key, wanted, out)
+            replaces = (out / "encoders").is_dir()
+            number = write_version(settings, database, key, wanted, out)
+            if replaces:
+                tell(f"warning: the model in {out} is replaced")
             say(f"Saved {version_name(number)} of project {key} in {out}.")
         else:
             _export_data(settings, database, key, writing.output_of(to, out, flat, split, group_by), everything)

@@ -36,6 +36,7 @@ def serve(
     model: Annotated[Path | None, Option(metavar="DIR", help="Serve only this model folder, at /api/tag.")] = None,
 ) -> None:
     """Run the backend and its workers, or serve one model folder."""
+    from ..backend.projects.workers import announce
     from ..backend.queues import start_dispatcher
     from ..backend.store import open_database
     from ..backend.web import server
@@ -59,6 +60,8 @@ def serve(
             settings.redis_url = start_redis(running)
         wake = start_dispatcher(settings, database, stopping)
         start_workers(running, settings)
+        if settings.workers:
+            announce(database, settings.jobs)
         # Imported before listening: loading torch later would hold the interpreter, and `/health`, for a while.
         from ..backend.web.app import create_app
 

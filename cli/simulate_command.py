@@ -12,13 +12,14 @@ from typer import Argument, Option
 
 from ..backend.settings import load_settings
 from ..formats.hints import Hints
+from ..formats.sources import Labels
 from ..model import constants
 from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.presets import load_preset
 from ..model.suggest.source import Brief, SpentError, TextError
 from . import options, source_options
-from .console import print_table, progress_bars, say, tell
+from .console import print_table, progress_bars, say, tell, warn
 from .file_commands import read_documents
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def simulate(
     from ..model.learning.simulation import Project, replay
 
     hints = dict.fromkeys(sorted({span.label for document in pool for span in document.spans}), "")
-    labels = source_options.Labels.of({label: label for label in hints}, pairs)
+    labels = Labels({label: label for label in hints}, warn).with_map(pairs)
     flags = source_options.SourceFlags(model, phrases, patterns, examples, llm, ignore_case, budget, reading)
     described = list(flags.described(labels))
     if llm:

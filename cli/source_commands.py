@@ -7,13 +7,14 @@ from typing import Annotated
 from typer import Option
 
 from ..formats.hints import Hints
+from ..formats.sources import Labels
 from ..model import constants
 from ..model.errors import PyramidError
 from ..model.suggest.catalogue import Kind, Spec
 from . import options, source_options
-from .console import print_table, say, tell
+from .console import print_table, say, tell, warn
 from .project_commands import Project, opened
-from .source_options import Labels, SourceFlags
+from .source_options import SourceFlags
 
 
 def start_from(
@@ -54,8 +55,7 @@ def start_from(
     with opened(project, data_dir) as (settings, database, key):
         with database.read() as session:
             schema = LabelSchema.of(session.get_one(ProjectRow, key))
-            renamed = {old: name for old in schema.options.label_map if (name := schema.current_name(old))}
-            labels = Labels.of(schema.ways | renamed, pairs)
+            labels = Labels.of_project(schema, warn).with_map(pairs)
             new: list[tuple[Spec, object]] = [(sources.PREDICTIONS, None)] * predictions
             if from_project:
                 if (other := queries.find_project(session, from_project)).key == key:

@@ -20,3 +20,6 @@ services:
   long-worker:
     <<: *gpu
     image: pyramid-ner-long-worker:cuda
+  download-worker:
+    <<: *gpu
+    image: pyramid-ner-download-worker:cuda

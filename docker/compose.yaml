@@ -1,4 +1,4 @@
-# Label Studio with the backend, two workers, Redis and PostgreSQL. The secrets come from .env: see docs/deployment.md.
+# Label Studio with the backend, three workers, Redis and PostgreSQL. The secrets come from .env: see docs/deployment.md.
 name: pyramid-ner
 
 x-pyramid: &pyramid
@@ -71,6 +71,14 @@ services:
     image: pyramid-ner-long-worker:cpu
     command: [worker, --jobs, "review,ask,refine"]
     cpu_shares: 16  # where others have 1024, as a process's own priority counts only inside its container
+    healthcheck:
+      disable: true
+
+  download-worker:
+    <<: *pyramid
+    image: pyramid-ner-download-worker:cpu
+    command: [worker, --jobs, deliver]
+    cpu_shares: 16
     healthcheck:
       disable: true
 

@@ -12,7 +12,7 @@ LAYERS = ["model", "backend", "formats", "workers", "cli"]
 # Each folder may import only those before it in its row.
 FOLDERS = {
     "": " ".join(LAYERS),
-    "model": "text scoring presets encoders network runtime training suggest learning review",
+    "model": "text scoring linking presets encoders network runtime training suggest learning review",
     "backend": "labelstudio store projects delivery doctor web",
 }
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -49,7 +49,7 @@ def test_imports_run_one_way(parent):
 
 @pytest.mark.parametrize(
     ("folder", "forbidden"),
-    [("model", "flask redis rq sqlalchemy"), ("model/text", "torch"), ("workers", "formats flask")],
+    [("model", "flask redis rq sqlalchemy"), ("model/text", "torch"), ("workers", "flask")],
 )
 def test_folder_keeps_clear_of_what_is_not_its_job(folder, forbidden):
     assert importing(folder, forbidden.split()) == []

@@ -73,6 +73,7 @@ class Project(Numbered):
     sampling: Storable | None = None
     expert_instruction: Storable | None = None
     model_version: str | None = None
+    task_number: Id | None = None
 
     @property
     def key(self) -> str:

@@ -14,7 +14,7 @@ from ...model.cache import NO_TASK
 from ...model.learning.version import Lineage
 from ..settings import Settings
 from ..store import Database, ProjectRow, VersionRow, deleted_tasks, queries
-from . import versions
+from . import downloads, versions
 
 _UNKNOWN = "?"  # in a lineage, it stands for any of a project's tasks, where there is no record of which were learned
 
@@ -85,6 +85,8 @@ def remove_tainted_of(settings: Settings, database: Database, key: str) -> Remov
     """Delete the tainted versions. One that learned a task which was only deleted serves until it is replaced."""
     removed = _prune_tainted(database, key)
     versions.delete_unused(settings, database, key)
+    if removed.versions:  # a download may be a copy of one
+        downloads.clear(settings, database, key, everything=True)
     return removed
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy.orm import Session
@@ -11,7 +12,7 @@ from sqlalchemy.orm import Session
 from ..settings import Settings
 from ..store import Database, ErasedRow, ProjectRow, deleted_task_ids, deleted_tasks, labelled_tasks, queries, reviews
 from ..store.sources import delete_answers_with
-from . import annotations, task_labels
+from . import annotations, downloads, task_labels
 from .erasure import Removed, remove_tainted
 from .events import changing, lock_project
 from .reconcile import sweep
@@ -34,8 +35,8 @@ def forget_project(settings: Settings, database: Database, key: str) -> Cleared:
         own = Removed([row.number for row in queries.kept_versions(session, key)[::-1]])
         session.delete(project)
         session.merge(ErasedRow(key=key, revision=project.revision, may_return=False))
-    if settings.models_dir(key).exists():
-        shutil.rmtree(settings.models_dir(key))
+    for folder in filter(Path.exists, (settings.models_dir(key), settings.downloads_dir(key))):
+        shutil.rmtree(folder)
     settings.cache.release(key)
     removed = {key: own} | remove_tainted(settings, database)
     sweep(database)
@@ -53,6 +54,7 @@ def clear_deleted(settings: Settings, database: Database, key: str, patient: boo
         if any(task in deleted and any(is_erasure) for task, *is_erasure in deleted_tasks(session, key)):
             _drop_lost_labels(session, project)
     settings.cache.release(key, deleted.__contains__)
+    downloads.clear(settings, database, key, everything=True)
     cleared = Cleared(remove_tainted(settings, database), database.scrub(patient))
     sweep(database)
     if cleared.is_complete:

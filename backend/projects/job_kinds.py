@@ -11,6 +11,7 @@ class JobKind(StrEnum):
     REVIEW = "review"
     ASK = "ask"
     REFINE = "refine"
+    DELIVER = "deliver"
 
     @property
     def lane(self) -> str:
@@ -23,8 +24,8 @@ class JobKind(StrEnum):
 
     @property
     def is_long(self) -> bool:
-        """Such a job can take many minutes, so `serve` gives these a worker of their own."""
-        return self in (JobKind.REVIEW, JobKind.ASK, JobKind.REFINE)
+        """Such a job can take many minutes, so `serve` keeps it from the workers that annotators wait for."""
+        return self in (JobKind.REVIEW, JobKind.ASK, JobKind.REFINE, JobKind.DELIVER)
 
 
 class Request(StrEnum):

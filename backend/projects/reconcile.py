@@ -164,6 +164,13 @@ def _refine(session: Session, project: ProjectRow, job: JobRow) -> None:
         jobs.make_due(job)
 
 
+def _deliver(session: Session, project: ProjectRow, job: JobRow) -> None:
+    if _changed(job, "obsolete", project.count("deletion", "cancellation")):
+        jobs.start_over(job)
+    if _changed(job, "orders", project.count("order")):
+        jobs.retry_now(job)
+
+
 _COMPARISONS = {
     JobKind.SYNC: _sync,
     JobKind.RANK: _rank,
@@ -172,6 +179,7 @@ _COMPARISONS = {
     JobKind.ASK: _ask,
     JobKind.REVIEW: _review,
     JobKind.REFINE: _refine,
+    JobKind.DELIVER: _deliver,
 }
 
 

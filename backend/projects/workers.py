@@ -1,14 +1,17 @@
 """Which workers are alive."""
 
 import time
+from contextlib import suppress
 
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
-from ..store import WorkerRow, queries
+from ..store import Database, WorkerRow, queries
 from .job_kinds import JobKind
 
 HEARTBEAT_SECONDS = 5
 _DEAD_AFTER_SECONDS = 30
+_STARTING = "starting"  # in place of a worker's name
 
 
 def report(session: Session, name: str, jobs: str) -> None:
@@ -16,12 +19,22 @@ def report(session: Session, name: str, jobs: str) -> None:
     session.merge(WorkerRow(name=name, jobs=jobs, seen_at=time.time()))
 
 
+def announce(database: Database, jobs: str) -> None:
+    """Say that workers for these jobs are starting, as they take a while to report."""
+    with suppress(DBAPIError), database.write() as session:  # `serve` also starts on a database that is read-only
+        session.merge(WorkerRow(name=_STARTING, jobs=jobs, seen_at=time.time()))
+
+
 def alive(session: Session) -> list[WorkerRow]:
-    return queries.workers_seen(session, time.time() - _DEAD_AFTER_SECONDS)
+    return [worker for worker in _seen(session) if worker.name != _STARTING]
 
 
 def kinds_taken(session: Session) -> set[str]:
-    return {kind for worker in alive(session) for kind in worker.jobs.split(",")}
+    return {kind for worker in _seen(session) for kind in worker.jobs.split(",")}
+
+
+def _seen(session: Session) -> list[WorkerRow]:
+    return queries.workers_seen(session, time.time() - _DEAD_AFTER_SECONDS)
 
 
 def trouble(session: Session) -> str | None:

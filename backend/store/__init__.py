@@ -29,6 +29,7 @@ from .tables import (
     AnswerRow,
     CopiedRow,
     DecisionRow,
+    DownloadRow,
     ErasedRow,
     FindingRow,
     JobRow,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 
-_OUR_FOLDERS = "models", "cache", "encoders"
+_OUR_FOLDERS = "models", "cache", "encoders", "downloads"
 
 
 def make_private(folder: Path, database_file: str) -> None:

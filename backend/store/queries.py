@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from ...model.errors import PyramidError
-from .tables import ErasedRow, JobRow, ProjectRow, VersionRow, WorkerRow
+from .tables import DownloadRow, ErasedRow, JobRow, ProjectRow, VersionRow, WorkerRow
 
 
 def all_projects(session: Session) -> list[ProjectRow]:
@@ -61,6 +61,11 @@ def version_numbers(session: Session, project: str | None, but_decided: Collecti
 def job_rows(session: Session, *where: ColumnElement[bool]) -> list[JobRow]:
     """Longest waiting first."""
     return list(session.scalars(select(JobRow).where(*where).order_by(JobRow.due_at.nulls_first())))
+
+
+def downloads_of(session: Session, project: str) -> list[DownloadRow]:
+    """Oldest first."""
+    return list(session.scalars(select(DownloadRow).filter_by(project=project).order_by(DownloadRow.asked_at)))
 
 
 def workers_seen(session: Session, since: float) -> list[WorkerRow]:

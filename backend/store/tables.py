@@ -31,6 +31,8 @@ Happening = Literal[
     "phrase",  # the same, of a phrase
     "vote",  # a review has given the model another vote in tasks that have several annotations
     "test set",
+    "order",  # of a download
+    "cancellation",  # of the download that is being made
 ]
 """What a project counts for `reconcile`, as it leaves no other trace that is cheap to read."""
 
@@ -53,6 +55,7 @@ class ProjectRow(Base):
     instructions: Mapped[str] = mapped_column(default="")  # for annotators
     task_labels: Mapped[str] = mapped_column(default="{}")  # JSON: those that its tasks' data have offered, by name
     sampling: Mapped[str | None]
+    task_count: Mapped[int | None]  # in Label Studio, at the last sync
     phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # format 1's, now a source
     version: Mapped[int] = mapped_column(default=0)  # the one that is served; 0 before any training
     pinned: Mapped[bool] = mapped_column(default=False)  # by a rollback
@@ -268,6 +271,9 @@ class FindingRow(Base):
     """A finding, or a dispute."""
 
     __tablename__ = "findings"
+    __table_args__ = (
+        Index("findings_by_score", "project", "is_dispute", "dismissed", "decided_by", "score", "id", "task_id"),
+    )
 
     project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
     id: Mapped[str] = mapped_column(primary_key=True)
@@ -277,6 +283,21 @@ class FindingRow(Base):
     dismissed: Mapped[bool] = mapped_column(default=False)  # then it outlasts later reviews
     is_dispute: Mapped[bool] = mapped_column(default=False)
     decided_by: Mapped[str | None]
+
+
+class DownloadRow(Base):
+    """Something that a lead has asked a worker to make. Its file is in the data folder."""
+
+    __tablename__ = "downloads"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    asked_at: Mapped[float]
+    wanted: Mapped[dict[str, Any]] = mapped_column(JSON)  # an `Order`
+    made_at: Mapped[float | None]  # or failed at
+    name: Mapped[str | None]  # of the file, unless it failed
+    size: Mapped[int] = mapped_column(default=0)  # in bytes
+    notes: Mapped[list[str]] = mapped_column(JSON, default=list)  # what it holds and lacks, or why it failed
 
 
 class JobRow(Base):

@@ -58,7 +58,7 @@ def test_cpu_and_gpu_builds_have_names_of_their_own():
 
 
 def test_workers_share_out_the_kinds_of_job():
-    taken = [SERVICES[name]["command"][-1].split(",") for name in ("worker", "long-worker")]
+    taken = [SERVICES[name]["command"][-1].split(",") for name in ("worker", "long-worker", "download-worker")]
     assert taken == [[kind for kind in JobKind if kind.is_long == is_long] for is_long in (False, True)]
 
 

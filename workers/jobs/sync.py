@@ -11,7 +11,7 @@ from ...backend.labelstudio.client import LabelStudio, LabelStudioError
 from ...backend.labelstudio.config import on_offer, parse_config
 from ...backend.labelstudio.files import UnreadableFileError, fetch_text, urls_in
 from ...backend.labelstudio.messages import AnnotatedTask, Annotation, Project
-from ...backend.projects import annotations, events, forgetting, jobs, review
+from ...backend.projects import annotations, downloads, events, forgetting, jobs, review
 from ...backend.projects.job_kinds import JobKind
 from ...backend.settings import Settings
 from ...backend.store import JobRow, ProjectRow, TaskRow, labelled_tasks, task_ids
@@ -42,6 +42,7 @@ def run(job: JobContext) -> str | None:
     except Exception as error:
         failure = f"Could not fetch annotations: {first_line(error)}"
     forgetting.clear_deleted(job.settings, job.database, job.lease.project)
+    downloads.clear(job.settings, job.database, job.lease.project)
     if failure and job.lease.kind is JobKind.SYNC:
         raise JobFailedError(failure)
     with job.write() as (session, project):
@@ -66,6 +67,7 @@ def _read(job: JobContext, studio: LabelStudio, remote: Project) -> None:
     key = job.lease.project
     with job.write() as (session, project):
         events.describe(project, remote, "sync")
+        project.task_count = remote.task_number
         labels = on_offer(project.label_config)
         current, earlier = (annotations.store_offer(session, project, each) for each in (labels, project.synced_labels))
     started, last = time.time(), project.synced_at or 0

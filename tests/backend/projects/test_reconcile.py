@@ -130,7 +130,7 @@ def test_job_that_may_have_read_a_forgotten_task_starts_over(settled, kind):
 def test_kinds_imply_no_others_and_those_that_no_worker_takes_are_named(trained, make_backend):
     backend = make_backend(jobs="train,rank")
     backend.report()
-    message = "No worker takes sync, fill, review, ask, refine jobs"
+    message = "No worker takes sync, fill, review, ask, refine, deliver jobs"
     assert message in " ".join(command(backend, "status").split())
     assert message in backend.http.post("/api/diagnosis").json["findings"][0]
     with pytest.raises(PyramidError, match="'no-review' is no kind of job"):

@@ -39,6 +39,8 @@ def upgrade() -> None:
     _options()
     _screenings()
     _decisions()
+    _downloads()
+    op.add_column("projects", Column("task_count", BigInteger))
     op.add_column("projects", Column("happened", JSON, nullable=False, server_default="{}"))
     # These copy their tables, which no other table refers to.
     with op.batch_alter_table("versions") as versions:
@@ -63,6 +65,8 @@ def _decisions() -> None:
     op.add_column("annotations", Column("changes", JSON))
     op.add_column("findings", Column("is_dispute", Boolean, nullable=False, server_default=false()))
     op.add_column("findings", Column("decided_by", Text))
+    standing = ["project", "is_dispute", "dismissed", "decided_by", "score", "id", "task_id"]
+    op.create_index("findings_by_score", "findings", standing)
     op.add_column("readings", Column("tokens", BigInteger, nullable=False, server_default="1"))
     op.add_column("readings", Column("rows", JSON))
     op.add_column("readings", Column("task_id", BigInteger, nullable=False, server_default="0"))
@@ -72,6 +76,20 @@ def _decisions() -> None:
         # It lacks its model's size. With no fingerprint, the next review reads the text anew.
         op.execute(this.values(task_id=int(key.partition("/")[0]), fingerprint=""))
     op.create_index("readings_by_task", "readings", ["project", "task_id"])
+
+
+def _downloads() -> None:
+    op.create_table(
+        "downloads",
+        Column("project", Text, ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("asked_at", Double, nullable=False),
+        Column("wanted", JSON, nullable=False),
+        Column("made_at", Double),
+        Column("name", Text),
+        Column("size", BigInteger, nullable=False),
+        Column("notes", JSON, nullable=False),
+    )
 
 
 def _sources() -> None:

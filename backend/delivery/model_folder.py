@@ -6,21 +6,20 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy.orm import undefer
 
-from ..backend.projects.schema import LabelSchema
-from ..backend.projects.scorer_rows import latest_rows
-from ..backend.settings import Settings, version_name
-from ..backend.store import Database, ProjectRow, VersionRow
-from ..backend.store.decisions import phrase_rules
-from ..model import constants
-from ..model.errors import PyramidError
-from ..model.review.advice import detail_rows
-from ..model.scoring.features import SIDES
-from ..model.scoring.fitting import of_a_project
-from ..model.scoring.scorer import Scorer
-from .console import tell
+from ...model import constants
+from ...model.errors import PyramidError
+from ...model.review.advice import detail_rows
+from ...model.scoring.features import SIDES
+from ...model.scoring.fitting import of_a_project
+from ...model.scoring.scorer import Scorer
+from ..projects.schema import LabelSchema
+from ..projects.scorer_rows import latest_rows
+from ..settings import Settings, version_name
+from ..store import Database, ProjectRow, VersionRow
+from ..store.decisions import phrase_rules
 
 if TYPE_CHECKING:
-    from ..model.runtime.tagger import Tagger
+    from ...model.runtime.tagger import Tagger
 
 
 def write_version(settings: Settings, database: Database, key: str, number: int | None, out: Path) -> int:
@@ -33,10 +32,10 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     if row is None or row.pruned:
         raise PyramidError(f"project {key} has no model for {version_name(number)}: see `pyramid-ner status`")
 
-    from ..model.runtime.folder import holds_model
-    from ..model.runtime.tagger import Tagger
+    from ...model.runtime.folder import holds_model
+    from ...model.runtime.tagger import Tagger
 
-    if (replaces := holds_model(out)) and not (out / "encoders").is_dir():
+    if holds_model(out) and not (out / "encoders").is_dir():
         raise PyramidError(f"{out} holds a model that is no earlier export: choose another folder, or delete that one")
     tagger = Tagger.load_moved(settings.version_dir(key, number), "cpu", settings.locate)
     schema = LabelSchema.of(project)
@@ -48,8 +47,6 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     tagger.set_decided(decided.renamed(schema.current_name))
     if schema.options.nesting:
         tagger.set_nesting_policy(schema.options.nesting)
-    if replaces:
-        tell(f"warning: the model in {out} is replaced")
     tagger.export(out, _card(tagger, row))
     return number
 
