@@ -1,7 +1,7 @@
-"""brat's standoff format: a text in NAME.txt, and its spans, relations and attributes in NAME.ann."""
+"""brat's standoff format: a text in NAME.txt, and its spans and their details in NAME.ann."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise, permutations
 from pathlib import Path
 
@@ -9,6 +9,8 @@ from ..backend.labelstudio.utf16 import from_units
 from ..model.text import Attribute, Detail, Relation, Span
 from .entries import Entry, Place, Report
 from .input_file import InputFile
+from .links import links_of
+from .other_relations import NOT_ON_SPANS
 from .quotes import Quote, as_labelled
 
 _SPAN = re.compile(r"T\S*\s+(\S+)\s+(\d{1,12} \d{1,12}(?: ?; ?\d{1,12} \d{1,12})*)(?:\s(.*))?")
@@ -17,6 +19,7 @@ _EQUIVALENTS = 50  # spans in one line, whose pairs grow as the square
 
 FLAG = "true"  # the value of an attribute that brat writes without one
 NO_LABEL = "Related"  # the type of a relation that has no label
+NO_SOURCE = "concept:"  # before an id that does not name its vocabulary, as brat wants and MESH:D001 does
 # The first line of a `visual.conf` in which we keep the labels that brat cannot store. Anyone else's is only for show.
 OUR_NAMES = "# Under [labels], each name in the .ann files is followed by the label that it stands for."
 
@@ -59,7 +62,10 @@ def read(file: InputFile, report: Report) -> list[Entry]:
         else:
             by_id[id_] = Span(start, end, label)
             spans.append(by_id[id_])
-    details = [detail for place, words in notes for detail in _details(place, words, by_id, meant, report)]
+    details = [
+        each for place, words in notes if words[0][0] != "N" for each in _details(place, words, by_id, meant, report)
+    ]
+    details += links_of(_concepts((note for note in notes if note[1][0][0] == "N"), by_id, report), report)
     return [Entry.labelled(Place(file.path), text, spans, {"id": file.path.stem}, details)]
 
 
@@ -77,7 +83,7 @@ def _details(
     sort, name, targets = words[0][0], "".join(words[1:2]), [word.rpartition(":")[2] for word in words[2:]]
     name = meant.get(name, name)
     if sort not in "R*AM":
-        report.count_label(place, "brat line", "left out: an event, normalisation or note")
+        report.count_label(place, "brat line", "left out: an event or a note")
     elif sort in "AM" and len(words) > 2 and words[2] in spans:
         yield Attribute(spans[words[2]], name, " ".join(words[3:]) or FLAG)
     elif sort == "R" and len(targets) == 2 and spans.keys() >= set(targets):
@@ -88,4 +94,16 @@ def _details(
     elif sort == "*" and len(targets) > _EQUIVALENTS:
         report.count_label(place, "relation", f"left out: an equivalence of more than {_EQUIVALENTS} spans")
     else:
-        report.count_label(place, "attribute" if sort in "AM" else "relation", "left out: not on spans that were read")
+        report.count_label(place, "attribute" if sort in "AM" else "relation", NOT_ON_SPANS)
+
+
+def _concepts(
+    lines: Iterable[tuple[Place, list[str]]], spans: dict[str, Span], report: Report
+) -> Iterator[tuple[Place, Span, str]]:
+    """A normalisation reads `N1 Reference T1 MESH:D001`. BioNLP's corpora name the last two, in either order."""
+    for place, words in lines:
+        target, concept, *_ = *sorted(words[2:4], key=lambda word: word.startswith("Referent:")), "", ""
+        if span := spans.get(target.removeprefix("Annotation:")):
+            yield place, span, concept.removeprefix("Referent:").removeprefix(NO_SOURCE)
+        else:
+            report.count_label(place, "concept", NOT_ON_SPANS)

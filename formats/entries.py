@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
 
@@ -82,14 +82,20 @@ class Entry:
     def of_tokens(
         cls, place: Place, tokens: Sequence[str], spans: Iterable[Span], others: Record, details: Iterable[Detail] = ()
     ) -> Self:
-        """Join tokens with spaces. The spans are given in tokens, end exclusive."""
-        starts = [0, *accumulate(len(token) + 1 for token in tokens)]
+        """The spans are given in tokens, end exclusive.
+
+        The tokens are joined with spaces, unless `others` has a `text` that is just these tokens and white space.
+        """
+        text = others.get("text")
+        if not (isinstance(text, str) and (ranges := _located(tokens, text))):
+            starts = accumulate((len(token) + 1 for token in tokens), initial=0)
+            text, ranges = " ".join(tokens), [(start, after - 1) for start, after in pairwise(starts)]
 
         def in_text(span: Span) -> Span:
-            return Span(starts[span.start], starts[span.end] - 1, span.label)
+            return Span(ranges[span.start][0], ranges[span.end - 1][1], span.label)
 
         moved = (each.on(*map(in_text, each.spans)) for each in details)
-        return cls.labelled(place, " ".join(tokens), map(in_text, spans), others, moved)
+        return cls.labelled(place, text, map(in_text, spans), others, moved)
 
     @property
     def by_model(self) -> bool:
@@ -107,6 +113,17 @@ class Entry:
         kinds = frozenset(unknown.unknown_details) - {detail.kind for detail in details}
         document = Document(self.record["text"], spans, labels, unasked=kinds, by_model=self.by_model)
         return document.with_details(details) if details else document
+
+
+def _located(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
+    """Each token's range, if the text is just these tokens and white space."""
+    ranges, end = [], 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0 or text[end:start].strip():
+            return []
+        ranges.append((start, end := start + len(token)))
+    return [] if text[end:].strip() else ranges
 
 
 @dataclass

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
-from . import arrow, conll, hugging_face, table
+from ..model.errors import PyramidError
+from . import arrow, bioc, conll, hugging_face, table
 from .entries import Place, Report
 from .input_file import JSON_SUFFIXES, InputFile
 
@@ -31,7 +33,7 @@ def files_in(folder: Path, report: Report) -> list[Path]:
     for child in sorted(folder.glob("[!.]*")):
         if _describes_the_others(child):
             continue
-        if child.is_dir() or child.suffix.lower() in _SUFFIXES or _split_in(child.suffix):
+        if child.is_dir() or child.suffix.lower() in _SUFFIXES or _split_in(child.suffix) or _is_bioc(child):
             children.append(child)
         else:
             report.count(Place(child), "file", "left out: read only if named")
@@ -55,6 +57,13 @@ def annotations_beside(file: Path) -> Path | None:
     """The .ann file of a brat text."""
     suffix = {".txt": ".ann", ".TXT": ".ANN"}.get(file.suffix)
     return file.with_suffix(suffix) if suffix and file.with_suffix(suffix).is_file() else None
+
+
+def _is_bioc(file: Path) -> bool:
+    """Any other XML is no file of texts."""
+    with suppress(PyramidError):
+        return file.suffix.lower() == ".xml" and bioc.is_xml(InputFile(file))
+    return False
 
 
 def _describes_the_others(child: Path) -> bool:

@@ -1,15 +1,16 @@
 """Hugging Face's token format: a list of `tokens`, and beside it a list of tags for each nesting level."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
-from ..model.text import Span
 from . import tags
+from .details import relations_of
 from .entries import Entry, Place, Record, Report
 from .input_file import InputFile
+from .other_relations import of_spert, relations_in
 from .tags import Column
 
 NAME_FILES = "dataset_info.json", "label.json"  # either gives the names of numbered tags
@@ -53,14 +54,17 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
     places = [place for (place, _), tokens in zip(file.records, sentences, strict=True) for _ in tokens]
     named = bool(file.hints.column_names[1:])
     found = tags.spans_of(levels, ranges, places, named) if levels and places else [set() for _ in ranges]
+    are_indexed = len(levels) == 1 and all(map(_relates_by_index, (row for _, row in file.records), map(len, found)))
     for (place, record), tokens, spans in zip(file.records, sentences, found, strict=True):
         others = {key: value for key, value in record.items() if key not in (tokens_key, *keys)}
-        text = record.get("text", record[tokens_key])
-        if isinstance(text, str) and (located := _located(tokens, text)):
-            in_text = (Span(located[span.start][0], located[span.end - 1][1], span.label) for span in spans)
-            yield Entry.labelled(place, text, in_text, others)
-        else:
-            yield Entry.of_tokens(place, tokens, spans, others)
+        others["text"] = record.get("text", record[tokens_key])
+        indexed = dict(enumerate(sorted(spans))) if are_indexed else {}
+        yield Entry.of_tokens(place, tokens, spans, others, relations_in(place, record, of_spert, indexed, report))
+
+
+def _relates_by_index(record: Record, spans: int) -> bool:
+    """Whether its relations may count the tagged spans, as in copies of SpERT's corpora. Others count the tokens."""
+    return all(end in range(spans) for ends in map(of_spert, relations_of(record)) if ends for end in ends[:2])
 
 
 def _tokens_key(file: InputFile) -> str | None:
@@ -138,14 +142,3 @@ def _names_beside(path: Path, key: str) -> dict[str, str]:
             case {"O": int()} as numbers if _names_tags(key):
                 return {str(number): name for name, number in numbers.items()}
     return {}
-
-
-def _located(tokens: Sequence[str], text: str) -> list[tuple[int, int]]:
-    """Each token's range, if the text is just these tokens and white space."""
-    ranges, end = [], 0
-    for token in tokens:
-        start = text.find(token, end)
-        if start < 0 or text[end:start].strip():
-            return []
-        ranges.append((start, end := start + len(token)))
-    return [] if text[end:].strip() else ranges

@@ -14,7 +14,7 @@ from .text_file import LINE_BREAK, TextFile
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".jsonlines"}
 
-_JSON_FORMATS = {"json", "jsonl", "doccano", "prodigy", "pyramid", "dygie"}
+_JSON_FORMATS = {"json", "jsonl", "doccano", "prodigy", "pyramid", "spert", "gliner", "dygie"}
 _JSON_START = re.compile(r'[\s\ufeff]*(\[\s*)?\{\s*"')
 _CONTENT = re.compile(r"[^\s\ufeff]")  # a byte order mark may be on any line, as files get joined
 _decode_json = json.JSONDecoder().raw_decode

@@ -1,15 +1,20 @@
 """Other tools' records with character offsets: doccano's, spaCy's training data, and those of the same make."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from ..model.text import Detail, Span
+from .details import concept_of
 from .entries import Entry, Place, Record, Report
 from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
+from .links import links_of
 from .offsets import BY_OFFSETS, in_our_count
+from .other_relations import of_doccano, relations_in
 from .quotes import Quote, checked_spans, is_whole_words
 from .stray_labels import check_record
 
@@ -45,8 +50,6 @@ def read(file: InputFile, report: Report) -> list[Entry]:
         others = {name: value for name, value in record.items() if name not in (*keys, text_key, "spans", "relations")}
         if is_empty:
             check_record(place, others | {"spans": []}, report)
-        if record.get("relations"):
-            report.count_label(place, "text", "read without its relations")
         filled = [key for key in keys if report.wants_labels and record.get(key) not in (None, "")]
         entries.append(Entry(place, others | {"text": text}, None if filled else f"no `{keys[0]}`"))
         marks.append([mark for key in filled for mark in _marks(place, record, key, text)])
@@ -58,8 +61,18 @@ def read(file: InputFile, report: Report) -> list[Entry]:
         if not entry.unlabelled:
             counted = [(quote, label) for quote, (_, label) in zip(quotes, marks[index], strict=True)]
             text, spans = checked_spans(entry.place, entry.record["text"], counted, BY_OFFSETS)
-            entries[index] = Entry.labelled(entry.place, text, spans, entry.record)
+            details = _details(entry.place, file.records[index][1], keys, spans, report)
+            entries[index] = Entry.labelled(entry.place, text, spans, entry.record, details)
     return entries
+
+
+def _details(place: Place, record: Record, keys: list[str], spans: Sequence[Span], report: Report) -> list[Detail]:
+    """doccano's relations, and the concepts under our key or spaCy's."""
+    written = (each if isinstance(each, dict) else {} for key in keys for each in record.get(key) or ())
+    pairs = list(zip(written, spans, strict=True))
+    by_id = {each["id"]: span for each, span in pairs if isinstance(each.get("id"), int | str)}
+    ids = [(place, span, concept_of({"concept": each.get("kb_id")} | each) or "") for each, span in pairs]
+    return [*relations_in(place, record, of_doccano, by_id, report), *links_of(ids, report)]
 
 
 def _chosen_keys(file: InputFile, report: Report) -> list[str]:

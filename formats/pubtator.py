@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from .entries import Entry, Place, Report
 from .input_file import InputFile
+from .links import links_of
 from .quotes import Quote, checked_spans
 from .separators import cells_in, separator_of
 from .table import LINES_FOR_A_HEADER, unquoted
@@ -36,14 +37,17 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
         elif re.match(r"\S+\s+\d", line):
             raise place.error("not a PubTator mention, which reads: the id, start, end, words and label, between tabs")
         else:
-            report.count_label(place, "relation", "left out")
+            report.count_label(place, "relation", "left out: PubTator's are between concepts, not spans")
     labelled = any(mentions for *_, mentions in articles)
     for place, id_, passages, mentions in articles:
-        marks = [_mark(*each) for each in mentions]
+        found = [_mention(*each, report) for each in mentions]
+        marks = [(quote, label) for quote, label, _ in found]
         readings = " ".join(passage.rstrip(" ") for passage in passages).rstrip(" "), " ".join(passages)
         text = max(readings, key=lambda each: sum(quote.fits(each) and quote.end <= len(each) for quote, _ in marks))
         if labelled:
-            yield Entry.labelled(place, *checked_spans(place, text, marks, "mend the mention"), {"id": id_})
+            text, spans = checked_spans(place, text, marks, "mend the mention")
+            ids = ((place, span, concept) for span, (*_, concept) in zip(spans, found, strict=True))
+            yield Entry.labelled(place, text, dict.fromkeys(spans), {"id": id_}, links_of(ids, report))
         else:
             yield Entry(place, {"id": id_, "text": text}, "no mention in the file")
 
@@ -56,11 +60,13 @@ def _bare(line: str) -> str:
     return "\t".join(map(unquoted, re.sub(r"([,;])\1{4,}$", "", line).rstrip("\t").split("\t")))
 
 
-def _mark(place: Place, mention: re.Match[str]) -> tuple[Quote, str]:
+def _mention(place: Place, mention: re.Match[str], report: Report) -> tuple[Quote, str, str]:
+    """With its label and its concept."""
     start, end, rest = int(mention[2]), int(mention[3]), mention[4]
-    words, label, *_ = (
-        [*rest.split("\t"), ""] if "\t" in rest else [rest[: end - start], *rest[end - start :].split(), ""]
-    )
+    cells = rest.split("\t") if "\t" in rest else [rest[: end - start], *rest[end - start :].split()]
+    words, label, concept, *others = *cells, "", ""
     if not label.strip():
         raise place.error("the mention has no label after its words")
-    return Quote(start, end, words), label.strip()
+    if any(map(str.strip, others)):
+        report.count_label(place, "span", "read without the columns after its concept")
+    return Quote(start, end, words), label.strip(), concept

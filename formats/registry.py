@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..model.errors import PyramidError
-from . import brat, conll, hugging_face, jsonl, offset_json, plain_text, pubtator, spacy_docs, token_json, webanno
+from . import bioc, brat, conll, hugging_face, jsonl, offset_json, plain_text, pubtator, spacy_docs, token_json, webanno
 from .entries import Entry, Place, Report
 from .input_file import InputFile
 from .labelstudio import read_spans
@@ -29,13 +29,17 @@ _ANY_RECORDS = Format("jsonl", lambda file: file.is_json or file.is_table, jsonl
 FORMATS = (
     Format("spacy", spacy_docs.recognises, spacy_docs.read),  # first, as it is not text
     Format("brat", brat.recognises, brat.read),
+    Format("bioc", bioc.is_xml, bioc.read),
     Format("webanno", webanno.recognises, webanno.read),
     Format("pubtator", pubtator.recognises, pubtator.read),
     Format("conll", conll.recognises, conll.read),
     Format("label-studio", is_storage, partial(read_spans.read, from_storage), spans_files=True),
     Format("jsonl", jsonl.recognises, jsonl.read),  # early, as its lines may carry any other key
     Format("label-studio", is_json, partial(read_spans.read, from_json)),
+    Format("bioc", bioc.is_json, bioc.read),
+    Format("gliner", token_json.is_gliner, token_json.read_gliner),
     Format("doccano", offset_json.recognises, offset_json.read),
+    Format("spert", token_json.is_spert, token_json.read_spert),
     Format("hugging-face", hugging_face.recognises, hugging_face.read),
     Format("pyramid", token_json.is_pyramid, token_json.read_pyramid),
     Format("dygie", token_json.is_dygie, token_json.read_dygie),
@@ -53,7 +57,7 @@ NAMES = sorted({*_OF_RECORDS, *(each.name for each in FORMATS)})
 def format_of(file: InputFile, report: Report) -> Format:
     """Where no labels are wanted, a record that holds its text is taken as it stands, with all its keys."""
     found = _told_or_named(file)
-    if report.wants_labels or file.hints.columns or found.name not in ("doccano", "hugging-face"):
+    if report.wants_labels or file.hints.columns or found.name not in ("doccano", "hugging-face", "gliner"):
         return found
     texts = (record.get(file.hints.text_field or "text") for _, record in file.records)
     return _ANY_RECORDS if all(isinstance(text, str) for text in texts) else found

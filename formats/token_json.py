@@ -1,4 +1,4 @@
-"""JSON whose spans are token indexes: the reference Pyramid code's, and DyGIE's."""
+"""JSON whose spans are token indexes: the reference Pyramid code's, SpERT's, GLiNER's and DyGIE's."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator
 from ..model.text import Relation, Span
 from .entries import Entry, Label, Place, Record, Report
 from .input_file import InputFile
+from .other_relations import of_gliner, of_spert, relations_in
 from .stray_labels import check_record
 
 
@@ -20,7 +21,7 @@ def _first(count: int) -> BeforeValidator:
     return BeforeValidator(cut)
 
 
-_Mention = Annotated[tuple[int, int, Label], _first(3)]  # counted through the document, end inclusive
+_Mention = Annotated[tuple[int, int, Label], _first(3)]  # end inclusive
 _Link = Annotated[tuple[int, int, int, int, str], _first(5)]  # head, tail, label
 
 
@@ -28,15 +29,37 @@ class _Entity(BaseModel):
     entity_type: Label
     span: tuple[int, int]  # end exclusive
 
+    def as_span(self) -> Span:
+        return Span(*self.span, self.entity_type)
+
+
+class _SpertEntity(BaseModel):
+    type: Label
+    start: int
+    end: int  # exclusive
+
+    def as_span(self) -> Span:
+        return Span(self.start, self.end, self.type)
+
 
 class _Pyramid(BaseModel):
     tokens: list[str]
     entities: list[_Entity] | None = None
 
 
+class _Spert(BaseModel):
+    tokens: list[str]
+    entities: list[_SpertEntity] | None = None
+
+
+class _Gliner(BaseModel):
+    tokenized_text: list[str]
+    ner: list[_Mention] | None = None
+
+
 class _Dygie(BaseModel):
     sentences: list[list[str]]
-    ner: list[list[_Mention]] | None = None
+    ner: list[list[_Mention]] | None = None  # counted through the document
     relations: list[list[_Link]] | None = None
     doc_key: str | int | None = None
     dataset: Any = None
@@ -46,24 +69,72 @@ def is_pyramid(file: InputFile) -> bool:
     return "tokens" in file.first and ("entities" in file.first or "text" not in file.first)
 
 
+def is_spert(file: InputFile) -> bool:
+    match next((record["entities"] for _, record in file.records if record.get("entities")), None):
+        case [{"type": _, "start": _, "end": _}, *_]:
+            return "tokens" in file.first and not file.hints.columns
+    return False
+
+
+def is_gliner(file: InputFile) -> bool:
+    if not isinstance(file.first.get("tokenized_text"), list) or file.hints.columns:
+        return False
+    match next((record["ner"] for _, record in file.records if record.get("ner")), None):
+        case [[_, _, _, *_], *_]:
+            return True
+        case None:
+            return "ner" in file.first or "text" not in file.first
+    return False
+
+
 def is_dygie(file: InputFile) -> bool:
     return "sentences" in file.first and ("ner" in file.first or "text" not in file.first)
 
 
 def read_pyramid(file: InputFile, report: Report) -> Iterator[Entry]:
+    return _read_entities(_Pyramid, file, report)
+
+
+def read_spert(file: InputFile, report: Report) -> Iterator[Entry]:
+    return _read_entities(_Spert, file, report)
+
+
+def _read_entities(shape: type[_Pyramid | _Spert], file: InputFile, report: Report) -> Iterator[Entry]:
     for place, record in file.records:
-        sentence = place.parse(_Pyramid, record)
-        others = {key: value for key, value in record.items() if key not in _Pyramid.model_fields}
+        sentence = place.parse(shape, record)
+        others = {key: value for key, value in record.items() if key not in shape.model_fields}
         if sentence.entities is None:
             check_record(place, record, report)
             yield _unlabelled(place, sentence.tokens, others, "no `entities`")
             continue
-        spans = [Span(*entity.span, entity.entity_type) for entity in sentence.entities]
-        for span in spans:
-            if not 0 <= span.start < span.end <= len(sentence.tokens):
-                fault = f"is not a range of the {len(sentence.tokens)} tokens (the end is exclusive)"
-                raise place.error(f"span [{span.start}, {span.end}] {fault}")
-        yield Entry.of_tokens(place, sentence.tokens, spans, others)
+        spans = [entity.as_span() for entity in sentence.entities]
+        _check(place, spans, sentence.tokens, is_inclusive=False)
+        relations = relations_in(place, record, of_spert, dict(enumerate(spans)), report)
+        yield Entry.of_tokens(place, sentence.tokens, spans, others, relations)
+
+
+def read_gliner(file: InputFile, report: Report) -> Iterator[Entry]:
+    for place, record in file.records:
+        sentence = place.parse(_Gliner, record)
+        others = {key: value for key, value in record.items() if key not in _Gliner.model_fields}
+        if sentence.ner is None:
+            check_record(place, record, report)
+            yield _unlabelled(place, sentence.tokenized_text, others, "no `ner`")
+            continue
+        spans = [Span(first, last + 1, label) for first, last, label in sentence.ner]
+        _check(place, spans, sentence.tokenized_text, is_inclusive=True)
+        relations = relations_in(place, record, of_gliner, dict(enumerate(spans)), report)
+        yield Entry.of_tokens(place, sentence.tokenized_text, spans, others, relations)
+
+
+def _check(place: Place, spans: list[Span], tokens: list[str], is_inclusive: bool) -> None:
+    """`is_inclusive` says how the file writes the ends."""
+    for span in spans:
+        if not 0 <= span.start < span.end <= len(tokens):
+            end, how = (span.end - 1, "inclusive") if is_inclusive else (span.end, "exclusive")
+            raise place.error(
+                f"span [{span.start}, {end}] is not a range of the {len(tokens)} tokens (the end is {how})"
+            )
 
 
 def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from unicodedata import combining, normalize
 
-from ...model.text import Attribute, Document
-from ..brat import FLAG, NO_LABEL, OUR_NAMES
+from ...model.text import Attribute, Document, Span
+from ..brat import FLAG, NO_LABEL, NO_SOURCE, OUR_NAMES
 from ..entries import Entry, Report
 from .corpus import Corpus, Folder
-from .fitting import Use, count_other_keys, label_uses, one_word, respelt, spans_of
+from .fitting import Use, count_other_keys, document_of, label_uses, one_word, respelt, spans_of
 
 _is_file_name = re.compile(r"\w[\w.-]{0,59}").fullmatch
 _FRAGMENT = re.compile(r"\S(?:[^\n-\r\x1c-\x1e\x85\u2028\u2029]*\S)?")  # brat wants a span cut at each line break
@@ -27,13 +27,10 @@ def write(corpus: Corpus, report: Report) -> list[Folder]:
         for number, entry in part:
             name = _name(entry.record[key] if key else number)
             yield f"{name}.txt", entry.record["text"].encode()
-            yield f"{name}.ann", "".join([*_lines(entry, types.stored), *types.lines(_document(entry))]).encode()
+            lines = *_lines(entry, types.stored), *types.lines(document_of(entry)), *_normalisations(entry, report)
+            yield f"{name}.ann", "".join(lines).encode()
 
     return [Folder(files(part)) for part in corpus.numbered_parts()]
-
-
-def _document(entry: Entry) -> Document:
-    return Document("") if entry.unlabelled else entry.document
 
 
 def _stored(name: str) -> str:
@@ -52,10 +49,10 @@ class _Types:
 
     def __init__(self, entries: Iterable[Entry], report: Report) -> None:
         def relations() -> Iterator[Use]:
-            return ((of, "relation", each.label or NO_LABEL) for of in entries for each in _document(of).relations)
+            return ((of, "relation", each.label or NO_LABEL) for of in entries for each in document_of(of).relations)
 
         def attributes() -> Iterator[tuple[Entry, Attribute]]:
-            return ((entry, each) for entry in entries for each in _document(entry).attributes)
+            return ((entry, each) for entry in entries for each in document_of(entry).attributes)
 
         uses = chain(label_uses(entries), relations(), ((of, "attribute", each.name) for of, each in attributes()))
         self.stored = respelt(uses, _stored, "brat allows only a-z, A-Z, 0-9, _ and -", report)
@@ -83,13 +80,28 @@ class _Types:
         return [f"{name}\tArg:<ENTITY>" + f", Value:{values}" * (values != FLAG) for name, values in named]
 
     def lines(self, document: Document) -> Iterator[str]:
-        ids = {span: f"T{number}" for number, span in enumerate(document.spans, 1)}
+        ids = _ids(document)
         for number, relation in enumerate(document.relations, 1):
             name = self.stored[relation.label or NO_LABEL]
             yield f"R{number}\t{name} Arg1:{ids[relation.head]} Arg2:{ids[relation.tail]}\n"
         for number, attribute in enumerate(document.attributes, 1):
             name, value = self.stored[attribute.name], self._words[attribute.value]
             yield f"A{number}\t{name} {ids[attribute.span]}" + f" {value}" * (self._values[name] != {FLAG}) + "\n"
+
+
+def _normalisations(entry: Entry, report: Report) -> Iterator[str]:
+    document = document_of(entry)
+    ids = _ids(document)
+    for number, link in enumerate(document.links, 1):
+        if (concept := one_word(link.concept)) != link.concept:
+            report.count(entry.place, "concept", "written with _ for each space: an id must be one word")
+        source = "" if re.match(".+:.", concept) and not concept.startswith(NO_SOURCE) else NO_SOURCE
+        words = " ".join(document.text[link.span.start : link.span.end].split())
+        yield f"N{number}\tReference {ids[link.span]} {source}{concept}\t{words}\n"
+
+
+def _ids(document: Document) -> dict[Span, str]:
+    return {span: f"T{number}" for number, span in enumerate(document.spans, 1)}
 
 
 def _naming_key(entries: Iterable[Entry]) -> str | None:

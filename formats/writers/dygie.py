@@ -1,15 +1,14 @@
 """DyGIE's JSON Lines: a document on each line, with its sentences' tokens, and spans and relations by token index."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import count, groupby
 
-from ...model.text import Document, Span, Token
+from ...model.text import Document, Token
 from ..entries import Entry, Record, Report
 from ..jsonl import encoded
 from .corpus import Corpus
 from .fitting import count_other_keys
-from .tagging import Tagging, count_respaced
+from .tagging import Tagging, count_respaced, token_ends
 
 _DATASET = "default"  # DyGIE++ keeps each data set's labels apart, by a name that every document must have
 
@@ -44,17 +43,9 @@ def _documents(sentences: Iterable[_Sentence]) -> Iterator[Record]:
         record: Record = {"doc_key": name, "dataset": dataset, "sentences": [], "ner": [], "relations": []}
         before = 0
         for _, document, tokens in own:
-            ends = _ends(document.spans, tokens, before)
+            ends = token_ends(document.spans, tokens, before)
             record["sentences"].append([document.text[start:end] for start, end in tokens])
             record["ner"].append([[*ends[span], span.label] for span in ends])
             record["relations"].append([[*ends[r.head], *ends[r.tail], r.label] for r in document.relations])
             before += len(tokens)
         yield record
-
-
-def _ends(spans: Sequence[Span], tokens: Sequence[Token], before: int) -> dict[Span, tuple[int, int]]:
-    """Each span's first and last token, counted through the document."""
-    starts = [token.start for token in tokens]
-    return {
-        span: (before + bisect_left(starts, span.start), before + bisect_left(starts, span.end) - 1) for span in spans
-    }

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from ...model.errors import PyramidError
-from ...model.text import Span, trim, well_formed
+from ...model.text import Document, Span, trim, well_formed
 from ..entries import LABELLED_BY, MODEL, PEOPLE, Entry, Record, Report
 from .levels import levels
 
@@ -88,6 +88,27 @@ def count_other_span_keys(entries: Iterable[Entry], held: Collection[str], repor
 
 def spans_of(entry: Entry) -> list[Record]:
     return [] if entry.unlabelled else entry.record.get("spans", [])
+
+
+def document_of(entry: Entry) -> Document:
+    """Without anything that a text which nobody labelled may have under our keys."""
+    return Document(entry.record["text"]) if entry.unlabelled else entry.document
+
+
+def id_key(entries: Iterable[Entry]) -> str | None:
+    """`task` or `id`, if every text has it and it is one plain word."""
+    return next((key for key in ("task", "id") if all(_is_an_id(entry.record.get(key)) for entry in entries)), None)
+
+
+def blanked(value: str, unfit: re.Pattern[str], entry: Entry, remark: str, report: Report) -> str:
+    """With a space for each character that a format cannot hold, so that no offset moves."""
+    if (fit := unfit.sub(" ", well_formed(value))) != value:
+        report.count(entry.place, "text", remark)
+    return fit
+
+
+def _is_an_id(value: object) -> bool:
+    return type(value) in (str, int) and bool(re.fullmatch(r"\w[\w.:/-]*", str(value)))
 
 
 def _filled(record: Record) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..entries import Report
 from ..labelstudio import write_tasks
-from . import brat, conll, dygie, hugging_face, jsonl, spacy_docs
+from . import bioc, brat, conll, dygie, gliner, hugging_face, jsonl, pubtator, spacy_docs
 from .corpus import Content, Corpus
 
 
@@ -25,8 +25,11 @@ WRITERS = {
         write_tasks.write, ".json", "always", span_keys={"score", "attributes"}, exact=True, marks_model=True
     ),
     "conll": Writer(conll.write, ".conll"),
-    "spacy": Writer(spacy_docs.write, ".spacy", printable=False),
+    "spacy": Writer(spacy_docs.write, ".spacy", span_keys={"concept"}, printable=False),
     "hugging-face": Writer(hugging_face.write, ".jsonl", marks_model=True),
-    "brat": Writer(brat.write, "", "if all are", span_keys={"attributes"}, printable=False),
+    "brat": Writer(brat.write, "", "if all are", span_keys={"attributes", "concept"}, printable=False),
     "dygie": Writer(dygie.write, ".jsonl"),
+    "gliner": Writer(gliner.write, ".json"),
+    "pubtator": Writer(pubtator.write, ".pubtator", "if all are", span_keys={"concept"}),
+    "bioc": Writer(bioc.write, ".xml", "if all are", span_keys={"concept"}),
 }

@@ -52,6 +52,14 @@ class Tagging(NamedTuple):
         return Tagged([document.text[start:end] for start, end in tokens], tags)
 
 
+def token_ends(spans: Sequence[Span], tokens: Sequence[Token], before: int = 0) -> dict[Span, tuple[int, int]]:
+    """Each span's first and last token, if so many come `before` these."""
+    starts = [token.start for token in tokens]
+    return {
+        span: (before + bisect_left(starts, span.start), before + bisect_left(starts, span.end) - 1) for span in spans
+    }
+
+
 def count_respaced(entry: Entry, words: Sequence[str], report: Report) -> None:
     """For a format that holds the words, and not the text."""
     if not words:

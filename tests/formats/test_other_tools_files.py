@@ -93,7 +93,7 @@ def test_pubtator_article_is_one_text(save, read, report, separator, padding):
     content = "".join(line.replace("\t", separator) + padding + "\n" for line in lines)
     found = [("Red fever. It | spreads", [("Red fever", "Disease"), ("spreads", "Verb")]), ("Nothing", [])]
     assert read(save("a.txt", content)) == found
-    assert remarks(report) == ["1 relation left out"]
+    assert remarks(report) == ["1 relation left out: PubTator's are between concepts, not spans"]
 
 
 WEBANNO = """#FORMAT=WebAnno TSV 3.3
@@ -111,7 +111,7 @@ WEBANNO = """#FORMAT=WebAnno TSV 3.3
 2-1\t19-22\tSt.\tN\t*[2]\tLOC[2]\t_\t_\t
 
 #Text=Olav rose
-3-1\t23-27\tOlav\tN\t*[2]\tLOC[2]\tin\t1-2\t
+3-1\t23-27\tOlav\tN\t*[2]\tLOC[2]\t_\t_\t
 3-2\t28-32\trose\tV\t*\t*\t_\t_\t
 """
 
@@ -124,7 +124,6 @@ def test_webanno_gives_stacked_spans_parts_of_tokens_and_spans_across_sentences(
     ]
     assert remarks(report) == [
         "1 layer left out: POS does not mark entities",
-        "1 layer left out: Link does not mark entities",
         "1 token read without a span that has no label",
     ]
 
@@ -280,7 +279,7 @@ def test_webanno_span_without_any_text_is_left_out(save, read, report, separator
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ({"text": "Ada Berg left", "tokenized_text": TOKENS["tokens"], "ner": [[0, 1, "PER"]]}, "count tokens"),
+        ({"text": "Ada Berg left", "words": TOKENS["tokens"], "ner": [[0, 1, "PER"]]}, "count tokens"),
         ({"text": "Ada left", "entities": [], "ner_tags": ["B-PER", "O"]}, "'ner_tags' seems to hold labels"),
         ("Ada_B-PER left_O", "labels inside its lines"),
         ("Ada/PERSON left/O Oslo/LOCATION", "labels inside its lines"),

@@ -2,10 +2,13 @@
 
 import pytest
 
+from pyramid_ner import formats
+from tests.formats.test_other_tools_details import facts
 from tests.needs import shared
 
 MIRA, TARVIK = ("Mira Olsen", "PER"), ("Tarvik", "LOC")
 FLEW = "Mira Olsen flew to Tarvik."
+ZOLVEX = "Zolvex and rash. A rash followed."
 FEVER = "Norvik fever", "Disease"
 RIGHT = {
     "numbered-from-zero.conllu": [("Mira Olsen left .", [MIRA]), ("It rained", [])],
@@ -35,6 +38,21 @@ RIGHT = {
     "html-labels.json": [("In Tarvik", [TARVIK])],
     "webanno-zero-width.tsv": [("Left Tarvik", [TARVIK])],
     "dygie-six-items.json": [("Mira Olsen lives in Tarvik .", [MIRA, TARVIK])],
+    "pubtator-concepts.txt": [(ZOLVEX, [("Zolvex", "Drug"), ("rash", "Effect")])],
+    "bioc.xml": [(ZOLVEX, [("Zolvex", "Drug"), ("rash", "Effect")])],
+    "spert.json": [("Mira Olsen lives in Tarvik .", [MIRA, TARVIK])],
+    "doccano-relations.jsonl": [("Mira Olsen lives in Tarvik.", [MIRA, TARVIK])],
+    "webanno-relations.tsv": [("Mira lives in Tarvik", [("Mira", "PER"), TARVIK])],
+    "gliner.json": [("Mira Olsen lives in Tarvik .", [("Mira Olsen", "person"), ("Tarvik", "town")])],
+}
+LIVES_IN, CONCEPTS = {("Mira Olsen", "lives_in", "Tarvik")}, {("Zolvex", "X001"), ("rash", "X207")}
+DETAILS = {
+    "dygie-six-items.json": LIVES_IN,
+    "pubtator-concepts.txt": CONCEPTS,
+    "bioc.xml": {*CONCEPTS, ("Zolvex", "causes", "rash")},
+    "spert.json": LIVES_IN,
+    "doccano-relations.jsonl": LIVES_IN,
+    "webanno-relations.tsv": {("Mira", "lives_in", "Tarvik")},
 }
 
 
@@ -42,8 +60,10 @@ RIGHT = {
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
 def test_file_gives_its_right_value(save, read, report, name, encoding, newline):
     content = "\n" + shared(f"reported-files/{name}").read_text(encoding="utf-8") + "\n\n"
-    assert read(save(name, content.replace("\n", newline).encode(encoding))) == RIGHT[name]
+    assert read(path := save(name, content.replace("\n", newline).encode(encoding))) == RIGHT[name]
     assert len(report.warnings) == {"prodigy-answers.jsonl": 2, "webanno-zero-width.tsv": 1}.get(name, 0)
+    if name in DETAILS:
+        assert facts(*formats.read(path)) == DETAILS[name]
 
 
 def test_brat_quote_may_lack_its_quotation_marks(read):

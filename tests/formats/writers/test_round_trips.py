@@ -40,6 +40,9 @@ def without_spacing(document):
         ("conll", ".conll"),
         ("brat", ""),
         ("spacy", ".spacy"),
+        ("gliner", ".json"),
+        ("pubtator", ""),
+        ("bioc", ""),
         ("hugging-face", ".jsonl"),
         ("hugging-face", ".parquet"),
     ],
@@ -54,7 +57,7 @@ def test_nested_and_crossing_spans_survive(format_, suffix, written):
         back = [entry.document for entry in files.read([path], Report())]
     form = (
         without_spacing
-        if format_ in ("conll", "hugging-face")
+        if format_ in ("conll", "hugging-face", "gliner", "pubtator", "bioc")
         else lambda each: Document(each.text, tuple(sorted(each.spans)))
     )
     assert list(map(form, back)) == list(map(form, written))
