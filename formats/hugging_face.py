@@ -1,7 +1,7 @@
 """Hugging Face's token format: a list of `tokens`, and beside it a list of tags for each nesting level."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from . import tags
 from .details import relations_of
 from .entries import Entry, Place, Record, Report
 from .input_file import InputFile
-from .other_relations import of_spert, relations_in
+from .other_relations import by_index, of_spert, relations_in
 from .tags import Column
 
 NAME_FILES = "dataset_info.json", "label.json"  # either gives the names of numbered tags
@@ -54,17 +54,19 @@ def read(file: InputFile, report: Report) -> Iterator[Entry]:
     places = [place for (place, _), tokens in zip(file.records, sentences, strict=True) for _ in tokens]
     named = bool(file.hints.column_names[1:])
     found = tags.spans_of(levels, ranges, places, named) if levels and places else [set() for _ in ranges]
-    are_indexed = len(levels) == 1 and all(map(_relates_by_index, (row for _, row in file.records), map(len, found)))
+    are_indexed = len(levels) == 1 and all(
+        map(_relates_by_index, (row for _, row in file.records), map(by_index, found))
+    )
     for (place, record), tokens, spans in zip(file.records, sentences, found, strict=True):
         others = {key: value for key, value in record.items() if key not in (tokens_key, *keys)}
         others["text"] = record.get("text", record[tokens_key])
-        indexed = dict(enumerate(sorted(spans))) if are_indexed else {}
+        indexed = by_index(sorted(spans) if are_indexed else ())
         yield Entry.of_tokens(place, tokens, spans, others, relations_in(place, record, of_spert, indexed, report))
 
 
-def _relates_by_index(record: Record, spans: int) -> bool:
+def _relates_by_index(record: Record, spans: Container[str]) -> bool:
     """Whether its relations may count the tagged spans, as in copies of SpERT's corpora. Others count the tokens."""
-    return all(end in range(spans) for ends in map(of_spert, relations_of(record)) if ends for end in ends[:2])
+    return all(end in spans for ends in map(of_spert, relations_of(record)) if ends for end in ends[:2])
 
 
 def _tokens_key(file: InputFile) -> str | None:

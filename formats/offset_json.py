@@ -14,7 +14,7 @@ from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
 from .links import links_of
 from .offsets import BY_OFFSETS, in_our_count
-from .other_relations import of_doccano, relations_in
+from .other_relations import as_name, of_doccano, relations_in
 from .quotes import Quote, checked_spans, is_whole_words
 from .stray_labels import check_record
 
@@ -70,7 +70,7 @@ def _details(place: Place, record: Record, keys: list[str], spans: Sequence[Span
     """doccano's relations, and the concepts under our key or spaCy's."""
     written = (each if isinstance(each, dict) else {} for key in keys for each in record.get(key) or ())
     pairs = list(zip(written, spans, strict=True))
-    by_id = {each["id"]: span for each, span in pairs if isinstance(each.get("id"), int | str)}
+    by_id = {as_name(each["id"]): span for each, span in pairs if "id" in each}
     ids = [(place, span, concept_of({"concept": each.get("kb_id")} | each) or "") for each, span in pairs]
     return [*relations_in(place, record, of_doccano, by_id, report), *links_of(ids, report)]
 

@@ -1,6 +1,6 @@
 """The `relations` in other tools' JSON. Each tool has its own way to name a relation's two spans."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ..model.text import Relation, Span
@@ -10,35 +10,44 @@ from .entries import Place, Record, Report
 NOT_ON_SPANS = "left out: not on spans that were read"
 NOT_READ = "left out: in a form that is not read"
 
-_Ends = tuple[Hashable, Hashable, str]  # the names of the head and the tail, and the label
+Ends = tuple[str, str, str]  # the names of the head and the tail, and the label
 
 
-def of_spert(relation: Any) -> _Ends | None:
+def of_spert(relation: Any) -> Ends | None:
     """By their indexes."""
     match relation:
-        case {"head": int(head) | float(head), "tail": int(tail) | float(tail), "type": str(label)}:
-            return head, tail, label
+        case {"head": head, "tail": tail, "type": str(label)}:
+            return as_name(head), as_name(tail), label
     return None
 
 
-def of_gliner(relation: Any) -> _Ends | None:
+def of_gliner(relation: Any) -> Ends | None:
     """By their indexes."""
     match relation:
-        case [int(head) | float(head), int(tail) | float(tail), str(label)]:
-            return head, tail, label
+        case [head, tail, str(label)]:
+            return as_name(head), as_name(tail), label
     return None
 
 
-def of_doccano(relation: Any) -> _Ends | None:
+def of_doccano(relation: Any) -> Ends | None:
     """By their ids."""
     match relation:
-        case {"from_id": int(head) | str(head), "to_id": int(tail) | str(tail), "type": str(label)}:
-            return head, tail, label
+        case {"from_id": head, "to_id": tail, "type": str(label)}:
+            return as_name(head), as_name(tail), label
     return None
+
+
+def as_name(value: Any) -> str:
+    """The same for 7, for pandas' 7.0 and for "7"."""
+    return str(value).strip().removesuffix(".0")
+
+
+def by_index(spans: Iterable[Span]) -> dict[str, Span]:
+    return {str(index): span for index, span in enumerate(spans)}
 
 
 def relations_in(
-    place: Place, record: Record, ends_of: Callable[[Any], _Ends | None], spans: Mapping[Any, Span], report: Report
+    place: Place, record: Record, ends_of: Callable[[Any], Ends | None], spans: Mapping[str, Span], report: Report
 ) -> Iterator[Relation]:
     """`spans` are under the names that `ends_of` gives."""
     for ends in map(ends_of, relations_of(record)):
@@ -65,4 +74,4 @@ def with_prodigys_as_ours(place: Place, record: Record, report: Report) -> Itera
 
 
 def _marks(span: Record) -> tuple[str, ...]:
-    return tuple(str(span.get(key)).strip().removesuffix(".0") for key in ("start", "end", "label"))
+    return tuple(as_name(span.get(key)) for key in ("start", "end", "label"))

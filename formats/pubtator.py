@@ -63,8 +63,8 @@ def _bare(line: str) -> str:
 def _mention(place: Place, mention: re.Match[str], report: Report) -> tuple[Quote, str, str]:
     """With its label and its concept."""
     start, end, rest = int(mention[2]), int(mention[3]), mention[4]
-    cells = rest.split("\t") if "\t" in rest else [rest[: end - start], *rest[end - start :].split()]
-    words, label, concept, *others = *cells, "", ""
+    cells: list[str] = rest.split("\t") if "\t" in rest else [rest[: end - start], *rest[end - start :].split()]
+    words, label, concept, *others = [*cells, "", ""]
     if not label.strip():
         raise place.error("the mention has no label after its words")
     if any(map(str.strip, others)):

@@ -59,7 +59,7 @@ def category_of(choice: Choice) -> str:
 
 
 def _choice(category: str) -> Choice:
-    return Choice(*named.groups()) if (named := _NAMED.fullmatch(category)) else Choice(_NO_NAME, category)
+    return Choice(named[1], named[2]) if (named := _NAMED.fullmatch(category)) else Choice(_NO_NAME, category)
 
 
 def _labelled(place: Place, doc: Any, marked: list[Any], report: Report) -> Entry:

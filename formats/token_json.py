@@ -1,14 +1,14 @@
 """JSON whose spans are token indexes: the reference Pyramid code's, SpERT's, GLiNER's and DyGIE's."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, Field
 
 from ..model.text import Relation, Span
 from .entries import Entry, Label, Place, Record, Report
 from .input_file import InputFile
-from .other_relations import of_gliner, of_spert, relations_in
+from .other_relations import Ends, by_index, of_gliner, of_spert, relations_in
 from .stray_labels import check_record
 
 
@@ -25,36 +25,72 @@ _Mention = Annotated[tuple[int, int, Label], _first(3)]  # end inclusive
 _Link = Annotated[tuple[int, int, int, int, str], _first(5)]  # head, tail, label
 
 
-class _Entity(BaseModel):
+class _PyramidEntity(BaseModel):
     entity_type: Label
-    span: tuple[int, int]  # end exclusive
-
-    def as_span(self) -> Span:
-        return Span(*self.span, self.entity_type)
+    span: tuple[int, int]
 
 
 class _SpertEntity(BaseModel):
     type: Label
     start: int
-    end: int  # exclusive
-
-    def as_span(self) -> Span:
-        return Span(self.start, self.end, self.type)
+    end: int
 
 
 class _Pyramid(BaseModel):
     tokens: list[str]
-    entities: list[_Entity] | None = None
+    entities: list[_PyramidEntity] = []
+
+    def mentions(self) -> list[tuple[int, int, str]]:
+        return [(*each.span, each.entity_type) for each in self.entities]
 
 
 class _Spert(BaseModel):
     tokens: list[str]
-    entities: list[_SpertEntity] | None = None
+    entities: list[_SpertEntity] = []
+
+    def mentions(self) -> list[tuple[int, int, str]]:
+        return [(each.start, each.end, each.type) for each in self.entities]
 
 
 class _Gliner(BaseModel):
-    tokenized_text: list[str]
-    ner: list[_Mention] | None = None
+    tokens: list[str] = Field(alias="tokenized_text")
+    ner: list[_Mention] = []
+
+    def mentions(self) -> list[tuple[int, int, str]]:
+        return self.ner
+
+
+class _Shape(NamedTuple):
+    """Of a format with one sentence in each record."""
+
+    model: type[_Pyramid | _Spert | _Gliner]
+    tokens_key: str
+    spans_key: str
+    is_inclusive: bool
+    ends_of: Callable[[Any], Ends | None]  # a relation's
+
+    def read(self, file: InputFile, report: Report) -> Iterator[Entry]:
+        for place, record in file.records:
+            sentence = place.parse(self.model, {key: value for key, value in record.items() if value is not None})
+            others = {key: value for key, value in record.items() if key not in (self.tokens_key, self.spans_key)}
+            if record.get(self.spans_key) is None:
+                check_record(place, record, report)
+                yield _unlabelled(place, sentence.tokens, others, f"no `{self.spans_key}`")
+                continue
+            spans = [self._span(place, *mention, len(sentence.tokens)) for mention in sentence.mentions()]
+            relations = relations_in(place, record, self.ends_of, by_index(spans), report)
+            yield Entry.of_tokens(place, sentence.tokens, spans, others, relations)
+
+    def _span(self, place: Place, start: int, end: int, label: str, tokens: int) -> Span:
+        after, how = (end + 1, "inclusive") if self.is_inclusive else (end, "exclusive")
+        if not 0 <= start < after <= tokens:
+            raise place.error(f"span [{start}, {end}] is not a range of the {tokens} tokens (the end is {how})")
+        return Span(start, after, label)
+
+
+PYRAMID = _Shape(_Pyramid, "tokens", "entities", is_inclusive=False, ends_of=of_spert)
+SPERT = PYRAMID._replace(model=_Spert)
+GLINER = _Shape(_Gliner, "tokenized_text", "ner", is_inclusive=True, ends_of=of_gliner)
 
 
 class _Dygie(BaseModel):
@@ -91,52 +127,6 @@ def is_dygie(file: InputFile) -> bool:
     return "sentences" in file.first and ("ner" in file.first or "text" not in file.first)
 
 
-def read_pyramid(file: InputFile, report: Report) -> Iterator[Entry]:
-    return _read_entities(_Pyramid, file, report)
-
-
-def read_spert(file: InputFile, report: Report) -> Iterator[Entry]:
-    return _read_entities(_Spert, file, report)
-
-
-def _read_entities(shape: type[_Pyramid | _Spert], file: InputFile, report: Report) -> Iterator[Entry]:
-    for place, record in file.records:
-        sentence = place.parse(shape, record)
-        others = {key: value for key, value in record.items() if key not in shape.model_fields}
-        if sentence.entities is None:
-            check_record(place, record, report)
-            yield _unlabelled(place, sentence.tokens, others, "no `entities`")
-            continue
-        spans = [entity.as_span() for entity in sentence.entities]
-        _check(place, spans, sentence.tokens, is_inclusive=False)
-        relations = relations_in(place, record, of_spert, dict(enumerate(spans)), report)
-        yield Entry.of_tokens(place, sentence.tokens, spans, others, relations)
-
-
-def read_gliner(file: InputFile, report: Report) -> Iterator[Entry]:
-    for place, record in file.records:
-        sentence = place.parse(_Gliner, record)
-        others = {key: value for key, value in record.items() if key not in _Gliner.model_fields}
-        if sentence.ner is None:
-            check_record(place, record, report)
-            yield _unlabelled(place, sentence.tokenized_text, others, "no `ner`")
-            continue
-        spans = [Span(first, last + 1, label) for first, last, label in sentence.ner]
-        _check(place, spans, sentence.tokenized_text, is_inclusive=True)
-        relations = relations_in(place, record, of_gliner, dict(enumerate(spans)), report)
-        yield Entry.of_tokens(place, sentence.tokenized_text, spans, others, relations)
-
-
-def _check(place: Place, spans: list[Span], tokens: list[str], is_inclusive: bool) -> None:
-    """`is_inclusive` says how the file writes the ends."""
-    for span in spans:
-        if not 0 <= span.start < span.end <= len(tokens):
-            end, how = (span.end - 1, "inclusive") if is_inclusive else (span.end, "exclusive")
-            raise place.error(
-                f"span [{span.start}, {end}] is not a range of the {len(tokens)} tokens (the end is {how})"
-            )
-
-
 def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:
     """An entry for each sentence."""
     for place, record in file.records:
@@ -151,6 +141,9 @@ def read_dygie(file: InputFile, report: Report) -> Iterator[Entry]:
         for key, count in (("ner", len(document.ner)), ("relations", len(relations))):
             if count != len(document.sentences):
                 raise place.error(f"`{key}` has {count} lists for {len(document.sentences)} sentences")
+        for key in sorted(record.keys() - _Dygie.model_fields.keys()):
+            if isinstance(record[key], list) and any(record[key]):
+                report.count_label(place, "document", f"read without its {key!r:.60}")
         offset = 0
         for tokens, entities, links in zip(document.sentences, document.ner, relations, strict=True):
             for first, last, _ in entities:

@@ -77,6 +77,17 @@ def test_text_without_entities_may_come_first(save, read, empty):
     assert read(save("a.json", [empty, SPERT if "tokens" in empty else GLINER]))[0] == ("No", [])
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        SPERT | {"relations": [{"type": "left ", "head": "1", "tail": 0.0}]},
+        DOCCANO | {"relations": [{"type": "left", "from_id": "0", "to_id": 7.0}]},
+    ],
+)
+def test_relations_ends_may_be_spelled_otherwise(save, details, row):
+    assert details(save("a.json", row)) == [{LEFT}]
+
+
 def test_gliner_keeps_the_spacing_of_a_text_beside_its_tokens(save, read):
     row = {"text": "In Oslo.", "tokenized_text": ["In", "Oslo", "."], "ner": [[1, 1, "town"]]}
     assert read(save("a.json", row)) == [("In Oslo.", [("Oslo", "town")])]

@@ -8,6 +8,11 @@ def test_dygie_counts_tokens_through_the_document(save, read):
     assert read(save("a.json", document)) == [("Hi .", []), ("New York won", [("New York", "LOC"), ("York", "X")])]
 
 
+def test_dygies_other_annotations_are_counted(save, read, report):
+    read(save("a.json", {"sentences": [["It"]], "ner": [[]], "events": [[]], "clusters": [[[0, 0]]]}))
+    assert report.warnings == ["1 document read without its 'clusters' (a.json, line 1)"]
+
+
 @pytest.mark.parametrize(
     ("record", "message"),
     [
