@@ -2,25 +2,23 @@
 
 import copy
 import json
-import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..errors import DamagedError, first_line
 from ..text.spans import Span
-from .abbreviations import abbreviations_in, spelled_out
-from .links import Link, Links
-from .ngrams import folded, grams_of, hashed, highest
+from . import ranker
+from .candidates import Features, Query, candidates, queries_of
+from .precedents import Precedent, Precedents
+from .ngrams import folded, grams_of, hashed, numbers_in
 from .vocabulary import Vocabulary, name_and_id
 
 SHOWN = 5  # candidates for a span: as many as an annotator will read
-LATEST_SHARE = 0.6  # of the chance goes to the concept that a phrase was last given: over half, so a correction shows
 
-_LINKS, _VOCABULARY = "links.json", "vocabulary"
+_PRECEDENTS, _VOCABULARY = "precedents.json", "vocabulary"
 
 
 class Mention(NamedTuple):
@@ -43,88 +41,84 @@ class Linker:
     def __init__(self, vocabulary: Vocabulary | None) -> None:
         self.vocabulary = vocabulary
         self._listed = Vocabulary.build([]) if vocabulary is None else vocabulary
-        self._texts: dict[Hashable, tuple[Link, ...]] = {}
+        self._precedents = Precedents(self._listed.index)
 
     def learned(self, changes: Mapping[Hashable, Sequence[Mention]]) -> Self:
         """A linker in which each key has these mentions in place of its earlier ones. Give the oldest key first."""
         linker = copy.copy(self)
-        vars(linker).pop("_links", None)
-        linker._texts = {key: links for key, links in self._texts.items() if key not in changes}
-        linker._texts |= {key: links for key, each in changes.items() if (links := tuple(self._links_of(each)))}
+        linker._precedents = self._precedents.changed(
+            {key: tuple(self._precedents_of(each)) for key, each in changes.items()}
+        )
         return linker
 
     def link(self, text: str, spans: Sequence[Span]) -> list[list[Candidate]]:
-        """The likeliest concepts of each span, in order."""
-        abbreviations = abbreviations_in(text)
-        asked = [(spelled_out(text[span.start : span.end], abbreviations), span.label) for span in spans]
-        found = {each: self._candidates(*each) for each in set(asked)}
-        return [found[each] for each in asked]
+        """The likeliest concepts of each span, in order. Give all of a text's spans, as one may define another."""
+        queries = queries_of(text, spans)
+        found = {query: self._ranked(query) for query in set(queries)}
+        return [[*found[query]] for query in queries]
+
+    def features(self, query: Query) -> dict[str, Features]:
+        """Those of each candidate, by its id."""
+        return candidates(query, self._listed, self._precedents)
 
     def save(self, folder: Path) -> None:
         """No annotated phrase is spelled out, so a typed name that is one is left out."""
         folder.mkdir(parents=True, exist_ok=True)
         if self.vocabulary is not None:
             self.vocabulary.save(folder / _VOCABULARY)
-        annotated = {link.phrase for links in self._texts.values() for link in links if link.spelling}
 
-        def row(link: Link) -> list[object]:
-            name = "" if hashed(folded(link.name)) in annotated else link.name
-            return [link.phrase, link.grams.tolist(), link.label, link.concept, name]
+        def row(each: Precedent) -> list[Any]:
+            name = "" if hashed(folded(each.name)) in self._precedents.by_phrase else each.name
+            return [each.phrase, each.grams.tolist(), sorted(each.numbers), each.label, each.concept, name]
 
-        texts = [[*map(row, links)] for links in self._texts.values()]
-        (folder / _LINKS).write_text(json.dumps({"has_vocabulary": self.vocabulary is not None, "texts": texts}))
+        by_task = self._precedents.by_task.items()
+        tasks = [[key if isinstance(key, str) else None, [*map(row, own)]] for key, own in by_task]
+        (folder / _PRECEDENTS).write_text(json.dumps({"has_vocabulary": self.vocabulary is not None, "tasks": tasks}))
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Only keys that are strings have been kept, so only their mentions can be replaced."""
+
+        def precedent(phrase: int, grams: list[int], numbers: list[int], *rest: str) -> Precedent:
+            return Precedent(phrase, np.array(grams, np.int32), frozenset(numbers), *rest)
+
         try:
-            saved = json.loads((folder / _LINKS).read_bytes())
+            saved = json.loads((folder / _PRECEDENTS).read_bytes())
             linker = cls(Vocabulary.load(folder / _VOCABULARY) if saved["has_vocabulary"] else None)
-            for rows in saved["texts"]:
-                links = (Link(phrase, np.array(grams, np.int32), *rest) for phrase, grams, *rest in rows)
-                linker._texts[object()] = tuple(links)
+            tasks = {key or object(): tuple(precedent(*row) for row in rows) for key, rows in saved["tasks"]}
+            linker._precedents = linker._precedents.changed(tasks)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise DamagedError(f"the links in {folder} are damaged: {first_line(error)}") from error
         return linker
 
-    @cached_property
-    def _links(self) -> Links:
-        return Links(self._texts.values(), self._listed.index)
+    def _precedents_of(self, mentions: Sequence[Mention]) -> Iterator[Precedent]:
+        for text in dict.fromkeys(each.text for each in mentions):
+            own = [each for each in mentions if each.text == text]
+            queries = queries_of(text, [each.span for each in own])
+            rows = [row for at, each in zip(queries, own, strict=True) for row in self._taught(at, each.concept)]
+            for (key, phrase, *rest), grams in zip(rows, grams_of([row[1] for row in rows]), strict=True):
+                yield Precedent(hashed(key), grams, numbers_in(phrase), *rest)
 
-    def _links_of(self, mentions: Sequence[Mention]) -> Iterator[Link]:
-        abbreviations = {text: abbreviations_in(text) for text in {each.text for each in mentions}}
-        found = []
-        for text, span, typed in mentions:
-            written = text[span.start : span.end]
-            if self.vocabulary is None:
-                (name, id), spelling = name_and_id(typed), " ".join(written.split())
-            else:
-                concept = self.vocabulary.resolve(typed)
-                name, id, spelling = "", concept.id if concept else "", ""
-            for phrase in dict.fromkeys([written, spelled_out(written, abbreviations[text])]) if id else ():
-                found.append((phrase, span.label, id, name, spelling))
-        for (phrase, *rest), grams in zip(found, grams_of([each[0] for each in found]), strict=True):
-            yield Link(hashed(folded(phrase)), grams, *rest)
+    def _taught(self, query: Query, typed: str) -> Iterator[tuple[str, ...]]:
+        """The key and the phrase of each precedent that a mention sets, and its other fields."""
+        if self.vocabulary is None:
+            (name, id), spelling = name_and_id(typed), " ".join(query.written.split())
+        else:
+            concept = self.vocabulary.resolve(typed)
+            name, id, spelling = "", concept.id if concept else "", ""
+        if id and query.written.strip():
+            for phrase in dict.fromkeys([query.written, query.phrase]):
+                yield folded(phrase), phrase, query.label, id, name, spelling
+            if name:  # a spelling of the concept, under a key that no span has, so that it overrules no correction
+                yield f" {folded(name)}", name, query.label, id
 
-    def _candidates(self, phrase: str, label: str) -> list[Candidate]:
-        [grams] = grams_of([phrase])
-        rarity, scores = self._listed.index.rarity(grams), dict[str, float]()
-        cosines = self._listed.index.cosines(grams, rarity)
-        names = highest(cosines, 30)
-        for name, place in zip(names, self._listed.owners(names), strict=True):
-            scores.setdefault(self._listed.at(place).id, float(cosines[name]))
-        cosines = self._links.index.cosines(grams, rarity)
-        for place in highest(cosines, 10):
-            id = self._links.phrases[place][-1].concept
-            scores[id] = max(scores.get(id, 0), float(cosines[place]))
-        odds = {id: math.exp(15 * (score - 0.65)) for id, score in scores.items()}
-        total = 1 + sum(odds.values())
-        chances = {id: each / total for id, each in odds.items()}
-        if latest := self._links.latest(hashed(folded(phrase)), label):
-            chances = {id: each * (1 - LATEST_SHARE) for id, each in chances.items()}
-            chances[latest] = chances.get(latest, 0) + LATEST_SHARE
+    def _ranked(self, query: Query) -> list[Candidate]:
+        weights = ranker.shipped(ranker.TYPED if self.vocabulary is None else ranker.LISTED)
+        latest = self._precedents.latest(hashed(folded(query.phrase)), query.label)
+        chances = ranker.chances(self.features(query), latest, weights)
         best = sorted(chances, key=lambda id: -chances[id])[:SHOWN]
         return [Candidate(id, self._name_of(id), chances[id]) for id in best]
 
     def _name_of(self, id: str) -> str:
         concept = self._listed.get(id)
-        return concept.name if concept else self._links.name_of(id)
+        return concept.name if concept else self._precedents.name_of(id)

@@ -14,6 +14,7 @@ BUCKETS = 2**20  # that trigrams are hashed into: few collide, even in Chinese
 BATCH = 50_000  # names that are hashed at a time, which bounds the memory
 
 _WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
+_is_number = regex.compile(r"\p{N}+|\p{Ll}|[ivx]+").fullmatch
 
 Grams = np.ndarray
 """The hashes of a phrase's trigrams, each once and in order of size."""
@@ -25,7 +26,13 @@ def folded(phrase: str) -> str:
 
 
 def words_in(phrase: str) -> list[str]:
-    return _WORD.findall(plain(phrase).casefold())
+    """Signs count only in a phrase that has nothing else."""
+    return _WORD.findall(plain(phrase).casefold()) or phrase.split()
+
+
+def numbers_in(phrase: str) -> frozenset[int]:
+    """The hashes of what tells "type 2" from "type 3", "II" or "B", and weighs too little as a trigram."""
+    return frozenset(hashed(word) for word in words_in(phrase) if _is_number(word))
 
 
 def hashed(key: str) -> int:

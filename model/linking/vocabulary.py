@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +32,7 @@ class Concept:
 
 def name_and_id(typed: str) -> tuple[str, str]:
     """The parts of `Name [ID]`. Anything else is taken for an id, and has no name."""
-    name, bracket, rest = typed.strip().rpartition("[")
+    name, bracket, rest = typed.strip().rpartition(" [" if " [" in typed.strip() else "[")
     if bracket and rest.endswith("]") and rest[:-1].strip():
         return name.strip(), rest[:-1].strip()
     return "", typed.strip()
@@ -51,6 +52,8 @@ class Vocabulary:
         names = [name for each in concepts for name in each.names]
         if len(names) > MAX_NAMES:
             raise PyramidError(f"a vocabulary may have up to {MAX_NAMES:,} names, and this one has {len(names):,}")
+        if twice := [id for id, count in Counter(each.id for each in concepts).items() if count > 1]:
+            raise PyramidError(f"two concepts have the id {twice[0]!r}; give one concept all the names, as synonyms")
         arrays = Index.build(grams_of(names))._asdict()
         records = [json.dumps([each.id, each.name, each.synonyms, each.alt_ids]).encode() for each in concepts]
         arrays["records"] = np.frombuffer(b"".join(records), np.uint8)
@@ -92,14 +95,11 @@ class Vocabulary:
         exact = [each for each in with_id if each.id == id.strip()]
         return next(iter(exact or with_id or self._found("by_alt_id", id)), None)
 
-    def named(self, name: str) -> list[Concept]:
-        return self._found("by_name", name)
-
     def resolve(self, typed: str) -> Concept | None:
         """The concept that an annotator means by an id, an alt_id, `Name [ID]` or a listed name."""
         if concept := self.get(typed) or self.get(name_and_id(typed)[1]):
             return concept
-        found = self.named(typed)
+        found = self._found("by_name", typed)
         if len(found) > 1:
             found = [each for each in found if folded(each.name) == folded(typed)]
         return found[0] if len(found) == 1 else None
@@ -108,10 +108,23 @@ class Vocabulary:
         """The places of the concepts that have the names with these numbers."""
         return (self._arrays["name_starts"].searchsorted(names, "right") - 1).tolist()
 
+    def names_of(self, place: int) -> slice:
+        """The numbers of a concept's names."""
+        return slice(*self._arrays["name_starts"][place : place + 2])
+
+    def places_named(self, name: str) -> list[int]:
+        return self._places("by_name", name)
+
+    def place_of(self, id: str) -> int | None:
+        return next((place for place in self._places("by_id", id) if self.at(place).id == id), None)
+
     def _found(self, lookup: str, key: str) -> list[Concept]:
+        return [*map(self.at, self._places(lookup, key))]
+
+    def _places(self, lookup: str, key: str) -> list[int]:
         hashes, places = self._arrays[lookup]
         wanted = hashed(folded(key))
-        return [*map(self.at, places[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")])]
+        return places[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")].tolist()
 
 
 def _lookup(keys_of_each: Iterable[Iterable[str]]) -> np.ndarray:
