@@ -15,6 +15,7 @@ from .fields import with_text
 from .input_file import InputFile
 from .labelstudio.read_tasks import is_region_list
 from .offsets import BY_OFFSETS, Marked, in_our_count
+from .other_relations import with_prodigys_as_ours
 from .quotes import Quote, checked_spans
 from .stray_labels import check_record
 
@@ -115,8 +116,8 @@ def _checked(entry: Entry, quotes: Sequence[Quote], report: Report) -> Entry:
 
 
 def _relations(place: Place, record: Record, moved: dict[int, int], report: Report) -> Iterator[Any]:
-    """`moved` has the new index of each span that is kept. A relation in another form is only passed on."""
-    for relation in relations_of(record):
+    """`moved` has the new index of each span that is kept. A relation in an unknown form is only passed on."""
+    for relation in with_prodigys_as_ours(place, record, report):
         if not is_relation(relation):
             report.count_label(place, "relation", "not read: give it `head` and `tail`, as indexes into `spans`")
             yield relation

@@ -44,10 +44,17 @@ DOCCANO = {
     ],
     "relations": [{"id": 1, "from_id": 0, "to_id": 7, "type": "left"}],
 }
+ADA, OSLO = {"start": 0, "end": 8, "label": "PER"}, {"start": 14, "end": 18, "label": "LOC"}
+PRODIGY = {
+    "text": TEXT,
+    "spans": [ADA, OSLO],
+    "relations": [{"head": 1, "child": 3, "head_span": ADA, "child_span": OSLO, "label": "left", "color": "#fff"}],
+    "answer": "accept",
+}
 PYRAMID = SPERT | {"entities": [{"entity_type": "LOC", "span": [3, 4]}, {"entity_type": "PER", "span": [0, 2]}]}
 
 
-@pytest.mark.parametrize("row", [SPERT, SPERT | {"tags": TAGGED["tags"]}, TAGGED, GLINER, DOCCANO, PYRAMID])
+@pytest.mark.parametrize("row", [SPERT, SPERT | {"tags": TAGGED["tags"]}, TAGGED, GLINER, DOCCANO, PRODIGY, PYRAMID])
 def test_relation_joins_the_spans_that_its_tool_means(save, read, details, report, row):
     assert read(path := save("a.json", [row])) == [(TEXT, [("Ada Berg", "PER"), ("Oslo", "LOC")])]
     assert details(path) == [{LEFT}] and not report.warnings
@@ -64,6 +71,12 @@ def test_relation_joins_the_spans_that_its_tool_means(save, read, details, repor
 def test_relation_that_cannot_be_read_is_counted(save, details, report, row, relation):
     assert details(save("a.json", row | {"relations": [relation, "other", *row["relations"]]})) == [{LEFT}]
     assert remarks(report) == [f"1 relation {NOT_ON_SPANS}", "1 relation left out: in a form that is not read"]
+
+
+def test_prodigys_relation_to_a_bare_token_is_counted(save, details, report):
+    bare = PRODIGY["relations"][0] | {"child_span": {"start": 9, "end": 13, "label": None}}
+    assert details(save("a.json", PRODIGY | {"relations": [bare, *PRODIGY["relations"]]})) == [{LEFT}]
+    assert remarks(report) == [f"1 relation {NOT_ON_SPANS}"]
 
 
 def test_relations_beside_tags_are_not_read_if_any_counts_tokens(save, details, report):

@@ -42,6 +42,7 @@ RIGHT = {
     "bioc.xml": [(ZOLVEX, [("Zolvex", "Drug"), ("rash", "Effect")])],
     "spert.json": [("Mira Olsen lives in Tarvik .", [MIRA, TARVIK])],
     "doccano-relations.jsonl": [("Mira Olsen lives in Tarvik.", [MIRA, TARVIK])],
+    "prodigy-relations.jsonl": [("Mira Olsen lives in Tarvik.", [MIRA, TARVIK])],
     "webanno-relations.tsv": [("Mira lives in Tarvik", [("Mira", "PER"), TARVIK])],
     "gliner.json": [("Mira Olsen lives in Tarvik .", [("Mira Olsen", "person"), ("Tarvik", "town")])],
 }
@@ -52,6 +53,7 @@ DETAILS = {
     "bioc.xml": {*CONCEPTS, ("Zolvex", "causes", "rash")},
     "spert.json": LIVES_IN,
     "doccano-relations.jsonl": LIVES_IN,
+    "prodigy-relations.jsonl": LIVES_IN,
     "webanno-relations.tsv": {("Mira", "lives_in", "Tarvik")},
 }
 
