@@ -10,18 +10,20 @@ from typer import Argument, Option
 from ..backend.settings import load_settings
 from ..formats.entries import Report
 from ..formats.hints import Hints
+from ..formats.vocabulary import read_vocabulary
 from ..model.cache import Cache
 from ..model.errors import PyramidError
+from ..model.linking.documents import Linking, resolved
+from ..model.linking.vocabulary import Vocabulary
 from ..model.presets import load_preset
 from ..model.text import Document, describe_left_out, scores
-from . import errors_page, options
+from . import errors_page, options, source_options
 from .console import print_table, progress_bars, say, tell
 from .file_commands import read_documents, read_labelled, read_texts
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
 
-_SORTS = "relations", "attributes"
 _NO_DETAILS: dict[str, Any] = scores.with_interval([]) | {"labels": {}}
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
@@ -34,6 +36,7 @@ def train(
     unlabelled: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Texts to learn from as well. Any labels in them are ignored.")
     ] = None,
+    vocabulary: source_options.Vocabulary = None,
     preset: options.Preset = None,
     from_: Annotated[Path | None, Option("--from", metavar="DIR", help="A model folder to continue.")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a model that is already in --out.")] = False,
@@ -57,6 +60,7 @@ def train(
     ]
     dev_documents, kept = read_documents([dev], hints, "dev") if dev else [], Cache(cache) if cache else None
     texts = read_texts(unlabelled, Hints(None, text_field)) if unlabelled else []
+    concepts = Vocabulary.build(read_vocabulary(vocabulary)) if vocabulary else None
 
     from ..model.encoders.language import language_advice
     from ..model.runtime.folder import check_writable, holds_model
@@ -80,6 +84,7 @@ def train(
             trained = self_train(
                 documents, texts, recipe, dev=dev_documents, seed=seed, device=device, cache=kept, progress=progress
             )
+    trained.tagger.set_linking(_linking(by_people, concepts, older.linking if older else None))
     trained.tagger.save(out)
     for warning in describe_left_out(trained.left_out):
         tell(f"warning: {warning}")
@@ -88,12 +93,15 @@ def train(
         tell(f"warning: {advice}")
     on_dev = ""
     if trained.on_dev:
-        low, high = trained.on_dev.as_dict()["f1_interval"]
-        on_dev = f" F1 on {dev}: {trained.on_dev.f1:.3f} ({low:.3f} to {high:.3f})."
+        figures = scores.headed(trained.on_dev.as_dict())
+        low, high = figures["f1_interval"]
+        on_dev = f" F1 on {dev}: {figures['f1']:.3f} ({low:.3f} to {high:.3f})."
     saved = "Replaced" if replaces else "Saved"
     others = f" and on {len(guessed)} that a model labelled" if guessed else ""
     others += f" and on {len(texts)} unlabelled ones" if texts else ""
-    say(f"{saved} {out}, trained on {trained.spans} spans in {len(by_people)} texts{others}.{on_dev}")
+    choices = sum(len(each.choices) for each in by_people)
+    marks = " and ".join(f"{n} {what}" for n, what in ((trained.spans, "spans"), (choices, "choices")) if n)
+    say(f"{saved} {out}, trained on {marks} in {len(by_people)} texts{others}.{on_dev}")
 
 
 def evaluate(
@@ -116,22 +124,39 @@ def evaluate(
     tagger = Tagger.load(folder, load_settings(device=device).device)
     with progress_bars() as progress:
         found = tagger.annotate([document.text for document in documents], progress=progress)
-    result = scores.evaluate_documents(documents, found)
+    linking = tagger.linking
+    documents = [resolved(each, linking.linker.vocabulary if linking else None) for each in documents]
+    result, accuracy = scores.evaluate_documents(documents, found), linking.accuracy(documents) if linking else None
     figures = result.as_dict("labels", "lengths", "nesting")
     if errors:
         errors_page.save(errors, f"Errors of {folder} on {file}", entries, [each.spans for each in found], figures)
     if as_json:
-        details = {sort: figures.get(sort, _NO_DETAILS) for sort in _SORTS}
+        details = {sort: figures.get(sort, _NO_DETAILS) for sort in scores.DETAILS}
+        details["concepts"] = details["concepts"] | {"accuracy": accuracy}
         print(json.dumps(figures | details | {"nested_recall": result.nested_recall}))
         return
-    _print_scores("Label", [*figures["labels"].items(), ("(all)", figures)])
-    for heading, part in (("Length in words", "lengths"), ("Nesting", "nesting")):
-        say()
-        _print_scores(heading, figures[part].items())
-    for sort in filter(figures.__contains__, _SORTS):
+    if figures["labels"] or "choices" not in figures:
+        _print_scores("Label", [*figures["labels"].items(), ("(all)", figures)])
+        for heading, part in (("Length in words", "lengths"), ("Nesting", "nesting")):
+            say()
+            _print_scores(heading, figures[part].items())
+    for sort in filter(figures.__contains__, scores.DETAILS):
         say()
         kinds = ((kind.partition(": ")[2], each) for kind, each in figures[sort]["labels"].items())
         _print_scores(sort.capitalize(), [*kinds, ("(all)", figures[sort])], "Gold")
+    if accuracy is not None:
+        say(f"\nGiven the right span, the first concept is right for {accuracy:.1%}.")
+
+
+def _linking(documents: list[Document], vocabulary: Vocabulary | None, older: Linking | None) -> Linking | None:
+    linking = Linking.trained(documents, vocabulary, older)
+    listed = linking.linker.vocabulary if linking else None
+    if older and listed is not older.linker.vocabulary:
+        tell("warning: the vocabulary is new, so the model knows only the links that these files have")
+    typed = [each.concept for document in documents for each in document.links]
+    if listed and (unknown := [each for each in typed if not listed.resolve(each)]):
+        tell(f"warning: {len(unknown)} of {len(typed)} concepts are not in the vocabulary, such as {unknown[0]!r:.80}")
+    return linking
 
 
 def _to_continue(folder: Path, documents: list[Document], device: str, cache: Cache | None) -> "Tagger":

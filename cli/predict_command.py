@@ -33,7 +33,7 @@ def predict(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Print each text of a file with the spans, and any relations and attributes, that a model finds in it."""
+    """Print each text of a file with what a model finds: spans, and any relations, attributes, concepts, choices."""
     if threshold is not None and math.isnan(threshold):
         raise PyramidError("--threshold must be a number from 0 to 1")
     report = Report(wants_labels=False)
@@ -50,7 +50,8 @@ def predict(
             progress("predicting", done, total)
             for batch in batches(entries, lambda entry: len(entry.record["text"]), stream.PART_BYTES):
                 records = [entry.record for entry in batch]
-                lines = [*map(jsonl.with_found, records, tagger.annotate(record["text"] for record in records))]
+                found = zip(records, tagger.annotate(record["text"] for record in records), strict=True)
+                lines = [jsonl.with_found(record, each, chooses=bool(tagger.chooser)) for record, each in found]
                 for line in lines if tagger.describer and tagger.describer.classes.relations else ():
                     line.setdefault("relations", [])
                 print_bytes(jsonl.encode_lines(lines))

@@ -8,6 +8,7 @@ from typer import Option
 
 from ..formats.hints import Hints
 from ..formats.sources import Labels
+from ..formats.vocabulary import is_vocabulary, read_vocabulary
 from ..model import constants
 from ..model.errors import PyramidError
 from ..model.suggest.catalogue import Kind, Spec
@@ -24,6 +25,7 @@ def start_from(
     ] = None,
     phrases: source_options.Phrases = None,
     patterns: source_options.Patterns = None,
+    vocabulary: source_options.Vocabulary = None,
     examples: source_options.Examples = None,
     from_project: Annotated[str | None, Option(help="Another project, to train on beside the annotations.")] = None,
     llm: source_options.Llm = None,
@@ -36,19 +38,27 @@ def start_from(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Give a project a glossary, patterns, a model, an LLM or labelled texts, to suggest from at once."""
+    """Give a project a glossary, patterns, a vocabulary, a model, an LLM or labelled texts, to suggest from at once."""
     from ..backend.projects import borrowing, sources
     from ..backend.projects.events import changing
     from ..backend.projects.imported_model import import_model
     from ..backend.projects.schema import LabelSchema
+    from ..backend.projects.vocabulary import set_vocabulary
     from ..backend.settings import version_name
     from ..backend.store import ProjectRow, queries
     from ..backend.store.sources import sources_of
 
-    if not (model or phrases or patterns or examples or from_project or llm or predictions):
-        raise PyramidError("give --model, --phrases, --patterns, --examples, --from-project, --llm or --predictions")
+    if not (model or phrases or patterns or vocabulary or examples or from_project or llm or predictions):
+        names = "--model, --phrases, --patterns, --vocabulary, --examples, --from-project, --llm or --predictions"
+        raise PyramidError(f"give {names}")
     if pairs and not (model or phrases or patterns or examples or from_project):
         raise PyramidError("--map is not for an LLM, which is told the labels, or predictions, which take a label_map")
+    vocabularies = [*filter(is_vocabulary, phrases or ()), *filter(None, [vocabulary])]
+    if vocabularies[1:]:
+        raise PyramidError(
+            f"a project has one vocabulary, and {' and '.join(map(str, vocabularies))} each list concepts"
+        )
+    phrases = [path for path in phrases or () if path not in vocabularies]
     ours = Path(model) if model and _is_ours(Path(model)) else None
     hints = Hints(format_, text_field, columns)
     flags = SourceFlags(None if ours else model, phrases, patterns, examples, llm, ignore_case, budget, hints)
@@ -64,6 +74,11 @@ def start_from(
                 name, size = f"project-{other.label_studio_id}", len(borrowing.documents_of(session, other))
                 new.append((Spec(name=name, kind=Kind.PROJECT, model=other.key, labels=names, size=size), None))
         new += flags.described(labels)
+        for path in vocabularies:
+            for warning in set_vocabulary(database, key, path.name, concepts := read_vocabulary(path)):
+                tell(f"warning: {warning}")
+            replacing = ", in place of its earlier vocabulary" if schema.vocabulary else ""
+            say(f"Project {key} links spans to the {len(concepts):,} concepts of {path.name}{replacing}.")
         if ours:
             number, unused = import_model(settings, database, key, ours, labels.name)
             if unused:

@@ -23,6 +23,9 @@ Phrases = Annotated[
 Patterns = Annotated[
     list[Path] | None, Option(help="A table of regular expressions, with columns pattern and label. May be repeated.")
 ]
+Vocabulary = Annotated[
+    Path | None, Option(metavar="FILE", help="The concepts to link spans to: a table with columns id and name, or OBO.")
+]
 Examples = Annotated[Path | None, Option(help="A labelled file, to train on beside the annotations.")]
 Llm = Annotated[str | None, Option(help="A model at OPENAI_BASE_URL. Task texts will be sent there.")]
 Budget = Annotated[int, Option(min=1, max=10**9, help="The most calls to the LLM.")]

@@ -131,10 +131,10 @@ def _relations(place: Place, record: Record, moved: dict[int, int], report: Repo
             report.count_label(place, "relation", "left out with its span")
 
 
-def with_found(record: Record, found: Document) -> Record:
-    """The record with a model's spans and details in place of its own."""
+def with_found(record: Record, found: Document, chooses: bool = False) -> Record:
+    """The record with a model's spans and details in place of its own. A model that `chooses` may have chosen none."""
     marked = {LABELLED_BY: MODEL} if LABELLED_BY in record else {}
-    return without_relations(record) | as_fields(found, scored=True) | marked
+    return without_relations(record) | ({"choices": {}} if chooses else {}) | as_fields(found, scored=True) | marked
 
 
 def encoded(records: Iterable[Record]) -> Iterator[bytes]:

@@ -4,9 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import PyramidError
+from .linking.vocabulary import Concept
 from .text import Attribute, Choice, Document, Link, Relation, Span
 
-__all__ = ["Attribute", "Choice", "Document", "Link", "PyramidError", "Relation", "Span", "Tagger", "evaluate", "train"]
+__all__ = [
+    "Attribute",
+    "Choice",
+    "Concept",
+    "Document",
+    "Link",
+    "PyramidError",
+    "Relation",
+    "Span",
+    "Tagger",
+    "evaluate",
+    "train",
+]
 
 if TYPE_CHECKING:
     from .api import evaluate, train

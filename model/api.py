@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .errors import PyramidError
+from .linking.documents import Linking, resolved
+from .linking.vocabulary import Concept, Vocabulary
 from .presets import load_preset
 from .runtime.tagger import Tagger
 from .text import Document, Evaluation, Span, describe_left_out, scores
 from .training.continuing import train_further
-from .training.self_training import self_train
+from .training.self_training import apart, self_train
 
 
 def train(
@@ -19,6 +21,7 @@ def train(
     start_from: Tagger | None = None,
     dev: Iterable[Document] = (),
     unlabelled: Iterable[str] = (),
+    vocabulary: Iterable[Concept] | None = None,
     seed: int = 0,
     device: str | None = None,
 ) -> Tagger:
@@ -26,6 +29,7 @@ def train(
 
     With `dev`, the weights that score best on it are kept. Spans that cannot be learned are counted in a warning.
     It also learns from the `unlabelled` texts, by self-training. Documents that are `by_model` weigh as those do.
+    Its spans get concepts if there is a `vocabulary`, or if the documents have links.
     """
     if start_from and preset:
         raise PyramidError("a model that is continued keeps its preset: give `preset` or `start_from`, not both")
@@ -34,6 +38,7 @@ def train(
         raise TypeError("`unlabelled` takes a list of texts")
     if start_from and texts:
         raise PyramidError("self-training starts from nothing: give `unlabelled` or `start_from`, not both")
+    linking = Linking.trained(apart(examples, held_out)[0], _built(vocabulary), start_from and start_from.linking)
     if start_from:
         trained = train_further(start_from, examples, dev=held_out, seed=seed, device=device)
     else:
@@ -42,17 +47,27 @@ def train(
         )
     for warning in describe_left_out(trained.left_out):
         warnings.warn(warning, stacklevel=2)
+    trained.tagger.set_linking(linking)
     return trained.tagger
 
 
 def evaluate(tagger: Tagger, documents: Iterable[Document]) -> Evaluation:
     """Score a model by exact match. The result has `precision`, `recall` and `f1`, and so have its parts.
 
-    Those are each of its `labels`, its `relations` and its `attributes`.
+    Those are each of its `labels`, its `relations`, its `attributes`, its `concepts` and its `choices`.
     """
     if not (gold := _by_people(documents)):
         raise PyramidError("there are no documents to score the model on")
+    gold = [resolved(each, tagger.linking and tagger.linking.linker.vocabulary) for each in gold]
     return scores.evaluate_documents(gold, tagger.annotate(document.text for document in gold))
+
+
+def _built(concepts: Iterable[Concept] | None) -> Vocabulary | None:
+    if isinstance(concepts, str | Path):
+        raise TypeError(
+            "`vocabulary` takes concepts, not a path: read the file with `pyramid_ner.formats.read_vocabulary`"
+        )
+    return None if concepts is None else Vocabulary.build(concepts)
 
 
 def _by_people(documents: Iterable[Document]) -> list[Document]:

@@ -104,6 +104,13 @@ RELATION_TOKENS = 96  # the most from the start of a pair's first span to the en
 RELATION_THRESHOLD, ATTRIBUTE_THRESHOLD = 0.3, 0.35  # the scores from which a model alone gives them, chosen for F1
 LOWEST_DETAIL = 0.1  # the network's score from which it proposes one
 
+# Choices for the whole text: model/training/choices.py
+CHOICE_DEVIATION = 30  # of a weight from the prior's; with much less, the chances are too low after a few dozen texts
+CHOICE_TEXTS = 10  # that are added to each value's count, in judging how common it is
+
+# Concepts: backend/projects/concepts.py
+LINKED_TASKS = 5000  # the latest, whose concepts the linker learns; this bounds the time of its first build
+
 # Annotations that look random: model/learning/noise.py. Careful work contradicts about 15% of the known phrases, and
 # random work about 70%. The first two numbers are the log-likelihood ratios that follow from those shares.
 CONTRADICTED, CONFIRMED = 1.5, -1.0  # added to an annotator's suspicion for each known phrase

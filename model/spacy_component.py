@@ -24,7 +24,10 @@ _INHERITED = "tag", "pos", "ent_type", "ent_kb_id", "ent_id"  # by the pieces of
 
 
 class SpanTagger:
-    """Puts a model's spans in a span group, with their `scores` among its `attrs`, as spaCy's own `spancat` does."""
+    """Puts a model's spans in a span group, with their `scores` among its `attrs`, as spaCy's own `spancat` does.
+
+    A span's concept is its `kb_id`.
+    """
 
     def __init__(self, folder: Path | None, spans_key: str, device: str | None) -> None:
         self.folder, self.spans_key, self.device = folder, spans_key, device
@@ -56,7 +59,9 @@ class SpanTagger:
         for batch in minibatch(docs, batch_size):
             for doc, spans in zip(batch, self.tagger.predict(doc.text for doc in batch), strict=True):
                 _split_tokens(doc, spans)
-                found = [doc.char_span(span.start, span.end, span.label) for span in spans]
+                links = self.tagger.linking.links(doc.text, spans) if self.tagger.linking else []
+                concepts = {each.span: each.concept for each in links}
+                found = [doc.char_span(span.start, span.end, span.label, concepts.get(span, "")) for span in spans]
                 scores = [span.score for span in spans]
                 doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, spans=found, attrs={"scores": scores})
                 yield doc

@@ -10,11 +10,13 @@ from ...model import constants
 from ...model.errors import PyramidError
 from ...model.learning.documents import count_words
 from ...model.progress import Progress, silent
+from ...model.text.scores import DETAILS
 from ...model.text.spans import sort_of
 from ..labelstudio import stream
 from ..labelstudio.client import LabelStudio
 from ..projects import decisions, review
 from ..projects.schema import LabelSchema
+from ..projects.sources import VOCABULARY
 from ..projects.status import ProjectStatus, Statuses
 from ..settings import Settings
 from ..store import Database, ProjectRow
@@ -23,6 +25,8 @@ from .rows import Omissions, annotated_rows
 Report = dict[str, Any]
 
 _PLACES_LISTED = 20  # of the disputes, and of the findings
+_NO_SOURCES = "model", VOCABULARY
+_FIGURES = "precision", "recall", "f1", "f1_interval", "gold"
 _QUOTES = "before", "text", "after"
 
 
@@ -57,6 +61,7 @@ def make_report(
         "annotated": {"texts": counts.texts, "words": counts.words, "spans": counts.spans.total()},
         "labels": counts.by_label(LabelSchema.of(project).hints),
         "details": dict(sorted(counts.details.items())),
+        "concepts": {"spans": counts.concepts.total(), "distinct": len(counts.concepts)} if counts.concepts else None,
         "annotators": list(_annotators(counts, reviewed["annotators"], names)),
         "agreement": _agreement(status.agreement, counts),
         "quality": status.quality,
@@ -69,7 +74,8 @@ def make_report(
         "caution": reviewed.get("caution"),
         "decisions": [_decision(each, disclosure.quotes) for each in decided],
         "model": _model(status),
-        "sources": [each["name"] for each in status.sources if not each["retired"] and each["kind"] != "model"],
+        "sources": [each["name"] for each in status.sources if not each["retired"] and each["kind"] not in _NO_SOURCES],
+        "vocabulary": next((_vocabulary(each) for each in status.sources if each["kind"] == VOCABULARY), None),
     }
     return {"summary": list(_summary(report))} | report, warnings
 
@@ -80,13 +86,15 @@ class _Counts:
     def __init__(self, database: Database, key: str, progress: Progress) -> None:
         self.texts = self.words = 0
         self.spans, self.texts_with, self.details = Counter[str](), Counter[str](), Counter[str]()
+        self.concepts = Counter[str]()
         self.tasks, self.shared = set[int](), set[int]()
         self.tasks_of = defaultdict[int | None, set[int]](set)  # None for imports, which bear the importer's name
-        for task, _, _, document, work in annotated_rows(database, key, Omissions(), progress):
+        for task, _, _, document, work, _ in annotated_rows(database, key, Omissions(), progress):
             self.texts, self.words = self.texts + 1, self.words + count_words(document.text)
             self.spans.update(labels := [span.label for span in document.spans])
             self.texts_with.update(set(labels))
             self.details.update(each.kind for each in document.details)
+            self.concepts.update(each.concept for each in document.links)
             self.tasks.add(task)
             if work[1:]:
                 self.shared.add(task)
@@ -104,6 +112,10 @@ class _Counts:
             }
             for label in labels
         }
+
+
+def _vocabulary(source: dict[str, Any]) -> dict[str, Any]:
+    return {"name": source["name"], "concepts": source["size"]}
 
 
 def _count_in_label_studio(settings: Settings, key: str) -> dict[str, int]:
@@ -131,7 +143,8 @@ def _annotators(counts: _Counts, records: list[dict[str, Any]], names: Mapping[A
 
 
 def _agreement(labels: dict[str, dict[str, Any]], counts: _Counts) -> dict[str, Any] | None:
-    of_spans = [each for name, each in labels.items() if sort_of(name) == "span"]
+    """Overall, it is that on the spans; or on the choices, if there are only those."""
+    of_spans = [each for name, each in labels.items() if sort_of(name) == ("span" if counts.spans else "choice")]
     if not (spans := sum(each["spans"] for each in of_spans)):
         return None
     tasks = {"tasks": len(counts.shared), "tasks_compared": min(len(counts.shared), constants.AGREEMENT_TASKS)}
@@ -171,8 +184,16 @@ def _model(status: ProjectStatus) -> dict[str, Any] | None:
     if serving is None:
         return None
     tested = serving.test_scores and {key: serving.test_scores.get(key) for key in ("f1", "f1_interval")}
+    served = (serving.scores or {}).get("served", {})
+    details = {sort: {key: served[sort][key] for key in _FIGURES} for sort in DETAILS if sort in served}
     learned = {"texts": serving.documents, "spans": serving.spans, "is_imported": serving.decision == "imported"}
-    return {"version": serving.version, "created_at": serving.created_at, **learned, "on_test_set": tested}
+    return {
+        "version": serving.version,
+        "created_at": serving.created_at,
+        **learned,
+        "on_test_set": tested,
+        "details": details,
+    }
 
 
 def counted(count: int, thing: str) -> str:
@@ -184,7 +205,15 @@ def _summary(report: Report) -> Iterator[str]:
     whole = counted(tasks["annotated"], "task")
     if tasks["total"] is not None:
         whole = f"{tasks['annotated']:,} of the {counted(tasks['total'], 'task')}"
-    yield f"People labelled {whole}, and marked {counted(report['annotated']['spans'], 'span')} in them"
+    spans, concepts = report["annotated"]["spans"], report["concepts"]
+    choices = sum(count for kind, count in report["details"].items() if sort_of(kind) == "choice")
+    yield f"People labelled {whole}" + (
+        f", and marked {counted(spans, 'span')} in them" if spans or not choices else ""
+    )
+    if concepts:
+        yield f"They linked {counted(concepts['spans'], 'span')} to {counted(concepts['distinct'], 'concept')}"
+    if choices:
+        yield f"They made {counted(choices, 'choice')} for whole texts"
     if tasks["total"] is None:
         yield "Label Studio could not be asked, so the number of other tasks is not known"
     if quality and tasks["total"] != tasks["annotated"]:
@@ -192,6 +221,8 @@ def _summary(report: Report) -> Iterator[str]:
             f"In the other tasks, {quality['precision']:.0%} of the model's spans are expected to be right, "
             f"and it is expected to find {quality['recall']:.0%} of those that people would mark"
         )
+    elif not quality and not spans and (chosen := report["model"] and report["model"]["details"].get("choices")):
+        yield f"On texts that it has not learned, {chosen['precision']:.0%} of the model's choices are right"
     elif not quality:
         yield "The quality of the model's labels has not been measured"
     if agreement:

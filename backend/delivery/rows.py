@@ -10,8 +10,11 @@ from sqlalchemy.orm import Session
 
 from ...model.progress import Progress, silent
 from ...model.text import Document, describe_left_out, trimmed_details, trimmed_spans
+from ..labelstudio.details import are_plain, first_of_each
 from ..labelstudio.object_tag import ObjectTag
+from ..labelstudio.other_results import OtherResult, object_of, placed, unread_in
 from ..labelstudio.task_data import UnreadableTaskError
+from ..labelstudio.text_object import TextObject
 from ..projects.curation import evidence_of
 from ..projects.schema import LabelSchema, open_stored
 from ..store import Database, LabelledTask, ProjectRow, Submission, labelled_ids, labelled_tasks
@@ -27,6 +30,7 @@ class Row(NamedTuple):
     tag: ObjectTag
     document: Document
     work: Sequence[Submission] = ()  # the annotations that were merged
+    others: Sequence[OtherResult] = ()  # of those
 
 
 @dataclass
@@ -66,10 +70,26 @@ class People:
         texts = self._schema.read([task], self._omissions.spans, file, longest=math.inf)
         tags = {tag.name: tag for tag in self._schema.tags_in(task.data)} if texts else {}
         merged = (text.with_unasked(self._unasked).merged(self._evidence) for text in texts)
-        return [
+        rows = [
             Row(task.id, task.data, tags[text.tag], self._tidied(document), [each for each, _ in text.annotations])
             for text, document in zip(texts, merged, strict=True)
         ]
+        if all(are_plain(each.result) and set(map(object_of, each.result)) <= tags.keys() for each in task.submissions):
+            return rows
+        return self._with_others(rows, [open_stored(row.tag, task, file, math.inf) for row in rows])
+
+    def _with_others(self, rows: list[Row], texts: list[TextObject]) -> list[Row]:
+        """A result that is about none of a task's texts goes with the first."""
+        names, completed = [row.tag.name for row in rows], []
+        for row, shown in zip(rows, texts, strict=True):
+            others = list[OtherResult]()
+            for work in row.work:
+                pairs = ((object_of(each), each) for each in unread_in(work.result, texts))
+                own = [each for name, each in pairs if (name if name in names else names[0]) == row.tag.name]
+                spans = first_of_each(shown.to_marked(work.result, self._schema.options.rename)[0]) if own else {}
+                others += placed(own, spans, [row.tag.name])
+            completed.append(row._replace(others=others))
+        return completed
 
     def _tidied(self, document: Document) -> Document:
         inside = [span for span in document.spans if 0 <= span.start <= span.end <= len(document.text)]

@@ -11,9 +11,10 @@ from defusedxml import DefusedXmlException, ElementTree
 
 from ...model.errors import PyramidError
 from .. import limits
+from .concepts import CONCEPT, TEXT_AREA
 from .details import ATTRIBUTE_KINDS, kinds_on_offer
 from .hypertext import HyperText
-from .labels import AttributeControl, Label, LabelControl, RelationControl, usages
+from .labels import AttributeControl, ConceptControl, Label, LabelControl, RelationControl, usages
 from .object_tag import Config, ObjectTag
 from .paragraphs import Paragraphs
 from .results import LABEL_KINDS, TAXONOMY
@@ -26,7 +27,7 @@ TEXT_OBJECTS = {"text": TextObject, "hypertext": HyperText, "paragraphs": Paragr
 Offer = dict[str, dict[str, str]]
 """For each object tag, its listed labels as results write them, with their values.
 
-Under "", which names no tag, are the kinds of relation and attribute, if there are any.
+Under "", which names no tag, are the kinds of detail, if there are any.
 """
 
 
@@ -69,18 +70,19 @@ class _Tag(NamedTuple):
         return f"the {self.element.tag} tag" + (f" '{name}'" if (name := self.get("name")) else "")
 
 
-def parse_config(xml: str) -> Config:
-    """The object tags on which spans are suggested. A config that has none is refused, with the causes."""
-    config, unserved = _read(xml)
+def parse_config(xml: str, has_vocabulary: bool = False) -> Config:
+    """The object tags for which spans or choices are suggested. A config that has none is refused, with the causes."""
+    config, unserved = _read(xml, has_vocabulary)
     if config:
         return config
     need = "the labeling config needs a Labels tag, with at least one Label, on a Text, HyperText or Paragraphs tag"
+    need += ", or a Choices tag on one"
     raise ConfigError("; ".join(unserved) or need)
 
 
 def not_served(xml: str) -> tuple[str, ...]:
     """A sentence for each control tag that gets no suggestions."""
-    return _read(xml)[1]
+    return _read(xml, False)[1]
 
 
 @lru_cache(maxsize=64)
@@ -95,13 +97,14 @@ def on_offer(xml: str) -> Offer | None:
 
 
 @lru_cache(maxsize=64)
-def _read(xml: str) -> tuple[Config, tuple[str, ...]]:
+def _read(xml: str, has_vocabulary: bool) -> tuple[Config, tuple[str, ...]]:
     tags = list(_Tag(_parse_xml(xml), ()).walk())
     objects = {tag.get("name"): tag for tag in reversed(tags) if tag.get("name") and not tag.targets}
     marking = [tag for tag in tags if tag.kind in LABEL_KINDS or (tag.kind == TAXONOMY and tag.is_on("labeling"))]
     if sum(_count(tag, "label") * len(tag.targets) for tag in marking) > limits.LABELS:
         raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
-    describing = [tag for tag in tags if tag.kind in ATTRIBUTE_KINDS and tag.is_on("perRegion")]
+    describing = [tag for tag in tags if tag.kind in ATTRIBUTE_KINDS and (tag.is_on("perRegion") or _chooses(tag))]
+    boxes = [tag for tag in tags if tag.kind == TEXT_AREA and tag.is_on("perRegion")]
     relations, marks = [tag for tag in tags if tag.kind == "relations"][:1], set(marking)
     labelled = {name for tag in marking for name in tag.targets}
     beside = (tag for tag in tags if tag.kind in (*TEXT_OBJECTS, "header") and tag.get("name") not in labelled)
@@ -115,18 +118,40 @@ def _read(xml: str) -> tuple[Config, tuple[str, ...]]:
             controls_of[name].append(control)
         else:
             attributes_of[name].append(_attribute(control))
+    for name, own in attributes_of.items():
+        if not all(each.is_per_region for each in own):
+            controls_of.setdefault(name, [])
+    lone = {name: box for name, box in _concept_boxes(boxes).items() if controls_of.get(name)}
+    concepts = {name: box for name, box in lone.items() if has_vocabulary or box.get("name") == CONCEPT}
     config = tuple(
         replace(
             _object_tag(tag, controls_of.pop(tag.get("name"))),
             attributes=tuple(attributes_of[tag.get("name")]),
             relations=_relations(relations[0]) if relations else RelationControl(),
+            concepts=_concept(concepts.get(tag.get("name"))),
         )
         for tag in tags
         if tag.kind in TEXT_OBJECTS and tag.get("name") in controls_of
     )
+    served |= dict.fromkeys(lone.values())
+    cure = f"or if it is named {CONCEPT!r}"
+    unsure = (box for box in lone.values() if box not in concepts.values())
+    unserved += [f"{box} gets concepts only if the project has a vocabulary, {cure}" for box in unsure]
     others = (tag for tag in tags if (tag.targets or tag.kind == "relations") and tag not in served)
     unserved += [f"{tag} is not served, as it marks no spans of text" for tag in others if tag.kind != "filter"]
     return config, tuple(dict.fromkeys(unserved))
+
+
+def _chooses(tag: _Tag) -> bool:
+    """Whether a `<Choices>` or `<Taxonomy>` that is not per region is about one whole object."""
+    return len(tag.targets) == 1 and not (tag.is_on("labeling") or tag.is_on("perItem"))
+
+
+def _concept_boxes(boxes: list[_Tag]) -> dict[str, _Tag]:
+    """By object tag, of the per-region `<TextArea>`s: the one named `CONCEPT`, or else each that is alone there."""
+    boxes = [box for box in boxes if box.get("name") == CONCEPT] or boxes
+    counts = Counter(name for box in boxes for name in box.targets)
+    return {name: box for box in boxes for name in box.targets if counts[name] == 1}
 
 
 def _parse_xml(xml: str) -> Element:
@@ -209,9 +234,17 @@ def _control(tag: _Tag) -> LabelControl:
 
 def _attribute(tag: _Tag) -> AttributeControl:
     control = replace(_control(tag), kind=TAXONOMY) if tag.is_on("allowNested") else _control(tag)
+    values = tuple(control.labels(_items(tag)))
+    return AttributeControl(control, tag.kind, values, _when_labels(tag), tag.is_on("perRegion"), tag.is_on("required"))
+
+
+def _concept(tag: _Tag | None) -> ConceptControl | None:
+    return tag and ConceptControl(tag.get("name"), _when_labels(tag))
+
+
+def _when_labels(tag: _Tag) -> frozenset[str]:
     when = tag.get("whenLabelValue")  # for the editor both one label and a list, in which spaces count
-    when_labels = frozenset(filter(None, [when, *when.split(",")]))
-    return AttributeControl(control, tag.kind, tuple(control.labels(_items(tag))), when_labels)
+    return frozenset(filter(None, [when, *when.split(",")]))
 
 
 def _relations(tag: _Tag) -> RelationControl:

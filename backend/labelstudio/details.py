@@ -1,26 +1,32 @@
-"""Relations between regions, and the per-region choices that are their attributes, in configs and in results."""
+"""Details in configs and in results: relations, attributes, concepts, and choices for the whole text."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ...model.text import Attribute, Detail, Relation, Span
-from ...model.text.spans import attribute_kind, relation_kind, sort_of
+from ...model.linking.documents import link_of
+from ...model.linking.vocabulary import Vocabulary, name_and_id
+from ...model.text import Attribute, Choice, Detail, Link, Relation, Span
+from ...model.text.spans import attribute_kind, choice_kind, concept_kind, relation_kind, sort_of
+from .concepts import concept_results, typed_in
 from .labels import AttributeControl, Label
 from .object_tag import Config
 from .results import LABEL_KINDS, PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
 from .text_object import Marked, TextObject
 
 ATTRIBUTE_KINDS = "choices", TAXONOMY
-"""The control tags that describe a region if they are `perRegion`: the `type` of their results, and the values' key."""
+"""The control tags that describe a region or a whole text: the `type` of their results, and the values' key."""
 
 
 def kinds_on_offer(config: Config) -> dict[str, str]:
     """Each listed kind of detail as results write it, with its own name."""
-    values = (value for tag in config for control in tag.attributes for value in control.values)
+    values = ((control, value) for tag in config for control in tag.attributes for value in control.values)
     kinds = {relation_kind(label): relation_kind(label) for tag in config for label in tag.relations.labels}
-    return kinds | {attribute_kind(each.tag, each.written): attribute_kind(each.tag, each.value) for each in values}
+    linked = (label for tag in config if tag.concepts for label in tag.labels)
+    kinds |= {control.kind_of(each.written): control.kind_of(each.value) for control, each in values}
+    return kinds | {concept_kind(label.written): concept_kind(label.name) for label in linked}
 
 
 def possible_kinds(config: Config) -> frozenset[str] | None:
@@ -30,7 +36,7 @@ def possible_kinds(config: Config) -> frozenset[str] | None:
 
 
 def can_choose(config: Config, name: str) -> bool:
-    """Whether it is a relation's label or an attribute's value, or a task may bring it as one."""
+    """Whether it is a relation's label or the value of an attribute or a choice, or a task may bring it as one."""
     attributes = (each.control.field or name in each.by_value for tag in config for each in tag.attributes)
     return any(attributes) or any(name in tag.relations.labels for tag in config)
 
@@ -42,13 +48,19 @@ def current_kind(config: Config, kind: str, rename: Callable[[str], str]) -> str
         if start == "relation" and rename(written) in tag.relations.labels:
             return relation_kind(rename(written))
         for each in tag.attributes:
-            pattern = re.escape(f"attribute: {each.control.name}")
-            for repeater in tag.repeaters:
-                pattern = pattern.replace(re.escape(repeater.flag), "[0-9]+")
-            if start == f"attribute: {each.control.name}" or re.fullmatch(pattern, start):
+            if f"{start} = " == each.kind_of("") or re.fullmatch(tag.pattern(each.kind_of("")), f"{start} = "):
                 value = each.value(written, rename, {})
-                return attribute_kind(each.control.name, value.value if value else written)
+                return each.kind_of(value.value if value else written)
     return kind
+
+
+def is_served(config: Config, from_name: str) -> bool:
+    """Whether a result's control tag is one of those that hold concepts, or choices for the whole text."""
+    for tag in config:
+        names = [each.control.name for each in tag.attributes if not each.is_per_region]
+        if any(re.fullmatch(tag.pattern(name), from_name) for name in (*names, *(tag.concepts or ())[:1])):
+            return True
+    return False
 
 
 def relations_in(results: Iterable[Any]) -> Iterator[tuple[str, str, str]]:
@@ -76,8 +88,21 @@ def describing(results: Sequence[Any]) -> Iterator[tuple[dict[str, Any], list[An
 def attributes_in(results: Sequence[Any]) -> Iterator[tuple[str, str, str]]:
     """The region's id, the control tag's name and each value as it is written."""
     for result, chosen in describing(results):
-        for path in (each if isinstance(each, list) else [each] for each in chosen):
-            yield str(result["id"]), result["from_name"], PATH_SEPARATOR.join(map(str, path))
+        yield from ((str(result["id"]), result["from_name"], value) for value in _written(chosen))
+
+
+def choices_in(results: Sequence[Any]) -> Iterator[tuple[dict[str, Any], list[str]]]:
+    """The results that choose for a whole object, each with its values as they are written."""
+    of_regions = {id(result) for result, _ in describing(results)}
+    for result in results:
+        match result:
+            case {"from_name": str(), "value": {"choices": list(chosen), **rest} | {"taxonomy": list(chosen), **rest}}:
+                if not rest and id(result) not in of_regions:
+                    yield result, _written(chosen)
+
+
+def _written(chosen: list[Any]) -> list[str]:
+    return [PATH_SEPARATOR.join(map(str, each)) if isinstance(each, list) else str(each) for each in chosen]
 
 
 def first_of_each(pairs: Iterable[tuple[Any, Span]]) -> dict[str, Span]:
@@ -85,15 +110,25 @@ def first_of_each(pairs: Iterable[tuple[Any, Span]]) -> dict[str, Span]:
     return {str(id_): span for id_, span in sorted(pairs, key=lambda pair: pair[1], reverse=True) if id_ is not None}
 
 
-def written_details(results: Sequence[Any]) -> list[tuple[Any, ...]]:
-    """Each detail whatever the config: its kind as it is written, and then the fields of each of its `Region`s."""
-    if _are_plain(results):
+def written_details(results: Sequence[Any], counts: Callable[[str], bool] = bool) -> list[tuple[Any, ...]]:
+    """Each detail whatever the config: its kind as it is written, and then the fields of each of its `Region`s.
+
+    A concept has its id after those, and a choice has its object tag's name. Both come only from a tag that `counts`.
+    """
+    if are_plain(results):
         return []
     found: dict[str, Region] = {id_: min(regions(own)) for id_, own in by_region(results).items()}
     relations = ((relation_kind(label), ends) for *ends, label in relations_in(results))
     attributes = ((attribute_kind(name, value), [id_]) for id_, name, value in attributes_in(results))
     details = ((kind, ids) for kind, ids in (*relations, *attributes) if found.keys() >= set(ids))
-    return [(kind, *(field for id_ in ids for field in found[id_])) for kind, ids in details]
+    written = [(kind, *(field for id_ in ids for field in found[id_])) for kind, ids in details]
+    for result, lines in typed_in(results):
+        if lines and counts(result["from_name"]) and (region := found.get(str(result["id"]))):
+            written.append((concept_kind(region[-1]), *region, name_and_id(lines[-1])[1]))
+    for result, values in choices_in(results):
+        if counts(name := result["from_name"]):
+            written += [(choice_kind(name, value), str(result.get("to_name"))) for value in values]
+    return written
 
 
 def relations_of(results: Sequence[Any], to_name: str) -> Iterator[tuple[str, str, str]]:
@@ -108,9 +143,10 @@ def read_details(
     marked: Iterable[Marked],
     rename: Callable[[str], str] = str,
     offered: Mapping[str, str] | None = None,
+    vocabulary: Vocabulary | None = None,
 ) -> tuple[list[Detail], Counter[str]]:
-    """Those of the spans `marked` on a text; and those that could not be read, counted by reason."""
-    if _are_plain(results):
+    """Those of a text and of the spans `marked` on it; and those that could not be read, counted by reason."""
+    if are_plain(results):
         return [], Counter()
     spans, tag = first_of_each(marked), shown.tag
     details, left_out = list[Detail](), Counter[str]()
@@ -122,7 +158,7 @@ def read_details(
             left_out[f"relation: the labeling config has no relation {written!r}"] += 1
         else:
             details.append(Relation(spans[head], spans[tail], label))
-    controls = {tag.indexed(each.control.name): each for each in tag.attributes}
+    controls = {tag.indexed(each.control.name): each for each in tag.attributes if each.is_per_region}
     for id_, name, written in attributes_in(results):
         if id_ not in spans or tag.control(name):
             continue
@@ -130,15 +166,29 @@ def read_details(
             details.append(Attribute(spans[id_], value.tag, value.value))
         else:
             left_out[f"attribute: the labeling config has no choice {written!r} in {name!r}"] += 1
-    return details, left_out
+    links = dict[Span, Link]()
+    for result, lines in typed_in(results) if tag.concepts else ():
+        if lines and shown.holds_concepts(result) and (span := spans.get(str(result["id"]))):
+            links[span] = link_of(span, lines[-1], vocabulary)
+            left_out.update(["concept: its span has several, and the last one counts"] * len(lines[1:]))
+    for result, values in choices_in(results):
+        if not (control := shown.chosen_by(result)):
+            continue
+        for written in values:
+            if value := control.value(written, rename, offered or {}):
+                details.append(Choice(value.tag, value.value))
+            else:
+                left_out[f"choice: the labeling config has no choice {written!r} in {result['from_name']!r}"] += 1
+    return [*details, *links.values()], left_out
 
 
 def detail_results(shown: TextObject, drawn: Sequence[dict[str, Any]], details: Iterable[Detail]) -> list[Any]:
     """The results that follow the `drawn` regions, for the details that are theirs and that the config has."""
     by_id, tag = {region["id"]: region for region in drawn}, shown.tag
-    controls = {each.control.name: each for each in tag.attributes}
+    controls = {each.control.name: each for each in tag.attributes if each.is_per_region}
     links, choices = defaultdict[tuple[str, ...], list[str]](list), defaultdict[tuple[str, str], list[Label]](list)
-    for detail in sorted(details, key=lambda each: -each.score):
+    details = sorted(details, key=lambda each: -each.score)
+    for detail in (each for each in details if isinstance(each, Relation | Attribute)):
         ids = tuple(shown.region_id(span) or "" for span in detail.spans)
         if len(by_id.keys() & ids) < len(ids):
             continue
@@ -152,7 +202,10 @@ def detail_results(shown: TextObject, drawn: Sequence[dict[str, Any]], details: 
         _attribute_result(shown, by_id[id_], controls[name], values) for (id_, name), values in choices.items()
     )
     most = None if tag.relations.multiple else 1
-    return [*attributes, *relation_results({ids: labels[:most] for ids, labels in links.items()})]
+    concepts = concept_results(shown, drawn, [each for each in details if isinstance(each, Link)])
+    of_the_text = _choice_results(shown, [each for each in details if isinstance(each, Choice)])
+    relations = relation_results({ids: labels[:most] for ids, labels in links.items()})
+    return [*attributes, *concepts, *of_the_text, *relations]
 
 
 def relation_results(labels: Mapping[tuple[str, ...], Iterable[str]]) -> Iterator[dict[str, Any]]:
@@ -164,7 +217,7 @@ def relation_results(labels: Mapping[tuple[str, ...], Iterable[str]]) -> Iterato
             yield {"type": "relation", **ends, "labels": sorted(filter(None, set(names)))}
 
 
-def _are_plain(results: Iterable[Any]) -> bool:
+def are_plain(results: Iterable[Any]) -> bool:
     """A quick look, so that a project without details is not slowed by the search for them."""
     return all(isinstance(each, dict) and each.get("type") in LABEL_KINDS for each in results)
 
@@ -173,7 +226,19 @@ def _attribute_result(
     shown: TextObject, region: dict[str, Any], of: AttributeControl, values: list[Label]
 ) -> dict[str, Any]:
     position = {key: value for key, value in region["value"].items() if key != region["type"]}
+    return {"id": region["id"], **_chosen(shown, of, values, position)}
+
+
+def _choice_results(shown: TextObject, likeliest_first: Sequence[Choice]) -> Iterator[dict[str, Any]]:
+    for of in (each for each in shown.tag.attributes if not each.is_per_region):
+        if own := [each for each in likeliest_first if each.name == of.control.name and each.value in of.by_value]:
+            id_ = hashlib.sha256(ascii((shown.tag.name, of.control.name)).encode()).hexdigest()[:12]
+            chosen = _chosen(shown, of, [of.by_value[each.value] for each in own], {})
+            yield {"id": id_, **chosen, "score": round(own[0].score, 4)}
+
+
+def _chosen(shown: TextObject, of: AttributeControl, values: list[Label], position: dict[str, Any]) -> dict[str, Any]:
     best = [*dict.fromkeys(values)][: of.control.max_usages if of.control.multiple else 1]
     chosen = [list(each.path) if each.kind == TAXONOMY else each.written for each in best]
-    names = {"from_name": shown.tag.indexed(of.control.name), "to_name": region["to_name"]}
-    return {"id": region["id"], **names, "type": of.kind, "value": position | {of.kind: chosen}}
+    names = {"from_name": shown.tag.indexed(of.control.name), "to_name": shown.tag.name}
+    return {**names, "type": of.kind, "value": position | {of.kind: chosen}}

@@ -1,4 +1,4 @@
-"""Labels, relations and attributes, and the control tags that offer them."""
+"""Labels and details, and the control tags that offer them."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ...model.text.spans import attribute_kind
+from ...model.text.spans import attribute_kind, choice_kind
 from .results import PATH_SEPARATOR, TAXONOMY
 
 
@@ -61,14 +61,26 @@ class RelationControl(NamedTuple):
     multiple: bool = True
 
 
+class ConceptControl(NamedTuple):
+    """The per-region `<TextArea>` that holds a span's concept."""
+
+    name: str
+    when_labels: frozenset[str] = frozenset()  # as results write them; with none, any region takes it
+
+
 @dataclass(frozen=True)
 class AttributeControl:
-    """A per-region `<Choices>` or `<Taxonomy>`. Its name is the attribute's."""
+    """A `<Choices>` or `<Taxonomy>` for a region or for the whole text. Its name is the attribute's or choice's."""
 
     control: LabelControl  # whose kind is a taxonomy's if its values are paths, as those of nested choices are
     kind: str
     values: tuple[Label, ...]
     when_labels: frozenset[str]  # as results write them; with none, any region takes it
+    is_per_region: bool = True
+    is_required: bool = False
+
+    def kind_of(self, value: str) -> str:
+        return (attribute_kind if self.is_per_region else choice_kind)(self.control.name, value)
 
     def with_values(self, items: Any) -> "AttributeControl":
         """With those that a task's data adds."""
@@ -85,7 +97,7 @@ class AttributeControl:
 
     def value(self, written: str, rename: Callable[[str], str], offered: Mapping[str, str]) -> Label | None:
         """The one that a result means. `offered` are the `kinds_on_offer` when it was made."""
-        today, start = self.by_written.get(written), attribute_kind(self.control.name, "")
+        today, start = self.by_written.get(written), self.kind_of("")
         old = offered.get(start + written, today.value if today else written).removeprefix(start)
         return self.by_value.get(rename(old)) or self.by_value.get(old) or today
 

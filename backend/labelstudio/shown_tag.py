@@ -1,11 +1,12 @@
 """An object tag as its text needs it: its names, its labels, and how it shows its content."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .labels import AttributeControl, Label, LabelControl, RelationControl
+from .labels import AttributeControl, ConceptControl, Label, LabelControl, RelationControl
 
 
 class Repeater(NamedTuple):
@@ -27,14 +28,22 @@ class ShownTag:
     sorts_turns: bool = False
     repeaters: tuple[Repeater, ...] = ()  # around it, outermost first
     indexes: tuple[int, ...] = ()  # in one task, for each of those
-    attributes: tuple[AttributeControl, ...] = ()
+    attributes: tuple[AttributeControl, ...] = ()  # with those that make choices for the whole text
     relations: RelationControl = RelationControl()  # noqa: RUF009 (a tuple)
+    concepts: ConceptControl | None = None
 
     def indexed(self, listed: str) -> str:
         """A name or a field of the config, with this copy's indexes in place of the repeaters' flags."""
         for repeater, index in zip(self.repeaters, self.indexes, strict=False):
             listed = listed.replace(repeater.flag, str(index))
         return listed
+
+    def pattern(self, listed: str) -> str:
+        """A regular expression for a name of the config, as any copy of the tag has it."""
+        pattern = re.escape(listed)
+        for repeater in self.repeaters:
+            pattern = pattern.replace(re.escape(repeater.flag), "[0-9]+")
+        return pattern
 
     @cached_property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...model.text import Span
+from .labels import AttributeControl
 from .results import LABEL_KINDS, TAXONOMY, Region, extent, written_labels
 from .shown_tag import ShownTag
 from .task_data import UnreadableTaskError
@@ -121,6 +122,15 @@ class TextObject:
             return False
         kind = result.get("type")
         return kind in LABEL_KINDS or (kind == TAXONOMY and self.tag.control(result.get("from_name")) is not None)
+
+    def holds_concepts(self, result: dict[str, Any]) -> bool:
+        control = self.tag.concepts
+        return control is not None and self.tag.indexed(control.name) == result.get("from_name")
+
+    def chosen_by(self, result: dict[str, Any]) -> AttributeControl | None:
+        """The control tag of a result, if that makes choices for this whole text."""
+        whole = (each for each in self.tag.attributes if not each.is_per_region)
+        return next((each for each in whole if self.tag.indexed(each.control.name) == result.get("from_name")), None)
 
 
 def within_max_usages(

@@ -135,7 +135,7 @@ def _update(
     row.skipped, row.ground_truth, row.updated_at = annotation.discarded, annotation.ground_truth, updated_at
     row.submitted, row.seconds = annotation.by_a_person, annotation.seconds
     if measured != (row.result, row.skipped, row.submitted):
-        suggested.measure(row)
+        suggested.measure(row, session.get_one(ProjectRow, row.project))
     return overtakes or _learnable(row) != before
 
 

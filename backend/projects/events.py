@@ -128,6 +128,6 @@ def _set(project: ProjectRow, xml: str, options: str) -> None:
 
 def _meaning(xml: str) -> Config | None:
     try:
-        return parse_config(xml)
+        return parse_config(xml, has_vocabulary=True)
     except ConfigError:
         return None

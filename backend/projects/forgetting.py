@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from ..settings import Settings
 from ..store import Database, ErasedRow, ProjectRow, deleted_task_ids, deleted_tasks, labelled_tasks, queries, reviews
 from ..store.sources import delete_answers_with
+from ..store.vocabularies import delete_indexes
 from . import annotations, downloads, task_labels
 from .erasure import Removed, remove_tainted
 from .events import changing, lock_project
@@ -38,6 +39,8 @@ def forget_project(settings: Settings, database: Database, key: str) -> Cleared:
     for folder in filter(Path.exists, (settings.models_dir(key), settings.downloads_dir(key))):
         shutil.rmtree(folder)
     settings.cache.release(key)
+    with database.read() as session:
+        delete_indexes(session, key)
     removed = {key: own} | remove_tainted(settings, database)
     sweep(database)
     return Cleared(removed, database.scrub(patient=True))

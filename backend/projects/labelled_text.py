@@ -19,6 +19,7 @@ class LabelledText(NamedTuple):
     tag: str
     text: str
     annotations: list[tuple[Submission, Document]]  # those that count, oldest first
+    not_chosen: Mapping[str, frozenset[str]] = {}  # by name, the kinds of choice that are unasked if it has none
     decisions: Decisions = Decisions()
     changes: Mapping[int, Mapping[tuple[int, int], float]] = {}  # by annotation, if there are decisions
     reading: Reading | None = None  # the review's, if there are several annotations
@@ -47,8 +48,12 @@ class LabelledText(NamedTuple):
         return consensus(self._ballots(evidence), evidence.rates, self.decisions, by_model)
 
     def with_unasked(self, by_offer: Mapping[str | None, frozenset[str]]) -> "LabelledText":
-        marked = [(each, replace(d, unasked=by_offer.get(each.offer_id, d.unasked))) for each, d in self.annotations]
-        return self._replace(annotations=marked)
+        def marked(document: Document, offer: str | None) -> Document:
+            chosen = {each.name for each in document.choices}
+            kinds = (own for name, own in self.not_chosen.items() if name not in chosen)
+            return replace(document, unasked=by_offer.get(offer, document.unasked).union(*kinds))
+
+        return self._replace(annotations=[(each, marked(own, each.offer_id)) for each, own in self.annotations])
 
     def for_review(self, evidence: Evidence, at_work: Container[Any]) -> AnnotatedText:
         """Without any import that a person's work has replaced. Imports by those `at_work` themselves are nobody's."""

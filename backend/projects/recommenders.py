@@ -4,10 +4,9 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -31,6 +30,7 @@ from ..store import Database, JobRow, ProjectRow, VersionRow, labelled_tasks, la
 from ..store.decisions import phrase_rules
 from . import versions
 from .changes import Changes
+from .concepts import LearnedConcepts, unlearned
 from .curation import curation_of, evidence_of
 from .events import changing
 from .job_kinds import JobKind
@@ -70,6 +70,7 @@ class _Held:
     rows: dict[int, Rows | None] = field(default_factory=dict)  # of the same, for the scorer
     reviews: int = 0  # that the project had had when those were read
     changes: Changes = field(default_factory=Changes)
+    concepts: LearnedConcepts | None = None
     ready: Ready | None = None
     ready_basis: object = None
 
@@ -99,7 +100,7 @@ class Recommenders:
                 if project is None:
                     return self.get(None, schema)
                 if schema.options != (options := parse_options(project.options)):
-                    schema = LabelSchema(schema.config, options, schema.task_labels)
+                    schema = replace(schema, options=options)
                 held.ready, held.ready_basis = self._renewed(held, project, schema), _basis(project, schema)
             return held.ready
 
@@ -121,7 +122,16 @@ class Recommenders:
             builder = RecommenderBuilder(self._sources(held, project, schema).fast)
         with self._database.read() as session:
             preferences, rows = _preferences(session, project, schema), latest_rows(session, project)
-        return partial(builder.build, preferences=preferences, rows=rows)
+            linking = unlearned(session, project, schema)
+
+        def serve(version: Version | None, newest_first: Sequence[TrainingDocument]) -> Recommender:
+            built = builder.build(version, newest_first, preferences, rows)
+            if not (version and linking):
+                return built
+            latest = reversed(newest_first[: constants.LINKED_TASKS])
+            return replace(built, linking=linking.learned({each.key: [each] for each in latest}))
+
+        return serve
 
     def holds(self, project: ProjectRow) -> bool:
         return project.key in self._held
@@ -147,8 +157,10 @@ class Recommenders:
         with self._database.read() as session:
             held.latest = self._latest(session, held, project, schema)
             rows, preferences = _rows(session, held, project), _preferences(session, project, schema)
+            held.concepts = held.concepts or LearnedConcepts(self._file)
+            linking = held.concepts.update(session, project, schema)
         held.builder.other_sources = self._sources(held, project, schema).fast
-        built = held.builder.build(held.version, held.latest, preferences, rows)
+        built = replace(held.builder.build(held.version, held.latest, preferences, rows), linking=linking)
         return Ready(held.number, versions.suggestion_name(project, held.number), built, held.sources)
 
     def _sources(self, held: _Held, project: ProjectRow, schema: LabelSchema) -> OpenedSources:

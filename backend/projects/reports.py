@@ -11,7 +11,7 @@ from ...model import constants
 from ...model.learning.edits import Edits
 from ...model.learning.vote import agreement
 from ...model.text import Score, with_interval
-from ...model.text.spans import sort_of
+from ...model.text.spans import SORTS, sort_of
 from ..settings import version_name
 from ..store import ProjectRow, labelled_ids, labelled_tasks, measured_edits
 from .changes import Changes
@@ -52,7 +52,7 @@ class Figures:
     def work_saved(self, schema: LabelSchema | None) -> dict[str, Any]:
         """Edits over all annotations that began from a suggestion: overall, and by version, label and annotator.
 
-        Relations and attributes count in each but the labels. If there are any, they also have figures of their own.
+        Details count in each but the labels. Each sort that there is also has figures of its own.
         """
 
         def current(name: str) -> str:
@@ -76,7 +76,7 @@ class Figures:
         }
         for name in figures["annotators"].keys() & map(str, self._unread):
             figures["annotators"][name]["saved"] = None
-        for sort in ("relation", "attribute"):
+        for sort in SORTS:
             if own := {name: each for name, each in groups["labels"].items() if sort_of(name) == sort}:
                 by_kind = {name: figures["labels"].pop(name) for name in own}
                 figures[f"{sort}s"] = sum(own.values(), Edits()).as_dict() | {"labels": by_kind}

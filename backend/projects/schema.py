@@ -13,13 +13,16 @@ from ...model.cache import digest
 from ...model.learning.builder import Preferences
 from ...model.learning.consensus import Decisions
 from ...model.learning.vote import one_each
+from ...model.linking.vocabulary import Vocabulary
 from ...model.text import Document, Span
 from ...model.text.decisions import PhraseRules, Ruling
+from ...model.text.spans import concept_kind, sort_of
 from ..labelstudio.config import parse_config
-from ..labelstudio.details import current_kind, possible_kinds, read_details
+from ..labelstudio.details import choices_in, current_kind, possible_kinds, read_details
 from ..labelstudio.labels import Label
 from ..labelstudio.object_tag import Config, ObjectTag, tags_in_task
 from ..labelstudio.options import Options, parse_options
+from ..labelstudio.other_results import object_of
 from ..labelstudio.results import count_spans
 from ..labelstudio.task_data import UnreadableTaskError
 from ..labelstudio.text_object import TextObject
@@ -37,11 +40,12 @@ class LabelSchema:
     config: Config
     options: Options
     task_labels: tuple[Label, ...] = ()  # all that tasks have been seen to offer
+    vocabulary: str = ""  # its fingerprint, if the project has one
     _unknown: dict[tuple[str | None, str], frozenset[str]] = field(default_factory=dict, compare=False, init=False)
 
     @staticmethod
     def of(project: ProjectRow, xml: str | None = None) -> "LabelSchema":
-        return schema_of(xml or project.label_config, project.options, project.task_labels)
+        return schema_of(xml or project.label_config, project.options, project.task_labels, project.vocabulary)
 
     def tags_in(self, data: Any) -> list[ObjectTag]:
         """The object tags as a task with this data shows them."""
@@ -87,6 +91,8 @@ class LabelSchema:
         return known or (rename(name) if self.is_dynamic else None)  # a task may bring it
 
     def current_kind(self, kind: str) -> str:
+        if sort_of(kind) == "concept":
+            return concept_kind(self.current_name(label := kind.partition(": ")[2]) or label)
         return current_kind(self.config, kind, self.options.rename)
 
     @cached_property
@@ -120,19 +126,36 @@ class LabelSchema:
                 left_out["on a Text tag that the labeling config lacks"] += sum(spans[name] for name in strays)
             for tag in tags:
                 # An annotation says nothing of a text that was added to the config later.
-                readers = [s for s, on in counted if not s.offered or tag.listed_name in s.offered or on[tag.name]]
+                readers = [s for s, on in counted if on[tag.name] or _was_shown(tag, s)]
                 try:
                     if readers:
                         shown = open_stored(tag, task, file, longest)
-                        annotations = [(each, self._document(shown, each, left_out)) for each in readers]
-                        text = LabelledText(task.id, tag.name, shown.text, annotations)
+                        annotations = [
+                            (each, self._document(shown, each, left_out, task.vocabulary)) for each in readers
+                        ]
+                        text = LabelledText(
+                            task.id, tag.name, shown.text, annotations, self._not_chosen[tag.listed_name]
+                        )
                         texts.append(
                             self._with_decisions(text._replace(reading=task.readings.get(text.key)), task, shown)
                         )
                 except UnreadableTaskError as error:
                     left_out.update({str(error): spans[tag.name]} if spans[tag.name] else {})
         unasked = self.unasked_in(texts)
-        return [text.with_unasked(unasked) for text in texts] if any(unasked.values()) else texts
+        return [text.with_unasked(unasked) if text.not_chosen or any(unasked.values()) else text for text in texts]
+
+    @cached_property
+    def _not_chosen(self) -> dict[str, dict[str, frozenset[str]]]:
+        """By object tag, its `LabelledText.not_chosen`: the choices for other texts, and those that are required."""
+        whole = [(tag, each) for tag in self.config for each in tag.attributes if not each.is_per_region]
+        return {
+            tag.listed_name: {
+                each.control.name: frozenset(map(each.kind_of, each.by_value))
+                for owner, each in whole
+                if owner is not tag or each.is_required
+            }
+            for tag in self.config
+        }
 
     def _with_decisions(self, text: LabelledText, task: LabelledTask, shown: TextObject) -> LabelledText:
         """A decision on a place lapses if the text changes."""
@@ -172,12 +195,14 @@ class LabelSchema:
             asked[each.offer_id] |= kinds
         return {offer: frozenset(used - kinds) for offer, kinds in asked.items()}
 
-    def _document(self, shown: TextObject, submission: Submission, left_out: Counter[str]) -> Document:
+    def _document(
+        self, shown: TextObject, submission: Submission, left_out: Counter[str], vocabulary: Vocabulary | None
+    ) -> Document:
         """A label that the task lacks, or that the config lacked when the annotation was made, is `unknown` in it."""
         tag, rename, offer = shown.tag, self.options.rename, submission.offered or {}
         offered = offer.get(tag.listed_name, {})
         marked, unmapped = shown.to_marked(submission.result, lambda written: rename(offered.get(written, written)))
-        details, unmapped_details = read_details(shown, submission.result, marked, rename, offer.get(""))
+        details, unmapped_details = read_details(shown, submission.result, marked, rename, offer.get(""), vocabulary)
         spans = [span for _, span in marked]
         left_out.update(unmapped + unmapped_details)
         if (key := (submission.offer_id, tag.listed_name)) not in self._unknown:
@@ -189,6 +214,8 @@ class LabelSchema:
         unknown, used = self._unknown[key], {span.label for span in spans}
         if tag.is_dynamic:
             unknown = self._all_but(frozenset(tag.by_name), unknown)
+        elif not tag.controls:  # it takes only choices
+            unknown = frozenset(self.labels)
         document = Document(shown.text, tuple(spans), unknown if unknown.isdisjoint(used) else unknown - used)
         return document.with_details(details) if details else document
 
@@ -196,6 +223,12 @@ class LabelSchema:
     def _all_but(self) -> Callable[[frozenset[str], frozenset[str]], frozenset[str]]:
         """The tasks' labels but those offered, and some others. Tasks with the same labels share one set."""
         return lru_cache(256)(lambda offered, others: others.union(self._of_tasks.keys() - offered))
+
+
+def _was_shown(tag: ObjectTag, submission: Submission) -> bool:
+    if not submission.offered or tag.listed_name in submission.offered:
+        return True
+    return any(object_of(result) == tag.name for result, _ in choices_in(submission.result))
 
 
 def open_stored(tag: ObjectTag, task: LabelledTask, file: Callable[[str], str | None], longest: float) -> TextObject:
@@ -211,6 +244,6 @@ def open_stored(tag: ObjectTag, task: LabelledTask, file: Callable[[str], str | 
 
 
 @lru_cache(maxsize=64)
-def schema_of(xml: str, options: str, task_labels: str = "{}") -> LabelSchema:
+def schema_of(xml: str, options: str, task_labels: str = "{}", vocabulary: str = "") -> LabelSchema:
     seen = tuple(Label(name, *fields) for name, fields in json.loads(task_labels).items())
-    return LabelSchema(parse_config(xml), parse_options(options), seen)
+    return LabelSchema(parse_config(xml, bool(vocabulary)), parse_options(options), seen, vocabulary)

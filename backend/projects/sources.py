@@ -13,13 +13,16 @@ from ...model.suggest.catalogue import SLOW, Kind, Spec
 from ...model.suggest.record import Outcome, is_matched
 from ...model.text.intervals import share_interval
 from ..labelstudio.config import ConfigError
-from ..store import ProjectRow, SourceRow
+from ..store import ProjectRow, SourceRow, VocabularyRow
 from ..store.sources import delete_answers_of_source, latest_outcomes, sources_of
 from .curation import evidence_of
 from .schema import LabelSchema
+from .vocabulary import remove_vocabulary
 
 PREDICTIONS = Spec(name=Kind.PREDICTIONS, kind=Kind.PREDICTIONS)
 """Every project has this source. It has a row only once it has been removed, and that row is `retired`."""
+
+VOCABULARY = "vocabulary"  # it proposes no spans, but is listed and removed as a source is
 
 
 def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) -> None:
@@ -49,14 +52,18 @@ def add(session: Session, project: ProjectRow, spec: Spec, content: Any = None) 
 
 
 def remove(session: Session, project: ProjectRow, name: str) -> None:
-    row = session.get(SourceRow, (project.key, name))
+    row, vocabulary = session.get(SourceRow, (project.key, name)), session.get(VocabularyRow, project.key)
+    if not row and name in (VOCABULARY, vocabulary and vocabulary.name):
+        remove_vocabulary(session, project)
+        return
     if name == PREDICTIONS.name:
         fields = PREDICTIONS.model_dump(mode="json")
         session.merge(SourceRow(project=project.key, name=name, spec=fields, added_at=time.time(), retired=True))
     elif row:
         _delete(session, row)
     else:
-        names = ", ".join(dict.fromkeys([*(each.name for each in sources_of(session, project.key)), PREDICTIONS.name]))
+        listed = [each.name for each in (*sources_of(session, project.key), vocabulary, PREDICTIONS) if each]
+        names = ", ".join(dict.fromkeys(listed))
         raise PyramidError(f"project {project.key} has no source {name!r}: choose one of {names}")
     project.revision = project.sources_revision = project.revision + 1
 
@@ -107,6 +114,9 @@ def describe(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
     ]
     if described and (MODEL, None) in counts:
         described.append(dict.fromkeys(described[0]) | {"name": MODEL, "kind": MODEL, "retired": False})
+    if vocabulary := session.get(VocabularyRow, project.key) if project.vocabulary else None:
+        about = {"name": vocabulary.name, "kind": VOCABULARY, "size": vocabulary.size, "retired": False}
+        described.append(dict.fromkeys(("model", "calls", "budget", "message")) | about)
     return [
         each
         | figures(each["name"])

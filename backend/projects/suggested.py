@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -13,12 +14,13 @@ from ...model.scoring.features import Features
 from ...model.suggest.recommender import Suggested
 from ...model.suggest.record import credited, outcomes
 from ...model.text import Span
-from ..labelstudio.details import detail_results, written_details
+from ..labelstudio.config import on_offer, parse_config
+from ..labelstudio.details import detail_results, is_served, written_details
 from ..labelstudio.results import Region, Suggestion, regions
 from ..labelstudio.text_object import TextObject
-from ..store import AnnotationRow, SuggestionRow, TaskRow, by_id
+from ..store import AnnotationRow, ProjectRow, SuggestionRow, TaskRow, by_id
 
-_REGION_FIELDS = 4  # a row of `written_details`, which is stored in the same list, has more
+_REGION_FIELDS = 4  # a row of `written_details`, which is stored in the same list, has more or fewer
 
 
 class Origin(StrEnum):
@@ -65,14 +67,16 @@ def record(
     return kept
 
 
-def measure(row: AnnotationRow) -> None:
+def measure(row: AnnotationRow, project: ProjectRow) -> None:
     """Count the edits that lie between the annotation and what was suggested for it, and judge each proposal."""
     row.edits = row.outcomes = None
     if row.suggested is not None and row.submitted and not row.skipped:
         before: list[Region] = [each for each in row.suggested if len(each) == _REGION_FIELDS]
-        details = (tuple(each) for each in row.suggested if len(each) > _REGION_FIELDS)
+        details = (tuple(each) for each in row.suggested if len(each) != _REGION_FIELDS)
         after = regions(row.result)
-        labels = count_detail_edits(details, own_details := written_details(row.result))
+        xml = project.label_config
+        counts = partial(is_served, parse_config(xml, bool(project.vocabulary)) if on_offer(xml) else ())
+        labels = count_detail_edits(details, own_details := written_details(row.result, counts))
         for text in {region[0] for region in (*before, *after)}:
             spans = ([Span(*region[1:]) for region in side if region[0] == text] for side in (before, after))
             for label, edits in count_edits(*spans).items():

@@ -18,6 +18,7 @@ from ...model.progress import Progress, silent
 from ...model.suggest.recommender import Suggested
 from ...model.text import Document, Span, trimmed_spans
 from ..labelstudio.client import LabelStudio
+from ..labelstudio.concepts import with_notes
 from ..labelstudio.details import detail_results
 from ..labelstudio.files import fetch_text
 from ..labelstudio.messages import project_id
@@ -73,7 +74,8 @@ class TaskTexts(NamedTuple):
         allowed = self.allowed([each.shown.spans for each in own])
         regions, proposals = list[dict[str, Any]](), list[Any]()
         for shown, spans, each in zip(self.objects, allowed, own, strict=True):
-            drawn, details = shown.to_results(spans), each.shown.details
+            drawn = with_notes(shown, shown.to_results(spans), each.concepts, each.shown.links)
+            details = each.shown.details
             regions += [*drawn, *detail_results(shown, drawn, details)] if details else drawn
             proposals += proposals_of(shown, each)
         withheld = self.is_refused or any(is_blind(each.text, blind_share) for each in self.objects[:1])

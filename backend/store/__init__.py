@@ -40,5 +40,6 @@ from .tables import (
     SuggestionRow,
     TaskRow,
     VersionRow,
+    VocabularyRow,
     WorkerRow,
 )

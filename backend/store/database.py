@@ -36,7 +36,9 @@ _MIGRATION_LOCK = 0x70797261  # any number that no other program on the server u
 class Database:
     """Transactions must be short: on SQLite there is one writer at a time, and a webhook has one second."""
 
-    def __init__(self, url: str | URL) -> None:
+    def __init__(self, url: str | URL, vocabularies: Path | None = None) -> None:
+        """`vocabularies` is the folder in which the stored ones are kept ready for searching."""
+        self._info = {"vocabularies": vocabularies}
         try:
             url = _with_driver(make_url(url))
             self.engine = create_engine(url, pool_pre_ping=True, hide_parameters=True, max_overflow=64)
@@ -61,12 +63,12 @@ class Database:
             raise PyramidError(f"cannot open the database {self.engine.url}: {first_line(error)}") from None
 
     def read(self) -> Session:
-        return Session(self.engine)
+        return Session(self.engine, info=self._info)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that is on disk when the block ends."""
-        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with self._turn, Session(self._writer, expire_on_commit=False, info=self._info) as session, session.begin():
             yield session
 
     def scrub(self, patient: bool = False) -> bool:
@@ -119,9 +121,11 @@ def open_database(settings: Settings, *, create: bool = True) -> Database:
     path = settings.data_dir / DATABASE_FILE
     if not (create or settings.database_url or path.exists()):
         raise PyramidError(f"there is no database in {settings.data_dir}: give the --data-dir that `serve` uses")
-    url = settings.database_url
+    url = (
+        settings.database_url.get_secret_value() if settings.database_url else URL.create("sqlite", database=str(path))
+    )
     try:
-        database = Database(url.get_secret_value() if url else URL.create("sqlite", database=str(path)))
+        database = Database(url, settings.data_dir / "vocabularies")
     except PyramidError as error:
         raise PyramidError("; ".join([str(error), *_disk_trouble(settings)])) from None
     if create:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
@@ -11,10 +11,11 @@ from sqlalchemy.orm import Session
 
 from ...model.batches import batches
 from ...model.learning.vote import Vote
+from ...model.linking.vocabulary import Vocabulary
 from ...model.review.annotations import Reading
 from ...model.text.decisions import PhraseRules
 from ..labelstudio.config import Offer
-from . import decisions, reviews
+from . import decisions, reviews, vocabularies
 from .tables import AnnotationRow, DecisionRow, OfferRow, TaskRow
 
 _TASKS_IN_A_QUERY = 100
@@ -42,6 +43,7 @@ class LabelledTask:
     phrases: PhraseRules = field(default_factory=PhraseRules, compare=False)  # that the project's lead has decided
     places: list[DecisionRow] = field(default_factory=list)  # and the decisions on this task, oldest first
     readings: dict[str, Reading] = field(default_factory=dict)  # by key, if it has several annotations
+    vocabulary: Vocabulary | None = field(default=None, compare=False)  # the project's
 
 
 def count_trainable(session: Session, project: str, without: Collection[int] = ()) -> int:
@@ -83,9 +85,12 @@ def labelled_tasks(session: Session, project: str, ids: list[int] | None = None)
     columns = [getattr(AnnotationRow, name) for name in Submission.__dataclass_fields__ if name != "offered"]
     offer = cache(lambda id_: id_ and session.get_one(OfferRow, (project, id_)).labels)
     phrases = decisions.phrase_rules(session, project) if ids else PhraseRules()
+    task_of = partial(
+        LabelledTask, phrases=phrases, vocabulary=vocabularies.vocabulary_of(session, project) if ids else None
+    )
     for part in batches(ids, lambda _: 1, _TASKS_IN_A_QUERY):
         texts = select(TaskRow.id, TaskRow.data, TaskRow.files).where(TaskRow.project == project, TaskRow.id.in_(part))
-        tasks = {id_: LabelledTask(id_, data, files or {}, [], phrases) for id_, data, files in session.execute(texts)}
+        tasks = {id_: task_of(id_, data, files or {}, []) for id_, data, files in session.execute(texts)}
         query = select(AnnotationRow.task_id, *columns).where(*_trainable(project), AnnotationRow.task_id.in_(part))
         for task, *fields in sorted(session.execute(query), key=lambda row: (row.updated_at, row.id)):
             if task in tasks:  # else it has come since the first query

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import JSON, BigInteger, Double, ForeignKey, ForeignKeyConstraint, Index, Text
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, ForeignKeyConstraint, Index, LargeBinary, Text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from ..labelstudio.messages import project_id
@@ -54,6 +54,7 @@ class ProjectRow(Base):
     options: Mapped[str] = mapped_column(default="")  # the extra params
     instructions: Mapped[str] = mapped_column(default="")  # for annotators
     task_labels: Mapped[str] = mapped_column(default="{}")  # JSON: those that its tasks' data have offered, by name
+    vocabulary: Mapped[str] = mapped_column(default="")  # the fingerprint of its `VocabularyRow`, if it has one
     sampling: Mapped[str | None]
     task_count: Mapped[int | None]  # in Label Studio, at the last sync
     phrases: Mapped[dict[str, list[str]]] = mapped_column(JSON, default=dict, deferred=True)  # format 1's, now a source
@@ -213,6 +214,15 @@ class SourceRow(Base):
     calls: Mapped[int] = mapped_column(default=0)  # to an LLM
     retired: Mapped[bool] = mapped_column(default=False)  # it is asked no more
     message: Mapped[str | None]  # why it last failed
+
+
+class VocabularyRow(Base):
+    __tablename__ = "vocabularies"
+
+    project: Mapped[str] = mapped_column(ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True)
+    name: Mapped[str]  # of its file
+    size: Mapped[int]  # in concepts
+    concepts: Mapped[bytes] = mapped_column(LargeBinary, deferred=True)  # compressed JSON
 
 
 class AnswerRow(Base):

@@ -159,8 +159,9 @@ def _placed(results: list[Any], on_tag: dict[str, TextObject | None], task: Task
                 for _ in written_labels(value) or ():
                     report.count_label(task.place, "span", f"left out: {error}")
                 continue
+            typed = {"text": value["text"]} if isinstance(value.get("text"), list) else {}  # into a TextArea
             value = {key: each for key, each in value.items() if key not in _POSITION}
-            value |= {"start": start, "end": end, "text": shown.text[start:end]}
+            value |= {"start": start, "end": end, "text": shown.text[start:end]} | typed
         yield result | {"value": value}
 
 

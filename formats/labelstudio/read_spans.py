@@ -3,11 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ...backend.labelstudio.details import choices_in, first_of_each
 from ...backend.labelstudio.files import looks_like_path
+from ...backend.labelstudio.other_results import OtherResult, object_of, placed
 from ...model.errors import PyramidError
 from ...model.learning.rates import estimate
 from ...model.learning.vote import Ballot, Poll, merge
@@ -16,6 +19,7 @@ from ..entries import Entry, Label, Record, Records, Report
 from ..fields import named, unnumbered
 from ..input_file import InputFile
 from ..quotes import Quote, as_labelled
+from .other_results import OTHER_RESULTS, with_other_results
 from .plain_texts import with_plain_texts
 from .read_details import details_on, without_details
 from .read_tasks import Task
@@ -39,10 +43,19 @@ class _Region(NamedTuple):
     id: Any = None
 
 
+class _Text(NamedTuple):
+    task: Task
+    text: str
+    ballots: list[Ballot]
+    others: Record  # its other keys
+    other_results: list[OtherResult]
+
+
 def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, report: Report) -> list[Entry]:
     """An entry for each labelled field of each task. `shape` is the function of `read_tasks` that fits the file."""
     plain_texts = with_plain_texts(list(shape(file.records, report)), report)
     tasks = [(task, fields, list(_regions(task, report))) for task, fields in plain_texts]
+    chosen = {object_of(each) for task, *_ in tasks for results in task.results for each, _ in choices_in(results)}
     fitting: dict[str, Counter[str]] = defaultdict(Counter)
     for _, fields, regions in tasks:
         for tag, quote, *_ in regions:
@@ -60,35 +73,64 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
     turn_of = {tag: name for tag, fits in fitting.items() if (name := _turn_shown_by(tag, fits, names))}
     repeated = {*map(unnumbered, turn_of.values())}
 
-    texts, only_paths = list[tuple[Task, str, list[Ballot], Record]](), bool(tasks)
+    texts, only_paths = list[_Text](), bool(tasks)
     for task, fields, regions in tasks:
         if wanted := file.hints.text_field:
             grouped = _on_named_field(task, named(wanted, fields, task.place), regions, fitting, report)
         else:
             turns = {name: list[_Region]() for name in fields if unnumbered(name) in repeated}  # marked or not
             grouped = turns | _by_field(task, fields, regions, fitting, lone, turn_of)
+            grouped = grouped or {name: [] for name in fields if name in chosen}
         if not grouped:
             raise _no_text(task, fields)
         others = {} if task.id is None else {"id": task.id}
         others |= {key: value for key, value in task.data.items() if key not in (*grouped, "spans")} | task.about
+        fields_of = {tag: tag for tag in grouped} | {each.tag: name for name, own in grouped.items() for each in own}
+        fields_of |= {
+            tag: max(fits, key=fits.__getitem__) for tag, fits in fitting.items() if tag not in fields_of and fits
+        }
         for name, on_field in grouped.items():
             is_path = _is_path(fields[name], on_field)
             only_paths &= is_path
             if is_path and on_field:
                 report.count(task.place, "task", "left out: a path or URL in place of the text")
             else:
-                texts.append((task, fields[name], _ballots(task, fields[name], on_field, report), others))
+                own = replace(task, results=[_about(name, each, fields_of, [*grouped]) for each in task.results])
+                texts.append(_text(own, fields[name], on_field, others, report))
     if only_paths:
         raise tasks[0][0].place.error(
             'the tasks hold only paths or URLs (valueType="url"), not the texts; put the text of each file in its place'
         )
-    rates = estimate(Poll(ballots) for _, _, ballots, _ in texts if ballots[1:])
+    rates = estimate(Poll(ballots) for _, _, ballots, *_ in texts if ballots[1:])
     return [
         Entry(task.place, others | {"text": text}, task.unlabelled)
         if task.unlabelled
-        else Entry.of_document(task.place, merge(ballots, rates), others)
-        for task, text, ballots, others in texts
+        else with_other_results(Entry.of_document(task.place, merge(ballots, rates), others), other_results)
+        for task, text, ballots, others, other_results in texts
     ]
+
+
+def _about(field: str, results: list[Any], fields_of: dict[str, str], read: list[str]) -> list[Any]:
+    """Less the choices and other results of a task's other texts. Those of no text that is `read` go with the first."""
+
+    def is_its(result: Any) -> bool:
+        own = fields_of.get(object_of(result))
+        return (own if own in read else read[0]) == field
+
+    loose = {id(each) for each in _others(results)} | {id(each) for each, _ in choices_in(results)}
+    return [each for each in results if id(each) not in loose or is_its(each)]
+
+
+def _others(results: list[Any]) -> list[Any]:
+    """Those that are no span and no detail."""
+
+    def is_a_span(result: Any) -> bool:
+        match result:
+            case {"value": {"labels": _}} | {"type": "labels", "value": _}:
+                return True
+        return _is_a_taxonomy_span(result, results)
+
+    return [each for each in without_details(results) if not is_a_span(each)]
 
 
 def _regions(task: Task, report: Report) -> Iterator[_Region]:
@@ -99,7 +141,7 @@ def _regions(task: Task, report: Report) -> Iterator[_Region]:
             paths = task.place.parse(_Paths, result["value"]).taxonomy
             result = result | {"value": result["value"] | {"labels": [" / ".join(path) for path in paths]}}
         match result:
-            case {"value": {"taxonomy": _} as written} if "labels" not in written:
+            case {"type": "labels", "value": {"taxonomy": _} as written} if "labels" not in written:  # in a table
                 report.count_label(task.place, "result", "left out: not from a Labels tag")
             case {"value": {"labels": _} as written} | {"type": "labels", "value": written}:
                 try:
@@ -109,8 +151,6 @@ def _regions(task: Task, report: Report) -> Iterator[_Region]:
                     continue
                 quote = Quote(value.start, value.end, str(written.get("text") or ""))
                 yield _Region(str(result.get("to_name", "text")), quote, value.labels, voter, result.get("id"))
-            case _:
-                report.count_label(task.place, "result", "left out: not from a Labels tag")
 
 
 def _is_a_taxonomy_span(result: Any, results: list[Any]) -> bool:
@@ -189,9 +229,9 @@ def _is_path(text: str, regions: list[_Region]) -> bool:
     return bool(looks_like_path(text)) and not any(_confirms(region.quote, text) for region in regions)
 
 
-def _ballots(task: Task, text: str, regions: list[_Region], report: Report) -> list[Ballot]:
+def _text(task: Task, text: str, regions: list[_Region], others: Record, report: Report) -> _Text:
     if task.unlabelled:
-        return []
+        return _Text(task, text, [], others, [])
     text, quotes = as_labelled(text, [region.quote for region in regions])
     spans: list[list[tuple[Any, Span]]] = [[] for _ in task.results]  # each after its region's id
     for quote, (_, _, labels, voter, id_) in zip(quotes, regions, strict=True):
@@ -205,4 +245,9 @@ def _ballots(task: Task, text: str, regions: list[_Region], report: Report) -> l
         Document(text, tuple(span for _, span in marked)).with_details(details_on(marked, results, task.place, report))
         for marked, results in zip(spans, task.results, strict=True)
     ]
-    return [*map(Ballot, task.voters or [""], annotations)]
+    loose = [(_others(results), first_of_each(marked)) for marked, results in zip(spans, task.results, strict=True)]
+    shown_by = {region.tag for region in regions} or {object_of(each) for own, _ in loose for each in own}
+    other_results = [each for own, by_id in loose for each in placed(own, by_id, shown_by)]
+    ours = {"choices"} if any(each.choices for each in annotations) else set[str]()
+    others = {f"original_{key}" if key in (*ours, OTHER_RESULTS) else key: value for key, value in others.items()}
+    return _Text(task, text, [*map(Ballot, task.voters or [""], annotations)], others, other_results)

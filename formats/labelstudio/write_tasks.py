@@ -1,27 +1,33 @@
 """Tasks for Label Studio to import, and a labeling config that fits them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
+from ...backend.labelstudio.concepts import CONCEPT
 from ...backend.labelstudio.details import detail_results
-from ...backend.labelstudio.labels import AttributeControl, Label, LabelControl, RelationControl
+from ...backend.labelstudio.labels import AttributeControl, ConceptControl, Label, LabelControl, RelationControl
 from ...backend.labelstudio.object_tag import ObjectTag
-from ...model.text import Attribute, Detail, Span
-from ..details import without_relations
+from ...backend.labelstudio.other_results import attached
+from ...model.text import Attribute, Choice, Detail, Link, Relation, Span
+from ..details import choices_of, without_relations
 from ..entries import LABELLED_BY, MODEL, PEOPLE, Entry, Record, Report
 from ..jsonl import encode_lines
 from ..writers.corpus import Corpus
+from .other_results import OTHER_RESULTS, other_results_of
 
-_OUR_TAGS = "label", "text"
+_OTHER_TAGS = {"textarea": "TextArea", "rating": "Rating", "number": "Number", "datetime": "DateTime"}
+_CONCEPT_TAG = f'<TextArea name="{CONCEPT}" toName="text" perRegion="true" displayMode="region-list" editable="true"/>'
 
 
 def write(corpus: Corpus, report: Report) -> list[Iterator[bytes]]:
     tag, scored = _object_tag(corpus.entries), _scored_files(corpus.entries)
-    if labels := list(tag.by_name):
-        report.advice.append(f"The tasks fit this labeling config: {config_of(labels, tag.relations, tag.attributes)}")
+    if (labels := list(tag.by_name)) or tag.attributes:
+        more = [*[_CONCEPT_TAG] * bool(tag.concepts), *_other_tags(corpus.entries)]
+        config = config_of(labels, tag.relations, tag.attributes, more)
+        report.advice.append(f"The tasks fit this labeling config: {config}")
     return [_as_a_list(_task(entry, tag, scored) for entry in part) for part in corpus.parts()]
 
 
@@ -45,59 +51,108 @@ def _scored_files(entries: Iterable[Entry]) -> set[Path]:
 
 def _task(entry: Entry, tag: ObjectTag, scored: set[Path]) -> Record:
     """A model's spans are a prediction, which nothing is trained on."""
-    task: Record = {"data": {key: each for key, each in without_relations(entry.record).items() if key != "spans"}}
+    held = ["spans"] if entry.unlabelled else ["spans", OTHER_RESULTS, *["choices"] * bool(choices_of(entry.record))]
+    task: Record = {"data": {key: each for key, each in without_relations(entry.record).items() if key not in held}}
     spans = [Span(each["start"], each["end"], each["label"], each.get("score") or 0) for each in _spans(entry)]
     results = (shown := tag.open(entry.record["text"])).to_results(spans)
-    results += detail_results(shown, results, _details(entry))
+    regions = {each["id"]: each for each in results}
+    results += detail_results(shown, results, _details(entry, tag))
+    for span, written in zip(spans, _spans(entry), strict=True):
+        results += [attached(each, "text", regions[shown.region_id(span)]) for each in other_results_of(written)]
+    results += [attached(each, "text") for each in other_results_of(entry.record)]
     if entry.by_model or (entry.place.path in scored and entry.record.get(LABELLED_BY) != PEOPLE):
         task["predictions"] = [{"result": results}]
     elif not entry.unlabelled:
-        task["annotations"] = [{"result": [{k: v for k, v in each.items() if k != "score"} for each in results]}]
+        task["annotations"] = [{"result": [*map(_without_score, results)]}]
     return task
 
 
+def _without_score(result: Record) -> Record:
+    return {key: each for key, each in result.items() if key != "score"}
+
+
+def _other_tags(entries: Iterable[Entry]) -> list[str]:
+    """For those `other_results` whose tags need no more than a name. The editor drops a result that has no tag."""
+    tags = {}
+    for entry in entries:
+        for owner in (entry.record, *_spans(entry)):
+            for each in other_results_of(owner):
+                if "to_name" not in each and (tag := _OTHER_TAGS.get(str(each.get("type")))):
+                    settings = 'toName="text"' + ' perRegion="true"' * (owner is not entry.record)
+                    name = str(each.get("from_name"))
+                    tags[name] = f"<{tag} name={quoteattr(name)} {settings}/>"
+    return [*tags.values()]
+
+
 def config_of(
-    labels: Sequence[str], relations: RelationControl | None = None, attributes: Sequence[AttributeControl] = ()
+    labels: Sequence[str],
+    relations: RelationControl | None = None,
+    attributes: Sequence[AttributeControl] = (),
+    other_tags: Iterable[str] = (),
 ) -> str:
     def listed(tag: str, values: Iterable[str]) -> str:
         return "".join(f"<{tag} value={quoteattr(value)}/>" for value in values)
 
-    tags = f'<Labels name="label" toName="text">{listed("Label", labels)}</Labels><Text name="text" value="$text"/>'
+    tags = f'<Labels name="label" toName="text">{listed("Label", labels)}</Labels>' if labels else ""
+    tags += '<Text name="text" value="$text"/>'
     if relations and relations.labels:
         tags += f"<Relations>{listed('Relation', relations.labels)}</Relations>"
     for each in attributes:
-        settings = 'toName="text" perRegion="true"' + ' choice="multiple"' * each.control.multiple
+        settings = (
+            'toName="text"' + ' perRegion="true"' * each.is_per_region + ' choice="multiple"' * each.control.multiple
+        )
         tags += f"<Choices name={quoteattr(each.control.name)} {settings}>{listed('Choice', each.by_value)}</Choices>"
-    return f"<View>{tags}</View>"
+    return f"<View>{tags}{''.join(other_tags)}</View>"
 
 
 def _object_tag(entries: Iterable[Entry]) -> ObjectTag:
     """One that offers all that the entries have."""
-    relations, values, several = set[str](), defaultdict[str, set[str]](set), set[str]()
-    for details in map(_details, entries):
-        attributes = [each for each in details if isinstance(each, Attribute)]
-        relations.update(each.label for each in details if not isinstance(each, Attribute))
-        several.update(name for (_, name), count in Counter((a.span, a.name) for a in attributes).items() if count > 1)
-        for each in attributes:
-            values[each.name].add(each.value)
-    controls = (LabelControl(name, "choices", name in several, None, False) for name in sorted(values))
-    choices = ((each, each.labels([{"value": value} for value in sorted(values[each.name])])) for each in controls)
+    relations, has_concepts = set[str](), False
+    values, several = defaultdict[tuple[bool, str], set[str]](set), set[tuple[bool, str]]()  # by `_key`
+    for document in (entry.document for entry in entries if not entry.unlabelled):
+        relations.update(each.label for each in document.relations)
+        has_concepts |= bool(document.links)
+        chosen: list[Attribute | Choice] = [*document.attributes, *document.choices]
+        several.update(
+            key for (_, key), count in Counter((each.spans, _key(each)) for each in chosen).items() if count > 1
+        )
+        for each in chosen:
+            values[_key(each)].add(each.value)
+    labels = tuple(Label(name, "label", name, None, False) for name in _labels(entries))
+    taken, controls = {"text", *["label"] * bool(labels), *[CONCEPT] * has_concepts}, []
+    for is_of_the_text, name in sorted(values):
+        key, own = (is_of_the_text, name), _tag_name(name, is_of_the_text, taken)
+        control = LabelControl(own, "choices", key in several, None, False)
+        listed = tuple(control.labels([{"value": value} for value in sorted(values[key])]))
+        controls.append(AttributeControl(control, "choices", listed, frozenset(), not is_of_the_text))
+        taken.add(own)
     return ObjectTag(
         "text",
         "text",
-        tuple(Label(name, "label", name, None, False) for name in _labels(entries)),
-        attributes=tuple(AttributeControl(each, "choices", tuple(own), frozenset()) for each, own in choices),
+        labels,
+        attributes=tuple(controls),
         relations=RelationControl(tuple(sorted(filter(None, relations)))),
+        concepts=ConceptControl(CONCEPT) if has_concepts else None,
     )
 
 
-def _details(entry: Entry) -> list[Detail]:
-    """An attribute's name is that of its tag, so it must differ from the other tags'."""
-    details = () if entry.unlabelled else (*entry.document.relations, *entry.document.attributes)
-    return [
-        replace(each, name=f"{each.name}_attribute") if isinstance(each, Attribute) and each.name in _OUR_TAGS else each
-        for each in details
-    ]
+def _key(detail: Attribute | Choice) -> tuple[bool, str]:
+    return isinstance(detail, Choice), detail.name
+
+
+def _tag_name(name: str, is_of_the_text: bool, taken: Container[str]) -> str:
+    """The name of an attribute or a choice is that of its tag, so it must differ from the other tags'."""
+    return f"{name}_{'choice' if is_of_the_text else 'attribute'}" if name in taken else name
+
+
+def _details(entry: Entry, tag: ObjectTag) -> Iterator[Detail]:
+    """Under the names of the `tag`'s controls."""
+    names = {(not each.is_per_region, each.control.name) for each in tag.attributes}
+    for each in () if entry.unlabelled else entry.document.details:
+        if isinstance(each, Relation | Link) or _key(each) in names:
+            yield each
+        else:
+            yield replace(each, name=_tag_name(each.name, isinstance(each, Choice), [each.name]))
 
 
 def _spans(entry: Entry) -> list[Record]:

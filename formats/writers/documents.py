@@ -11,7 +11,7 @@ from .output import Output
 
 
 def write(documents: Iterable[Document], path: str | PathLike[str], format: str, *, flat: bool = False) -> None:
-    """Write documents as `jsonl`, `label-studio`, `conll`, `spacy`, `hugging-face`, `dygie` or `brat` (a folder).
+    """Write documents in a format of `--to`, such as `jsonl`, `spacy` or `brat` (a folder).
 
     `flat` keeps only the outermost spans. Whatever the format cannot hold is counted in a `UserWarning`.
     """

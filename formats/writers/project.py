@@ -11,10 +11,13 @@ from ...backend.settings import Settings
 from ...backend.store import Database, ProjectRow
 from ...model.progress import Progress, silent
 from ..entries import LABELLED_BY, MODEL, PEOPLE, Entry, Place, Record, Report
+from ..labelstudio.other_results import OTHER_RESULTS, with_other_results
 from .output import Output, Written
 from .spool import Spool
 
-_OUR_KEYS = frozenset({"task", "text", "spans", "relations", "unknown_labels", "unknown_details", LABELLED_BY})
+_OUR_KEYS = frozenset(
+    {"task", "text", "spans", "relations", "choices", OTHER_RESULTS, "unknown_labels", "unknown_details", LABELLED_BY}
+)
 
 
 class Exported(NamedTuple):
@@ -54,7 +57,7 @@ def _entry(row: Row, names_field: bool, names_labeller: bool) -> Entry:
     entry = Entry.of_document(Place(Path(f"task {row.task}")), row.document, ours, scored=row.document.by_model)
     entry = entry.marked(MODEL if row.document.by_model else PEOPLE) if names_labeller else entry
     entry.record.update(_other_data(row, _OUR_KEYS.union(ours)))
-    return entry
+    return with_other_results(entry, row.others)
 
 
 def _other_data(row: Row, ours: frozenset[str]) -> Iterator[tuple[str, object]]:

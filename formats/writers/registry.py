@@ -22,7 +22,12 @@ class Writer(NamedTuple):
 WRITERS = {
     "jsonl": Writer(jsonl.write, ".jsonl", "if all are", span_keys=None, exact=True, marks_model=True),
     "label-studio": Writer(
-        write_tasks.write, ".json", "always", span_keys={"score", "attributes"}, exact=True, marks_model=True
+        write_tasks.write,
+        ".json",
+        "always",
+        span_keys={"score", "attributes", "concept", "other_results"},
+        exact=True,
+        marks_model=True,
     ),
     "conll": Writer(conll.write, ".conll"),
     "spacy": Writer(spacy_docs.write, ".spacy", span_keys={"concept"}, printable=False),

@@ -27,7 +27,7 @@ class Preferences:
     threshold: float = constants.THRESHOLD
     thresholds: Mapping[str, float] = field(default_factory=dict)
     nesting: Policy | None = None  # instead of the preset's
-    kinds: Container[str] | None = None  # of relations and attributes, if only these may be suggested
+    kinds: Container[str] | None = None  # of relations, attributes and choices, if only these may be suggested
     decided: PhraseRules = field(default_factory=PhraseRules)
 
 

@@ -31,7 +31,8 @@ class TrainingDocument(Document):
     def digest(self) -> str:
         """Changes with the text, its spans or their details, so it tells if a model has learned them as they are."""
         spans = sorted((span.start, span.end, span.label) for span in self.spans)
-        details = sorted((each.kind, [(s.start, s.end, s.label) for s in each.spans]) for each in self.details)
+        learned = *self.relations, *self.attributes, *self.choices  # concepts are the linker's
+        details = sorted((each.kind, [(s.start, s.end, s.label) for s in each.spans]) for each in learned)
         return hashlib.sha256(ascii((self.text, spans, *details)).encode()).hexdigest()[:8]
 
     @cached_property

@@ -58,7 +58,7 @@ def count_edits(suggested: Iterable[Span], submitted: Iterable[Span]) -> dict[st
 
 
 def count_detail_edits(suggested: Iterable[tuple[Any, ...]], submitted: Iterable[tuple[Any, ...]]) -> dict[str, Edits]:
-    """By kind. Each relation or attribute is its kind, and then whatever tells its spans."""
+    """By kind. Each detail is its kind, and then whatever tells its spans."""
     before, after = set(suggested), set(submitted)
     fates: dict[str, Counter[str]] = defaultdict(Counter)
     for fate, details in (("accepted", before & after), ("deleted", before - after), ("added", after - before)):

@@ -7,6 +7,7 @@ from ..progress import Progress, silent
 from ..runtime.describer import as_found
 from ..suggest.recommender import Recommender
 from ..text import Document, Evaluation, evaluate_documents
+from ..text.scores import headed
 
 
 class Output(NamedTuple):
@@ -24,7 +25,10 @@ class Output(NamedTuple):
         proposed = [*map(tagger.propose, tagger.read(texts, progress))]
         alone = [*map(tagger.choose, texts, proposed)]
         served = [each.shown for each in recommender.annotate(texts, proposed, progress)]
-        return cls([*map(as_found, texts, alone, tagger.details(texts, alone, progress))], served)
+        details = tagger.details(texts, alone, progress)
+        for text, spans, found in zip(texts, alone, details, strict=True):
+            found += recommender.linking.links(text, spans) if recommender.linking else ()
+        return cls([*map(as_found, texts, alone, details)], served)
 
 
 class Scores(NamedTuple):
@@ -37,4 +41,4 @@ class Scores(NamedTuple):
         return cls(*(evaluate_documents(documents, found, tasks) for found in output))
 
     def as_dict(self) -> dict[str, Any]:
-        return self.model.as_dict("labels") | {"served": self.served.as_dict()}
+        return headed(self.model.as_dict("labels")) | {"served": headed(self.served.as_dict())}

@@ -44,12 +44,14 @@ def plan_refining(texts: TrainingSet, preset: Preset) -> Plan | None:
 def refining_is_due(current: Version, preset: Preset, words: int, failed_at: int = 0) -> bool:
     """In a project of so many words. `failed_at` are those that it had at the last refining, if that came to nothing.
 
-    None is for an imported model, which a training from nothing would lose, or for one that sources still teach.
+    None is for an imported model, which a training from nothing would lose, for one that sources still teach, or
+    for one that makes only choices.
     """
     model = current.lineage
     last = max(failed_at, model.start_words if model.is_refined and current.tagger.preset == preset else 0)
     fewest = max(0 if preset.own_lane else constants.WORDS_TO_REFINE, constants.GROWTH_TO_REFINE * last)
-    return not (model.base or model.is_taught) and fewest <= words <= constants.FROM_SCRATCH_WORDS
+    is_fit = bool(current.tagger.labels) and not (model.base or model.is_taught)
+    return is_fit and fewest <= words <= constants.FROM_SCRATCH_WORDS
 
 
 def _why_start_again(texts: TrainingSet, current: Version, preset: Preset) -> str:

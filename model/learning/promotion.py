@@ -44,16 +44,23 @@ def judge(held_out: Sequence[Document], current: Suggestions, candidate: Suggest
 def judge_details(
     held_out: Sequence[Document], current: Sequence[Document], candidate: Sequence[Document]
 ) -> Verdict | None:
-    """A rejection if its relations, or its attributes, are clearly worse. Whole texts are resampled."""
+    """A rejection if its relations, its attributes or its choices are clearly worse. Whole texts are resampled.
+
+    Where there are only choices, they may also promote it.
+    """
     if not any(each.details for each in current):
         return None
     by_task = [evaluate_documents(held_out, side).by_task for side in (current, candidate)]
-    for sort in ("relations", "attributes"):
+    has_spans = any(each.spans for each in held_out)
+    for sort in ("relations", "attributes", "choices"):
         old, new = ([each[sort, ""].get(text, Score()) for text in range(len(held_out))] for each in by_task)
         before, after = sum(old, Score()), sum(new, Score())
-        if before.gold >= constants.SPANS_TO_JUDGE_A_LABEL and _share_worse(old, new) >= constants.SURE_OF_A_LABEL:
+        if before.gold >= constants.SPANS_TO_JUDGE_A_LABEL:
             figures = f"F1 {after.f1:.3f} against {before.f1:.3f} on {before.gold} held-out {sort}"
-            return Verdict("rejected", f"clearly worse on {sort}: {figures}")
+            if _share_worse(old, new) >= constants.SURE_OF_A_LABEL:
+                return Verdict("rejected", f"clearly worse on {sort}: {figures}")
+            if not has_spans:
+                return Verdict("promoted", f"not clearly worse: {figures}")
     return None
 
 

@@ -19,13 +19,18 @@ class Uncertainty(NamedTuple):
 
 
 def measure_uncertainty(probabilities: SpanProbabilities) -> Uncertainty:
-    """Least confidence, summed over every possible span, so that those the model may have missed count too."""
+    """Least confidence, summed over every possible span, so that those the model may have missed count too.
+
+    That of the choices for the whole text is shared among all its words.
+    """
     words = [probabilities.text[start:end].lower() for start, end in probabilities.tokens]
     errors = (1 - probabilities.cells.amax(-1)).masked_fill(past_the_end(*probabilities.cells.shape[:2]), 0)
     shares, unsure = defaultdict(float, dict.fromkeys(words, 0.0)), errors > constants.SLIGHT_UNCERTAINTY
     for (first, layer), amount in zip(unsure.nonzero().tolist(), errors[unsure].tolist(), strict=True):
         for word in words[first : first + layer + 1]:
             shares[word] += amount / (layer + 1)
+    for word in words if probabilities.choice_errors else ():
+        shares[word] += probabilities.choice_errors / len(words)
     return Uncertainty(probabilities.text, shares)
 
 

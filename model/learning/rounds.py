@@ -111,7 +111,7 @@ def assess(candidate: Version, rivals: Rivals, texts: TrainingSet, serve: Serve,
 
 
 def _scores(documents: Sequence[Document], output: Output) -> Scores | None:
-    return Scores.of(documents, output) if any(each.spans for each in documents) else None
+    return Scores.of(documents, output) if any(each.spans or each.choices for each in documents) else None
 
 
 def _texts(documents: Iterable[Document]) -> list[str]:

@@ -98,4 +98,5 @@ class TrainingSet:
 
 
 def _spans(documents: Iterable[TrainingDocument]) -> int:
-    return sum(len(each.spans) for each in documents)
+    """A text that has only choices counts as one."""
+    return sum(len(each.spans) or bool(each.choices) for each in documents)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel
 
 from .. import constants
-from ..text import Attribute, Detail, Document, Score, Span, trimmed_details, trimmed_spans
+from ..text import Attribute, Choice, Detail, Document, Link, Relation, Score, Span, trimmed_details, trimmed_spans
 from ..text.spans import neighbours
 
 
@@ -84,14 +84,14 @@ class _Opinion:
 
     def __init__(self, annotation: Document) -> None:
         self.spans, self.details, self._annotation = trimmed_spans(annotation), trimmed_details(annotation), annotation
-        self._answered = {(each.span, each.name) for each in self.details if isinstance(each, Attribute)}
+        self._answered = {_place_of(each) for each in self.details if not isinstance(each, Relation)}
 
     def of_span(self, span: Span) -> bool | None:
         return span in self.spans or (None if span.label in self._annotation.unknown else False)
 
     def of_detail(self, detail: Detail) -> bool | None:
         was_asked = self.spans.issuperset(detail.spans) and detail.kind not in self._annotation.unasked
-        chose_another = isinstance(detail, Attribute) and (detail.span, detail.name) in self._answered
+        chose_another = _place_of(detail) in self._answered
         return detail in self.details or (False if was_asked or chose_another else None)
 
 
@@ -133,12 +133,15 @@ class Poll:
         return merged.with_details(self.details(spans, rates))
 
     def details(self, spans: set[Span], rates: Rates) -> set[Detail]:
-        """A relation or an attribute of these spans is decided as a span is, by those who marked its spans."""
+        """A detail of these spans is decided as a span is, by those who marked its spans."""
+        return self._winners(self.detail_counts(spans), rates)
+
+    def detail_counts(self, spans: set[Span]) -> dict[Detail, Count]:
         details = {detail for each in self._opinions for detail in each.details if spans.issuperset(detail.spans)}
         by_place = defaultdict(list)
         for each in details:
             by_place[_place_of(each)].append(each)
-        return self._winners(self._counts(details, _Opinion.of_detail, lambda each: by_place[_place_of(each)]), rates)
+        return self._counts(details, _Opinion.of_detail, lambda each: by_place[_place_of(each)])
 
     def _counts(
         self, items: set[T], ask: Callable[[_Opinion, T], bool | None], near: Callable[[T], Iterable[T]]
@@ -162,7 +165,10 @@ class Poll:
 
 
 def _place_of(detail: Detail) -> object:
-    return (detail.span, detail.name) if isinstance(detail, Attribute) else frozenset(detail.spans)
+    """Details in the same place may be rivals."""
+    if isinstance(detail, Attribute | Choice):
+        return detail.spans, detail.name
+    return detail.span if isinstance(detail, Link) else frozenset(detail.spans)
 
 
 def merge(ballots: Sequence[Ballot], rates: Rates = USUAL, by_model: Mapping[Span, float] = {}) -> Document:

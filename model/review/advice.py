@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import constants
+from ..text.scores import DETAILS
 from .findings import Finding
 
 _LABELS_NAMED = _VERSIONS_NAMED = 10
@@ -26,8 +27,8 @@ def edits_rows(work_saved: dict[str, Any], annotators: list[dict[str, Any]]) -> 
 
 
 def detail_rows(figures: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Of scores or of edits: those of all relations and of each kind, and the same for attributes, under a heading."""
-    for sort in filter(figures.__contains__, ("relations", "attributes")):
+    """Of scores or of edits: those of each sort of detail and of each of its kinds, under a heading."""
+    for sort in filter(figures.__contains__, DETAILS):
         yield f"All {sort}", figures[sort]
         yield from ((kind[0].upper() + kind[1:], row) for kind, row in figures[sort]["labels"].items())
 
@@ -105,10 +106,9 @@ def about_blind_tasks(blind: dict[str, Any] | None) -> Iterator[str]:
 
 
 def about_a_source(source: dict[str, Any]) -> str:
+    things = {"examples": "texts", "project": "texts", "vocabulary": "concepts"}.get(source["kind"], "entries")
     parts = [
-        f"{source['size']:,} {'texts' if source['kind'] in ('examples', 'project') else 'entries'}"
-        if source["size"]
-        else "",
+        f"{source['size']:,} {things}" if source["size"] else "",
         f"{source['calls']:,} of {source['budget']:,} calls" if source["budget"] else "",
         "no longer asked, as the model is as good" * source["retired"],
         source["message"],

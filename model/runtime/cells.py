@@ -33,6 +33,7 @@ class SpanProbabilities(NamedTuple):
     text: str
     tokens: list[Token]
     cells: Tensor  # the probability of each class: (tokens, depth, classes)
+    choice_errors: float = 0  # that are expected among the choices for the whole text
 
 
 @dataclass

@@ -41,9 +41,11 @@ class DetailClasses(BaseModel, frozen=True):
 
 
 def as_found(text: str, spans: Iterable[Span], details: Iterable[Detail]) -> Document:
-    """What a model alone gives."""
-    lowest = {Relation: constants.RELATION_THRESHOLD, Attribute: constants.ATTRIBUTE_THRESHOLD}
-    return Document(text, tuple(spans)).with_details(each for each in details if each.score >= lowest[type(each)])
+    """What a model alone gives. Its concepts and choices are only those that it would give."""
+    lowest: dict[type, float] = {Relation: constants.RELATION_THRESHOLD, Attribute: constants.ATTRIBUTE_THRESHOLD}
+    return Document(text, tuple(spans)).with_details(
+        each for each in details if each.score >= lowest.get(type(each), 0)
+    )
 
 
 class Describer:

@@ -22,6 +22,7 @@ from ..scoring.scorer import Scorer
 from ..text import Cuts
 from ..text.decisions import PhraseRule
 from .cells import SpanClass
+from .chooser import ChoiceClasses
 from .describer import DetailClasses
 from .upgrade import upgrade
 
@@ -29,6 +30,11 @@ FORMAT = 3
 _DESCRIPTION = "model.json"
 _WEIGHTS = "weights.safetensors"
 _CARD = "README.md"
+CONCEPTS = "concepts"  # the folder of its linker
+
+
+class ConceptSettings(BaseModel, frozen=True):
+    labels: list[str] | None = None  # if only spans with these get a concept
 
 
 class Description(BaseModel):
@@ -42,6 +48,8 @@ class Description(BaseModel):
     bundled: bool = False  # whether the preset names its encoders by paths inside the folder
     weights_sha256: str = ""  # empty unless the model was loaded from a folder
     details: DetailClasses | None = None  # if it has learned relations or attributes
+    choices: ChoiceClasses | None = None  # if it has learned choices for the whole text
+    concepts: ConceptSettings | None = None  # if it has a linker
     cuts: Cuts | None = Field(default=None, repr=False)  # if it has learned spans inside words
     nesting: Counts = Field(default=[], repr=False)  # in what it has learned
     calibration: Calibration
@@ -101,6 +109,8 @@ def _own_names(folder: Path) -> Iterator[str]:
         fields: dict[str, Any] = upgrade(json.loads((folder / _DESCRIPTION).read_bytes()))
         if fields.get("bundled"):
             yield from map(encoder_place, range(len(fields["encoder_hashes"])))
+        if "concepts" in fields:
+            yield CONCEPTS
         if fields["card_sha256"] == _checksum((folder / _CARD).read_bytes()):
             yield _CARD
     except (OSError, ValueError, KeyError, TypeError, AttributeError):  # it has no card, or is damaged

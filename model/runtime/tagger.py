@@ -13,6 +13,8 @@ from ..cache import Cache
 from ..devices import InferenceThread, batch_budget, choose_device, device_of, mixed_precision, place, send
 from ..encoders import Encoders
 from ..errors import DamagedError, PyramidError
+from ..linking.documents import Linking
+from ..linking.linker import Linker
 from ..network import Pyramid
 from ..progress import Progress, silent
 from ..scoring.calibration import Calibration
@@ -24,14 +26,16 @@ from ..scoring.scorer import Scorer
 from ..text import NO_CUTS, Detail, Document, Span, trimmed_spans
 from ..text.decisions import PhraseRules, apply
 from .cells import SpanProbabilities, to_spans
+from .chooser import Chooser
 from .describer import Describer, as_found
-from .folder import Description, encoder_place, read_folder, write_folder
+from .folder import CONCEPTS, ConceptSettings, Description, encoder_place, read_folder, write_folder
 from .windows import EncodedText, Window, encode_texts
 
 _BATCH_TOKENS = 2048
 _CHARACTERS_IN_MEMORY = 100_000
 _FEW_CLASSES = 100  # with more, those two shrink in proportion, as each span has a number for each class
 _DETAILS = "details."  # begins the names of the describer's weights
+_CHOICES = {name: f"choices.{name}" for name in ("centre", "spread", "weights")}
 _CARD = "A pyramid-ner model folder. `encoders/` holds copies of its encoders, whose own licences apply.\n"
 _THREAD = InferenceThread()
 
@@ -54,6 +58,8 @@ class Tagger:
         self._impossible = torch.tensor(inside)
         details = description.details
         self.describer = Describer(details, preset, self.network.words, encoders.device) if details else None
+        self.chooser: Chooser | None = None
+        self.linking: Linking | None = None
         place(self.network, encoders.device)
 
     @classmethod
@@ -75,9 +81,14 @@ class Tagger:
             if tagger.describer:
                 names = [name for name in weights if name.startswith(_DETAILS)]
                 tagger.describer.network.load_state_dict({n.removeprefix(_DETAILS): weights.pop(n) for n in names})
+            if classes := description.choices:
+                tagger.chooser = Chooser(classes, **{name: weights.pop(key).numpy() for name, key in _CHOICES.items()})
             tagger.network.load_state_dict(weights)
-        except RuntimeError:
+        except (RuntimeError, KeyError):
             raise DamagedError(f"the model in {path} is damaged: its weights do not fit its settings") from None
+        if concepts := description.concepts:
+            labels = None if concepts.labels is None else frozenset(concepts.labels)
+            tagger.linking = Linking(Linker.load(Path(path) / CONCEPTS), labels)
         return tagger
 
     @property
@@ -93,13 +104,14 @@ class Tagger:
         if self.encoders.lie_in(Path(path)):
             self.export(Path(path))
         else:
-            write_folder(Path(path), self.description, self._weights())
+            write_folder(Path(path), self.description, self._weights(), add=self._save_linker)
 
     def export(self, path: Path, card: str = _CARD) -> None:
         """Save with the encoders and a model card, as a folder that needs nothing else."""
         places = {name: encoder_place(index) for index, name in enumerate(self.encoders.parts)}
 
         def add(folder: Path) -> None:
+            self._save_linker(folder)
             (folder / "encoders").mkdir()
             for name, part in self.encoders.parts.items():
                 part.save(folder / places[name])
@@ -109,7 +121,20 @@ class Tagger:
 
     def _weights(self) -> dict[str, Tensor]:
         of_details = self.describer.network.state_dict(prefix=_DETAILS) if self.describer else {}
-        return {**self.network.state_dict(), **of_details}
+        of_choices = {key: torch.tensor(getattr(self.chooser, name)) for name, key in _CHOICES.items() if self.chooser}
+        return {**self.network.state_dict(), **of_details, **of_choices}
+
+    def _save_linker(self, folder: Path) -> None:
+        if self.linking:
+            self.linking.linker.save(folder / CONCEPTS)
+
+    def set_chooser(self, chooser: Chooser | None) -> None:
+        self.chooser = chooser
+        self.description = self.description.model_copy(update={"choices": chooser.classes if chooser else None})
+
+    def set_linking(self, linking: Linking | None) -> None:
+        settings = linking and ConceptSettings(labels=None if linking.labels is None else sorted(linking.labels))
+        self.linking, self.description = linking, self.description.model_copy(update={"concepts": settings})
 
     def set_describer(self, describer: Describer | None) -> None:
         self.describer = describer
@@ -138,7 +163,7 @@ class Tagger:
         return [self.spans(each) for each in self.read(list(texts), progress)]
 
     def annotate(self, texts: Iterable[str], *, progress: Progress = silent) -> list[Document]:
-        """Each text with its spans, and with their relations and attributes if the model has learned any."""
+        """Each text with its spans, and with any relations, attributes, concepts and choices that it has learned."""
         if isinstance(texts, str):
             raise TypeError("annotate takes a list of texts, not one text")
         return [each for group, report in self.encoded(list(texts), progress) for each in self.documents(group, report)]
@@ -146,15 +171,18 @@ class Tagger:
     def documents(self, texts: Sequence[EncodedText], between: Callable[[], None] = lambda: None) -> list[Document]:
         spans = [*map(self.spans, self.classify(texts, between))]
         details = self._details(texts, spans, between)
+        for text, own, found in zip(texts, spans, details, strict=True):
+            found += self.linking.links(text.text, own) if self.linking else ()
         return [*map(as_found, (text.text for text in texts), spans, details)]
 
     def details(
         self, texts: Sequence[str], spans: Sequence[Sequence[Span]], progress: Progress = silent
     ) -> list[list[Detail]]:
-        """The likely details of these spans, whoever found them. Only texts that have spans are encoded."""
+        """The likely details of these spans, whoever found them. Only texts with anything to decide are encoded."""
         found: list[list[Detail]] = [[] for _ in texts]
-        waiting = iter(marked := [index for index, each in enumerate(spans) if each])
-        for group, report in self.encoded([texts[at] for at in marked], progress) if self.describer else ():
+        marked = [index for index, each in enumerate(spans) if self.chooser or (each and self.describer)]
+        waiting = iter(marked)
+        for group, report in self.encoded([texts[at] for at in marked], progress) if marked else ():
             indexes = list(islice(waiting, len(group)))
             for at, details in zip(indexes, self._details(group, [spans[i] for i in indexes], report), strict=True):
                 found[at] = details
@@ -164,9 +192,12 @@ class Tagger:
         self, texts: Sequence[EncodedText], spans: Sequence[Sequence[Span]], between: Callable[[], None]
     ) -> list[list[Detail]]:
         """A detail's score goes by the spans' scores as the network gives them."""
-        if not self.describer:
-            return [[] for _ in texts]
-        return self.describer.find(texts, spans, between, self.calibration.score)
+        found: list[list[Detail]] = [[] for _ in texts]
+        if self.describer:
+            found = self.describer.find(texts, spans, between, self.calibration.score)
+        if self.chooser:
+            found = [[*own, *choices] for own, choices in zip(found, self.chooser.find(texts), strict=True)]
+        return found
 
     def read(self, texts: Sequence[str], progress: Progress = silent) -> Iterator[SpanProbabilities]:
         """Run the encoders and the network over the texts, a few at a time."""
@@ -198,14 +229,16 @@ class Tagger:
             cells += _THREAD.run(self._probabilities, batch, self.network)
         rows, empty = iter(cells), torch.zeros(0, *self._impossible.shape)
         tables = (torch.cat([empty, *islice(rows, len(text.windows))]) for text in texts)
-        return [SpanProbabilities(text.text, text.tokens, table) for text, table in zip(texts, tables, strict=True)]
+        errors = self.chooser.expected_errors(texts) if self.chooser else [0.0] * len(texts)
+        read = zip(texts, tables, errors, strict=True)
+        return [SpanProbabilities(text.text, text.tokens, table, expected) for text, table, expected in read]
 
     def spans(self, probabilities: SpanProbabilities) -> list[Span]:
         return self.choose(probabilities.text, self.propose(probabilities))
 
     def propose(self, probabilities: SpanProbabilities) -> list[Span]:
         """The spans that are at all likely, even if they cross, with the network's own scores."""
-        _, tokens, cells = probabilities
+        _, tokens, cells, _ = probabilities
         return to_spans(cells, self.classes, tokens, self.preset.threshold, lowest=self.calibration.lowest)
 
     def choose(self, text: str, proposed: Sequence[Span]) -> list[Span]:
@@ -237,6 +270,7 @@ class Tagger:
         tagger.set_nesting(Nesting.from_rows(self.description.nesting, rename))
         tagger.set_decided(self.decided.renamed(rename))
         tagger.set_describer(self.describer and self.describer.renamed(rename))
+        tagger.set_linking(self.linking and self.linking.renamed(rename))
         return tagger
 
     def _affordable(self, amount: int) -> int:

@@ -60,9 +60,10 @@ SIDES = {
     "just_unmarked": Side.AGAINST,  # if it gives them another; or none, and the text before does not mark them either
     # The other sources: model/suggest/candidates.py
     "sources": Side.EITHER,  # how many propose it
-    # A relation or an attribute: `of_a_detail`
+    # A relation, an attribute or a choice: `of_a_detail`
     "relation": Side.EITHER,  # 1 for each of that sort
     "attribute": Side.EITHER,
+    "choice": Side.EITHER,
     "detail_for": Side.FOR,  # the log-odds that the network gives it, if they are above 0
     "detail_against": Side.AGAINST,
 }

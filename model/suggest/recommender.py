@@ -1,10 +1,12 @@
 """What suggests spans to an annotator: sources propose, the scorer gives each span a chance, the decoder chooses."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .. import constants
+from ..linking import linker
+from ..linking.documents import Linking, likeliest
 from ..progress import Progress, silent
 from ..scoring.decoder import Decoder
 from ..scoring.features import MODEL, Candidate, Features, of_a_detail
@@ -24,6 +26,7 @@ class Suggested(NamedTuple):
     shown: Document
     candidates: Sequence[Candidate] = ()
     details: Sequence[tuple[Detail, Features]] = ()
+    concepts: Mapping[Span, Sequence[linker.Candidate]] = {}  # of the spans that are shown
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,10 @@ class Recommender:
     scorer: Scorer = field(default_factory=prior)
     decoder: Decoder = field(default_factory=Decoder)
     rename: Callable[[str], str | None] = str  # gives a label of the other sources its current name, if it has one
-    kinds: Container[str] | None = None  # of relations and attributes, if only these may be suggested
+    kinds: Container[str] | None = None  # of relations, attributes and choices, if only these may be suggested
     is_taught: bool = False  # whether the other sources have taught the model
     decided: PhraseRules = field(default_factory=PhraseRules)
+    linking: Linking | None = None
 
     def suggest(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         """The spans to show in each text."""
@@ -49,7 +53,7 @@ class Recommender:
         progress: Progress = silent,
         answers: Sequence[Answers] = (),
     ) -> list[Suggested]:
-        """The spans with their relations and attributes, whichever source the spans came from."""
+        """The spans with their details, whichever source the spans came from."""
         candidates = self.candidates(texts, model_spans, progress, answers)
         spans = [*map(self._chosen, texts, candidates)]
         details = self.model.tagger.details(texts, spans, progress) if self.model else [[] for _ in texts]
@@ -101,8 +105,10 @@ class Recommender:
     def _described(self, text: str, spans: list[Span], candidates: list[Candidate], found: list[Detail]) -> Suggested:
         details = [(each, of_a_detail(each)) for each in found if self.kinds is None or each.kind in self.kinds]
         scored = (replace(each, score=self.scorer.chance(features)) for each, features in details)
-        shown = Document(text, tuple(spans)).with_details(each for each in scored if each.score >= constants.THRESHOLD)
-        return Suggested(shown, candidates, details)
+        likely = [each for each in scored if each.score >= constants.THRESHOLD]
+        concepts = self.linking.candidates(text, spans) if self.linking else {}
+        shown = Document(text, tuple(spans)).with_details([*likely, *likeliest(concepts)])
+        return Suggested(shown, candidates, details, concepts)
 
     def _renamed(self, spans: Sequence[Span]) -> list[Span]:
         return [replace(span, label=label) for span in spans if (label := self.rename(span.label))]

@@ -97,6 +97,12 @@ class Evaluation:
         return self.nesting["nested"].recall if self.nesting["nested"].gold else None
 
 
+def headed(figures: dict[str, Any]) -> dict[str, Any]:
+    """An evaluation's `as_dict`, in which the overall figures are those of the choices if there are no spans."""
+    of_choices = {} if figures["gold"] else figures.get("choices", {})
+    return figures | {key: value for key, value in of_choices.items() if key != "labels"}
+
+
 def evaluate(
     documents: Sequence[Document], predictions: Sequence[Sequence[Span]], tasks: Sequence[Hashable] = ()
 ) -> Evaluation:

@@ -33,6 +33,7 @@ from ..text import (
     learn_cuts,
     trimmed_spans,
 )
+from .choices import fit_chooser
 from .details import Continuing, add_describer
 from .examples import IGNORED, Example, make_examples
 from .partial import with_doubts
@@ -41,7 +42,7 @@ from .run import Run
 
 
 class NothingToLearnError(PyramidError):
-    """The documents hold no usable span."""
+    """The documents hold no usable span, and no choice."""
 
 
 class WarmStart(NamedTuple):
@@ -82,12 +83,15 @@ def train(
     cuts = learn_cuts(annotated, start.tagger.cuts if start else NO_CUTS)
     golds = [to_cells(document, cuts.tokenize(document.text), preset.depth) for document in documents]
     left_out = sum((gold.left_out for gold in golds), Counter[str]())
-    if not any(gold.kept for gold in golds):
+    has_spans = any(gold.kept for gold in golds)
+    own = [at for at in range(len(documents)) if weights[at] == Weight()]  # no others have details
+    if not (has_spans or any(documents[at].choices and documents[at].text.strip() for at in own)):
         reasons = "there are no labelled spans to learn from", *describe_left_out(left_out)
         raise NothingToLearnError("; ".join(reasons))
 
     known = [part.hash for part in start.tagger.encoders.parts.values()] if start else []
     encoders = Encoders(preset, choose_device(device), known)
+    self_labelled = self_labelled if has_spans else ()
     all_texts = [each.text for each in (*documents, *self_labelled, *dev)]
     encoded = encode_texts(all_texts, encoders, preset, cache, progress, cuts)
     taught = [*golds, *(to_cells(each, cuts.tokenize(each.text), preset.depth) for each in self_labelled)]
@@ -122,7 +126,7 @@ def train(
     _initialise(tagger, examples)
     if start:
         tagger.network.inherit(start.tagger.network)
-    if start and start.tagger.cuts.syllables == cuts.syllables:  # else nearly every token is new to it
+    if start and start.tagger.labels and start.tagger.cuts.syllables == cuts.syllables:  # else all is new to it
         plan = plan_warm_start(examples, sum(map(len, by_document[: start.new])), preset, rng)
     else:
         plan = plan_from_scratch(examples, preset, rng)
@@ -132,11 +136,12 @@ def train(
 
     run = make_run(tagger, plan)
     with threads_for(sum(len(example.window) for example in in_batches(examples, preset)[0])):
-        run.finish((lambda: on_dev().overall.f1) if dev else None, progress)
-        own = [at for at in range(len(documents)) if weights[at] == Weight()]  # no others have details
+        if has_spans:
+            run.finish((lambda: on_dev().overall.f1) if dev else None, progress)
         texts = [(documents[at], encoded[at]) for at in own]
         continuing = Continuing(start.tagger.describer, start.new) if start else None
         too_far = add_describer(tagger, texts, plan.steps, seed, continuing, progress)
+        tagger.set_chooser(fit_chooser(texts, start.tagger.chooser if start else None, progress))
     if dev:
         tagger.refit(dev, tagger.classify(encoded[len(taught) :]))
     return Trained(tagger, sum(gold.kept for gold in golds), left_out + too_far, on_dev() if dev else None)

@@ -37,8 +37,9 @@ def train_further(
             replace(document, spans=(*document.spans, *(span for span in spans if span.label in absent)))
             for document, spans in zip(documents, found, strict=True)
         ]
-    if tagger.describer:  # nor is it taught that the kinds of detail which they lack have gone
-        unasked = tagger.describer.classes.kinds - {each.kind for document in documents for each in document.details}
+    if parts := [part for part in (tagger.describer, tagger.chooser) if part]:
+        known = {kind for part in parts for kind in part.classes.kinds}  # it is not taught that they have gone
+        unasked = known - {each.kind for document in documents for each in document.details}
         documents = [replace(document, unasked=document.unasked | unasked) for document in documents]
     unscored = absent & absent_labels(dev, tagger)  # or the weights that had forgotten most would score best
     dev = [replace(document, unknown=document.unknown | unscored) for document in dev]

@@ -39,7 +39,8 @@ def self_train(
     """
     documents, guessed = apart(documents, dev)
     fit = partial(train, documents, preset, weights=weights, device=device, progress=progress)
-    if not (texts := new_texts(unlabelled, (each.text for each in (*documents, *guessed, *dev)))):
+    texts = new_texts(unlabelled, (each.text for each in (*documents, *guessed, *dev)))
+    if not (texts and any(each.spans for each in documents)):  # only spans are learned from them
         return fit(seed=seed, dev=dev, self_labelled=guessed, cache=cache)
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder:
         shared = cache or Cache(Path(folder))  # so that each text is encoded once

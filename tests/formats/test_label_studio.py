@@ -145,7 +145,6 @@ def test_unusable_results_are_counted_and_the_tasks_other_spans_count(save, read
     assert read(save("a.json", [task("Oslo", *results)])) == [("Oslo", [("Oslo", "A"), ("Oslo", "B")])]
     assert [each.removesuffix(" (a.json, line 2, item 1)") for each in report.warnings] == [
         "1 span left out: without offsets or labels",
-        "1 result left out: not from a Labels tag",
         "1 span left out: past the end of the text or otherwise outside it",
     ]
 

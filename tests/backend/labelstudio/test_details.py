@@ -8,7 +8,7 @@ from pyramid_ner.backend.labelstudio.config import not_served, parse_config
 from pyramid_ner.backend.labelstudio.details import detail_results, read_details, written_details
 from pyramid_ner.backend.labelstudio.object_tag import tags_in_task
 from pyramid_ner.backend.projects.schema import schema_of
-from pyramid_ner.model.text import Attribute, Relation, Span, describe_left_out
+from pyramid_ner.model.text import Attribute, Choice, Relation, Span, describe_left_out
 from tests.clinic import link
 from tests.messages import region
 
@@ -66,7 +66,8 @@ def test_choices_and_paths_are_read_by_alias_or_value_and_whole_task_choices_are
     topic = {"id": "t", "from_name": "topic", "to_name": "text", "type": "choices", "value": {"choices": ["news"]}}
     for sure, arts in (("y", "a"), ("Yes", "Arts")):
         found = read([*REGIONS, choice("sure", "choices", sure), choice("job", "taxonomy", [arts, "Singer"]), topic])
-        assert found == ({Attribute(ADA, "sure", "Yes"), Attribute(ADA, "job", "Arts / Singer")}, [])
+        attributes = {Attribute(ADA, "sure", "Yes"), Attribute(ADA, "job", "Arts / Singer")}
+        assert found == ({*attributes, Choice("topic", "news")}, [])
 
 
 def test_what_cannot_be_read_is_counted():
@@ -155,8 +156,8 @@ def test_details_are_read_back_and_counted_in_each_kind_of_project(config):
     assert {schema.current_kind(kind) for kind, *_ in written_details(results)} == {each.kind for each in details}
 
 
-def test_relations_and_per_region_choices_are_not_named_as_unserved():
-    assert [each.partition(" is not")[0] for each in not_served(CONFIG)] == ["the Choices tag 'topic'"]
+def test_relations_and_choices_are_not_named_as_unserved():
+    assert not_served(CONFIG) == ()
 
 
 @pytest.mark.parametrize(

@@ -18,11 +18,11 @@ OWN, MORE, GONE = ALL[:100], ALL[:110], ALL[0]
 LENT = [TrainingText(each, Origin.BORROWED, "a file") for each in ALL[200:210]]
 GUESSED = [TrainingText(each, Origin.BY_SOURCES) for each in ALL[210:220]]
 OPEN = [TrainingText(each, Origin.BY_MODEL) for each in ALL[220:]]
-BASE = Version(SimpleNamespace(preset=OTHER), Lineage(base=1))
+BASE = Version(SimpleNamespace(preset=OTHER, labels=["Place"]), Lineage(base=1))
 
 
 def made(planned, preset=PRESET):
-    return Version(SimpleNamespace(preset=preset), planned.lineage)
+    return Version(SimpleNamespace(preset=preset, labels=["Place"]), planned.lineage)
 
 
 def after(others=(), start=None):

@@ -1,4 +1,4 @@
-"""Format 5: the scorer's rows, decisions, all that each version has learned, and no answer that may be a failure."""
+"""Format 5: the scorer's rows, decisions, vocabularies, what versions learned, and no answer that may be a failure."""
 
 import hashlib
 import json
@@ -14,6 +14,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    LargeBinary,
     Text,
     cast,
     column,
@@ -39,6 +40,7 @@ def upgrade() -> None:
     _options()
     _screenings()
     _decisions()
+    _vocabularies()
     _downloads()
     op.add_column("projects", Column("task_count", BigInteger))
     op.add_column("projects", Column("happened", JSON, nullable=False, server_default="{}"))
@@ -49,6 +51,17 @@ def upgrade() -> None:
     with op.batch_alter_table("jobs") as jobs:
         jobs.drop_column("queued_until")
         jobs.add_column(Column("seen", JSON, nullable=False, server_default="{}"))
+
+
+def _vocabularies() -> None:
+    op.create_table(
+        "vocabularies",
+        Column("project", Text, ForeignKey("projects.key", ondelete="CASCADE"), primary_key=True),
+        Column("name", Text, nullable=False),
+        Column("size", BigInteger, nullable=False),
+        Column("concepts", LargeBinary, nullable=False),
+    )
+    op.add_column("projects", Column("vocabulary", Text, nullable=False, server_default=""))
 
 
 def _decisions() -> None:

@@ -1,0 +1,134 @@
+"""Concepts through the whole loop."""
+
+import json
+import shutil
+
+import pytest
+
+from pyramid_ner import formats
+from pyramid_ner.backend.labelstudio.config import not_served
+from pyramid_ner.model import Document, Span
+from tests import messages
+from tests.commands import invoke
+
+CONFIG = """<View>
+  <Labels name="label" toName="text"><Label value="Disease" alias="d"/><Label value="Person"/></Labels>
+  <Text name="text" value="$text"/>
+  <TextArea name="concept" toName="text" perRegion="true" displayMode="region-list" whenLabelValue="d"/>
+</View>"""
+VOCABULARY = """id,name,synonyms,alt_ids
+X1,Heart attack,Myocardial infarction,OLD1
+X2,Common cold,Cold,
+X3,Cold injury,Frostbite,
+"""
+
+
+@pytest.fixture
+def project(backend, tmp_path):
+    """With a glossary that finds the spans, and a vocabulary."""
+    backend.post("/setup", messages.setup(config=CONFIG))
+    backend.list_phrases({"heart attack": ["Disease"], "cold": ["Disease"], "zzq": ["Disease"], "Cold": ["Person"]})
+    (tmp_path / "diseases.csv").write_text(VOCABULARY)
+    assert "the 3 concepts of diseases.csv" in run(backend, "start-from", "--vocabulary", tmp_path / "diseases.csv")
+    return backend
+
+
+def run(backend, command, *flags):
+    done = invoke(command, "--project", 1, "--data-dir", backend.settings.data_dir, *flags)
+    assert done.exit_code == 0, done.stderr
+    return done.stdout
+
+
+def typed(start, end, *lines, tag="concept"):
+    region = messages.region(start, end, "d")
+    box = {"from_name": tag, "type": "textarea", "value": {"start": start, "end": end, "text": list(lines)}}
+    return [region, region | box]
+
+
+def submit(backend, number, text, result, config=CONFIG, **fields):
+    backend.send(messages.annotated(number, Document(text), config=config, result=result, at=number, **fields))
+
+
+def suggest(backend, task, text, config=CONFIG):
+    body = messages.predict([], config=config) | {"tasks": [{"id": task, "data": {"text": text}}]}
+    return backend.post("/predict", body)["results"][0]["result"]
+
+
+def shown(results):
+    return [line for each in results if each["type"] == "textarea" for line in each["value"]["text"]]
+
+
+def concepts(backend):
+    return [span.get("concept") for line in run(backend, "export").splitlines() for span in json.loads(line)["spans"]]
+
+
+def test_span_gets_its_likeliest_concept_and_the_next_ones_in_its_note(project):
+    found = suggest(project, 1, "Mr Cold had a cold, a heart attack and zzq")
+    assert shown(found) == ["Common cold [X2]", "Heart attack [X1]"]
+    assert "Other concepts: Cold injury [X3]" in found[1]["meta"]["text"][0]
+    (tagged,) = project.post("/api/tag", {"project": 1, "texts": ["Mr Cold had a cold"]})["results"]
+    assert [span.get("concept") for span in tagged["spans"]] == [None, "X2"]
+
+
+def test_correction_shows_in_the_next_task_and_counts_as_edits(project):
+    found = suggest(project, 1, "A cold and a heart attack")
+    found[2]["value"]["text"] = ["frostbite"]
+    submit(project, 1, "A cold and a heart attack", found)
+    assert shown(suggest(project, 2, "Such a cold")) == ["Cold injury [X3]"]
+    assert concepts(project) == ["X3", "X1"]
+    saved = project.status()["work_saved"]["concepts"]["labels"]["concept: Disease"]
+    assert (saved["accepted"], saved["deleted"], saved["added"]) == (1, 1, 1)
+
+
+def test_id_or_listed_name_is_resolved_and_anything_else_is_kept_as_typed(project):
+    for number, line in enumerate(("old1", " myocardial infarction", "Whatever [X1]", "Heart thing [X9]"), 1):
+        submit(project, number, f"MI {number}", typed(0, 2, line))
+    assert concepts(project) == ["X1", "X1", "X1", "Heart thing [X9]"]
+    report = json.loads(run(project, "report", "--json"))
+    assert (report["concepts"], report["vocabulary"]["concepts"]) == ({"spans": 4, "distinct": 2}, 3)
+
+
+def test_vote_compares_concepts_however_they_are_typed(project):
+    for number, line in enumerate(("X2", "Heart attack", "OLD1"), 1):
+        submit(project, number, "MI", typed(0, 2, line), task=1, completed_by=number)
+    assert concepts(project) == ["X1"]
+
+
+def test_typed_ids_are_the_vocabulary_once_that_is_removed_and_forget_takes_them_away(project):
+    assert "3 concepts" in run(project, "sources")
+    run(project, "sources", "--remove", "diseases.csv")
+    assert not list((project.settings.data_dir / "vocabularies").iterdir())
+    assert shown(suggest(project, 1, "A cold")) == []
+    submit(project, 1, "A cold", typed(2, 6, "Sniffles [S1]"))
+    assert shown(suggest(project, 2, "My cold")) == ["Sniffles [S1]"]
+    run(project, "forget", "--task", 1)
+    assert "S1" not in json.dumps(suggest(project, 2, "My cold"))
+
+
+def test_new_vocabulary_replaces_the_old_and_a_lost_index_is_made_again(project, tmp_path):
+    submit(project, 1, "MI", typed(0, 2, "Heart attack"))
+    (tmp_path / "cuis.csv").write_text("cui,name\nC1,heart attack\n")
+    run(project, "start-from", "--phrases", tmp_path / "cuis.csv")
+    (index,) = (project.settings.data_dir / "vocabularies").glob("*/*")
+    shutil.rmtree(index)
+    assert concepts(project) == ["C1"] and shown(suggest(project, 2, "A heart attack")) == ["heart attack [C1]"]
+    run(project, "forget", "--all")
+    assert not index.parent.exists()
+
+
+def test_lone_text_area_holds_concepts_only_while_there_is_a_vocabulary(project):
+    config = CONFIG.replace('"concept"', '"code"')
+    project.post("/setup", messages.setup(config=config))
+    assert "only if the project has a vocabulary" in not_served(config)[0]
+    assert shown(suggest(project, 1, "A cold", config)) == ["Common cold [X2]"]
+    submit(project, 1, "A cold", typed(2, 6, "X3", tag="code"), config)
+    assert concepts(project) == ["X3"]
+    run(project, "sources", "--remove", "vocabulary")
+    (span,) = json.loads(run(project, "export"))["spans"]
+    assert "concept" not in span and span["other_results"][0]["value"] == {"text": ["X3"]}
+
+
+def test_concepts_go_through_label_studios_files(project, tmp_path):
+    submit(project, 1, "MI", typed(0, 2, "Heart attack"))
+    run(project, "export", "--to", "label-studio", "--out", path := tmp_path / "tasks.json")
+    assert [(each.span, each.concept) for each in formats.read(path)[0].links] == [(Span(0, 2, "Disease"), "X1")]
