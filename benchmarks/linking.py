@@ -3,25 +3,35 @@
 import json
 import random
 import statistics
+import string
+import tempfile
+import time
+import timeit
+import tracemalloc
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
 from pyramid_ner.formats.vocabulary import read_vocabulary
+from pyramid_ner.model import api
+from pyramid_ner.model.batches import batches
 from pyramid_ner.model.linking import ranker
-from pyramid_ner.model.linking.candidates import FEATURES, Features, queries_of
+from pyramid_ner.model.linking.candidates import FEATURES, Features, Query, queries_of
 from pyramid_ner.model.linking.linker import Candidate, Linker, Mention
-from pyramid_ner.model.linking.vocabulary import Vocabulary
-from pyramid_ner.model.text import Span
+from pyramid_ner.model.linking.vocabulary import MAX_NAMES, Concept, Vocabulary
+from pyramid_ner.model.text import Document, Span
 
 from .learning import Bench, Table, run_table
 
 ANNOTATED = {"No annotations": 0, "50 abstracts": 50, "All abstracts": None}
 SAMPLES = 5  # of 50 abstracts
 FOLDS = 6
+MISSPELLED = 0.1  # of the phrases are also fitted with a slip of the keys, which edited abstracts lack
+TIMED, REPEATS = 30, 3  # abstracts, and passes over them
 DEVIATION = 3.0  # of each weight from 0
 
 Abstract = list[Mention]
@@ -68,7 +78,17 @@ def _folds(
 def _choices(linker: Linker, abstract: Abstract) -> list[Choice]:
     queries = queries_of(abstract[0].text, [each.span for each in abstract])
     counts = Counter(zip(queries, (each.concept for each in abstract), strict=True))
+    rng = random.Random(abstract[0].text)
+    counts.update((_misspelled(query, rng), right) for query, right in [*counts] if rng.random() < MISSPELLED)
     return [Choice(linker.features(query), right, spans) for (query, right), spans in counts.items()]
+
+
+def _misspelled(query: Query, rng: random.Random) -> Query:
+    at, letter = rng.randrange(len(query.phrase)), rng.choice(string.ascii_lowercase)
+    pair = query.phrase[at : at + 2]
+    slip = rng.choice([pair[1:], letter + pair, letter + pair[1:], pair[::-1]])
+    phrase = query.phrase[:at] + slip + query.phrase[at + 2 :]
+    return query._replace(written=phrase, phrase=phrase)
 
 
 def fitted(choices: Sequence[Choice]) -> Features:
@@ -142,5 +162,53 @@ def accuracy(bench: Bench) -> Table:
     return table
 
 
+def made_up(vocabulary: Vocabulary) -> Iterator[Concept]:
+    """Its concepts, and others up to a million names. Their words are drawn from its own, so that many are alike."""
+    names, rng = [name.split() for each in vocabulary for name in each.names], random.Random(0)
+    words = [word for name in names for word in name]
+    new = (" ".join(rng.choices(words, k=len(rng.choice(names)))) for _ in range(MAX_NAMES - len(names)))
+    yield from vocabulary
+    for number, (name, *synonyms) in enumerate(batches(new, lambda _: 1, 3)):
+        yield Concept(f"M{number}", name, tuple(synonyms))
+
+
+def _seconds(work: Callable[[Abstract], object], abstracts: Sequence[Abstract]) -> float:
+    """Of CPU time for one abstract, in the median pass."""
+    passes = timeit.repeat(lambda: [*map(work, abstracts)], timer=time.process_time, repeat=REPEATS, number=1)
+    return statistics.median(passes) / len(abstracts)
+
+
+def _cost(
+    vocabulary: Vocabulary, train: Sequence[Abstract], timed: Sequence[Abstract], suggestion: float
+) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as name:
+        vocabulary.save(folder := Path(name))
+        tracemalloc.start()
+        linker = _taught(Vocabulary.load(folder), train, None, 0)
+        for each in timed:
+            _linked(linker, each)
+        memory = tracemalloc.get_traced_memory()[1] + sum(path.stat().st_size for path in folder.iterdir())
+        tracemalloc.stop()
+        linking = _seconds(lambda each: _linked(linker, each), timed)
+        both = _seconds(lambda each: _linked(linker.learned({"new": train[0]}), each), timed)
+    return {
+        "Linking": f"{linking * 1000:.0f} ms",
+        "Of a suggestion": f"{linking / suggestion:.0%}",
+        "Just after an annotation": f"{both * 1000:.0f} ms",
+        "Suggestion": f"{suggestion * 1000:.0f} ms",
+        "Memory": f"{memory / 1e6:.0f} MB",
+    }
+
+
+def cost(bench: Bench) -> Table:
+    """Beside the default preset's reading of an uncached abstract. Memory counts the vocabulary's files in whole."""
+    abstracts = _abstracts(bench, "ncbi/train.jsonl", vocabulary := _vocabulary(bench))
+    timed, train = abstracts[:TIMED], abstracts[TIMED:]
+    tagger = api.train([Document(each[0].text, tuple(at.span for at in each)) for each in train[:10]], device="cpu")
+    suggestion = _seconds(lambda each: tagger.predict([each[0].text]), timed)
+    vocabularies = {"MEDIC": vocabulary, "A million names": Vocabulary.build(made_up(vocabulary))}
+    return {name: _cost(each, train, timed, suggestion) for name, each in vocabularies.items()}
+
+
 if __name__ == "__main__":
-    run_table(str(__doc__), write, folds, accuracy)
+    run_table(str(__doc__), write, folds, accuracy, cost)

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..text.spans import Span
 from .abbreviations import abbreviations_in, spelled_out
-from .precedents import Precedents
 from .ngrams import Grams, folded, grams_of, hashed, highest, numbers_in, words_in
+from .precedents import Precedents
 from .vocabulary import Vocabulary
 
 NEAREST_NAMES = 200  # of the vocabulary, as a concept may have dozens that are alike
@@ -26,6 +26,7 @@ FEATURES = {
     "annotated_likeness": "The highest cosine with an annotated phrase, times how often that was given the concept",
     "inside": "The greatest share of a spelling that the phrase has, as a narrower term has all of a wider one",
     "listed": "The phrase is one of its names",
+    "misspelled": "It is not, but it is one slip of the keys away from one",
     "short_form_listed": "The span has an abbreviation that the text defines, and is one of its names as it stands",
     "given": "How often the span, as it stands, was given the concept",
     "used": "An annotator has given it to some span",
@@ -118,11 +119,22 @@ def _of_names(query: Query, names: Sequence[_Parts]) -> Features:
     phrase, listed = _parts(query.phrase), {name.folded for name in names}
     return {
         "listed": phrase.folded in listed,
+        "misspelled": phrase.folded not in listed and any(_is_slip(phrase, name) for name in names),
         "short_form_listed": query.written != query.phrase and folded(query.written) in listed,
         "words_listed": not phrase.stems.difference(*(name.stems for name in names)),
         "in_text": any(name.stems <= query.text for name in names),
         "name_adds_number": bool(names[0].numbers - phrase.numbers),
     }
+
+
+def _is_slip(phrase: _Parts, name: _Parts) -> bool:
+    """Whether one letter was added, dropped or changed, or two were swapped (Damerau 1964)."""
+    typed, meant = phrase.folded, name.folded
+    if abs(len(typed) - len(meant)) > 1 or len(typed) < SHORT or phrase.numbers != name.numbers:
+        return False
+    same = next((at for at, letter in enumerate(typed) if letter != meant[at : at + 1]), len(typed))
+    typed, meant = typed[same:], meant[same:]
+    return typed in (meant[1:], typed[:1] + meant, typed[:1] + meant[1:], meant[1::-1] + meant[2:])
 
 
 def _parts(phrase: str) -> _Parts:

@@ -12,8 +12,8 @@ from ..errors import DamagedError, first_line
 from ..text.spans import Span
 from . import ranker
 from .candidates import Features, Query, candidates, queries_of
-from .precedents import Precedent, Precedents
 from .ngrams import folded, grams_of, hashed, numbers_in
+from .precedents import Precedent, Precedents
 from .vocabulary import Vocabulary, name_and_id
 
 SHOWN = 5  # candidates for a span: as many as an annotator will read

@@ -1,7 +1,8 @@
 """Finding the names that are spelled most like a phrase, by the cosine of their character trigrams under IDF."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, Self
 
@@ -17,7 +18,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+|\p{N}+")
 _is_number = regex.compile(r"\p{N}+|\p{Ll}|[ivx]+").fullmatch
 
 Grams = np.ndarray
-"""The hashes of a phrase's trigrams, each once and in order of size."""
+"""The hashes of a phrase's trigrams, each once and in order of size, as int32."""
 
 
 def folded(phrase: str) -> str:
@@ -39,12 +40,10 @@ def hashed(key: str) -> int:
     return int.from_bytes(hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
-def grams_of(phrases: Sequence[str]) -> list[Grams]:
-    found: list[Grams] = []
+def grams_of(phrases: Sequence[str]) -> Iterator[Grams]:
     for first in range(0, len(phrases), BATCH):
         table = _vectorizer().transform(" ".join(words_in(each)) for each in phrases[first : first + BATCH])
-        found += np.split(table.indices, table.indptr[1:-1])
-    return found
+        yield from np.split(table.indices, table.indptr[1:-1])
 
 
 @cache
@@ -65,18 +64,21 @@ class Index(NamedTuple):
     lengths: np.ndarray  # of each name's vector
 
     @classmethod
-    def build(cls, names: Sequence[Grams], rarity: Callable[[Grams], np.ndarray] | None = None) -> Self:
+    def build(cls, names: Iterable[Grams], rarity: Callable[[Grams], np.ndarray] | None = None) -> Self:
         """Trigrams weigh by their `rarity`, which by default is that among these names."""
         from scipy import sparse
 
-        ends = np.cumsum([0, *map(len, names)], dtype=np.int32)
-        cells = np.ones(ends[-1], bool), np.concatenate([np.zeros(0, np.int32), *names]), ends
-        table = sparse.csr_array(cells, (len(names), BUCKETS)).tocsc()
-        grams = np.flatnonzero(np.diff(table.indptr)).astype(np.int32)
-        index = cls(grams, np.append(table.indptr[grams], ends[-1]), table.indices, np.ones(len(names), np.float32))
-        squares = np.zeros(len(names), np.float32)
-        np.add.at(squares, index.names, np.repeat((rarity or index.rarity)(grams) ** 2, np.diff(index.starts)))
-        return index._replace(lengths=np.sqrt(squares).clip(1))
+        cells, ends = array("i"), array("i", [0])
+        for each in names:
+            cells.frombytes(each.tobytes())
+            ends.append(len(cells))
+        by_name = sparse.csr_array((np.ones(len(cells), bool), cells, ends), (len(ends) - 1, BUCKETS))
+        by_gram = by_name.tocsc()
+        grams = np.flatnonzero(np.diff(by_gram.indptr)).astype(np.int32)
+        index = cls(grams, np.append(by_gram.indptr[grams], len(cells)), by_gram.indices, np.ones(len(ends) - 1))
+        squares = np.zeros(BUCKETS, np.float32)
+        squares[grams] = (rarity or index.rarity)(grams) ** 2
+        return index._replace(lengths=np.sqrt(by_name @ squares).clip(1))
 
     def rarity(self, grams: Grams) -> np.ndarray:
         first, stop = self._runs(grams)
