@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,13 @@ from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.backend.labelstudio.connect import connect, save_model, webhooks
 from pyramid_ner.model import Document, PyramidError
 
-from . import notes, servers
-from .project import CONFIG, LABELLED, create_project, samples
+from . import histories, notes, servers
+from .project import CONFIG, LABELLED, annotators, create_project, samples
 
 _TITLE = "Nested entities demo"
 _SECOND_TITLE = "Relations and attributes demo"
+_THIRD_TITLE = "Concepts and choices demo"
+_GLOSSARY = Path(__file__).with_name("glossary.csv")
 
 
 def run(folder: Path, preset: str) -> None:
@@ -32,16 +35,18 @@ def run(folder: Path, preset: str) -> None:
         with servers.backend(folder / "backend", servers.free_port(9090), ["--preset", preset], variables) as backend:
             backend.wait_until_up()
             with LabelStudio(site.url, login.token) as studio:
-                project = _connected_project(studio, backend.url, _TITLE, samples(), LABELLED, CONFIG)
-                second = _connected_project(
-                    studio, backend.url, _SECOND_TITLE, notes.samples(), notes.LABELLED, notes.CONFIG
+                project = _connected_project(studio, backend.url, _TITLE, samples(), LABELLED, CONFIG, annotators())
+                second, third = (
+                    _connected_project(studio, backend.url, title, each.samples(), each.LABELLED, each.CONFIG)
+                    for title, each in ((_SECOND_TITLE, notes), (_THIRD_TITLE, histories))
                 )
-                key, second_key = (studio.project(each).key for each in (project, second))
-            if all(source["kind"] != "phrases" for source in _status(backend, key)["sources"]):
-                _add_glossary(folder / "backend", key)
-            print(f"Waiting for models of the {LABELLED + notes.LABELLED} model-labelled samples.", flush=True)
-            _wait_for_model(backend, key)
-            _wait_for_model(backend, second_key)
+                keys = [studio.project(each).key for each in (project, second, third)]
+            _give(backend, folder / "backend", keys[0], "phrases", _GLOSSARY)
+            _give(backend, folder / "backend", keys[2], "vocabulary", histories.VOCABULARY)
+            labelled = LABELLED + notes.LABELLED + histories.LABELLED
+            print(f"Waiting for models of the {labelled} model-labelled samples.", flush=True)
+            for key in keys:
+                _wait_for_model(backend, key)
             print(
                 f"\nOpen      {site.url}/projects/{project}/data?labeling=1\n"
                 f"Email     {login.email}\n"
@@ -50,8 +55,11 @@ def run(folder: Path, preset: str) -> None:
                 "Correct the suggested spans and submit. The model has not seen an Event yet: mark a few, such as\n"
                 "'Berlin Marathon', and within seconds the next tasks have events suggested too.\n"
                 "A small glossary suggests places too, and the status page shows how often it is right.\n"
+                "Two model-labelled annotators differ in places: in a minute or two, settle those on that page.\n"
                 "A second project has relations between drugs and symptoms, and the attribute 'negated':\n"
                 f"{site.url}/projects/{second}/data?labeling=1\n"
+                "A third links conditions to concepts. Correct that of 'stomach flu' by typing 'stomach bug' over it:\n"
+                f"{site.url}/projects/{third}/data?labeling=1\n"
                 f"Your work and the logs are kept in {folder}. Ctrl-C stops everything.",
                 flush=True,
             )
@@ -72,11 +80,17 @@ def _login(folder: Path) -> servers.Login:
 
 
 def _connected_project(
-    studio: LabelStudio, backend_url: str, title: str, documents: list[Document], labelled: int, config: str
+    studio: LabelStudio,
+    backend_url: str,
+    title: str,
+    documents: list[Document],
+    labelled: int,
+    config: str,
+    work: Mapping[str, Sequence[Document]] = {},
 ) -> int:
     """One of the demo's projects, made on the first run. A later run may have had to take another port."""
     earlier = studio.request("GET", "/api/projects/", params={"title": title})["results"]
-    project: int = earlier[0]["id"] if earlier else create_project(studio, title, documents, labelled, config)
+    project: int = earlier[0]["id"] if earlier else create_project(studio, title, documents, labelled, config, work)
     for model in studio.request("GET", "/api/ml/", params={"project": project}):
         if model["url"].startswith("http://127.0.0.1:") and model["url"] != backend_url:
             for hook in webhooks(studio, project, model["url"]):
@@ -86,9 +100,11 @@ def _connected_project(
     return project
 
 
-def _add_glossary(data_dir: Path, key: str) -> None:
-    flags = ["--project", key, "--data-dir", str(data_dir), "--phrases", str(Path(__file__).with_name("glossary.csv"))]
-    subprocess.run([sys.executable, "-m", "pyramid_ner.cli", "start-from", *flags], check=True)
+def _give(backend: servers.Server, data_dir: Path, key: str, kind: str, path: Path) -> None:
+    """A glossary or a vocabulary, unless the project has one."""
+    if all(source["kind"] != kind for source in _status(backend, key)["sources"]):
+        flags = ["--project", key, "--data-dir", str(data_dir), f"--{kind}", str(path)]
+        subprocess.run([sys.executable, "-m", "pyramid_ner.cli", "start-from", *flags], check=True)
 
 
 def _status(backend: servers.Server, key: str) -> dict[str, Any]:

@@ -17,9 +17,9 @@ CONFIG = """<View>
     <Relation value="treats"/>
   </Relations>
   <Text name="text" value="$text" granularity="word" showLabels="true"/>
-  <Choices name="polarity" toName="text" perRegion="true" visibleWhen="region-selected" whenLabelValue="Symptom">
-    <Choice value="negated"/>
-  </Choices>
+  <View visibleWhen="region-selected" whenLabelValue="Symptom">
+    <Labels name="polarity" toName="text" perRegion="true"><Label value="negated" background="#d1342f"/></Labels>
+  </View>
   <Style>.lsf-htx-richtext { font-size: 17px; line-height: 3; padding-top: 40px }</Style>
 </View>"""
 

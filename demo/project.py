@@ -1,11 +1,12 @@
 """The sample texts, and a Label Studio project made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from pyramid_ner.backend.labelstudio.client import LabelStudio
-from pyramid_ner.formats.entries import Entry, Place
-from pyramid_ner.formats.labelstudio.write_tasks import to_tasks
+from pyramid_ner.backend.labelstudio.config import parse_config
+from pyramid_ner.backend.labelstudio.details import detail_results
 from pyramid_ner.model.text.spans import Document
 
 from .markup import read_line, read_lines
@@ -36,17 +37,52 @@ def unmark(line: str) -> Document:
     return read_line(line, _LABELS)
 
 
+def annotators() -> dict[str, list[Document]]:
+    """Two sets of labels, by their names. The second is for some of the same texts, and differs in places."""
+    second = read_lines(_SAMPLES.with_name("second.txt"), _LABELS)
+    return {"Annotator A": samples()[:LABELLED], "Annotator B": second}
+
+
 def samples() -> list[Document]:
     return read_lines(_SAMPLES, _LABELS)
 
 
 def create_project(
-    studio: LabelStudio, title: str, documents: Sequence[Document], labelled: int, config: str = CONFIG
+    studio: LabelStudio,
+    title: str,
+    documents: Sequence[Document],
+    labelled: int,
+    config: str = CONFIG,
+    work: Mapping[str, Sequence[Document]] = {},
 ) -> int:
-    """Import the documents, the first `labelled` of them with their spans. Returns the project's id."""
+    """Import the documents, the first `labelled` of them with their spans. Returns the project's id.
+
+    With `work`, the labels are instead those of these annotators, who are added to Label Studio as model-labelled.
+    """
     fields = {"title": title, "description": _DESCRIPTION.format(labelled), "label_config": config}
     project: int = studio.request("POST", "/api/projects/", json=fields)["id"]
-    entries = [Entry.of_document(Place(_SAMPLES), each, {}) for each in documents[:labelled]]
-    tasks = [*to_tasks(entries), *({"data": {"text": each.text}} for each in documents[labelled:])]
+    tasks: list[dict[str, Any]] = [{"data": {"text": each.text}} for each in documents]
+    for task, document in zip(tasks[:labelled], () if work else documents, strict=False):
+        task["annotations"] = [_annotation(document, config)]
+    by_text = {task["data"]["text"]: task for task in tasks}
+    for name, own in work.items():
+        author = {"completed_by": _user(studio, name), "ground_truth": False}
+        for document in own:
+            by_text[document.text].setdefault("annotations", []).append(_annotation(document, config) | author)
     studio.request("POST", f"/api/projects/{project}/import", json=tasks)
     return project
+
+
+def _annotation(document: Document, config: str) -> dict[str, Any]:
+    shown = parse_config(config)[0].open(document.text)
+    regions = shown.to_results(document.spans)
+    results = [*regions, *detail_results(shown, regions, document.details)]
+    return {"result": [{key: value for key, value in each.items() if key != "score"} for each in results]}
+
+
+def _user(studio: LabelStudio, name: str) -> int:
+    """An account without a password, to which nobody can log in."""
+    email = f"{name.lower().replace(' ', '-')}@example.com"
+    known = [each for each in studio.request("GET", "/api/users/") if each["email"] == email]
+    fields = {"email": email, "username": email, "first_name": name, "last_name": "(model-labelled)"}
+    return int((known[0] if known else studio.request("POST", "/api/users/", json=fields))["id"])

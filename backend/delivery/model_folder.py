@@ -12,6 +12,7 @@ from ...model.review.advice import detail_rows
 from ...model.scoring.features import SIDES
 from ...model.scoring.fitting import of_a_project
 from ...model.scoring.scorer import Scorer
+from ..projects.concepts import LearnedConcepts
 from ..projects.schema import LabelSchema
 from ..projects.scorer_rows import latest_rows
 from ..settings import Settings, version_name
@@ -47,6 +48,8 @@ def write_version(settings: Settings, database: Database, key: str, number: int 
     tagger.set_decided(decided.renamed(schema.current_name))
     if schema.options.nesting:
         tagger.set_nesting_policy(schema.options.nesting)
+    with database.read() as session:
+        tagger.set_linking(LearnedConcepts().update(session, project, schema))
     tagger.export(out, _card(tagger, row))
     return number
 
@@ -76,10 +79,18 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
         past += (
             f" It follows {decided} decisions that a phrase always has a label, or never any, and keeps them as hashes."
         )
+    gives = [f"Its labels are {', '.join(tagger.labels)}."] if tagger.labels else []
+    if tagger.chooser:
+        gives.append(f"It chooses {', '.join(tagger.chooser.classes.columns)} for a whole text, in `annotate`.")
+    if tagger.linking:
+        gives.append(
+            "It gives spans their concepts, in `annotate`. `concepts/` holds the phrases that people had linked"
+        )
+        gives.append("by the time of the export, as hashes, and any vocabulary, whose own licence applies.")
     return f"""# Nested entity model {version_name(row.number)}
 
 This version dates from {day}. {past}
-Its labels are {", ".join(tagger.labels)}.
+{" ".join(gives)}
 
 {table}
 

@@ -159,7 +159,9 @@ def _kept(fields: dict[str, Any] | None, quotes: bool, *keys: str) -> dict[str, 
 
 def _dispute(dispute: dict[str, Any], quotes: bool) -> dict[str, Any]:
     options = [
-        {"span": _kept(each["span"], quotes, "label")} | {key: each[key] for key in ("annotators", "chance", "holds")}
+        {"span": _kept(each["span"], quotes, "label")}
+        | {key: each[key] for key in ("annotators", "chance", "holds")}
+        | _concept(each, quotes)
         for each in dispute["options"]
     ]
     return {**(_kept(dispute, quotes, "id", "task") or {}), "options": options}
@@ -167,7 +169,16 @@ def _dispute(dispute: dict[str, Any], quotes: bool) -> dict[str, Any]:
 
 def _finding(finding: dict[str, Any], quotes: bool) -> dict[str, Any]:
     place = _kept(finding, quotes, "id", "task", "kind", "label", "score") or {}
-    return place | {"proposed": _kept(finding["proposed"], quotes, "label")}
+    return place | {"proposed": _kept(finding["proposed"], quotes, "label")} | _concept(finding, quotes)
+
+
+def _concept(fields: dict[str, Any], quotes: bool) -> dict[str, Any]:
+    """What an annotator has typed may be words of the task, unless it is the id of a concept with a name."""
+    if "concept" not in fields:
+        return {}
+    is_told = quotes or fields.get("concept_name") or fields["concept"] is None
+    proposed = {"proposed_concept": fields["proposed_concept"]} if "proposed_concept" in fields else {}
+    return {"concept": fields["concept"] if is_told else "(as typed)"} | proposed
 
 
 def _decision(decision: dict[str, Any], quotes: bool) -> dict[str, Any]:
@@ -175,7 +186,8 @@ def _decision(decision: dict[str, Any], quotes: bool) -> dict[str, Any]:
     about = decision["about"]
     if decision["task"] is not None and not quotes:
         place = f"In task {decision['task']}, the text at characters {decision['start']} to {decision['end']}"
-        about = f"{place} is {decision['label'] or 'not marked'}{'' if decision['in_force'] else ' (not in force)'}"
+        what = "has its concept decided" if "concept" in decision else f"is {decision['label'] or 'not marked'}"
+        about = f"{place} {what}{'' if decision['in_force'] else ' (not in force)'}"
     return {"id": decision["id"], "made_at": decision["made_at"], "about": about}
 
 

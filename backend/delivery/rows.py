@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from ...model.progress import Progress, silent
 from ...model.text import Document, describe_left_out, trimmed_details, trimmed_spans
-from ..labelstudio.details import are_plain, first_of_each
+from ..labelstudio.details import are_plain, as_choices, first_of_each
 from ..labelstudio.object_tag import ObjectTag
 from ..labelstudio.other_results import OtherResult, object_of, placed, unread_in
 from ..labelstudio.task_data import UnreadableTaskError
@@ -74,7 +74,8 @@ class People:
             Row(task.id, task.data, tags[text.tag], self._tidied(document), [each for each, _ in text.annotations])
             for text, document in zip(texts, merged, strict=True)
         ]
-        if all(are_plain(each.result) and set(map(object_of, each.result)) <= tags.keys() for each in task.submissions):
+        results = [result for each in task.submissions for result in as_choices(each.result, tags.values())]
+        if are_plain(results) and set(map(object_of, results)) <= tags.keys():
             return rows
         return self._with_others(rows, [open_stored(row.tag, task, file, math.inf) for row in rows])
 

@@ -1,11 +1,12 @@
 """A span's concept in results: typed into a per-region `<TextArea>`, with other candidates in the region's note."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ...model.linking.documents import as_typed
+from ...model.linking.documents import Linking, as_typed, likeliest
 from ...model.linking.linker import Candidate
-from ...model.text import Link, Span
+from ...model.text import Link, Span, trim
 from .object_tag import Config
 from .results import labelling, regions
 from .text_object import TextObject
@@ -14,6 +15,7 @@ TEXT_AREA = "textarea"
 CONCEPT = "concept"  # the name of the tag, unless the project has a vocabulary
 
 _NOTED = 3  # candidates
+_EARLIER = re.compile(r"(^|\. )(Other|Possible) concepts: .*", re.DOTALL)
 
 
 def linked_labels(config: Config) -> frozenset[str] | None:
@@ -61,8 +63,37 @@ def with_note(region: dict[str, Any], candidates: Sequence[Candidate], link: Lin
     if not others:
         return region
     listed = "; ".join(as_typed(each.id, each.name) for each in others)
-    lines = [*region.get("meta", {}).get("text", ()), f"{'Other' if link else 'Possible'} concepts: {listed}"]
-    return region | {"meta": region.get("meta", {}) | {"text": [". ".join(lines)]}}
+    match region:
+        case {"meta": {"text": [str(note), *_]}}:
+            note = _EARLIER.sub("", note)
+        case _:
+            note = ""
+    meta = region["meta"] if isinstance(region.get("meta"), dict) else {}
+    lines = filter(None, [note, f"{'Other' if link else 'Possible'} concepts: {listed}"])
+    return region | {"meta": meta | {"text": [". ".join(lines)]}}
+
+
+def _unlinked(shown: TextObject, results: Sequence[Any], others: Sequence[Any]) -> dict[str, Span]:
+    """The spans by their regions' ids."""
+    typed = typed_in([*results, *others])
+    linked = {str(each["id"]) for each, lines in typed if lines and shown.holds_concepts(each)}
+    marked = sorted(shown.to_marked(results)[0], key=lambda each: each.span, reverse=True)
+    inside = ((id_, span) for id_, span in marked if 0 <= span.start < span.end <= len(shown.text))
+    return {
+        str(id_): Span(*trim(shown.text, at.start, at.end), at.label) for id_, at in inside if str(id_) not in linked
+    }
+
+
+def with_concepts(shown: TextObject, drawn: Sequence[Any], others: Sequence[Any], linking: Linking) -> Iterator[Any]:
+    """The `drawn` results of a text. A region that has no concept there or in `others` gets one, and its note."""
+    spans = _unlinked(shown, drawn, others)
+    candidates = linking.candidates(shown.text, spans.values())
+    links = {each.span: each for each in likeliest(candidates)}
+    for result in drawn:
+        span = spans.pop(str(result["id"]), None)
+        link = links.get(span) if span else None
+        yield with_note(result, candidates.get(span, ()), link) if span else result
+        yield from concept_result(shown, result, link) if link else ()
 
 
 def with_notes(

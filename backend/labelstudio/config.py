@@ -104,6 +104,8 @@ def _read(xml: str, has_vocabulary: bool) -> tuple[Config, tuple[str, ...]]:
     if sum(_count(tag, "label") * len(tag.targets) for tag in marking) > limits.LABELS:
         raise ConfigError(f"the labeling config has more than {limits.LABELS:,} labels")
     describing = [tag for tag in tags if tag.kind in ATTRIBUTE_KINDS and (tag.is_on("perRegion") or _chooses(tag))]
+    describing += _describing_labels(marking)
+    marking = [tag for tag in marking if tag.kind == TAXONOMY or tag not in describing]
     boxes = [tag for tag in tags if tag.kind == TEXT_AREA and tag.is_on("perRegion")]
     relations, marks = [tag for tag in tags if tag.kind == "relations"][:1], set(marking)
     labelled = {name for tag in marking for name in tag.targets}
@@ -140,6 +142,12 @@ def _read(xml: str, has_vocabulary: bool) -> tuple[Config, tuple[str, ...]]:
     others = (tag for tag in tags if (tag.targets or tag.kind == "relations") and tag not in served)
     unserved += [f"{tag} is not served, as it marks no spans of text" for tag in others if tag.kind != "filter"]
     return config, tuple(dict.fromkeys(unserved))
+
+
+def _describing_labels(marking: list[_Tag]) -> list[_Tag]:
+    """A `perRegion` Labels tag beside another is an attribute: the only kind that the editor lists with a region."""
+    marked = {name for tag in marking if not tag.is_on("perRegion") for name in tag.targets}
+    return [tag for tag in marking if tag.kind in LABEL_KINDS and tag.is_on("perRegion") and marked >= {*tag.targets}]
 
 
 def _chooses(tag: _Tag) -> bool:

@@ -14,6 +14,7 @@ from .concepts import concept_results, typed_in
 from .labels import AttributeControl, Label
 from .object_tag import Config
 from .results import LABEL_KINDS, PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
+from .shown_tag import ShownTag
 from .text_object import Marked, TextObject
 
 ATTRIBUTE_KINDS = "choices", TAXONOMY
@@ -61,6 +62,20 @@ def is_served(config: Config, from_name: str) -> bool:
         if any(re.fullmatch(tag.pattern(name), from_name) for name in (*names, *(tag.concepts or ())[:1])):
             return True
     return False
+
+
+def as_choices(results: Sequence[Any], tags: Iterable[ShownTag]) -> Sequence[Any]:
+    """With each attribute of a Labels tag as a `<Choices>` would have it, so that it is not taken for a span."""
+    names = [tag.pattern(each.control.name) for tag in tags for each in tag.attributes if each.kind in LABEL_KINDS]
+
+    def changed(result: Any) -> Any:
+        match result:
+            case {"from_name": str(name), "value": dict(value)} if re.fullmatch("|".join(names), name):
+                chosen = {"choices" if key in LABEL_KINDS else key: each for key, each in value.items()}
+                return result | {"type": "choices", "value": chosen}
+        return result
+
+    return [*map(changed, results)] if names else results
 
 
 def relations_in(results: Iterable[Any]) -> Iterator[tuple[str, str, str]]:
@@ -146,7 +161,7 @@ def read_details(
     vocabulary: Vocabulary | None = None,
 ) -> tuple[list[Detail], Counter[str]]:
     """Those of a text and of the spans `marked` on it; and those that could not be read, counted by reason."""
-    if are_plain(results):
+    if are_plain(results := as_choices(results, [shown.tag])):
         return [], Counter()
     spans, tag = first_of_each(marked), shown.tag
     details, left_out = list[Detail](), Counter[str]()

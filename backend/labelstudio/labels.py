@@ -70,7 +70,7 @@ class ConceptControl(NamedTuple):
 
 @dataclass(frozen=True)
 class AttributeControl:
-    """A `<Choices>` or `<Taxonomy>` for a region or for the whole text. Its name is the attribute's or choice's."""
+    """A tag such as `<Choices>`, for a region or for the whole text. Its name is the attribute's or choice's."""
 
     control: LabelControl  # whose kind is a taxonomy's if its values are paths, as those of nested choices are
     kind: str

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ...model.text import Span
 from .concepts import typed_in
-from .details import choices_in, describing, relations_in
+from .details import as_choices, choices_in, describing, relations_in
 from .results import labelling
 from .text_object import TextObject
 
@@ -30,6 +30,7 @@ class OtherResult(NamedTuple):
 
 def unread_in(results: Sequence[Any], texts: Sequence[TextObject]) -> list[Any]:
     """Those that are no span and no detail of a task's texts."""
+    results = as_choices(results, [shown.tag for shown in texts])
     marks = [each for each in labelling(results) if any(shown.is_marked_by(each) for shown in texts)]
     regions = {str(each.get("id")) for each in marks}
     read = [*marks, *(each for each, _ in describing(results) if str(each["id"]) in regions)]

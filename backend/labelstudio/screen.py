@@ -49,6 +49,11 @@ def in_place_of(old: list[Any], result: dict[str, Any]) -> dict[str, Any]:
     return result | {"id": old[0].get("id"), "ouid": old[0].get("ouid", LISTED_FIRST)}
 
 
+def again(result: dict[str, Any], before: list[Any]) -> dict[str, Any]:
+    """A region on the screen, as it replaces itself. `before` are its results, if it came from us."""
+    return in_place_of(before or [result | {"ouid": _LISTED_LAST}], result)
+
+
 def other_results(added: list[Any], saved: list[Any]) -> Iterator[Any]:
     """The editor replaces a whole region, so what other control tags say of it is sent again."""
     own = {(str(each["id"]), each["from_name"]) for each in added}

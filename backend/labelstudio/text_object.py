@@ -121,7 +121,9 @@ class TextObject:
         if not isinstance(result, dict) or result.get("to_name") != self.tag.name:
             return False
         kind = result.get("type")
-        return kind in LABEL_KINDS or (kind == TAXONOMY and self.tag.control(result.get("from_name")) is not None)
+        if kind in LABEL_KINDS:
+            return all(self.tag.indexed(each.control.name) != result.get("from_name") for each in self.tag.attributes)
+        return kind == TAXONOMY and self.tag.control(result.get("from_name")) is not None
 
     def holds_concepts(self, result: dict[str, Any]) -> bool:
         control = self.tag.concepts

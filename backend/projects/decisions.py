@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from ...model import constants
 from ...model.cache import digest
 from ...model.errors import PyramidError
+from ...model.review.concepts import as_decided, is_about_a_concept
 from ...model.review.disputes import AGAINST_A_DECISION, ID_CHARACTERS
 from ...model.review.findings import Finding, in_context
 from ...model.scoring.nesting import Nesting
@@ -103,8 +104,14 @@ def settle(database: Database, key: str, tasks: Collection[int] | None = None) -
         rows, evidence = reviews.findings_of(session, key, tasks), evidence_of(project)
         texts = _texts(session, project, (row.task_id for row in rows))
     latest = {name: latest_of(text.decided(evidence).rulings) for name, text in texts.items() if text.decisions}
-    answers = ((row, _answered_by(row.content, latest.get(row.content["key"], latest_of([])))) for row in rows)
-    changes = {row.id: by for row, by in answers if by != row.decided_by}
+
+    def answer(place: Finding) -> str | None:
+        if not is_about_a_concept(place):
+            return _answered_by(place, latest.get(place["key"], latest_of([])))
+        text = texts.get(place["key"])
+        return text.concept_decided_by(evidence, place["start"], place["end"]) if text else None
+
+    changes = {row.id: by for row in rows if (by := answer(row.content)) != row.decided_by}
     with changing(database, key) as (session, locked):
         if is_current := locked.count("decision") == project.count("decision"):
             reviews.mark_decided(session, key, changes)
@@ -165,6 +172,7 @@ def _accepted(session: Session, project: ProjectRow, id_: str, texts: dict[str, 
         wanted, place = row.content["proposed"], {name: row.content[name] for name in ("start", "end", "label")}
         others = [place] if place["label"] else []
     content = {"accepted": id_, "settles": row.id, "key": text.key, "text": digest(text.text)}
+    content |= as_decided(row.content, id_)
     row.decided_by = (made := _store(session, project, text.task, content | {"wanted": wanted, "others": others})).id
     return made
 
@@ -232,6 +240,9 @@ def _in_words(
                 lapsed = "that text has changed, or has no annotation left"
             words = f"“{fields['text']}”" if fields["text"] else "a place"
             about = f"In task {row.task_id}, {words} is {label or 'not marked'}"
+            if "concept" in content:
+                fields["concept"] = concept = content["concept"]
+                about = f"In task {row.task_id}, {words} {f'stands for {concept}' if concept else 'has no concept'}"
         lapsed = lapsed if row.id in latest else "a later decision has replaced it"
         about += f" (not in force: {lapsed})" if lapsed else ""
         yield common | fields | {"label": label, "in_force": not lapsed, "about": about}

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...model.learning.consensus import Decisions, consensus
+from ...model.learning.consensus import Decisions, concept_rulings, consensus
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import Ballot, deciding
 from ...model.learning.weights import Evidence
@@ -46,6 +46,11 @@ class LabelledText(NamedTuple):
         is_read = reading and reading.fingerprint == fingerprint_of(self.text, (each for _, each in self._by_people))
         by_model = reading.log_odds if reading and is_read else {}
         return consensus(self._ballots(evidence), evidence.rates, self.decisions, by_model)
+
+    def concept_decided_by(self, evidence: Evidence, start: int, end: int) -> str | None:
+        """The id of the decision that holds for the concept of a span with this range."""
+        rulings = concept_rulings(self._ballots(evidence), self.decisions).values()
+        return next((each.id for each in rulings if (each.span.start, each.span.end) == (start, end)), None)
 
     def with_unasked(self, by_offer: Mapping[str | None, frozenset[str]]) -> "LabelledText":
         def marked(document: Document, offer: str | None) -> Document:

@@ -11,7 +11,7 @@ from typing import Any
 from ...model import constants
 from ...model.cache import digest
 from ...model.learning.builder import Preferences
-from ...model.learning.consensus import Decisions
+from ...model.learning.consensus import ConceptRuling, Decisions
 from ...model.learning.vote import one_each
 from ...model.linking.vocabulary import Vocabulary
 from ...model.text import Document, Span
@@ -160,7 +160,15 @@ class LabelSchema:
     def _with_decisions(self, text: LabelledText, task: LabelledTask, shown: TextObject) -> LabelledText:
         """A decision on a place lapses if the text changes."""
         own = (row for row in task.places if (row.content["key"], row.content["text"]) == (text.key, digest(text.text)))
-        decisions = Decisions(self._renamed(task.phrases), [*filter(None, map(self._ruling, own))])
+        places, concepts = list[Ruling](), list[ConceptRuling]()
+        for row, ruling in ((row, self._ruling(row)) for row in own):
+            if ruling and ruling.wanted and "concept" in (content := row.content):
+                concepts.append(
+                    ConceptRuling(ruling.wanted, content["concept"], frozenset(content["concepts"]), row.id)
+                )
+            elif ruling:
+                places.append(ruling)
+        decisions = Decisions(self._renamed(task.phrases), places, concepts)
         if not decisions:
             return text
 

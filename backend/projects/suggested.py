@@ -15,7 +15,8 @@ from ...model.suggest.recommender import Suggested
 from ...model.suggest.record import credited, outcomes
 from ...model.text import Span
 from ..labelstudio.config import on_offer, parse_config
-from ..labelstudio.details import detail_results, is_served, written_details
+from ..labelstudio.details import as_choices, detail_results, is_served, written_details
+from ..labelstudio.object_tag import Config
 from ..labelstudio.results import Region, Suggestion, regions
 from ..labelstudio.text_object import TextObject
 from ..store import AnnotationRow, ProjectRow, SuggestionRow, TaskRow, by_id
@@ -37,12 +38,18 @@ def proposals_of(shown: TextObject, found: Suggested) -> Iterator[tuple[Any, ...
             yield region, credited(each), _rounded(each.features)
     for detail, features in found.details:
         drawn = shown.to_results(detail.spans)
-        for written in written_details([*drawn, *detail_results(shown, drawn, [detail])]):
+        for written in written_details(as_choices([*drawn, *detail_results(shown, drawn, [detail])], [shown.tag])):
             yield written, [], _rounded(features)
 
 
 def _rounded(features: Features) -> Features:
     return {name: round(value, 3) for name, value in features.items()}
+
+
+def _config(project: ProjectRow | None) -> Config:
+    if not (project and on_offer(project.label_config)):
+        return ()
+    return parse_config(project.label_config, bool(project.vocabulary))
 
 
 def record(
@@ -56,11 +63,13 @@ def record(
     """
     rows, annotated = by_id(session, SuggestionRow, project, by_task), by_id(session, TaskRow, project, by_task)
     kept = [task for task in by_task if not (task in annotated and annotated[task].forgotten)]
+    config = _config(session.get(ProjectRow, project))
     for task in kept:
         suggestion, row = by_task[task], rows.get(task) or SuggestionRow(project=project, id=task)
         if origin is not Origin.RANKING or row.origin not in (Origin.LIVE, Origin.BULK):
             row.version, row.origin, row.made_at = version, origin, time.time()
-            row.regions = [*regions(suggestion.result), *written_details(suggestion.result)]
+            result = as_choices(suggestion.result, config)
+            row.regions = [*regions(result), *written_details(result)]
             row.withheld = suggestion.withheld
             row.proposals = None if task in annotated else list(suggestion.proposals) or None
             session.add(row)
@@ -73,10 +82,9 @@ def measure(row: AnnotationRow, project: ProjectRow) -> None:
     if row.suggested is not None and row.submitted and not row.skipped:
         before: list[Region] = [each for each in row.suggested if len(each) == _REGION_FIELDS]
         details = (tuple(each) for each in row.suggested if len(each) != _REGION_FIELDS)
-        after = regions(row.result)
-        xml = project.label_config
-        counts = partial(is_served, parse_config(xml, bool(project.vocabulary)) if on_offer(xml) else ())
-        labels = count_detail_edits(details, own_details := written_details(row.result, counts))
+        result = as_choices(row.result, config := _config(project))
+        after, own_details = regions(result), written_details(result, partial(is_served, config))
+        labels = count_detail_edits(details, own_details)
         for text in {region[0] for region in (*before, *after)}:
             spans = ([Span(*region[1:]) for region in side if region[0] == text] for side in (before, after))
             for label, edits in count_edits(*spans).items():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 log = logging.getLogger(__name__)
 
-_OUR_FOLDERS = "models", "cache", "encoders", "downloads"
+_OUR_FOLDERS = "models", "cache", "encoders", "vocabularies", "downloads"
 
 
 def make_private(folder: Path, database_file: str) -> None:

@@ -87,7 +87,10 @@ def create_app(settings: Settings, database: Database, wake: Wake = lambda: None
         schema = LabelSchema.of(project, xml) if project else schema_of(xml, "")
         if message.drawn and len(message.tasks) == 1:
             version = project.version if project else 0
-            return jsonify(results=[interactive.repeat(message, schema).as_prediction(version_name(version))])
+            added = interactive.repeat(
+                message, schema, lambda: suggester.recommenders.get(project, schema).recommender.linking
+            )
+            return jsonify(results=[added.as_prediction(version_name(version))])
         if not prediction_slots.acquire(blocking=False):
             return refuse(503, f"{PREDICTIONS_IN_FLIGHT} predictions are already under way")
         try:

@@ -1,16 +1,21 @@
-"""Interactive mode: when an annotator marks or relabels some words, their other occurrences get that label too."""
+"""Interactive mode: when an annotator marks or relabels some words, their other occurrences get that label too.
+
+In a project with concepts, they all get one.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from ...model.linking.documents import Linking
 from ...model.text import Affixes, Document, Range, Span, TokenizedText, cuts_words, marked_in, trimmed_spans
 from ...model.text.spans import overlapping
+from ..labelstudio.concepts import with_concepts
 from ..labelstudio.messages import Predict
 from ..labelstudio.results import Suggestion, by_region, regions
-from ..labelstudio.screen import first_label, in_place_of, other_results, results_of, saved_results
+from ..labelstudio.screen import again, first_label, in_place_of, other_results, results_of, saved_results
 from ..labelstudio.text_object import TextObject
 from ..projects.schema import LabelSchema
 from ..projects.tasks import TaskReader, TaskTexts
@@ -36,7 +41,10 @@ class Interactive:
         self._reader = reader
         self._seen = lru_cache(_TASKS_REMEMBERED)(lambda project, task, annotations: dict[str, _Region]())
 
-    def repeat(self, message: Predict, schema: LabelSchema) -> Suggestion:
+    def repeat(
+        self, message: Predict, schema: LabelSchema, linking: Callable[[], Linking | None] = lambda: None
+    ) -> Suggestion:
+        """`linking` is called only if the text takes concepts, as it may wait for the project's model."""
         ((id_, data, _),) = message.asked
         task, drawn = self._reader.read(message.project, schema, id_, data), by_region(message.drawn)
         submitted = len(results_of(message, "annotations"))  # so that the next annotator starts anew
@@ -46,6 +54,8 @@ class Interactive:
             return _Region(results, not any(each.is_suggestion(results[0]) for each in task.objects))
 
         before = {region: first_seen(results) for region, results in by_region(saved).items()} | seen
+
+        ours = {region: each.results for region, each in before.items() if not each.by_hand}
 
         def is_touched(region: str) -> bool:
             if region in before:
@@ -67,7 +77,22 @@ class Interactive:
         changes = [_changes(shown, marks, screen, free, schema.options.nesting != "never") for shown in task.objects]
         added = _results(task, changes, screen)
         seen.update(now | {region: _Region(results, by_hand=False) for region, results in by_region(added).items()})
-        return Suggestion([*added, *other_results(added, saved)], task.warning)
+        others = [*other_results(added, saved)]
+        if any(each.tag.concepts for each in task.objects) and (found := linking()):
+            own = [again(each, ours.get(at, [])) for at in touched for each in drawn[at]]
+            added, redrawn = _linked(task, added, others, found), _linked(task, own, message.drawn, found)
+            if redrawn != own:
+                others += [*redrawn, *other_results(redrawn, message.drawn)]
+        return Suggestion([*added, *others], task.warning)
+
+
+def _linked(task: TaskTexts, results: list[Any], others: list[Any], linking: Linking) -> list[Any]:
+    by_text = ((shown, [*filter(shown.is_marked_by, results)]) for shown in task.objects)
+    return [
+        each
+        for shown, own in by_text
+        for each in (with_concepts(shown, own, others, linking) if shown.tag.concepts else own)
+    ]
 
 
 def _changes(

@@ -1,14 +1,24 @@
 """The labels of one text as a project holds them: the vote, and then the lead's decisions."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from ..text import Span, trimmed_spans
+from ..linking.documents import links_in
+from ..text import Document, Link, Span, trimmed_spans
 from ..text.decisions import Decided, PhraseRules, Ruling, apply, latest_of
 from .vote import Ballot, Poll, Rates, merge
+
+
+class ConceptRuling(NamedTuple):
+    """A decision on the concept of one span. It holds until an annotator gives that a concept which is new there."""
+
+    span: Span
+    concept: str | None
+    known: frozenset[str]  # those that the annotators had given it
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -17,9 +27,10 @@ class Decisions:
 
     phrases: PhraseRules = field(default_factory=PhraseRules)
     places: Sequence[Ruling] = ()
+    concepts: Sequence[ConceptRuling] = ()  # oldest first
 
     def __bool__(self) -> bool:
-        return bool(self.phrases or self.places)
+        return bool(self.phrases or self.places or self.concepts)
 
 
 class Contradiction(NamedTuple):
@@ -51,7 +62,23 @@ def consensus(
     ):  # they bring their own details
         own = (each for each in Poll(ballots).details({*document.spans}, rates) if not revived.isdisjoint(each.spans))
         document = document.with_details([*(each for each in document.details if revived.isdisjoint(each.spans)), *own])
-    return Decided(document, rulings)
+    return Decided(_with_decided_concepts(document, concept_rulings(ballots, decisions)), rulings)
+
+
+def concept_rulings(ballots: Sequence[Ballot], decisions: Decisions) -> dict[Span, ConceptRuling]:
+    """Those that hold."""
+    latest = {each.span: each for each in decisions.concepts}
+    given = (link for each in ballots for link in links_in(each.document) if link.span in latest)
+    overruled = {link.span for link in given if link.concept not in latest[link.span].known} if latest else set()
+    return {span: ruling for span, ruling in latest.items() if span not in overruled}
+
+
+def _with_decided_concepts(document: Document, rulings: Mapping[Span, ConceptRuling]) -> Document:
+    if not rulings:
+        return document
+    spans, links = trimmed_spans(document), [each for each in links_in(document) if each.span not in rulings]
+    links += [Link(span, each.concept) for span, each in rulings.items() if each.concept and span in spans]
+    return replace(document, links=tuple(sorted(links)))
 
 
 def contradictions(ballots: Sequence[Ballot], rulings: Sequence[Ruling]) -> Iterator[Contradiction]:

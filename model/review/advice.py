@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import constants
+from ..linking.documents import as_typed
 from ..text.scores import DETAILS
 from .findings import Finding
 
@@ -52,6 +53,9 @@ def about_annotators(annotators: list[dict[str, Any]]) -> Iterator[str]:
 def about_finding(finding: Finding) -> str:
     """`finding` is in its context."""
     label, proposed = finding["label"], finding["proposed"]
+    if "concept" in finding:
+        meant = finding["proposed_concept"] and as_typed(finding["proposed_concept"], finding["proposed_concept_name"])
+        return f"“{finding['concept']:.200}” is not in the vocabulary; perhaps {meant or 'no concept'}"
     if "decision" in finding:
         decided = proposed["label"] if proposed else "not marked"
         return f"{label or 'Not marked'}, against the decision that it is {decided}"
@@ -69,6 +73,9 @@ def about_finding(finding: Finding) -> str:
 
 def about_option(option: dict[str, Any]) -> str:
     """Of a dispute that is in its context."""
+    if "concept" in option:
+        concept = option["concept"] and as_typed(option["concept"], option["concept_name"])
+        return f"“{option['span']['text']}” {f'stands for {concept}' if concept else 'has no concept'}"
     return f"“{span['text']}” is {span['label']}" if (span := option["span"]) else "Not marked"
 
 

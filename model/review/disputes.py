@@ -50,11 +50,11 @@ def _described(
     options: list[dict[str, Any]] = [
         {
             "id": f"{id_}{number}",
-            "span": span and _fields(span),
+            "span": span and fields_of(span),
             "annotators": sorted((poll.ballots[at].annotator for at in voters[span]), key=str),
             "chance": round(odds[span] / sum(odds.values()), 4),
             "holds": span in kept if span else kept.isdisjoint(spans),
-            "rivals": [*map(_fields, sorted(poll.spans[span].rivals if span else spans))],
+            "rivals": [*map(fields_of, sorted(poll.spans[span].rivals if span else spans))],
         }
         for number, span in enumerate(voters)
     ]
@@ -91,11 +91,11 @@ def against_decisions(text: AnnotatedText, rates: Rates) -> Iterator[Finding]:
             "end": span.end,
             "score": 1.0,
             "label": own and own.label,
-            "proposed": ruling.wanted and _fields(ruling.wanted),
+            "proposed": ruling.wanted and fields_of(ruling.wanted),
             "elsewhere": {},
             "decision": ruling.id,
         }
 
 
-def _fields(span: Span) -> dict[str, Any]:
+def fields_of(span: Span) -> dict[str, Any]:
     return {"start": span.start, "end": span.end, "label": span.label}

@@ -13,6 +13,7 @@ from ..presets import Preset
 from ..progress import Progress, silent
 from .annotations import AnnotatedText, Effort, Reading
 from .assessment import Review, assess
+from .concepts import concept_disputes
 from .cross_validation import cross_validate, is_enough, next_turn
 from .disputes import Dispute, against_decisions, disputes
 from .outlook import forecast
@@ -48,13 +49,14 @@ def conclude(
     doubted = {each.voter: review.weights[each.annotator] for each in ballots if each.annotator in review.weights}
     if doubted and weighs_annotators:
         voted, review = assessed(rates := estimate(_polls(texts, readings), doubted))
-    polls = zip((text for text in voted if text.ballots[1:]), _polls(voted, readings), strict=True)
-    disputed = sorted((each for pair in polls for each in disputes(*pair, rates)), key=lambda each: -each["score"])
+    polls = list(zip((text for text in voted if text.ballots[1:]), _polls(voted, readings), strict=True))
+    disputed = [each for pair in polls for each in disputes(*pair, rates)]
     against = [each for text in voted for each in against_decisions(text, rates)]
     options = ((each["key"], option["span"]) for each in disputed for option in each["options"] if option["span"])
     taken = {(key, at["start"], at["end"]) for key, at in (*options, *((each["key"], each) for each in against))}
     findings = [*against, *(each for each in review.findings if (each["key"], each["start"], each["end"]) not in taken)]
-    return Conclusion(replace(review, findings=findings), rates, disputed)
+    disputed += [each for pair in polls for each in concept_disputes(*pair, rates)]
+    return Conclusion(replace(review, findings=findings), rates, sorted(disputed, key=lambda each: -each["score"]))
 
 
 def review_all(

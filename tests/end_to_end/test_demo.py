@@ -12,7 +12,7 @@ import pytest
 
 from demo import servers
 from demo.__main__ import _connected_project, _login
-from demo.project import CONFIG, LABELLED, samples
+from demo.project import CONFIG, LABELLED, annotators, samples
 from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.backend.labelstudio.disconnect import disconnect
 from pyramid_ner.model import PyramidError
@@ -79,11 +79,15 @@ def test_demo_runs_the_whole_loop_without_redis_and_ctrl_c_stops_everything(unus
                 printed += next(demo.stdout)
             login = json.loads((tmp_path / "login.json").read_text())
             assert login["email"] in printed and login["password"] in printed and "model-labelled" in printed
-            (url, project), (_, second) = re.findall(r"(http://127.0.0.1:\d+)/projects/(\d+)", printed)
+            (url, project), (_, second), (_, third) = re.findall(r"(http://127.0.0.1:\d+)/projects/(\d+)", printed)
             with LabelStudio(url, login["token"]) as studio:
                 (linked,) = studio.request("GET", f"/api/projects/{second}/next/")["predictions"]
                 assert [each.get("labels") for each in linked["result"] if each["type"] == "relation"] == [["causes"]]
-                assert [each["value"]["text"] for each in linked["result"] if each["type"] == "choices"] == ["rash"]
+                assert [each["value"]["text"] for each in linked["result"] if each.get("from_name") == "polarity"] == [
+                    "rash"
+                ]
+                (history,) = studio.request("GET", f"/api/projects/{third}/next/")["predictions"]
+                assert ["Hypertension [C02]"] in [each["value"].get("text") for each in history["result"]]
                 go_round_the_loop(studio, int(project), re.search(r"Status +(\S+)", printed)[1])
             children = psutil.Process(demo.pid).children(recursive=True)
         finally:
@@ -111,7 +115,10 @@ def go_round_the_loop(studio, project, backend_url):
     result = [messages.region(span.start, span.end, span.label) for span in corrected.spans]
     studio.request("POST", f"/api/tasks/{first + 1}/annotations/", json={"result": result, "lead_time": 9})
     status = settled(backend_url, studio.project(project).key, after=int(messages.version(prediction)[1:]))
-    assert status["annotations"] == LABELLED + 1 and messages.version(served()[1]) == status["model_version"]
+    assert (
+        status["annotations"] == sum(map(len, annotators().values())) + 1
+        and messages.version(served()[1]) == status["model_version"]
+    )
     text = "She won the Berlin Marathon."
     (tagged,) = post(backend_url, "/api/tag", {"project": project, "texts": [text]})["results"]
     assert ("Berlin Marathon", "Event") in {(text[s["start"] : s["end"]], s["label"]) for s in tagged["spans"]}

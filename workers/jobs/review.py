@@ -13,12 +13,14 @@ from ...backend.projects import curation, decisions
 from ...backend.projects.job_kinds import Request
 from ...backend.projects.schema import LabelSchema
 from ...backend.store import ProjectRow, ReviewRow, efforts_of, labelled_tasks, reviews
+from ...backend.store.vocabularies import vocabulary_of
 from ...model import constants
 from ...model.batches import batches
 from ...model.errors import PyramidError
 from ...model.learning.documents import is_held_out
 from ...model.learning.edits import Edits
 from ...model.review.annotations import AnnotatedText, Effort, Reading
+from ...model.review.concepts import unknown_concepts
 from ...model.review.cross_validation import awaiting_review, cross_validate, is_enough, next_turn
 from ...model.review.outlook import forecast
 from ...model.review.run import Conclusion, among_people, conclude, trusted_of
@@ -55,7 +57,9 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
         texts = [text.for_review(evidence, at_work) for text in labelled]
         efforts, verdicts = _efforts(session, key, texts), decisions.verdicts(session, key)
         stored, earlier = reviews.readings(session, key), session.get(ReviewRow, key)
-    if not (is_enough(texts) or earlier or any(text.ballots[1:] or text.decisions for text in texts)):
+        vocabulary = vocabulary_of(session, key)
+    unknown = [*unknown_concepts(texts, vocabulary)] if vocabulary else []
+    if not (is_enough(texts) or earlier or unknown or any(text.ballots[1:] or text.decisions for text in texts)):
         return True
     texts = among_people(texts, schema.options.weigh_annotators)
     readings, turn = dict(stored) if is_enough(texts) else {}, None
@@ -76,7 +80,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
     readings = {text.key: readings[text.key] for text in texts if text.key not in waiting}
     found = conclude(texts, readings, efforts, verdicts, schema.options.weigh_annotators, job.report)
     weights = {who if who in at_work else -who: at for who, at in found.review.weights.items()}
-    found = found._replace(review=replace(found.review, weights=weights))
+    found = found._replace(review=replace(found.review, weights=weights, findings=[*unknown, *found.review.findings]))
     trusted = trusted_of(texts, found.review)
     gain = forecast(trusted, turn, texts) if turn else before.get("forecast")
     names = {each["id"]: each["name"] for each in before.get("annotators", ())} | _names(job)

@@ -7,7 +7,7 @@ import pytest
 
 from pyramid_ner import formats
 from pyramid_ner.backend.labelstudio.config import not_served
-from pyramid_ner.model import Document, Span
+from pyramid_ner.model import Document, Span, Tagger
 from tests import messages
 from tests.commands import invoke
 
@@ -31,6 +31,11 @@ def project(backend, tmp_path):
     (tmp_path / "diseases.csv").write_text(VOCABULARY)
     assert "the 3 concepts of diseases.csv" in run(backend, "start-from", "--vocabulary", tmp_path / "diseases.csv")
     return backend
+
+
+@pytest.fixture
+def reviewing(project, make_backend, briefly):
+    return make_backend(jobs="sync,train,review")
 
 
 def run(backend, command, *flags):
@@ -126,6 +131,67 @@ def test_lone_text_area_holds_concepts_only_while_there_is_a_vocabulary(project)
     run(project, "sources", "--remove", "vocabulary")
     (span,) = json.loads(run(project, "export"))["spans"]
     assert "concept" not in span and span["other_results"][0]["value"] == {"text": ["X3"]}
+
+
+def review(backend):
+    backend.train(config=CONFIG)
+    return json.loads(run(backend, "review", "--json"))
+
+
+def test_concept_that_the_vocabulary_lacks_is_a_finding_whose_proposal_can_be_accepted(reviewing):
+    submit(reviewing, 1, "MI", typed(0, 2, "Heart atack"))
+    (finding,) = review(reviewing)["findings"]
+    assert (finding["kind"], finding["concept"], finding["proposed_concept"]) == (
+        "unknown_concept",
+        "Heart atack",
+        "X1",
+    )
+    assert "“Heart atack” is not" in run(reviewing, "review")
+    assert "Heart atack" not in run(reviewing, "report", "--json")
+    assert "stands for X1" in run(reviewing, "decide", "--accept", finding["id"])
+    assert concepts(reviewing) == ["X1"] and not json.loads(run(reviewing, "review", "--json"))["findings"]
+
+
+def test_dispute_about_a_concept_is_decided_until_someone_gives_a_new_one(reviewing, tmp_path):
+    for number, lines in enumerate((["X2"], ["X2"], ["Frostbite"], []), 1):
+        submit(reviewing, number, "cold", typed(0, 4, *lines), task=1, completed_by=number)
+    (dispute,) = review(reviewing)["disputes"]
+    options = {each["concept"]: each for each in dispute["options"]}
+    assert {id_: (each["annotators"], each["holds"]) for id_, each in options.items()} == {
+        "X2": ([1, 2], True),
+        "X3": ([3], False),
+        None: ([4], False),
+    }
+    run(reviewing, "report", "--out", page := tmp_path / "report.html")
+    assert "No concept" in page.read_text()
+    run(reviewing, "decide", "--accept", options["X3"]["id"])
+    assert concepts(reviewing) == ["X3"] and not review(reviewing)["disputes"]
+    assert shown(suggest(reviewing, 2, "A cold")) == ["Cold injury [X3]"]
+    submit(reviewing, 5, "cold", typed(0, 4, "X1"), task=1, completed_by=5)
+    assert concepts(reviewing) == ["X2"]
+
+
+def test_span_that_is_drawn_gets_its_concept_and_so_do_its_repeats(project):
+    def answer(*drawn):
+        body = messages.predict(["A cold, a cold"], config=CONFIG)
+        body["params"]["context"] = {"result": drawn}
+        results = project.post("/predict", body)["results"][0]["result"]
+        return {(each["value"]["start"], *each["value"]["text"]) for each in results if each["type"] == "textarea"}
+
+    assert answer(messages.region(2, 6, "d")) == {(2, "Common cold [X2]"), (10, "Common cold [X2]")}
+    assert answer(*typed(0, 6, "X3")) == set()
+
+
+@pytest.mark.usefixtures("briefly")
+def test_exported_model_has_the_projects_concepts_and_gives_another_project_its_vocabulary(project, tmp_path):
+    submit(project, 1, "MI", typed(0, 2, "X1"))
+    project.train(config=CONFIG)
+    run(project, "export", "--version", "current", "--out", folder := tmp_path / "model")
+    links = Tagger.load(folder, "cpu").linking.links("MI", [Span(0, 2, "Disease"), Span(0, 2, "Person")])
+    assert [(each.span.label, each.concept) for each in links] == [("Disease", "X1")]
+    run(project, "sources", "--remove", "vocabulary")
+    run(project, "start-from", "--model", folder)
+    assert "3 concepts" in run(project, "sources")
 
 
 def test_concepts_go_through_label_studios_files(project, tmp_path):

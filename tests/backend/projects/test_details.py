@@ -54,6 +54,21 @@ def test_details_are_learned_scored_suggested_counted_and_shown(backend):
     assert "relations" not in tagged and "attributes" in tagged["spans"][2]
 
 
+def test_labels_tag_that_is_per_region_is_an_attribute(backend):
+    config = clinic.CONFIG.replace("Choices", "Labels").replace("<Choice ", "<Label ")
+
+    def annotated(number, document):
+        result = json.loads(json.dumps(clinic.results(document)).replace('"choices"', '"labels"'))
+        return clinic.annotated(number, document, config, result=result)
+
+    backend.send(annotated(1, NEW))
+    assert [(each.spans, each.details) for each in documents(backend)] == [(NEW.spans, NEW.details)]
+    backend.post("/predict", messages.predict(["", "", NEW.text], config=config))
+    backend.send(annotated(2, NEW))
+    saved = backend.status()["work_saved"]
+    assert (list(saved["labels"]), saved["attributes"]["added"]) == (["Drug", "Effect"], 2)
+
+
 def test_work_from_before_the_config_had_relations_says_nothing_of_them(backend):
     before = clinic.CONFIG.replace("Relations>", "View>")
     plain = NEW.with_details(NEW.attributes)
