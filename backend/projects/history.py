@@ -1,17 +1,14 @@
 """When each place of an annotation was last changed, which tells whether it or a decision has the last word there."""
 
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from ...model.text import trim
 from ..labelstudio.messages import Annotation
-from ..labelstudio.results import labelling, regions
+from ..labelstudio.results import places_lacking
 from ..labelstudio.text_object import TextObject, UnmappedError
 from ..store import AnnotationRow, ProjectRow
-
-_POSITION = {"start", "end", "startOffset", "endOffset", "globalOffsets"}  # and not the words, which may be erased
 
 
 def note(project: ProjectRow, row: AnnotationRow, new: Annotation, is_fetched: bool) -> None:
@@ -22,7 +19,7 @@ def note(project: ProjectRow, row: AnnotationRow, new: Annotation, is_fetched: b
         row.made_at = now if new.by_a_person else 0
     # With no decision yet, any is later. And renaming a label in bulk changes a result, but not its time.
     elif project.count("decision") and saved_at != row.updated_at and row.result != new.result:
-        changed = (*_lacking(row.result, new.result), *_lacking(new.result, row.result))
+        changed = (*places_lacking(row.result, new.result), *places_lacking(new.result, row.result))
         row.changes = [*(row.changes or ()), *([now, tag, position] for tag, position in changed)]
 
 
@@ -35,10 +32,3 @@ def changed_ranges(changes: list[Any] | None, shown: TextObject) -> dict[tuple[i
                 start, end = shown.locate(position)
                 found[trim(shown.text, max(start, 0), min(end, len(shown.text)))] = at
     return found
-
-
-def _lacking(results: list[Any], others: list[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    there = set(regions(others))
-    for each in labelling(results):
-        if not there.issuperset(regions([each])):
-            yield each["to_name"], {key: value for key, value in each["value"].items() if key in _POSITION}
