@@ -131,7 +131,7 @@ def _linked(linker: Linker, abstract: Abstract) -> list[tuple[str, list[Candidat
 def _figures(pairs: Iterator[tuple[Linker, Abstract]]) -> dict[str, str]:
     linked = [row for pair in pairs for row in _linked(*pair)]
     shown = [(right, found[0]) for right, found in linked if found and found[0].chance > 0.5]
-    shares = {
+    shares: dict[str, Sequence[float]] = {
         "First": [right in [each.id for each in found[:1]] for right, found in linked],
         "Among five": [right in [each.id for each in found] for right, found in linked],
         "Suggested": [len(shown) / len(linked)],

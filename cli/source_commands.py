@@ -49,8 +49,8 @@ def start_from(
     from ..backend.store.sources import sources_of
 
     if not (model or phrases or patterns or vocabulary or examples or from_project or llm or predictions):
-        names = "--model, --phrases, --patterns, --vocabulary, --examples, --from-project, --llm or --predictions"
-        raise PyramidError(f"give {names}")
+        options = "--model, --phrases, --patterns, --vocabulary, --examples, --from-project, --llm or --predictions"
+        raise PyramidError(f"give {options}")
     if pairs and not (model or phrases or patterns or examples or from_project):
         raise PyramidError("--map is not for an LLM, which is told the labels, or predictions, which take a label_map")
     vocabularies = [*filter(is_vocabulary, phrases or ()), *filter(None, [vocabulary])]

@@ -38,7 +38,8 @@ def train(
         raise TypeError("`unlabelled` takes a list of texts")
     if start_from and texts:
         raise PyramidError("self-training starts from nothing: give `unlabelled` or `start_from`, not both")
-    linking = Linking.trained(apart(examples, held_out)[0], _built(vocabulary), start_from and start_from.linking)
+    older = start_from.linking if start_from else None
+    linking = Linking.trained(apart(examples, held_out)[0], _built(vocabulary), older)
     if start_from:
         trained = train_further(start_from, examples, dev=held_out, seed=seed, device=device)
     else:
@@ -58,7 +59,7 @@ def evaluate(tagger: Tagger, documents: Iterable[Document]) -> Evaluation:
     """
     if not (gold := _by_people(documents)):
         raise PyramidError("there are no documents to score the model on")
-    gold = [resolved(each, tagger.linking and tagger.linking.linker.vocabulary) for each in gold]
+    gold = [resolved(each, tagger.linking.linker.vocabulary if tagger.linking else None) for each in gold]
     return scores.evaluate_documents(gold, tagger.annotate(document.text for document in gold))
 
 

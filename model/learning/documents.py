@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .. import constants
 from ..batches import take
 from ..scoring.nesting import Pair, pairs_in
-from ..text import Document, Span, trimmed_spans
+from ..text import Detail, Document, Span, trimmed_spans
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ class TrainingDocument(Document):
     def digest(self) -> str:
         """Changes with the text, its spans or their details, so it tells if a model has learned them as they are."""
         spans = sorted((span.start, span.end, span.label) for span in self.spans)
-        learned = *self.relations, *self.attributes, *self.choices  # concepts are the linker's
+        learned: list[Detail] = [*self.relations, *self.attributes, *self.choices]  # concepts are the linker's
         details = sorted((each.kind, [(s.start, s.end, s.label) for s in each.spans]) for each in learned)
         return hashlib.sha256(ascii((self.text, spans, *details)).encode()).hexdigest()[:8]
 

@@ -18,7 +18,7 @@ def propose(open_: Sequence[Suggested], annotated: Sequence[Document], decided: 
     """
     places, errors = defaultdict[str, dict[tuple[int, int], Span]](dict), defaultdict[str, float](float)
     suggested = defaultdict[str, Counter[str]](Counter)
-    for index, (shown, candidates, _) in enumerate(open_):
+    for index, (shown, candidates, *_) in enumerate(open_):
         chosen = set(shown.spans)
         for span, _ in candidates:
             phrase = _words(shown, span)
