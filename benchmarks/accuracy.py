@@ -18,6 +18,7 @@ from .results import Result, markdown
 
 SIZES = (50, 200, 1000)
 PAPERS = ("pyramid-basic", "pyramid-full", "adjacent-attention")
+SHORT_PASSES = 8
 LENGTHS = ("1", "2", "3", "4", "5-8", "9+")
 ADE = [Cell("default", f"ade/{fold}") for fold in range(ADE_FOLDS)]
 
@@ -90,12 +91,13 @@ def papers() -> Table:
     def of_length(length: str) -> Callable[[Result], float]:
         return lambda result: result["lengths"][length]
 
+    runs = ("SciERC, short", "scierc", SHORT_PASSES), ("SciERC", "scierc", 0), ("GENIA", "genia", 0)
     return {
-        f"{preset}, {corpus}": {"F1": Figure([cell]), "Nested recall": Figure([cell], itemgetter("nested_recall"))}
+        f"{preset}, {name}": {"F1": Figure([cell]), "Nested recall": Figure([cell], itemgetter("nested_recall"))}
         | {f"{length} words": Figure([cell], of_length(length)) for length in LENGTHS}
-        for corpus, sentences in (("scierc", None), ("genia", 4000))
+        for name, corpus, passes in runs
         for preset in PAPERS
-        for cell in [Cell(preset, corpus, sentences)]
+        for cell in [Cell(preset, corpus, passes=passes)]
     }
 
 

@@ -23,6 +23,7 @@ from .results import Result
 from .resumable import ResumableRun
 
 PEERS = ("spancat", "flat_tagger")
+SHORT_BATCH = 8  # a short run gets further with many small steps
 
 Predictor = Callable[[Sequence[str]], list[list[Span]]]
 
@@ -37,15 +38,19 @@ class Cell:
     depth: int | None = None  # instead of the preset's
     layers: int = 0  # of the encoder, if not all
     pool: bool = False  # whether it also learns from other sentences of train, without their labels
+    passes: int = 0  # if set, it makes only so many, in batches of `SHORT_BATCH` sentences
 
     @property
     def name(self) -> str:
         depth = f" depth={self.depth}" if self.depth else ""
         system = self.system + depth + f" layers={self.layers}" * bool(self.layers) + " pool" * self.pool
+        system += f" passes={self.passes}" if self.passes else ""
         return f"{system} {self.corpus} sentences={self.sentences or 'all'} seed={self.seed} dev={self.dev}"
 
     def preset(self) -> Preset:
         preset = load_preset(self.system)
+        if self.passes:
+            preset = preset.model_copy(update={"batch_size": SHORT_BATCH, "steps": 0, "min_epochs": self.passes})
         return preset.model_copy(update={"depth": self.depth or preset.depth, "encoder_layers": self.layers})
 
     def saved(self) -> Result | None:
