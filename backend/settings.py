@@ -26,7 +26,7 @@ class Settings(BaseSettings):
     port: int = Field(9090, ge=1, le=65535)
     no_auth: bool = False
     data_dir: Path = Path("~/.pyramid-ner")
-    preset: str = "default"
+    preset: str | None = None  # with none, it is chosen by the language of the texts
     device: str = "auto"
     workers: int = Field(1, ge=0)
     jobs: str = ",".join(JobKind)
@@ -98,12 +98,13 @@ class Settings(BaseSettings):
     def version_dir(self, project: str, number: int) -> Path:
         return self.models_dir(project) / version_name(number)
 
-    def project_preset(self, name: str | None) -> Preset:
-        """The preset that a project names, which is built in or in the data folder; or else the server's."""
+    def project_preset(self, name: str | None) -> Preset | None:
+        """The preset that a project names, which is built in or in the data folder; or else the server's, if any."""
         choices = presets_in() | presets_in(self.data_dir / "presets")
         if name and name not in choices:
             raise ConfigError(f"the extra params name the preset {name!r}: choose one of {', '.join(choices)}")
-        return load_preset(str(choices[name]) if name else self.preset)
+        named = str(choices[name]) if name else self.preset
+        return load_preset(named) if named else None
 
     def as_environment(self) -> dict[str, str]:
         """Variables that give a child process these settings."""

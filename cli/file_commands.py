@@ -1,11 +1,12 @@
 """Reading files for the commands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..formats import files, labelled
 from ..formats.entries import Entry, Report, Split
 from ..formats.hints import NO_HINTS, Hints
+from ..model.presets import Preset
 from ..model.text import Document
 from .console import tell
 
@@ -28,6 +29,16 @@ def read_texts(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[str]:
     entries = files.read(paths, report := Report(wants_split="train"), hints)
     warn(report)
     return [entry.document.text for entry in entries]
+
+
+def preset_for(named: Preset | None, texts: Iterable[str], device: str) -> Preset:
+    """The one that is named, or else the one for the texts' language. The user is told before anything is trained."""
+    from ..model.encoders.choice import choose_preset
+
+    chosen = choose_preset(named, texts, device)
+    if chosen.note:
+        tell(f"warning: {chosen.note}" if chosen.is_unfit else f"{chosen.note}.")
+    return chosen.preset
 
 
 def warn(report: Report) -> None:

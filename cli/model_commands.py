@@ -15,11 +15,10 @@ from ..model.cache import Cache
 from ..model.errors import PyramidError
 from ..model.linking.documents import Linking, resolved
 from ..model.linking.vocabulary import Vocabulary
-from ..model.presets import load_preset
 from ..model.text import Document, describe_left_out, scores
 from . import errors_page, options, source_options
 from .console import print_table, progress_bars, say, tell
-from .file_commands import read_documents, read_labelled, read_texts
+from .file_commands import preset_for, read_documents, read_labelled, read_texts
 
 if TYPE_CHECKING:
     from ..model.runtime.tagger import Tagger
@@ -53,7 +52,7 @@ def train(
     if from_ and unlabelled:
         raise PyramidError("self-training starts from nothing: give --unlabelled or --from, not both")
     settings = load_settings(preset=preset, device=device)
-    recipe = load_preset(settings.preset)
+    named = settings.project_preset(None)
     hints = Hints(format_, text_field, columns)
     documents = [
         each.document for each in read_labelled(files, Report(wants_split="train"), hints, also_the_models=True)
@@ -62,7 +61,6 @@ def train(
     texts = read_texts(unlabelled, Hints(None, text_field)) if unlabelled else []
     concepts = Vocabulary.build(read_vocabulary(vocabulary)) if vocabulary else None
 
-    from ..model.encoders.language import language_advice
     from ..model.runtime.folder import check_writable, holds_model
     from ..model.training.continuing import train_further
     from ..model.training.self_training import apart, new_texts, self_train
@@ -77,6 +75,7 @@ def train(
     older, device = _to_continue(from_, by_people, settings.device, kept) if from_ else None, settings.device
     if older and from_ and not in_place and older.encoders.lie_in(from_):
         tell(f"warning: the new model will use the encoders in {from_}, so keep that folder")
+    recipe = preset_for(older.preset if older else named, [*(each.text for each in documents), *texts], device)
     with progress_bars() as progress:
         if older:
             trained = train_further(older, documents, dev=dev_documents, seed=seed, device=device, progress=progress)
@@ -88,9 +87,6 @@ def train(
     trained.tagger.save(out)
     for warning in describe_left_out(trained.left_out):
         tell(f"warning: {warning}")
-    how = "--preset {}" + " in place of --from" * bool(older)
-    if advice := language_advice([each.text for each in documents], trained.tagger.encoders, how):
-        tell(f"warning: {advice}")
     on_dev = ""
     if trained.on_dev:
         figures = scores.headed(trained.on_dev.as_dict())

@@ -12,10 +12,9 @@ from ..formats.entries import Report
 from ..formats.hints import Hints
 from ..model.cache import Cache
 from ..model.errors import PyramidError
-from ..model.presets import load_preset
 from . import options
 from .console import progress_bars, say
-from .file_commands import read_documents, read_labelled
+from .file_commands import preset_for, read_documents, read_labelled
 from .project_commands import Project, opened
 
 
@@ -73,11 +72,12 @@ def _of_files(
     from ..model.review.findings import in_context
 
     settings = load_settings(preset=preset, device=device)
-    recipe = load_preset(settings.preset)
+    named = settings.project_preset(None)
     texts, efforts, names = for_review(read_labelled(files, Report(wants_each_annotation=True), hints))
 
     from ..model.review.run import review_all
 
+    recipe = preset_for(named, (each.merged.text for each in texts), settings.device)
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder, progress_bars() as progress:
         found, forecast = review_all(texts, recipe, efforts, settings.device, Cache(cache or Path(folder)), progress)
     made = found.review

@@ -16,11 +16,10 @@ from ..formats.sources import Labels
 from ..model import constants
 from ..model.cache import Cache
 from ..model.errors import PyramidError
-from ..model.presets import load_preset
 from ..model.suggest.source import Brief, SpentError, TextError
 from . import options, source_options
 from .console import print_table, progress_bars, say, tell, warn
-from .file_commands import read_documents
+from .file_commands import preset_for, read_documents
 
 if TYPE_CHECKING:
     from ..model.learning.simulation import Point
@@ -76,7 +75,7 @@ def simulate(
     """Replay the loop on a labelled corpus, in ranked and in random order."""
     settings = load_settings(preset=preset, device=device)
     reading = Hints(format_, text_field, columns)
-    recipe = load_preset(settings.preset)
+    named = settings.project_preset(None)
     pool, exam = read_documents([file], reading, "train"), read_documents([test], reading, "test")
     plot = plot or (None if as_json else Path("simulation.png"))
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
@@ -95,7 +94,7 @@ def simulate(
     if llm:
         tell(f"The texts of both files will be sent to {described[-1][0].address}, in up to {budget:,} calls.")
 
-    curves = {}
+    recipe, curves = preset_for(named, (each.text for each in pool), settings.device), {}
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder, progress_bars() as progress:
         for order in ("ranked", "random"):
             project = Project(recipe, Cache(cache or Path(folder)), settings.device, seed)

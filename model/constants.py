@@ -49,12 +49,11 @@ UNHEARD_LOG_ODDS = -1.0  # with those rates, one of two keeps a span, and one of
 USUAL_MODEL_VOTE = 0.5  # the factor on the model's log-odds, before the annotations tell more
 RATE_PRIOR_SPANS = 30  # that the team's rates weigh as much as for one person, and the usual ones for a team
 
-# Whether an encoder knows the language: model/encoders/language.py
-LANGUAGE_TEXTS, LANGUAGE_CHARACTERS = 200, 1000  # a random sample, and how much of each text is read
-BYTES_TO_TELL = 200  # of words without a capital; fewer say nothing of a language
-ENGLISH_SHARE = 0.1  # of a text's words are among twenty common English ones; in English prose it is over 0.2
-BYTES_IN_A_PIECE = 3.25  # English encoders give under 3.2 for French, and over 3.25 for a list of drug names
-UNKNOWN_PIECES = 0.1  # the share from which an encoder lacks the script
+# Which encoder fits the language: model/encoders/language.py and choice.py
+LANGUAGE_PIECES, LANGUAGE_CHARACTERS = 1000, 300  # a sample of so many pieces of text, each of at most this length
+SURE_OF_A_LANGUAGE = 0.5  # at this chance, at most 1% of an English corpus passes for foreign, and 98% of a German one
+FOREIGN_SHARE = 0.1  # of the text, from which the multilingual encoder gains more on it than it loses on the English
+FOREIGN_SHARE_TO_STAY = 0.05  # for a project that has that encoder, as each change is a training from scratch
 
 # The scorer: model/scoring/
 THRESHOLD = 0.5  # the chance from which a suggestion saves more edits than it costs

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +17,9 @@ from ..backend.projects.recommenders import Recommenders
 from ..backend.projects.reconcile import reconcile
 from ..backend.settings import Settings
 from ..backend.store import Database, ProjectRow, deleted_task_ids
+from ..backend.projects.schema import LabelSchema
+from ..model.encoders.choice import Chosen, choose_preset
+from ..model.learning.version import Version
 from ..model.errors import PyramidError
 from ..model.learning.documents import TrainingDocument
 
@@ -64,6 +67,11 @@ class JobContext:
     def project(self) -> ProjectRow:
         with self.write() as (_, project):
             return project
+
+    def preset(self, schema: LabelSchema, texts: Iterable[str], model: Version | None = None) -> Chosen:
+        """For a project that has these texts, and this model so far."""
+        named = self.settings.project_preset(schema.options.preset)
+        return choose_preset(named, texts, self.settings.device, model.tagger.preset if model else None)
 
     @contextmanager
     def write(self) -> Iterator[tuple[Session, ProjectRow]]:

@@ -10,7 +10,7 @@ from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.schema import LabelSchema
 from ..backend.settings import version_name
 from ..backend.store import ProjectRow, VersionRow, queries
-from ..model.encoders.language import language_advice
+from ..model.encoders.choice import Chosen
 from ..model.learning.plan import Plan
 from ..model.learning.rounds import Judged, Rivals, Trainer, assess
 from ..model.learning.training_set import TrainingSet
@@ -22,12 +22,12 @@ from .training_data import Annotated, earlier_version
 log = logging.getLogger(__name__)
 
 
-def carry_out(job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingSet, own: Annotated) -> VersionRow:
+def carry_out(job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingSet, own: Annotated, chosen: Chosen) -> VersionRow:
     """Train, judge and publish. The job begins anew if a text that it learned has been erased meanwhile."""
     began, settings, schema = time.monotonic(), job.settings, LabelSchema.of(project)
     with job.database.read() as session:
         seed = queries.next_version_number(session, project.key) - 1  # so that a rejected candidate is not made again
-    trainer = Trainer(settings.project_preset(schema.options.preset), seed, settings.device, settings.cache, job.report)
+    trainer = Trainer(chosen.preset, seed, settings.device, settings.cache, job.report)
     with job.caching([*own.kept, *own.test_set, *(each.document for each in plan.texts)]):
         candidate, left_out = trainer.train(plan, texts)
         now = job.project()
@@ -38,7 +38,7 @@ def carry_out(job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingS
         time.monotonic() - began,
         [*_about_doubted(own), *describe_left_out(own.left_out + left_out)],
     )
-    row.warnings += filter(None, [language_advice([each.text for each in own.kept], candidate.tagger.encoders)])
+    row.warnings += filter(None, [chosen.note])
     _publish(job, project.version, candidate, judged, row)
     log.info(
         "Project %s: %s is trained as %s, and is %s: %s",

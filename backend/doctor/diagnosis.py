@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from ...model import constants
 from ...model.devices import choose_device
 from ...model.encoders import Encoders
-from ...model.encoders.language import language_advice
+from ...model.encoders.choice import choose_preset
 from ...model.errors import PyramidError, first_line
 from ...model.suggest.catalogue import SLOW, Kind, Spec, open_source
 from ...model.suggest.source import Brief
@@ -28,12 +28,12 @@ from ..store.sources import all_sources
 
 
 def diagnose(settings: Settings, database: Database) -> Iterator[str]:
-    presets: dict[str | None, dict[str, list[str]]] = {None: {}}  # some texts of each project that uses one
+    projects: dict[str, tuple[str | None, list[str]]] = {}  # the preset that each one names, and some of its texts
     try:
         yield from storage_trouble(settings, database)
         with database.read() as session:
             for project in queries.all_projects(session):
-                presets.setdefault(parse_options(project.options).preset, {})[project.key] = _texts(session, project)
+                projects[project.key] = parse_options(project.options).preset, _texts(session, project)
             yield from filter(None, [workers.trouble(session)])
             for job in queries.job_rows(session, JobRow.failures > 0):
                 yield f"Project {job.project}: {job.message}"
@@ -52,15 +52,7 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
             yield f"Redis cannot be reached ({first_line(error)}): start it, or correct PYRAMID_REDIS_URL"
     if not os.access(settings.data_dir, os.W_OK):
         yield f"The data folder {settings.data_dir} cannot be written: give it to the user that runs the backend"
-    for name, projects in presets.items():
-        try:
-            encoders = Encoders(settings.project_preset(name), choose_device(settings.device))
-        except PyramidError as error:
-            yield f"No model can be trained ({error}): correct the preset, or name a downloaded folder in it"
-            continue
-        for key, texts in projects.items():
-            if advice := language_advice(texts, encoders):
-                yield f"Project {key}: {advice}"
+    yield from dict.fromkeys(_about_presets(settings, projects or {"": (None, [])}))
     if settings.label_studio:
         try:
             with LabelStudio(*settings.label_studio) as studio:
@@ -69,13 +61,25 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
             yield f"The backend cannot use its LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY; {error}"
 
 
+def _about_presets(settings: Settings, projects: dict[str, tuple[str | None, list[str]]]) -> Iterator[str]:
+    for key, (name, texts) in projects.items():
+        try:
+            chosen = choose_preset(settings.project_preset(name), texts, settings.device)
+            Encoders(chosen.preset, choose_device(settings.device))
+        except PyramidError as error:
+            yield f"No model can be trained ({error}): correct the preset, or name a downloaded folder in it"
+            continue
+        if chosen.is_unfit:
+            yield f"Project {key}: {chosen.note}"
+
+
 def _texts(session: Session, project: ProjectRow) -> list[str]:
     """Of its last annotated tasks."""
     try:
         schema = LabelSchema.of(project)
     except ConfigError:
         return []
-    ids = list(islice(latest_ids(session, project.key), constants.LANGUAGE_TEXTS))
+    ids = list(islice(latest_ids(session, project.key), constants.LANGUAGE_PIECES))
     return [each.text for each in schema.read(labelled_tasks(session, project.key, ids))]
 
 

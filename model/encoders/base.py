@@ -96,10 +96,6 @@ class Encoder(ABC):
     def _cache_key(self) -> str:
         return f"{self._name}\n{self.hash} {self.precision}\n"
 
-    def known_pieces(self, text: str) -> list[bool] | None:
-        """For each word piece of a text, whether it is in the vocabulary. None if the encoder has no word pieces."""
-        return None
-
     @abstractmethod
     def save(self, path: Path) -> None:
         """Write a copy that loads by this path, with the same hash."""

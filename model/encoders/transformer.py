@@ -42,13 +42,6 @@ class Transformer(Encoder):
     def precision(self) -> str:
         return "float16" if self._device.type == "cuda" else "float32"
 
-    def known_pieces(self, text: str) -> list[bool]:
-        def split(texts: Sequence[str]) -> list[list[int]]:
-            return self._tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
-
-        unknown = self._tokenizer.unk_token_id
-        return [piece != unknown for piece in self._thread.run(split, [text])[0]]
-
     def save(self, path: Path) -> None:
         self._tokenizer.save_pretrained(path)
         self._whole.save_pretrained(path)

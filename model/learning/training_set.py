@@ -78,6 +78,12 @@ class TrainingSet:
         """Newest first."""
         return [each.document for each in self.having(Origin.ANNOTATED)]
 
+    @property
+    def own_texts(self) -> list[str]:
+        """Those that tell the project's language. Borrowed ones do only while it has no others."""
+        own = [*self.annotated, *self.held_out, *(each.document for each in self.having(Origin.BY_SOURCES))]
+        return [each.text for each in own] or [each.document.text for each in self.texts]
+
     @cached_property
     def words(self) -> int:
         return sum(each.words for each in self.annotated)

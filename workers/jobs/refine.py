@@ -18,15 +18,16 @@ def run(job: JobContext) -> None:
     """Its model is judged like any other. The next training adds what was annotated meanwhile."""
     project = job.project()
     schema = LabelSchema.of(project)
-    preset = job.settings.project_preset(schema.options.preset)
-    own = training_data.annotated(job, project, schema, training_data.earlier_version(job, project.version, schema))
+    serving = training_data.earlier_version(job, project.version, schema)
+    own = training_data.annotated(job, project, schema, serving)
     texts = training_data.training_set(job, schema, own, open_tasks.unlabelled(job, schema))
-    if not is_due(job, texts.words):
+    chosen = job.preset(schema, texts.own_texts, serving)
+    if not is_due(job, texts.words, preset := chosen.preset):
         return
     serves = False
     if planned := plan_refining(texts, preset):
         with suppress(NothingToLearnError):
-            serves = rounds.carry_out(job, project, planned, texts, own).decision not in versions.NEVER_SERVED
+            serves = rounds.carry_out(job, project, planned, texts, own, chosen).decision not in versions.NEVER_SERVED
     with job.write() as (session, locked):
         row = jobs.held(session, job.lease)
         row.seen = row.seen | {_name(preset): 0 if serves else texts.words}
@@ -35,11 +36,10 @@ def run(job: JobContext) -> None:
             locked.note("refined")
 
 
-def is_due(job: JobContext, words: int) -> bool:
+def is_due(job: JobContext, words: int, preset: Preset) -> bool:
     """In a project of so many annotated words. The job's row has those of the last refining that came to nothing."""
     project = job.project()
     schema = LabelSchema.of(project)
-    preset = job.settings.project_preset(schema.options.preset)
     if project.pinned or not (schema.options.self_training or preset.own_lane):
         return False
     with job.database.read() as session:

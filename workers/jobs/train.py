@@ -5,6 +5,7 @@ from ...backend.projects.job_kinds import Request
 from ...backend.projects.schema import LabelSchema
 from ...backend.settings import version_name
 from ...backend.store import ProjectRow, labelled_tasks
+from ...model.encoders.choice import choose_preset
 from ...model.learning.plan import plan
 from ...model.learning.teaching import words_to_guess
 from ...model.learning.training_set import TrainingSet
@@ -36,9 +37,13 @@ def run(job: JobContext) -> str | None:
     taught = open_tasks.taught(job, project, schema, words_to_guess(own.kept))
     texts = training_data.training_set(job, schema, own, taught)
     base = training_data.earlier_version(job, current.lineage.base, schema) if current else None
-    planned = plan(texts, current, job.settings.project_preset(schema.options.preset), base)
+    if base:  # an imported model keeps its preset
+        chosen = choose_preset(base.tagger.preset, texts.own_texts, job.settings.device)
+    else:
+        chosen = job.preset(schema, texts.own_texts, current)
+    planned = plan(texts, current, chosen.preset, base)
     try:
-        version = rounds.carry_out(job, project, planned, texts, own)
+        version = rounds.carry_out(job, project, planned, texts, own, chosen)
     except NothingToLearnError as error:
         if current and _may_not_stay(current.lineage, texts):
             with job.write() as (session, locked):
@@ -46,7 +51,7 @@ def run(job: JobContext) -> str | None:
                     versions.fall_back(session, locked, current.lineage.base if base else 0)
             erasure.remove_tainted_of(job.settings, job.database, project.key)
         return "; ".join([f"Not trained: {error}", *describe_left_out(own.left_out)])
-    if not version.waiting and refine.is_due(job, texts.words):
+    if not version.waiting and refine.is_due(job, texts.words, chosen.preset):
         with job.write() as (_, locked):
             locked.note("outgrown")
     if version.decision in ("rejected", "held"):

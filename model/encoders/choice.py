@@ -1,0 +1,47 @@
+"""The preset for some texts: the one that the user has named, or else the one whose encoder knows their language."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .. import constants
+from ..devices import choose_device
+from ..errors import PyramidError
+from ..presets import Preset, load_preset, presets_in
+from . import Encoders
+from .language import foreign_part
+
+ENGLISH, MULTILINGUAL = "default", "multilingual"
+
+
+class Chosen(NamedTuple):
+    preset: Preset
+    note: str = ""  # a sentence that says which was chosen and why, or what is wrong
+    is_unfit: bool = False  # whether its encoder does not know the language
+
+
+def choose_preset(
+    named: Preset | None, texts: Iterable[str], device: str | None, in_use: Preset | None = None
+) -> Chosen:
+    """`in_use` is that of the model so far. It takes more to leave it, so that a project does not go to and fro."""
+    if named:
+        return _as_named(named, texts)
+    english, multilingual, foreign = load_preset(ENGLISH), load_preset(MULTILINGUAL), foreign_part(texts)
+    stays = in_use is not None and in_use.encoders == multilingual.encoders
+    if foreign.share < (constants.FOREIGN_SHARE_TO_STAY if stays else constants.FOREIGN_SHARE):
+        return Chosen(english, f'The preset "{ENGLISH}" was chosen, as hardly any text is in another language than English')
+    try:
+        Encoders(multilingual, choose_device(device))
+    except PyramidError as error:
+        trouble = f'the preset "{MULTILINGUAL}" cannot be used ({error})'
+        return Chosen(english, f'{foreign}, but {trouble}, so "{ENGLISH}" is used, which knows only English', True)
+    return Chosen(multilingual, f'The preset "{MULTILINGUAL}" was chosen, as {foreign}')
+
+
+def _as_named(preset: Preset, texts: Iterable[str]) -> Chosen:
+    """Only of the built-in presets' encoders is it known which languages they read."""
+    english = {encoder for name in presets_in() if name != MULTILINGUAL for encoder in load_preset(name).encoders}
+    is_english = bool(preset.encoders) and english.issuperset(preset.encoders)
+    if is_english and (foreign := foreign_part(texts)).share >= constants.FOREIGN_SHARE:
+        cure = f'a new model with the preset "{MULTILINGUAL}" is likely to do better'
+        return Chosen(preset, f"{foreign}, and the encoder {preset.encoders[0]} knows only English: {cure}", True)
+    return Chosen(preset)
