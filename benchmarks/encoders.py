@@ -7,14 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from pyramid_ner.cli.console import tell
+from pyramid_ner.cli.file_commands import read_documents
+from pyramid_ner.formats.hints import Hints
 from pyramid_ner.model.cache import Cache
+from pyramid_ner.model.encoders.choice import choose_preset
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.text import Document, evaluate
 from pyramid_ner.model.training import train
 
 from . import results
 from .corpora import Split
-from .languages import SCORED, SENTENCES, klue, read_sentences, spans_of_tags
+from .languages import SCORED, SENTENCES, klue
 
 
 def wikineural(language: str, folder: Path) -> Split:
@@ -24,13 +27,7 @@ def wikineural(language: str, folder: Path) -> Split:
 
 
 def _read(path: Path) -> list[Document]:
-    documents = []
-    for rows in read_sentences(path, "\t"):
-        text, tagged = "", []
-        for numbered, tag in rows:
-            start, text = len(text), text + numbered.split("\t")[1] + " "
-            tagged.append((start, len(text) - 1, tag))
-        documents.append(Document(text[:-1], spans_of_tags(tagged)))
+    documents = read_documents([path], Hints("conll", columns="2,3"))
     return random.Random(0).sample(documents, len(documents))
 
 
@@ -65,13 +62,17 @@ def f1_of(preset_name: str, corpus: str, split: Split, cache: Cache) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path, help="the folder that holds KLUE NER's file and WikiNEuRal's de, en and ru")
+    parser.add_argument(
+        "corpora", type=Path, help="the folder that holds KLUE NER's file and WikiNEuRal's de, en and ru"
+    )
     parser.add_argument("--cache", type=Path, default=Path(".encoding_cache"))
     arguments, table = parser.parse_args(), {}
     for corpus, load in CORPORA.items():
         split = load(arguments.corpora)
         scores = {name: f1_of(name, corpus, split, Cache(arguments.cache)) for name in ("default", "multilingual")}
-        table[corpus] = {f"`{name}`": f"{100 * f1:.1f}" for name, f1 in scores.items()}
+        chosen = choose_preset(None, (each.text for each in split.train[:SENTENCES]), "cpu").preset
+        scores["No preset named"] = next(f1 for name, f1 in scores.items() if load_preset(name) == chosen)
+        table[corpus] = {name: f"{100 * f1:.1f}" for name, f1 in scores.items()}
     print(results.markdown(table))
 
 

@@ -30,9 +30,9 @@ _PERCENTS = {"Left out": "left_out", "Model F1": "f1", "Memory F1": "memory_f1"}
 def klue(folder: Path) -> Split:
     """KLUE NER's dev file, which has a character on each line, divided 2,000 / 1,000 / 2,000."""
     documents = []
-    for rows in read_sentences(folder / "klue-ner-v1.1_dev.tsv", "\t"):
+    for rows in _sentences(folder / "klue-ner-v1.1_dev.tsv", "\t"):
         tagged = [(at, at + 1, tag) for at, (_, tag) in enumerate(rows)]
-        documents.append(Document("".join(character for character, _ in rows), spans_of_tags(tagged)))
+        documents.append(Document("".join(character for character, _ in rows), _spans(tagged)))
     random.Random(0).shuffle(documents)
     return Split(documents[:2000], documents[2000:3000], documents[3000:])
 
@@ -44,7 +44,7 @@ def nemo(folder: Path) -> Split:
 
 def _hebrew(folder: Path, part: str) -> Iterator[Document]:
     """A span begins where its first morpheme does in the written word, and ends with its last word."""
-    files = (read_sentences(folder / f"{kind}_gold_{part}.bmes", " ") for kind in ("token-multi", "morph"))
+    files = (_sentences(folder / f"{kind}_gold_{part}.bmes", " ") for kind in ("token-multi", "morph"))
     for words, morphemes in zip(*files, strict=True):
         text, tagged, following = "", [], iter(morphemes)
         for word, tags in words:
@@ -52,15 +52,15 @@ def _hebrew(folder: Path, part: str) -> Iterator[Document]:
             for morpheme, tag in islice(following, tags.count("^") + 1):
                 tagged.append((min(start, len(text) - 2), len(text) - 1, tag))
                 start += len(morpheme) * text.startswith(morpheme, start)  # an article may be unwritten
-        yield Document(text[:-1], spans_of_tags(tagged))
+        yield Document(text[:-1], _spans(tagged))
 
 
-def read_sentences(path: Path, separator: str) -> list[list[list[str]]]:
+def _sentences(path: Path, separator: str) -> list[list[list[str]]]:
     blocks = (block.splitlines() for block in path.read_text(encoding="utf-8").strip().split("\n\n"))
     return [[line.rsplit(separator, 1) for line in lines if not line.startswith("## ")] for lines in blocks]
 
 
-def spans_of_tags(tagged: list[tuple[int, int, str]]) -> tuple[Span, ...]:
+def _spans(tagged: list[tuple[int, int, str]]) -> tuple[Span, ...]:
     spans = list[Span]()
     for start, end, tag in tagged:
         if tag != "O":

@@ -7,6 +7,7 @@ import typer
 
 from ..model.errors import PyramidError
 from . import (
+    compare_command,
     convert_command,
     decide_command,
     model_commands,
@@ -46,6 +47,7 @@ for command in (
     project_commands.forget,
     model_commands.train,
     model_commands.evaluate,
+    compare_command.compare,
     predict_command.predict,
     convert_command.convert,
     simulate_command.simulate,

@@ -1,9 +1,11 @@
 """`train` and `evaluate`, as a user's program calls them."""
 
+import logging
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
+from .encoders.choice import choose_preset
 from .errors import PyramidError
 from .linking.documents import Linking, resolved
 from .linking.vocabulary import Concept, Vocabulary
@@ -12,6 +14,8 @@ from .runtime.tagger import Tagger
 from .text import Document, Evaluation, Span, describe_left_out, scores
 from .training.continuing import train_further
 from .training.self_training import apart, self_train
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -27,6 +31,7 @@ def train(
 ) -> Tagger:
     """Train a model, with a built-in preset or a TOML file; or continue a copy of `start_from`, which has its own.
 
+    With neither, the preset is chosen by the language of the texts.
     With `dev`, the weights that score best on it are kept. Spans that cannot be learned are counted in a warning.
     It also learns from the `unlabelled` texts, by self-training. Documents that are `by_model` weigh as those do.
     Its spans get concepts if there is a `vocabulary`, or if the documents have links.
@@ -40,12 +45,16 @@ def train(
         raise PyramidError("self-training starts from nothing: give `unlabelled` or `start_from`, not both")
     older = start_from.linking if start_from else None
     linking = Linking.trained(apart(examples, held_out)[0], _built(vocabulary), older)
+    named = start_from.preset if start_from else load_preset(str(preset)) if preset else None
+    chosen = choose_preset(named, [*(each.text for each in examples), *texts], device)
+    if chosen.is_unfit:
+        warnings.warn(chosen.note, stacklevel=2)
+    elif chosen.note:
+        log.info(chosen.note)
     if start_from:
         trained = train_further(start_from, examples, dev=held_out, seed=seed, device=device)
     else:
-        trained = self_train(
-            examples, texts, load_preset(str(preset or "default")), dev=held_out, seed=seed, device=device
-        )
+        trained = self_train(examples, texts, chosen.preset, dev=held_out, seed=seed, device=device)
     for warning in describe_left_out(trained.left_out):
         warnings.warn(warning, stacklevel=2)
     trained.tagger.set_linking(linking)

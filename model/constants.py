@@ -55,6 +55,10 @@ SURE_OF_A_LANGUAGE = 0.5  # at this chance, at most 1% of an English corpus pass
 FOREIGN_SHARE = 0.1  # of the text, from which the multilingual encoder gains more on it than it loses on the English
 FOREIGN_SHARE_TO_STAY = 0.05  # for a project that has that encoder, as each change is a training from scratch
 
+# Comparing presets: model/review/contest.py
+WORDS_TO_DIVIDE_ONCE = 20_000  # with fewer, two trainings of one preset differ by a point or more
+TIMED_WORDS = 1000  # a few batches
+
 # The scorer: model/scoring/
 THRESHOLD = 0.5  # the chance from which a suggestion saves more edits than it costs
 LOWEST_CHANCE = 0.1  # on the common scale, down to which the network proposes spans, as a low threshold needs them

@@ -15,13 +15,13 @@ from ..backend.projects import jobs
 from ..backend.projects.erasure import owner_of
 from ..backend.projects.recommenders import Recommenders
 from ..backend.projects.reconcile import reconcile
+from ..backend.projects.schema import LabelSchema
 from ..backend.settings import Settings
 from ..backend.store import Database, ProjectRow, deleted_task_ids
-from ..backend.projects.schema import LabelSchema
 from ..model.encoders.choice import Chosen, choose_preset
-from ..model.learning.version import Version
 from ..model.errors import PyramidError
 from ..model.learning.documents import TrainingDocument
+from ..model.learning.version import Version
 
 
 class UnfinishedError(Exception):

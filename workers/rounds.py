@@ -22,7 +22,9 @@ from .training_data import Annotated, earlier_version
 log = logging.getLogger(__name__)
 
 
-def carry_out(job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingSet, own: Annotated, chosen: Chosen) -> VersionRow:
+def carry_out(
+    job: JobContext, project: ProjectRow, plan: Plan, texts: TrainingSet, own: Annotated, chosen: Chosen
+) -> VersionRow:
     """Train, judge and publish. The job begins anew if a text that it learned has been erased meanwhile."""
     began, settings, schema = time.monotonic(), job.settings, LabelSchema.of(project)
     with job.database.read() as session:

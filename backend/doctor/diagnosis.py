@@ -52,7 +52,9 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
             yield f"Redis cannot be reached ({first_line(error)}): start it, or correct PYRAMID_REDIS_URL"
     if not os.access(settings.data_dir, os.W_OK):
         yield f"The data folder {settings.data_dir} cannot be written: give it to the user that runs the backend"
-    yield from dict.fromkeys(_about_presets(settings, projects or {"": (None, [])}))
+    if settings.preset or not projects:
+        projects[""] = None, []  # the next one that is connected
+    yield from dict.fromkeys(_about_presets(settings, projects))
     if settings.label_studio:
         try:
             with LabelStudio(*settings.label_studio) as studio:

@@ -28,7 +28,9 @@ def choose_preset(
     english, multilingual, foreign = load_preset(ENGLISH), load_preset(MULTILINGUAL), foreign_part(texts)
     stays = in_use is not None and in_use.encoders == multilingual.encoders
     if foreign.share < (constants.FOREIGN_SHARE_TO_STAY if stays else constants.FOREIGN_SHARE):
-        return Chosen(english, f'The preset "{ENGLISH}" was chosen, as hardly any text is in another language than English')
+        return Chosen(
+            english, f'The preset "{ENGLISH}" was chosen, as little or no text is in a language other than English'
+        )
     try:
         Encoders(multilingual, choose_device(device))
     except PyramidError as error:

@@ -22,7 +22,7 @@ class Foreign(NamedTuple):
     language: str  # the ISO 639 code of the commonest, or empty
 
     def __str__(self) -> str:
-        return f'{self.share:.0%} of the text is not in English (most of that is in the language "{self.language}")'
+        return f'{self.share:.0%} of the text is not in English (mostly "{self.language}")'
 
 
 def foreign_part(texts: Iterable[str]) -> Foreign:

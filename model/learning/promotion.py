@@ -86,8 +86,8 @@ def against_best(
 
 def compare(held_out: Sequence[Document], earlier: Suggestions, candidate: Suggestions) -> dict[str | None, Comparison]:
     """By a paired bootstrap over stretches of text: for all spans under None, and then for each label."""
-    stretches = [each for row in zip(held_out, earlier, candidate, strict=True) for each in _stretches(*row)]
-    scores = [[evaluate([gold], [found[model]]) for gold, found in stretches] for model in (0, 1)]
+    parts = [each for row in zip(held_out, earlier, candidate, strict=True) for each in stretches(*row)]
+    scores = [[evaluate([gold], [found[model]]) for gold, found in parts] for model in (0, 1)]
     comparisons = {}
     for label in (None, *sorted({span.label for document in held_out for span in document.spans})):
         old, new = ([each.labels.get(label, Score()) if label else each.overall for each in model] for model in scores)
@@ -95,7 +95,7 @@ def compare(held_out: Sequence[Document], earlier: Suggestions, candidate: Sugge
     return comparisons
 
 
-def _stretches(document: Document, *models: Sequence[Span]) -> Iterator[tuple[Document, list[list[Span]]]]:
+def stretches(document: Document, *models: Sequence[Span]) -> Iterator[tuple[Document, list[list[Span]]]]:
     """The gold spans and each model's, by the stretch in which they start."""
     groups: dict[int, list[list[Span]]] = defaultdict(lambda: [[] for _ in range(1 + len(models))])
     for index, spans in enumerate((trimmed_spans(document), *models)):

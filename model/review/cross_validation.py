@@ -10,7 +10,7 @@ from ..presets import Preset
 from ..progress import Progress, silent
 from ..runtime.cells import SpanProbabilities, scored, to_spans
 from ..runtime.tagger import Tagger
-from ..text import trimmed_spans
+from ..text import Document, trimmed_spans
 from .annotations import AnnotatedText, Reading, fingerprint_of
 
 _RIVALS = 4  # labels for one range
@@ -47,8 +47,20 @@ def next_turn(texts: Sequence[AnnotatedText], readings: Mapping[str, Reading]) -
 
 
 def is_enough(texts: Sequence[AnnotatedText]) -> bool:
-    spans = {each.merged.text: len(each.merged.spans) for each in texts if each.merged.spans}
+    return has_enough_spans([each.merged for each in texts])
+
+
+def has_enough_spans(documents: Sequence[Document]) -> bool:
+    spans = {each.text: len(each.spans) for each in documents if each.spans}
     return len(spans) >= constants.FOLDS and sum(spans.values()) >= constants.SPANS_TO_REVIEW
+
+
+def in_folds(documents: Sequence[Document], division: int = 0) -> list[int]:
+    """Each one's fold. Copies of a text share one, and those with spans are spread evenly. Each `division` differs."""
+    hashes = [text_hash(f"{division or ''} {each.text}") for each in documents]
+    rich_first = sorted((not each.spans, value) for each, value in zip(documents, hashes, strict=True))
+    place = {value: index for index, value in enumerate(dict.fromkeys(value for _, value in rich_first))}
+    return [place[value] % constants.FOLDS for value in hashes]
 
 
 def cross_validate(
@@ -61,16 +73,14 @@ def cross_validate(
     open_texts: Sequence[str] = (),
     forecasts: bool = True,
 ) -> Turn:
-    """Copies of a text share a fold. Texts of the test set are read, but not trained on, and so are `open_texts`."""
-    hashes = {each.key: text_hash(each.merged.text) for each in texts}
-    rich_first = sorted(texts, key=lambda each: (not each.merged.spans, hashes[each.key]))
-    place = {value: index for index, value in enumerate(dict.fromkeys(hashes[each.key] for each in rich_first))}
-    shuffled = sorted(texts, key=lambda each: hashes[each.key])
+    """Texts of the test set are read, but not trained on, and so are `open_texts`."""
+    shuffled = sorted(texts, key=lambda each: text_hash(each.merged.text))
+    folds = in_folds([each.merged for each in shuffled])
     parts = (1, _SMALLER) if forecasts and len(texts) >= constants.TEXTS_TO_FORECAST else (1,)
     readings, words = {part: dict[str, Reading]() for part in (1, _SMALLER)}, {1: 0.0, _SMALLER: 0.0}
     of_open_texts = list[tuple[str, Reading]]()
     for fold in range(constants.FOLDS):
-        own = [each for each in shuffled if place[hashes[each.key]] % constants.FOLDS == fold]
+        own = [each for each, place in zip(shuffled, folds, strict=True) if place == fold]
         keys = {each.key for each in own}
         others = [each.merged for each in shuffled if each.key not in keys and not is_test(each.merged.text)]
         others = [each.with_details(()) for each in others if each.weight]  # only spans are reviewed

@@ -3,51 +3,133 @@ from itertools import product
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.model.encoders import language
-from pyramid_ner.model.encoders.language import language_advice
-from tests import corpus
+from pyramid_ner import model
+from pyramid_ner.model import presets
+from pyramid_ner.model.encoders.choice import choose_preset
+from pyramid_ner.model.presets import load_preset
+from pyramid_ner.model.runtime.tagger import Tagger
+from tests import corpus, messages
 from tests.commands import invoke
+from tests.encoders import make_encoder
 
 PLACES, PARTICLES = ["서울", "부산", "대구", "인천"], ["에", "에서", "까지"]
 KOREAN = [unmark(f"우리는 어제 {{P {place}}}{particle} 왔다") for place, particle in product(PLACES, PARTICLES)]
-TEXTS = [each.text for each in KOREAN]
-ADVICE = 'reads badly: use the preset "multilingual", with'
+GERMAN = [f"Gestern sind wir mit {count} Kindern nach Köln geflogen." for count in range(100)]
+ENGLISH = [f"The phosphorylation of {count} kinases was inhibited by it." for count in range(100)]
+CHOSEN = 'The preset "multilingual" was chosen, as 100% of the text is not in English (mostly "ko")'
 
 
-def test_korean_project_gets_spans_before_particles_and_is_told_the_preset(backend):
-    def advised(messages):
-        return any(f'{ADVICE} "preset": "multilingual"' in each for each in messages)
+@pytest.fixture(scope="module")
+def other_encoder(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("multilingual"), "bytes")
 
+
+@pytest.fixture
+def built_in(monkeypatch, tmp_path, preset, other_encoder):
+    """The built-in presets, with tiny encoders. Calling it gives `multilingual` another."""
+    real = presets.presets_in()
+    (default := tmp_path / "default.toml").write_text(
+        "".join(f"{key} = {str(value).lower() if isinstance(value, bool) else repr(value)}\n" for key, value in preset)
+    )
+
+    def use(encoder):
+        (tmp_path / "multilingual.toml").write_text(f'encoders = ["{encoder}"]')
+
+    use(other_encoder)
+    tiny = real | {"default": default, "multilingual": tmp_path / "multilingual.toml"}
+    monkeypatch.setattr(presets, "presets_in", lambda: tiny)
+    return use
+
+
+def encoder_in_service(backend):
+    number = int(backend.status()["model_version"][1:])
+    return Tagger.load(backend.settings.version_dir(messages.key(), number), "cpu").preset.encoders
+
+
+def findings(backend):
+    return " ".join(backend.http.post("/api/diagnosis").json["findings"])
+
+
+def test_korean_project_gets_the_multilingual_encoder_and_spans_before_particles(built_in, make_backend, other_encoder):
+    backend = make_backend(preset=None)
     backend.annotate(KOREAN)
-    assert advised(backend.http.post("/api/diagnosis").json["findings"])
     backend.train()
-    messages = backend.status()["messages"]
-    assert advised(messages) and not any("left out" in each for each in messages)
+    assert encoder_in_service(backend) == [str(other_encoder)]
+    assert CHOSEN in backend.status()["messages"] and "English" not in findings(backend)
     (prediction,) = backend.predict(["우리는 어제 부산에는 왔다"])  # with an ending that the memory does not know
     assert [each["value"]["text"] for each in prediction["result"]] == ["부산"]
 
 
-def test_train_tells_the_preset(tmp_path, preset_file):
-    (tmp_path / "brief.toml").write_text(f'base = "{preset_file}"\nsteps = 1\n')
+def test_english_project_moves_over_when_another_language_is_annotated(
+    built_in, make_backend, preset, other_encoder, briefly
+):
+    backend = make_backend(preset=None)
+    backend.annotate(corpus.documents())
+    backend.train()
+    assert encoder_in_service(backend) == preset.encoders
+    assert any(each.startswith('The preset "default" was chosen') for each in backend.status()["messages"])
+    backend.annotate(KOREAN, first=1000)
+    backend.train()
+    assert encoder_in_service(backend) == [str(other_encoder)]
+
+
+def test_project_goes_on_in_english_until_the_multilingual_encoder_can_be_had(
+    built_in, make_backend, preset, other_encoder, tmp_path, briefly
+):
+    built_in(tmp_path / "absent")
+    backend = make_backend(preset=None)
+    backend.annotate(KOREAN)
+    backend.train()
+    assert encoder_in_service(backend) == preset.encoders
+    for told in (" ".join(backend.status()["messages"]), findings(backend)):
+        assert '"multilingual" cannot be used' in told and 'so "default" is used' in told
+    built_in(other_encoder)
+    backend.train()
+    assert encoder_in_service(backend) == [str(other_encoder)] and backend.status()["messages"][-1] == CHOSEN
+
+
+def test_train_says_which_preset_it_chose_and_keeps_one_that_is_named(built_in, tmp_path, other_encoder, briefly):
     file = corpus.write_jsonl(tmp_path / "train.jsonl", KOREAN)
-    told = invoke("train", file, "--out", tmp_path / "model", "--preset", tmp_path / "brief.toml").stderr
-    assert f"{ADVICE} --preset multilingual" in " ".join(told.split())
+    assert CHOSEN in invoke("train", file, "--out", tmp_path / "chosen").stderr
+    assert Tagger.load(tmp_path / "chosen").preset.encoders == [str(other_encoder)]
+    assert "knows only English" in invoke("train", file, "--out", tmp_path / "named", "--preset", "default").stderr
+    assert Tagger.load(tmp_path / "named").preset == load_preset("default")
+    assert (
+        "knows only English" in invoke("train", file, "--out", tmp_path / "more", "--from", tmp_path / "named").stderr
+    )
+
+
+def test_train_in_python_chooses_too(built_in, other_encoder, briefly):
+    assert model.train(KOREAN, device="cpu").preset.encoders == [str(other_encoder)]
+    with pytest.warns(UserWarning, match="knows only English"):
+        model.train(KOREAN, "default", device="cpu")
 
 
 @pytest.mark.parametrize(
-    ("texts", "is_advised"),
+    ("texts", "name"),
     [
-        pytest.param(["Gestern sind wir nach Köln geflogen."] * 20, True, id="German"),
-        pytest.param(["The phosphorylation of kinases was inhibited."] * 20, False, id="English jargon"),
-        pytest.param(["Nothing else happened last week today."] * 20, False, id="words that it knows"),
-        pytest.param(TEXTS + [each.text for each in corpus.many(30)], False, id="mostly English"),
-        pytest.param([*TEXTS[:2], "", "12 \ud800"], False, id="too little"),
+        pytest.param(GERMAN, "multilingual", id="German"),
+        pytest.param(["Вчера мы прилетели в Москву."], "multilingual", id="Russian"),
+        pytest.param(["我们昨天去了北京。", "他在上海工作。"], "multilingual", id="Chinese"),
+        pytest.param(["Jučer smo stigli u Zagreb vlakom."], "multilingual", id="a language with close neighbours"),
+        pytest.param(ENGLISH + GERMAN[:20], "multilingual", id="English and German"),
+        pytest.param([" ".join(ENGLISH + GERMAN[:40])], "multilingual", id="German at the end of a long text"),
+        pytest.param(ENGLISH + GERMAN[:2], "default", id="a stray German text"),
+        pytest.param(ENGLISH, "default", id="English jargon"),
+        pytest.param(["Ibuprofen 200mg", "IL-2", "Zoë Müller", "SKU 88-1234", "lol u ok"], "default", id="names"),
+        pytest.param(["", " ", "12 \ud800"], "default", id="no words"),
+        pytest.param([], "default", id="no texts"),
     ],
 )
-def test_advice_needs_most_of_the_text_to_be_foreign_to_the_encoder(tagger, texts, is_advised):
-    assert bool(language_advice(texts, tagger.encoders)) == is_advised
+def test_preset_is_chosen_by_the_language(built_in, texts, name):
+    assert choose_preset(None, texts, "cpu").preset == load_preset(name)
 
 
-def test_multilingual_preset_is_not_advised_to_those_who_use_it(tagger, monkeypatch):
-    monkeypatch.setattr(language, "load_preset", lambda name: tagger.preset)
-    assert "names an encoder for that language" in language_advice(TEXTS, tagger.encoders)
+def test_project_near_the_limit_keeps_the_encoder_that_it_has(built_in):
+    for in_use in map(load_preset, ("default", "multilingual")):
+        assert choose_preset(None, ENGLISH + GERMAN[:9], "cpu", in_use).preset == in_use
+        assert choose_preset(None, ENGLISH, "cpu", in_use).preset == load_preset("default")
+
+
+def test_users_own_encoder_is_not_doubted(preset):
+    assert choose_preset(preset, GERMAN, "cpu") == (preset, "", False)
