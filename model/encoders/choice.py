@@ -1,5 +1,6 @@
 """The preset for some texts: the one that the user has named, or else the one whose encoder knows their language."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from . import Encoders
 from .language import foreign_part
 
 ENGLISH, MULTILINGUAL = "default", "multilingual"
+
+_failures: dict[str, tuple[float, str]] = {}  # for an encoder that did not load: when to try again, and why
 
 
 class Chosen(NamedTuple):
@@ -31,12 +34,23 @@ def choose_preset(
         return Chosen(
             english, f'The preset "{ENGLISH}" was chosen, as little or no text is in a language other than English'
         )
-    try:
-        Encoders(multilingual, choose_device(device))
-    except PyramidError as error:
-        trouble = f'the preset "{MULTILINGUAL}" cannot be used ({error})'
+    if not stays and (cause := _why_not_at_hand(multilingual, device)):
+        trouble = f'the preset "{MULTILINGUAL}" cannot be used ({cause})'
         return Chosen(english, f'{foreign}, but {trouble}, so "{ENGLISH}" is used, which knows only English', True)
     return Chosen(multilingual, f'The preset "{MULTILINGUAL}" was chosen, as {foreign}')
+
+
+def _why_not_at_hand(preset: Preset, device: str | None) -> str:
+    """Empty if its encoder loads. A failure is remembered for a while, as the hub's client takes long to give up."""
+    until, cause = _failures.get(name := preset.encoders[0], (0, ""))
+    if time.time() < until:
+        return cause
+    try:
+        Encoders(preset, choose_device(device))
+    except PyramidError as error:
+        _failures[name] = time.time() + constants.SECONDS_BETWEEN_DOWNLOADS, str(error)
+        return str(error)
+    return ""
 
 
 def _as_named(preset: Preset, texts: Iterable[str]) -> Chosen:

@@ -1,3 +1,4 @@
+import shutil
 from itertools import product
 
 import pytest
@@ -74,18 +75,20 @@ def test_english_project_moves_over_when_another_language_is_annotated(
 
 
 def test_project_goes_on_in_english_until_the_multilingual_encoder_can_be_had(
-    built_in, make_backend, preset, other_encoder, tmp_path, briefly
+    built_in, make_backend, preset, other_encoder, tmp_path, briefly, clock
 ):
-    built_in(tmp_path / "absent")
+    built_in(late := tmp_path / "late")
     backend = make_backend(preset=None)
     backend.annotate(KOREAN)
     backend.train()
     assert encoder_in_service(backend) == preset.encoders
     for told in (" ".join(backend.status()["messages"]), findings(backend)):
         assert '"multilingual" cannot be used' in told and 'so "default" is used' in told
-    built_in(other_encoder)
+    shutil.copytree(other_encoder, late)
+    assert choose_preset(None, GERMAN, "cpu").is_unfit  # not each training waits for another try
+    clock(3600)
     backend.train()
-    assert encoder_in_service(backend) == [str(other_encoder)] and backend.status()["messages"][-1] == CHOSEN
+    assert encoder_in_service(backend) == [str(late)] and backend.status()["messages"][-1] == CHOSEN
 
 
 def test_train_says_which_preset_it_chose_and_keeps_one_that_is_named(built_in, tmp_path, other_encoder, briefly):
