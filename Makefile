@@ -6,7 +6,7 @@ BIN := .venv/bin
 # Installs into the environment that holds the rule's target.
 INSTALL = . $(@D)/bin/activate && $(PIP) install --quiet
 LABEL_STUDIO := label-studio==1.23.2
-SOURCE := model backend formats workers cli
+SOURCE := model backend formats workers pages cli
 
 .PHONY: install demo test test-fast faults bench bench-gpu lint programs requirements
 
@@ -52,7 +52,7 @@ test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.
 # No download, no server and no process of ours: what to run after each edit.
 test-fast: .venv/.installed-dev
 	HF_HUB_OFFLINE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m 'not slow' $(ARGS) \
-		tests/test_*.py tests/model tests/backend tests/formats tests/workers
+		tests/test_*.py tests/model tests/backend tests/formats tests/workers tests/pages
 
 # The long forms of two tests: so many faults on each of two databases, then ten minutes of load.
 faults: .venv/.installed-dev programs

@@ -11,13 +11,8 @@ def report(database: Database, key: str, what: str, cleared: Cleared) -> None:
     if cleared.is_complete:
         say(f"Erased {what}.")
     for project, removed in cleared.removed.items():
-        if names := ", ".join(map(version_name, removed.versions)):
-            say(f"Deleted {names} of project {project}, which had learned from it.")
-        if removed.was_rolled_back:
-            say(f"That ends the rollback of project {project}.")
-        if removed.serving is not None:
-            serving = version_name(removed.serving) if removed.serving else "only its phrase memory and its sources"
-            say(f"Project {project} serves {serving} until a new version is trained.")
+        for sentence in removed.sentences(project):
+            say(sentence)
     with database.read() as session:
         bases = [version_name(row.number) for row in queries.kept_versions(session, key) if row.decision == "imported"]
     if bases:

@@ -1,6 +1,5 @@
 """`evaluate --errors`: one page that stands alone, with the wrong spans in context, by kind and label."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from importlib.resources import files
@@ -11,6 +10,7 @@ from ..formats.entries import Entry, Place
 from ..formats.writers import saving
 from ..model.errors import PyramidError
 from ..model.text import Span
+from ..model.text.direction import direction
 from ..model.text.mistakes import Kind, Mistake, mistakes
 from .console import printable, tell
 
@@ -85,9 +85,7 @@ def _row(place: Place, text: str, mistake: Mistake) -> _Row:
     for span in mistake.spans:
         before, after = "…" * bool(first) + text[first : span.start], text[span.end : stop] + "…" * (stop < len(text))
         quotes.append(_Quote(span is mistake.gold, span, *map(_shown, (before, text[span.start : span.end], after))))
-    # A browser would go by the first letter, and an excerpt of Arabic may well begin with a Latin name.
-    classes = Counter(map(unicodedata.bidirectional, text[first:stop]))
-    return _Row(place, "rtl" if classes["R"] + classes["AL"] > classes["L"] else "ltr", quotes)
+    return _Row(place, direction(text[first:stop]), quotes)
 
 
 def _shown(text: str) -> str:

@@ -25,7 +25,14 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
         say("No project is connected yet: run `pyramid-ner connect`.")
         return
     overview = (
-        [each.project, each.title, each.annotations, each.model_version, each.state, percent(each.work_saved["saved"])]
+        [
+            each.project,
+            each.title,
+            each.annotations,
+            each.model_version,
+            _state(each),
+            percent(each.work_saved["saved"]),
+        ]
         for each in statuses
     )
     print_table(["Project", "Title", "Annotations", "Version", "State", "Edits saved"], overview)
@@ -39,6 +46,10 @@ def print_statuses(statuses: Sequence[ProjectStatus], trouble: str | None, in_fu
             if rows:
                 say("")
                 print_table(headers, rows)
+
+
+def _state(status: ProjectStatus) -> str:
+    return status.activity if status.state == "queued" and "review" in status.running else status.state
 
 
 def _details(status: ProjectStatus) -> list[Table]:

@@ -19,6 +19,8 @@ Table = tuple[list[str], list[list[Any]]]
 
 
 def print_review(review: dict[str, Any]) -> None:
+    from ..backend.projects.review import finds_nothing
+
     sentences = *about_annotators(review["annotators"]), *about_outlook(review), *about_blind_tasks(review["blind"])
     for sentence in filter(None, [review.get("message"), review.get("caution"), *sentences]):
         say(f"{sentence}.")
@@ -41,7 +43,7 @@ def print_review(review: dict[str, Any]) -> None:
         if table[1]:
             say()
             print_table(*table)
-    if (more := review["open_findings"] - len(findings)) or not findings:
+    if (more := review["open_findings"] - len(findings)) or finds_nothing(review):
         say(f"--json has {more} more findings." if more else "\nNo annotation looks wrong.")
     if review["disputes"]:
         say()

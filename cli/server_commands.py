@@ -63,7 +63,7 @@ def serve(
         if settings.workers:
             announce(database, settings.jobs)
         # Imported before listening: loading torch later would hold the interpreter, and `/health`, for a while.
-        from ..backend.web.app import create_app
+        from ..pages.app import create_app
 
         gc.freeze()  # or each full collection stops every thread, to go through all that torch has imported
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

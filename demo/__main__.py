@@ -48,13 +48,13 @@ def run(folder: Path, preset: str) -> None:
             for key in keys:
                 _wait_for_model(backend, key)
             print(
-                f"\nOpen      {site.url}/projects/{project}/data?labeling=1\n"
-                f"Email     {login.email}\n"
-                f"Password  {login.password}\n"
-                f"Status    {backend.url}\n\n"
+                f"\nOpen         {site.url}/projects/{project}/data?labeling=1\n"
+                f"Email        {login.email}\n"
+                f"Password     {login.password}\n"
+                f"Lead's page  {backend.url}\n\n"
                 "Correct the suggested spans and submit. The model has not seen an Event yet: mark a few, such as\n"
                 "'Berlin Marathon', and within seconds the next tasks have events suggested too.\n"
-                "A small glossary suggests places too, and the status page shows how often it is right.\n"
+                "A small glossary suggests places too, and the lead's page shows how often it is right.\n"
                 "Two model-labelled annotators differ in places: in a minute or two, settle those on that page.\n"
                 "A second project has relations between drugs and symptoms, and the attribute 'negated':\n"
                 f"{site.url}/projects/{second}/data?labeling=1\n"

@@ -64,7 +64,7 @@ services:
     image: pyramid-ner-worker:cpu
     command: [worker, --jobs, "sync,train,rank,fill"]
     healthcheck:
-      disable: true  # it has no port; the status page and /metrics show whether it is alive
+      disable: true  # it has no port; the lead's pages and /metrics show whether it is alive
 
   long-worker:
     <<: *pyramid

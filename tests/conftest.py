@@ -21,13 +21,13 @@ from pyramid_ner.backend.settings import Settings
 from pyramid_ner.backend.store import labelled, queries
 from pyramid_ner.backend.store.database import Database, open_database
 from pyramid_ner.backend.store.tables import JobRow, ProjectRow
-from pyramid_ner.backend.web.app import create_app
 from pyramid_ner.model.learning.weights import Evidence
 from pyramid_ner.model.presets import load_preset
 from pyramid_ner.model.suggest.catalogue import Spec
 from pyramid_ner.model.text.spans import Document
 from pyramid_ner.model.training import train
 from pyramid_ner.model.training.run import Run
+from pyramid_ner.pages.app import create_app
 from pyramid_ner.workers.runner import Runner
 from tests import corpus, messages
 from tests.commands import WITHOUT_REVIEWS

@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 
 from tests.needs import ROOT
 
-LAYERS = ["model", "backend", "formats", "workers", "cli"]
+LAYERS = ["model", "backend", "formats", "workers", "pages", "cli"]
 # Each folder may import only those before it in its row.
 FOLDERS = {
     "": " ".join(LAYERS),

@@ -10,7 +10,7 @@ from ..backend.store import ProjectRow
 from ..model import constants
 from ..model.batches import take
 from ..model.review.annotations import AnnotatedText, Reading
-from ..model.review.quality import measure, replay, shift_between
+from ..model.review.quality import by_threshold, measure, replay, shift_between
 from ..model.scoring.fitting import Row
 from ..model.text import trimmed_spans
 from .context import JobContext
@@ -35,6 +35,8 @@ def measures(
     documents, own = [each.merged for each in texts], [readings[each.key] for each in texts]
     replayed = replay(recommender, zip((each.text for each in documents), own, strict=True), job.report)
     summary: dict[str, Any] = {"measured": measure(documents, [each.task for each in texts], own, replayed)}
+    if summary["measured"]:
+        summary["measured"]["thresholds"] = by_threshold(recommender, documents, replayed)
     if of_open_texts:
         summary["shift"] = shift_between(replayed, replay(recommender, of_open_texts, job.report))
     latest = {each.task for each in texts[: constants.SCORED_TASKS]}

@@ -1,5 +1,6 @@
 """The ways in which a Label Studio project fails to use a backend without saying so. Nothing here changes it."""
 
+import html
 import ipaddress
 import json
 from collections.abc import Iterator
@@ -105,11 +106,12 @@ def _check_queue(studio: LabelStudio, project_id: int, title: str) -> Iterator[s
 
 
 def _check_connection(studio: LabelStudio, project_id: int, backend: dict[str, Any]) -> Iterator[str]:
-    url, cause = backend["url"], " ".join(str(backend.get("error_message")).split())[:300]
+    url, cause = backend["url"], " ".join(html.unescape(str(backend.get("error_message"))).split())[:300]
     if backend["state"] == "DI" and _is_blocked(studio, project_id, url):
         yield f"Label Studio cannot call {url}; {BLOCKED_CURE}"
     elif backend["state"] == "DI":
-        yield f"Label Studio gets no answer from {url}: start `pyramid-ner serve` where it can reach it"
+        cure = "start `pyramid-ner serve` where it can reach it, and have any proxy let /health through"
+        yield f"Label Studio gets no answer from {url}, or is refused: {cure}"
     elif backend["state"] == "ER" and "401" in cause:
         yield f"the backend refuses Label Studio's credentials: {_CONNECT} with BASIC_AUTH_USER and BASIC_AUTH_PASS"
     elif backend["state"] == "ER":

@@ -1,5 +1,6 @@
 """Label Studio's API, with a token of either kind."""
 
+import html
 import json
 import os
 import ssl
@@ -99,13 +100,19 @@ class LabelStudio:
         return self.pages(AnnotatedTask, project_id, filters)
 
     def pages(
-        self, kind: type[T], project_id: int, filters: list[Any], *, after: int = 0, ids: Sequence[int] | None = None
+        self,
+        kind: type[T],
+        project_id: int,
+        filters: list[Any],
+        *,
+        after: int = 0,
+        ids: Sequence[int] | None = None,
+        size: int = _FIRST_PAGE_SIZE,
     ) -> Iterator[list[T]]:
         """Each page asks for the ids above the last one read.
 
         With page numbers, a task deleted meanwhile would shift another out of sight, and that one be taken for deleted.
         """
-        size = _FIRST_PAGE_SIZE
         while True:
             items = [condition("id", "greater", "Number", after), *filters]
             query: dict[str, Any] = {"filters": {"conjunction": "and", "items": items}}
@@ -229,4 +236,4 @@ def _complaint(body: Any) -> str:
             body = faults[0] if isinstance(faults, list) and faults else faults
         case {"detail": detail}:
             body = detail
-    return " ".join(str(body).split())[:400]
+    return " ".join(html.unescape(str(body)).split())[:400]

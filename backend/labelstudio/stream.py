@@ -7,6 +7,7 @@ for anyone who has it open.
 
 import json
 import math
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -17,7 +18,8 @@ from .results import Suggestion
 
 _IDS_IN_A_QUERY = 100
 _PLACES = 1000  # a score is a place in the queue over this, as the Data Manager shows three decimals
-_UNPLACED = 1.0
+# Any score under the title would be shown as a confidence, and SQLite serves a missing one first.
+_UNPLACED: dict[str, Any] = {"score": None, "model_version": "not in the queue"}
 # Under another name it has no place in the queue, and the label stream asks anew if the project is connected again.
 _WITHDRAWN: dict[str, Any] = {"result": [], "score": None, "model_version": "disconnected"}
 _OPEN = [condition(column, "equal", "Number", 0) for column in ("total_annotations", "cancelled_annotations")]
@@ -30,6 +32,14 @@ def open_tasks(
     groups = [None] if ids is None else [ids[at : at + _IDS_IN_A_QUERY] for at in range(0, len(ids), _IDS_IN_A_QUERY)]
     for group in groups:
         yield from chain.from_iterable(studio.pages(OpenTask, project_id, _OPEN, after=after, ids=group))
+
+
+def unannotated_tasks(
+    studio: LabelStudio, project_id: int, field: str, words: Sequence[str], after: int, size: int
+) -> Iterator[OpenTask]:
+    """Open or skipped, and with any of the words in a field of their data, if words are given."""
+    having = [condition(f"data.{field}", "regex", "String", "|".join(map(re.escape, words)))] if words else []
+    return chain.from_iterable(studio.pages(OpenTask, project_id, [_OPEN[0], *having], after=after, size=size))
 
 
 def spread_out(studio: LabelStudio, project_id: int, places: int, size: int) -> Iterator[OpenTask]:
@@ -58,7 +68,9 @@ def count_tasks(studio: LabelStudio, project_id: int, filters: Sequence[Any] = (
 
 
 def our_row(task: OpenTask, title: str) -> Prediction | None:
-    return next((row for row in task.predictions if row.model_version == title), None)
+    """The one that has, or had, a place in the queue."""
+    names = title, _UNPLACED["model_version"]
+    return next((row for name in names for row in task.predictions if row.model_version == name), None)
 
 
 def our_rows(task: OpenTask, titles: Container[str]) -> list[Prediction]:
@@ -66,7 +78,8 @@ def our_rows(task: OpenTask, titles: Container[str]) -> list[Prediction]:
     rows = []
     for row in task.predictions:
         name, result = row.model_version or "", row.result if isinstance(row.result, list) else []
-        if (name in titles and not result) or ((name in titles or is_our_name(name)) and is_ours(name, result)):
+        is_of_the_queue = name in titles or name == _UNPLACED["model_version"]
+        if (is_of_the_queue and not result) or ((is_of_the_queue or is_our_name(name)) and is_ours(name, result)):
             rows.append(row)
     return rows
 
@@ -98,9 +111,9 @@ def put_first(
             _add(studio, project_id, fields | {"task": task.id})
     placed = {task.id for task, _ in tasks}
     for task in others:
-        if task.id not in placed and (row := our_row(task, title)) and row.score != _UNPLACED:
+        if task.id not in placed and (row := our_row(task, title)) and row.model_version == title:
             check()
-            rewrite(studio, row, {"score": _UNPLACED})
+            rewrite(studio, row, _UNPLACED)
 
 
 def renew(studio: LabelStudio, rows: Iterable[Prediction], suggestion: Suggestion) -> bool:

@@ -5,29 +5,28 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import chain
+from itertools import islice
 from typing import Any
 
 from sqlalchemy.orm import Session
 
-from ...model import constants
 from ...model.cache import digest
 from ...model.errors import PyramidError
 from ...model.review.concepts import as_decided, is_about_a_concept
 from ...model.review.disputes import AGAINST_A_DECISION, ID_CHARACTERS
 from ...model.review.findings import Finding, in_context
-from ...model.scoring.nesting import Nesting
-from ...model.text import Span, trimmed_spans, well_formed
+from ...model.text import Span, trimmed_spans
 from ...model.text.decisions import PhraseRule, PhraseRules, Ruling, latest_of
-from ..store import Database, DecisionRow, FindingRow, ProjectRow, labelled_tasks, reviews
+from ...model.text.spans import nested
+from ..store import Database, DecisionRow, FindingRow, ProjectRow, labelled_tasks, latest_ids, reviews
 from ..store.decisions import decisions_of
-from .borrowing import documents_of
 from .curation import evidence_of
 from .events import changing
 from .labelled_text import LabelledText
 from .schema import LabelSchema
+from .searching import Sought, candidates, in_annotated
 
-_PHRASE_CHARACTERS = 1000
+_TASKS_FOR_NESTING = 200  # the latest. Nesting that is rarer than this is no habit of the project
 _UNDONE = "undone"  # in place of a decision's id, for a finding that went against one which is no more
 
 
@@ -40,7 +39,7 @@ def accept(database: Database, key: str, ids: Collection[str]) -> list[dict[str,
         rows = [_accepted(session, project, id_, texts) for id_ in dict.fromkeys(ids)]
         if len({row.content["settles"] for row in rows}) < len(rows):
             raise PyramidError("two of these ids are options of one dispute: give only one of them")
-    settle(database, key, {row.task_id for row in rows if row.task_id is not None})
+    _settle_after(database, project, rows)
     with database.read() as session:
         return _described(session, project, rows)
 
@@ -48,21 +47,27 @@ def accept(database: Database, key: str, ids: Collection[str]) -> list[dict[str,
 def decide_phrase(database: Database, key: str, phrase: str, label: str | None) -> dict[str, Any]:
     """From now on the phrase always has this label, or never any."""
     with database.read() as session:
-        phrase, rule = _rule(session, session.get_one(ProjectRow, key), phrase, label)
+        rule = _rule(session, session.get_one(ProjectRow, key), sought := Sought(phrase), label)
     with changing(database, key) as (session, project):
-        row = _store(session, project, None, rule.model_dump() | {"phrase": phrase})
-    settle(database, key)
+        row = _store(session, project, None, rule.model_dump() | {"phrase": sought.phrase})
+    _settle_after(database, project, [row])
     with database.read() as session:
         return _described(session, project, [row])[0]
 
 
 def preview(session: Session, project: ProjectRow, phrase: str, label: str | None) -> list[Finding]:
     """Each place in the annotated texts that such a decision would change, with the labels there `now` and `then`."""
-    rule = _rule(session, project, phrase, label)[1].model_copy(update={"made_at": time.time()})
-    evidence, alone, places = evidence_of(project), PhraseRules([rule]), list[Finding]()
-    for text in LabelSchema.of(project).read(labelled_tasks(session, project.key)):
-        if not alone.find(text.text, chain.from_iterable(each.spans for _, each in text.annotations)):
-            continue
+    texts = (text for _, texts in in_annotated(session, project, Sought(phrase)) for text in texts)
+    return changes_in(texts, session, project, phrase, label)
+
+
+def changes_in(
+    texts: Iterable[LabelledText], session: Session, project: ProjectRow, phrase: str, label: str | None
+) -> list[Finding]:
+    """The preview, for these texts alone."""
+    rule = _rule(session, project, Sought(phrase), label).model_copy(update={"made_at": time.time()})
+    evidence, places = evidence_of(project), list[Finding]()
+    for text in texts:
         decisions = replace(text.decisions, phrases=PhraseRules([*text.decisions.phrases.rules, rule]))
         now, then = (trimmed_spans(each.merged(evidence)) for each in (text, text._replace(decisions=decisions)))
         for start, end in sorted({(span.start, span.end) for span in now ^ then}):
@@ -70,7 +75,7 @@ def preview(session: Session, project: ProjectRow, phrase: str, label: str | Non
             places.append(
                 in_context({"task": text.task, "start": start, "end": end, "now": was, "then": will}, text.text)
             )
-    return sorted(places, key=lambda each: each["task"])
+    return places
 
 
 def listed(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
@@ -78,17 +83,25 @@ def listed(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
     return _described(session, project, decisions_of(session, project.key))
 
 
+def newest(session: Session, project: ProjectRow, skip: int, most: int) -> list[dict[str, Any]]:
+    return _described(session, project, decisions_of(session, project.key)[::-1][skip : skip + most])
+
+
+def described(session: Session, project: ProjectRow, row: DecisionRow) -> dict[str, Any]:
+    return _described(session, project, [row])[0]
+
+
 def undo(database: Database, key: str, ids: Collection[str]) -> list[dict[str, Any]]:
     """All are undone, or none. Returns them as they were listed."""
     with database.read() as session:
         rows = [_decision(session, key, id_) for id_ in dict.fromkeys(ids)]
-        described, tasks = _described(session, session.get_one(ProjectRow, key), rows), {row.task_id for row in rows}
+        undone = _described(session, session.get_one(ProjectRow, key), rows)
     with changing(database, key) as (session, project):
         for row in [_decision(session, key, id_) for id_ in dict.fromkeys(ids)]:
             session.delete(row)
             _note(project, row)
-    settle(database, key, None if None in tasks else {task or 0 for task in tasks})
-    return described
+    _settle_after(database, project, rows)
+    return undone
 
 
 def verdicts(session: Session, key: str) -> dict[str, bool]:
@@ -121,6 +134,14 @@ def settle(database: Database, key: str, tasks: Collection[int] | None = None) -
         settle(database, key, tasks)
 
 
+def _settle_after(database: Database, project: ProjectRow, rows: list[DecisionRow]) -> None:
+    """In the tasks that these decisions bear on."""
+    with database.read() as session:
+        phrases = (Sought(row.content["phrase"]) for row in rows if row.task_id is None)
+        tasks = {task for each in phrases for task in candidates(session, project, each)}
+    settle(database, project.key, tasks | {row.task_id for row in rows if row.task_id is not None})
+
+
 def _answered_by(place: Finding, latest_on: Callable[[Span], Ruling | None]) -> str | None:
     """The decision that leaves nothing to ask about a finding or a dispute."""
     if "options" in place:
@@ -142,7 +163,7 @@ def _spans_of(finding: Finding) -> list[Span]:
 
 def _decision(session: Session, key: str, id_: str) -> DecisionRow:
     if not (row := session.get(DecisionRow, (key, id_)) if id_.isalnum() else None):
-        raise PyramidError(f"project {key} has no decision {id_!r:.100}: `decide --list` shows them")
+        raise PyramidError(f"project {key} has no decision {id_!r:.100}: it may have been undone already")
     return row
 
 
@@ -177,19 +198,23 @@ def _accepted(session: Session, project: ProjectRow, id_: str, texts: dict[str, 
     return made
 
 
-def _rule(session: Session, project: ProjectRow, phrase: str, label: str | None) -> tuple[str, PhraseRule]:
-    schema, phrase = LabelSchema.of(project), " ".join(well_formed(phrase).split())
-    if len(phrase) > _PHRASE_CHARACTERS or not 0 < len(PhraseRule.words(phrase)) <= constants.PHRASE_TOKENS:
-        limits = f"{constants.PHRASE_TOKENS} words and {_PHRASE_CHARACTERS:,} characters"
-        raise PyramidError(f"a phrase must have at least one word, and at most {limits}")
+def _rule(session: Session, project: ProjectRow, sought: Sought, label: str | None) -> PhraseRule:
+    schema = LabelSchema.of(project)
     name = None if label is None else schema.current_name(label.strip())
     if label is not None and name not in schema.labels:
         close = get_close_matches(label.casefold(), known := {each.casefold(): each for each in schema.labels}, 1)
         cure = f"did you mean {known[close[0]]!r}?" if close else f"use {', '.join(schema.labels):.500}"
         raise PyramidError(f"the project has no label {label!r:.100}: {cure}")
-    seen = Nesting(chain.from_iterable(each.pairs for each in documents_of(session, project)))
-    nests = {"always": True, "never": False}.get(schema.options.nesting or "", bool(seen) and not seen.is_flat)
-    return phrase, PhraseRule.of(phrase, name, nests)
+    return PhraseRule.of(sought.phrase, name, _nests(session, project, schema))
+
+
+def _nests(session: Session, project: ProjectRow, schema: LabelSchema) -> bool:
+    if schema.options.nesting in ("always", "never"):
+        return schema.options.nesting == "always"
+    latest = labelled_tasks(session, project.key, [*islice(latest_ids(session, project.key), _TASKS_FOR_NESTING)])
+    evidence = evidence_of(project)
+    merged = (text.merged(evidence) for task in latest for text in schema.read([task]))
+    return any(nested(trimmed_spans(each)) for each in merged if each.weight == 1)
 
 
 def _store(session: Session, project: ProjectRow, task: int | None, content: dict[str, Any]) -> DecisionRow:

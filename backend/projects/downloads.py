@@ -71,6 +71,10 @@ def folder_of(settings: Settings, key: str, name: str) -> Path:
     return settings.downloads_dir(key) / name
 
 
+def file_of(settings: Settings, row: DownloadRow) -> Path:
+    return folder_of(settings, row.project, row.id) / str(row.name)
+
+
 def clear(settings: Settings, database: Database, key: str, everything: bool = False) -> None:
     """Delete old downloads, or all that are made, and what dead workers left. Meanwhile none can be finished."""
     with database.write() as session:

@@ -4,7 +4,7 @@ A version that learned an erased text is *tainted*. `forget` erases a task, and 
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from ...model.cache import NO_TASK
 from ...model.learning.version import Lineage
-from ..settings import Settings
+from ..settings import Settings, version_name
 from ..store import Database, ProjectRow, VersionRow, deleted_tasks, queries
 from . import downloads, versions
 
@@ -32,6 +32,15 @@ class Removed(NamedTuple):
     versions: Sequence[int] = ()  # whose folders were deleted
     serving: int | None = None  # the one that serves in place of a tainted one, if that changed
     was_rolled_back: bool = False  # to the tainted one
+
+    def sentences(self, project: str) -> Iterator[str]:
+        if names := ", ".join(map(version_name, self.versions)):
+            yield f"Deleted {names} of project {project}, which had learned from it."
+        if self.was_rolled_back:
+            yield f"That ends the rollback of project {project}."
+        if self.serving is not None:
+            serving = version_name(self.serving) if self.serving else "only its phrase memory and its sources"
+            yield f"Project {project} serves {serving} until a new version is trained."
 
 
 def borrowed_key(project: str, key: str) -> str:

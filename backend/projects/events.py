@@ -83,7 +83,12 @@ def take_from_queue(project: ProjectRow, tasks: Container[int]) -> None:
 
 def record_setup(project: ProjectRow, xml: str, options: str) -> None:
     """`/setup` brings the config of this moment, but not the time at which it was saved."""
+    check_labels_named(project, xml, options)
     project.config_is_undated |= xml != project.label_config
+    _set(project, xml, options)
+
+
+def check_labels_named(project: ProjectRow, xml: str, options: str) -> None:
     schema, is_back = schema_of(xml, options), project.was_erased and not project.options
     known = (schema.options if is_back else parse_options(project.options)).labels_named
     known += [new for new in schema.options.label_map.values() if can_choose(schema.config, schema.options.rename(new))]
@@ -91,7 +96,6 @@ def record_setup(project: ProjectRow, xml: str, options: str) -> None:
         if name not in known and not schema.current_name(name):  # one that was known has only left the config since
             close = "".join(f": did you mean {each!r}?" for each in get_close_matches(name, schema.labels, 1))
             raise ConfigError(f"the extra params name the label {name!r}, which the labeling config lacks{close}")
-    _set(project, xml, options)
 
 
 def describe(project: ProjectRow, news: Project, by: Literal["sync", "update", "other"]) -> None:

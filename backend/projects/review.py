@@ -28,8 +28,7 @@ def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
     stored = {key: value for key, value in (row.summary if row else _NONE).items() if key not in _NOT_SUMMARISED}
     return stored | {
         "annotators": [each | {"weight": weights.get(each["id"], 1)} for each in stored["annotators"]],
-        "open_findings": reviews.count_findings(session, project.key) if row else 0,
-        "open_disputes": _count_disputes(session, row) if row else 0,
+        **counts(session, project),
         "reviewed_at": row and row.made_at,
         "message": _message(session, project, row),
     }
@@ -37,20 +36,26 @@ def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
 
 def in_full(session: Session, project: ProjectRow, skip: int = 0, most: int | None = None) -> dict[str, Any]:
     row = _row(session, project)
-    confusion = row.summary["confusion"] if row else []
-    changed = set(changed_task_ids(session, project.key, row.revision)) if row else set()
-    examples = [each for pair in confusion for each in pair["examples"] if each["task"] not in changed]
     findings = reviews.standing_findings(session, project.key, skip, most) if row else []
     disputes = reviews.standing_findings(session, project.key, skip, most, disputes=True) if row else []
-    texts = _texts(session, project, [*examples, *findings, *disputes])
+    texts = _texts(session, project, [*findings, *disputes])
     return summary(session, project) | {
         "findings": list(_in_context(findings, texts)),
         "disputes": [shown_dispute(each, texts[each["key"]]) for each in disputes if each["key"] in texts],
-        "confusion": [
-            pair | {"examples": list(_in_context(filter(examples.__contains__, pair["examples"]), texts))}
-            for pair in confusion
-        ],
+        "confusion": confusion(session, project),
     }
+
+
+def confusion(session: Session, project: ProjectRow) -> list[dict[str, Any]]:
+    """Without the examples from tasks that have changed since."""
+    if not (row := _row(session, project)):
+        return []
+    changed, pairs = set(changed_task_ids(session, project.key, row.revision)), row.summary["confusion"]
+    examples = [each for pair in pairs for each in pair["examples"] if each["task"] not in changed]
+    texts = _texts(session, project, examples)
+    return [
+        pair | {"examples": [*_in_context(filter(examples.__contains__, pair["examples"]), texts)]} for pair in pairs
+    ]
 
 
 def dismiss(session: Session, project: ProjectRow, id_: str) -> None:
@@ -60,6 +65,35 @@ def dismiss(session: Session, project: ProjectRow, id_: str) -> None:
         raise PyramidError(f"project {project.key} has no finding {id_!r}: a later review may have dropped it")
     row.dismissed = True
     project.note("dismissal")
+
+
+def undismiss(session: Session, project: ProjectRow, id_: str) -> None:
+    """One from an earlier review may be out of date, so it is left to the next review to find it again."""
+    if (row := session.get(FindingRow, (project.key, id_)) if id_.isalnum() else None) and row.dismissed:
+        row.dismissed = False
+        if row.score == reviews.OUTDATED:
+            session.delete(row)
+        project.note("dismissal")
+
+
+def dismissed(session: Session, project: ProjectRow, skip: int, most: int) -> list[Finding]:
+    """By task. One whose text is gone has no words."""
+    findings = reviews.dismissed_findings(session, project.key, skip, most)
+    texts = _texts(session, project, findings)
+    return [in_context(each, texts.get(each["key"], "")) for each in findings]
+
+
+def counts(session: Session, project: ProjectRow) -> dict[str, int]:
+    row = _row(session, project)
+    return {
+        "open_findings": reviews.count_findings(session, project.key) if row else 0,
+        "open_disputes": _count_disputes(session, row) if row else 0,
+    }
+
+
+def finds_nothing(review: dict[str, Any]) -> bool:
+    """Whether a review that is up to date, and was able to judge, lists no error."""
+    return not (review["open_findings"] or review.get("message") or review.get("caution"))
 
 
 def tasks_for_the_tab(session: Session, project: ProjectRow) -> list[int]:

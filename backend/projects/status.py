@@ -1,4 +1,4 @@
-"""The state of each project, as `/api/projects`, the status page and `status` report it."""
+"""The state of each project, as `/api/projects`, the lead's pages and `status` report it."""
 
 import threading
 import time
@@ -23,6 +23,14 @@ from .schema import LabelSchema
 
 State = Literal["idle", "queued", "training", "failed"]
 
+ACTIVITIES = {
+    JobKind.TRAIN: "training",
+    JobKind.REVIEW: "checking the annotations",
+    JobKind.RANK: "ordering the tasks",
+    JobKind.ASK: "asking the sources",
+    JobKind.FILL: "renewing suggestions",
+    JobKind.REFINE: "learning from the open tasks",
+}
 _VERSIONS_LISTED = 30
 
 
@@ -34,9 +42,16 @@ class Summary:
     model_version: str
     state: State
     progress: dict[str, Any] | None  # of a running training: its stage, and how much of that is done of a total
+    running: dict[str, dict[str, Any] | None]  # the same, or None, for each kind of job that is running
     rolled_back: bool
     waiting: int  # texts left for later rounds of training
     messages: list[str]
+
+    @property
+    def activity(self) -> str:
+        """The state, in words that tell what is running."""
+        doing = (words for kind, words in ACTIVITIES.items() if kind in self.running and self.state != "failed")
+        return next(doing, {"idle": "up to date", "queued": "about to update"}.get(self.state, self.state))
 
 
 @dataclass(frozen=True)
@@ -132,7 +147,9 @@ def _summary(session: Session, project: ProjectRow) -> Summary:
         messages.append(f"The first model is trained at {needed} annotations, or on Start Training")
     progress = jobs[JobKind.TRAIN].progress if state == "training" else None
     name, waiting = version_name(project.version), version.waiting if version else 0
-    return Summary(project.key, project.title, annotations, name, state, progress, project.pinned, waiting, messages)
+    running = {kind: job.progress for kind, job in jobs.items() if job.lease_until > time.time()}
+    doing = state, progress, running
+    return Summary(project.key, project.title, annotations, name, *doing, project.pinned, waiting, messages)
 
 
 def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:

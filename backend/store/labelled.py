@@ -53,6 +53,13 @@ def count_trainable(session: Session, project: str, without: Collection[int] = (
     return session.execute(select(func.count()).where(*_trainable(project), others)).scalar_one()
 
 
+def count_labelled(session: Session, project: str) -> int:
+    """The tasks that have such an annotation."""
+    return session.execute(
+        select(func.count(AnnotationRow.task_id.distinct())).where(*_trainable(project))
+    ).scalar_one()
+
+
 def labelled_ids(session: Session, project: str, fewest: int = 1) -> list[int]:
     """The tasks with so many annotations or more, in the order in which they were last annotated."""
     query = select(AnnotationRow.task_id).where(*_trainable(project)).group_by(AnnotationRow.task_id)

@@ -14,6 +14,7 @@ from ...model.text import Span
 from .rows import in_parts
 from .tables import FindingRow, ReadingRow, ReviewRow, TaskRow
 
+OUTDATED = -1  # the score of a dismissed finding that is from an earlier review
 _IDS_IN_A_QUERY = 500
 
 
@@ -90,11 +91,17 @@ def dismissed(session: Session, project: str) -> set[str]:
     return set(session.scalars(select(FindingRow.id).where(FindingRow.project == project, FindingRow.dismissed)))
 
 
+def dismissed_findings(session: Session, project: str, skip: int, most: int) -> list[dict[str, Any]]:
+    query = select(FindingRow.content).filter_by(project=project, is_dispute=False, dismissed=True)
+    return list(session.scalars(query.order_by(FindingRow.task_id, FindingRow.id).offset(skip).limit(most)))
+
+
 def replace_findings(session: Session, project: str, places: Sequence[dict[str, Any]]) -> None:
     """Findings and disputes. Those that were dismissed or decided stay so."""
     own = FindingRow.project == project
     decided = dict(session.execute(select(FindingRow.id, FindingRow.decided_by).where(own)).all())
     session.execute(delete(FindingRow).where(own, ~FindingRow.dismissed))
+    session.execute(update(FindingRow).where(own).values(score=OUTDATED))
     gone = dismissed(session, project)
     rows = [
         {"project": project, "id": each["id"], "task_id": each["task"], "score": each["score"], "content": each}
@@ -131,10 +138,11 @@ def has_changed(session: Session, project: str, task: int) -> bool:
 
 
 def standing_findings(
-    session: Session, project: str, skip: int = 0, most: int | None = None, disputes: bool = False
+    session: Session, project: str, skip: int = 0, most: int | None = None, disputes: bool = False, id_: str = ""
 ) -> list[dict[str, Any]]:
     """The highest score first: those that are not dismissed or decided, and whose task has not changed since."""
     query = _standing(project, FindingRow.content, disputes).order_by(FindingRow.score.desc(), FindingRow.id)
+    query = query.where(FindingRow.id == id_) if id_ else query
     return list(session.scalars(query.offset(skip).limit(most)))
 
 
@@ -149,10 +157,10 @@ def flagged_tasks(session: Session, project: str, most: int) -> list[int]:
 
 
 def _standing(project: str, column: Any, disputes: bool) -> Select[Any]:
-    task = (TaskRow.project == FindingRow.project) & (TaskRow.id == FindingRow.task_id)
-    query = select(column).select_from(FindingRow).join(TaskRow, task).join(ReviewRow, ReviewRow.project == project)
-    query = query.where(FindingRow.project == project, FindingRow.is_dispute == disputes)
-    return query.where(~FindingRow.dismissed, FindingRow.decided_by.is_(None), TaskRow.revision <= ReviewRow.revision)
+    reviewed = select(ReviewRow.revision).where(ReviewRow.project == project).scalar_subquery()
+    changed = select(TaskRow.id).where(TaskRow.project == project, TaskRow.revision > reviewed)
+    query = select(column).select_from(FindingRow).filter_by(project=project, is_dispute=disputes, dismissed=False)
+    return query.where(FindingRow.decided_by.is_(None), FindingRow.task_id.not_in(changed))
 
 
 def _task_of(key: str) -> int:

@@ -1,10 +1,11 @@
 """Queries of a project's tasks, annotations and suggestions by their ids."""
 
+import json
 import math
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, TypeVar
 
-from sqlalchemy import Select, delete, exists, select
+from sqlalchemy import Select, Text, cast, delete, exists, or_, select
 from sqlalchemy.orm import Session
 
 from ...model.batches import batches
@@ -13,6 +14,7 @@ from .tables import AnnotationRow, CopiedRow, NumberedRow, SuggestionRow, TaskRo
 Row = TypeVar("Row", bound=NumberedRow)
 
 _IDS_IN_A_QUERY = 500
+_FOUND_IN_A_QUERY = 100
 
 
 def by_id(session: Session, table: type[Row], project: str, ids: Collection[int]) -> dict[int, Row]:
@@ -29,6 +31,22 @@ def annotation_ids(session: Session, project: str, tasks: Collection[int], befor
 def task_ids(session: Session, project: str, before: float) -> set[int]:
     """The tasks that are not deleted, and were first stored before a time."""
     return set(session.scalars(_live(TaskRow, project, before)))
+
+
+def tasks_containing(
+    session: Session, project: str, words: Collection[str], in_files: bool, after: int
+) -> Iterator[int]:
+    """By id, those whose data has any of the words; or all, for no words. They are looked for as they are needed."""
+    columns = [cast(each, Text) for each in ((TaskRow.data, TaskRow.files) if in_files else (TaskRow.data,))]
+    query = select(TaskRow.id).where(TaskRow.project == project).order_by(TaskRow.id).limit(_FOUND_IN_A_QUERY)
+    if words:
+        stored = (json.dumps(word)[1:-1] for word in words)
+        query = query.where(or_(*(each.contains(word, autoescape=True) for word in stored for each in columns)))
+    while True:
+        yield from (found := session.scalars(query.where(TaskRow.id > after)).all())
+        if len(found) < _FOUND_IN_A_QUERY:
+            return
+        after = found[-1]
 
 
 def deleted_task_ids(session: Session, project: str, since: float) -> set[int]:

@@ -1,6 +1,7 @@
-"""The routes. Only `/predict` and `/api/tag` ever wait for a model."""
+"""The routes that programs call. Only `/predict` and `/api/tag` ever wait for a model."""
 
 import threading
+from typing import NamedTuple, Self
 
 from flask import Flask, Response, jsonify, request
 
@@ -24,7 +25,6 @@ from .body import read_json
 from .guards import guard
 from .interactive import Interactive
 from .metrics import add_metrics
-from .page import add_page
 from .refusals import explain_errors, refuse
 from .server import PREDICTIONS_IN_FLIGHT
 from .suggestions import Suggester
@@ -33,7 +33,7 @@ from .tagging import add_tagging, project_finder
 
 def bare_app() -> Flask:
     """What any backend has: the limit on a body, refusals that name their cause, and `/health`."""
-    app = Flask(__name__)
+    app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = limits.BODY_BYTES
     explain_errors(app)
 
@@ -44,13 +44,24 @@ def bare_app() -> Flask:
     return app
 
 
-def create_app(settings: Settings, database: Database, wake: Wake = lambda: None) -> Flask:
-    app = bare_app()
-    statuses = Statuses(settings, database)
+class Services(NamedTuple):
+    """What the routes and the pages of one process share."""
+
+    settings: Settings
+    database: Database
+    wake: Wake
+    statuses: Statuses
+    suggester: Suggester
+
+    @classmethod
+    def of(cls, settings: Settings, database: Database, wake: Wake) -> Self:
+        return cls(settings, database, wake, Statuses(settings, database), Suggester(settings, database))
+
+
+def create_app(services: Services) -> Flask:
+    app, (settings, database, wake, statuses, suggester) = bare_app(), services
     add_metrics(app, database, statuses)
     guard(app, settings)
-    suggester = Suggester(settings, database)
-    add_page(app, settings, database, statuses, suggester, wake)
     interactive = Interactive(suggester.reader)
     prediction_slots = threading.BoundedSemaphore(PREDICTIONS_IN_FLIGHT)
     finder = project_finder(database, suggester.recommenders)

@@ -1,5 +1,6 @@
 """Turning a request away with the cause."""
 
+import html
 import logging
 
 from flask import Flask, Response, jsonify, request
@@ -14,12 +15,12 @@ log = logging.getLogger(__name__)
 
 
 def refuse(status: int, cause: str) -> Response:
-    """The cause is also the reason phrase, as that is all that Label Studio shows. It must be one line of ASCII."""
-    phrase = "".join(character if " " <= character <= "~" else "?" for character in cause)[:200]
+    """The cause is also the reason phrase, as that is all that Label Studio shows. It shows it as HTML."""
+    line = "".join(character if character.isprintable() else " " for character in cause[:200])
     if status not in (404, 405):
-        log.warning("Answered %s with %d: %s", request.url_rule or "a request", status, phrase)
+        log.warning("Answered %s with %d: %s", request.url_rule or "a request", status, line)
     response = jsonify(error=cause)
-    response.status = f"{status} {phrase}"
+    response.status = f"{status} {html.escape(line, quote=False).encode('ascii', 'xmlcharrefreplace').decode()}"
     return response
 
 

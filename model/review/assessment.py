@@ -114,7 +114,7 @@ def assess(
         confusion(trusted, readings, findings),
         blind_trial(efforts, [who for who in named if named[who].concern is not Concern.OWN_RULES]),
         Counter(span.label for text in texts for span in text.merged.spans),
-        _CAUTION if read and sharpness.slope < constants.WEAK_SLOPE else None,
+        _CAUTION if not read or sharpness.slope < constants.WEAK_SLOPE else None,
     )
 
 

@@ -20,6 +20,9 @@ Measured = dict[str, Any]
 """The figures of the folds' models on the annotated texts, with all that `quality` needs to correct them."""
 
 
+THRESHOLDS = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9
+
+
 class Shift(NamedTuple):
     """The logarithms of how many times more wrong spans, and missed ones, the open texts have for each right one."""
 
@@ -72,6 +75,18 @@ def measure(
     }
 
 
+def by_threshold(recommender: Recommender, documents: Sequence[Document], suggested: Sequence[Suggested]) -> list[Any]:
+    """For each of the `THRESHOLDS`: how many spans the documents have, how many would be shown, how many are right."""
+    rows = []
+    for threshold in THRESHOLDS:
+        trial = replace(recommender, decoder=replace(recommender.decoder, threshold=threshold))
+        score = evaluate(documents, [trial.chosen(each.shown.text, each.candidates) for each in suggested]).overall
+        rows.append(
+            {"threshold": threshold, "gold": score.gold, "predicted": score.predicted, "correct": score.correct}
+        )
+    return rows
+
+
 def quality(measured: Measured, shift: Shift, texts_learned: int | None) -> dict[str, Any]:
     """Of a model that has learned so many texts, or else as many as a fold's, on the open tasks.
 
@@ -83,17 +98,19 @@ def quality(measured: Measured, shift: Shift, texts_learned: int | None) -> dict
     growth = constants.CURVE_HEIGHT * (served - of_a_fold)
     doubt = math.hypot(constants.TRAINING_LUCK, *(constants.CORRECTION_DOUBT * at for at in (growth, fmean(shift))))
 
+    def shares(counts: Mapping[str, Any]) -> dict[str, float]:
+        wrong = (counts["predicted"] - (right := counts["correct"])) * math.exp(growth + shift.wrong)
+        missed = (counts["gold"] - right) * math.exp(growth + shift.missed)
+        errors = {"precision": wrong, "recall": missed, "f1": (wrong + missed) / 2}
+        return {name: round(float(right and right / (right + each)), 4) for name, each in errors.items()}
+
     def corrected(figures: Mapping[str, Any]) -> dict[str, Any]:
-        right, (low, high) = figures["correct"], figures["f1_interval"]
-        wrong = (figures["predicted"] - right) * math.exp(growth + shift.wrong)
-        missed = (figures["gold"] - right) * math.exp(growth + shift.missed)
-        precision, recall, f1 = (right and right / (right + each) for each in (wrong, missed, (wrong + missed) / 2))
+        f1, (low, high) = shares(figures)["f1"], figures["f1_interval"]
         if 0 < f1 < 1:
             below, above = (math.hypot(log_odds(end) - log_odds(figures["f1"]), 1.96 * doubt) for end in (low, high))
             low, high = chance(log_odds(f1) - below), chance(log_odds(f1) + above)
-        shares = {"precision": precision, "recall": recall, "f1": f1}
-        interval = {"f1_interval": [round(low, 4), round(high, 4)], "spans": figures["gold"]}
-        return {name: round(float(share), 4) for name, share in shares.items()} | interval
+        return shares(figures) | {"f1_interval": [round(low, 4), round(high, 4)], "spans": figures["gold"]}
 
     labels = {label: corrected(figures) for label, figures in measured["labels"].items()}
-    return corrected(measured) | {"labels": labels, "texts": measured["texts"]}
+    others = [{"threshold": at["threshold"]} | shares(at) for at in measured.get("thresholds", ()) if at["predicted"]]
+    return corrected(measured) | {"labels": labels, "thresholds": others, "texts": measured["texts"]}

@@ -44,7 +44,7 @@ class Recommender:
 
     def suggest(self, texts: Sequence[str], progress: Progress = silent) -> list[list[Span]]:
         """The spans to show in each text."""
-        return [*map(self._chosen, texts, self.candidates(texts, progress=progress))]
+        return [*map(self.chosen, texts, self.candidates(texts, progress=progress))]
 
     def annotate(
         self,
@@ -55,7 +55,7 @@ class Recommender:
     ) -> list[Suggested]:
         """The spans with their details, whichever source the spans came from."""
         candidates = self.candidates(texts, model_spans, progress, answers)
-        spans = [*map(self._chosen, texts, candidates)]
+        spans = [*map(self.chosen, texts, candidates)]
         details = self.model.tagger.details(texts, spans, progress) if self.model else [[] for _ in texts]
         return [*map(self._described, texts, spans, candidates, details)]
 
@@ -83,7 +83,7 @@ class Recommender:
         """The spans, with what another model has found in place of its own."""
         answers = {source.name: source.find([text])[0] for source in self.other_sources}
         candidates = self._scored(text, modelled, answers)
-        return Suggested(Document(text, tuple(self._chosen(text, candidates))), candidates)
+        return Suggested(Document(text, tuple(self.chosen(text, candidates))), candidates)
 
     def without_cache(self) -> "Recommender":
         """The same, for texts of which nothing may stay on disk."""
@@ -93,7 +93,7 @@ class Recommender:
         renamed = {name: self._renamed(spans) for name, spans in answers.items()}
         return self.scorer.score([*gather(text, modelled, renamed, self.memory, self.scorer)], self.decoder.overlaps)
 
-    def _chosen(self, text: str, candidates: Sequence[Candidate]) -> list[Span]:
+    def chosen(self, text: str, candidates: Sequence[Candidate]) -> list[Span]:
         """A span that another source proposes bears the model's name only if the model is for it."""
         by_span = {each.span: each for each in candidates}
         chosen = (

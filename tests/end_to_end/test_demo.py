@@ -88,7 +88,7 @@ def test_demo_runs_the_whole_loop_without_redis_and_ctrl_c_stops_everything(unus
                 ]
                 (history,) = studio.request("GET", f"/api/projects/{third}/next/")["predictions"]
                 assert ["Hypertension [C02]"] in [each["value"].get("text") for each in history["result"]]
-                go_round_the_loop(studio, int(project), re.search(r"Status +(\S+)", printed)[1])
+                go_round_the_loop(studio, int(project), re.search(r"Lead's page +(\S+)", printed)[1])
             children = psutil.Process(demo.pid).children(recursive=True)
         finally:
             demo.send_signal(signal.SIGINT)

@@ -59,7 +59,8 @@ def test_cpu_and_gpu_builds_have_names_of_their_own():
 
 def test_workers_share_out_the_kinds_of_job():
     taken = [SERVICES[name]["command"][-1].split(",") for name in ("worker", "long-worker", "download-worker")]
-    assert taken == [[kind for kind in JobKind if kind.is_long == is_long] for is_long in (False, True)]
+    assert taken[0] == [kind for kind in JobKind if not kind.is_long] and taken[2] == [JobKind.DELIVER]
+    assert [kind for each in taken for kind in each] == list(JobKind)
 
 
 def test_image_works_in_its_users_own_folder():

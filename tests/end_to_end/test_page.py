@@ -1,4 +1,4 @@
-"""The status page in Chromium."""
+"""The pages in Chromium, without Label Studio."""
 
 import pytest
 from playwright.sync_api import expect
@@ -9,7 +9,7 @@ from pyramid_ner.model import training
 from tests import corpus, messages
 from tests.browser import open_page, photograph
 from tests.commands import invoke
-from tests.messages import annotated, event
+from tests.messages import event
 
 SCRIPT = "<img src=x onerror=alert(1)>"
 
@@ -26,7 +26,7 @@ def visit(chromium):
         return page
 
     yield open_at
-    assert [each for each in complaints if "ERR_CONNECTION_REFUSED" not in each] == []
+    assert [each for each in complaints if "ERR_CONNECTION_REFUSED" not in each and "401" not in each] == []
 
 
 @pytest.mark.usefixtures("briefly")
@@ -47,60 +47,24 @@ def test_page_follows_a_project_from_nothing_through_training_to_a_failure(backe
         backend.annotate(corpus.documents()[:5])
         page.get_by_role("link", name="Project 1").click()
         page.get_by_label("Try a text").fill("half typed")
-        page.get_by_role("button", name="Train now").click()
+        page.get_by_role("button", name="Start Training").click()
         page.get_by_label("Try a text").fill("half typed")
         monkeypatch.setattr(training, "train", watched)
         backend.work()
-        expect(page.get_by_role("rowheader", name="v1 serving")).to_be_visible()
+        expect(page.get_by_text("Model v1")).to_be_visible()
         expect(page.get_by_label("Try a text")).to_have_value("half typed")
         monkeypatch.setattr(training, "train", lambda *_, **__: open(SCRIPT))  # noqa: PTH123, SIM115
         backend.train()
         expect(page.locator(".state").first).to_have_text("failed")
         expect(page.get_by_text(SCRIPT)).to_be_visible()
         photograph(page, "page-failed")
+        page.route(f"{url}/?*", lambda route: route.fulfill(status=401))
+        expect(page.get_by_text("asks for your password again")).to_be_visible()
+        page.unroute(f"{url}/?*")
     expect(page.get_by_text("The backend does not answer")).to_be_visible()
 
 
-def test_full_page_wide_and_narrow_and_by_keyboard(make_backend, visit):
-    backend, documents = make_backend(LABEL_STUDIO_URL="http://127.0.0.1:1/studio"), corpus.many(200)
-    for first, last in ((0, 110), (110, 150), (150, 200)):
-        body = messages.predict(each.text for each in documents[first:last])
-        backend.post("/predict", body | {"tasks": [task | {"id": task["id"] + first + 1} for task in body["tasks"]]})
-        backend.annotate(documents[first:last], first=first + 1)
-        backend.send(annotated(1000 + first, documents[first], task=first + 1, completed_by=2))
-        backend.train()
-
-    with backend.listening() as url:
-        page = visit(url)
-        studio = "http://127.0.0.1:1/studio/projects/1/data"
-        expect(page.get_by_role("link", name="Open")).to_have_attribute("href", studio)
-        photograph(page, "page-projects")
-        page.get_by_role("link", name="Project 1").press("Enter")
-        page.get_by_role("link", name="All projects").focus()
-        assert page.locator("circle").count() >= 2
-        for name in ("Train now", "Roll back"):
-            page.keyboard.press("Tab")
-            expect(page.get_by_role("button", name=name)).to_be_focused()
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("rowheader", name="v2 serving")).to_be_visible()
-        page.get_by_role("button", name="Release").press("Enter")
-        page.get_by_label("Try a text").fill(
-            f"The Bank of New York opened today. Prices rose, said the Oslo Council. {SCRIPT}"
-        )
-        page.keyboard.press("Tab")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("status")).to_contain_text(
-            "Bank of New York: Organisation. New York: Place.", use_inner_text=True
-        )
-        expect(page.locator(".trial")).to_contain_text("onerror")
-        photograph(page, "page-wide", full_page=True)
-        page.set_viewport_size({"width": 360, "height": 700})
-        page.emulate_media(color_scheme="dark")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        photograph(page, "page-narrow", full_page=True)
-
-
-def test_double_click_goes_back_one_version_and_a_focused_table_refreshes_and_has_pages(trained, visit):
+def test_double_click_goes_back_one_version_and_a_refresh_keeps_the_focus(trained, visit):
     def add_versions(numbers, **fields):
         with trained.database.write() as session:
             made = {"project": messages.key(), "created_at": 0, "reason": "", "lineage": {}} | fields
@@ -111,16 +75,17 @@ def test_double_click_goes_back_one_version_and_a_focused_table_refreshes_and_ha
     with trained.listening() as url:
         page = visit(url)
         page.get_by_role("link", name="Project 1").click()
-        page.get_by_role("button", name="Roll back to v2").dblclick(delay=150)
-        expect(page.get_by_role("rowheader", name="v2 serving")).to_be_visible()
+        page.get_by_role("link", name="Model", exact=True).click()
+        page.get_by_role("button", name="Go back to v2").dblclick(delay=150)
+        expect(page.get_by_role("rowheader", name="v2 in use")).to_be_visible()
         trained.http.post("/", data={"project": "1", "action": "rollback", "to": "2"})  # without the script
 
-        page.get_by_role("group", name="Versions").focus()
+        page.get_by_role("button", name="Resume training").focus()
         add_versions(range(4, 41), decision="rejected", pruned=True)
         expect(page.get_by_role("rowheader", name="v40")).to_be_visible()
-        expect(page.get_by_role("group", name="Versions")).to_be_focused()
+        expect(page.get_by_role("button", name="Resume training")).to_be_focused()
         page.get_by_role("link", name="Older").click()
-        expect(page.get_by_role("rowheader", name="v2 serving")).to_be_visible()
+        expect(page.get_by_role("rowheader", name="v2 in use")).to_be_visible()
         assert trained.status()["model_version"] == "v2"
 
 
@@ -129,7 +94,7 @@ def test_tried_text_keeps_its_line_breaks_and_the_order_of_right_to_left_words(b
     with backend.listening() as url:
         page = visit(url)
         page.get_by_role("link", name="Project 1").click()
-        page.get_by_label("Try a text").fill("He said שלום עולם today.\nRome")
+        page.get_by_label("Try a text").fill("He said שלום עולם to them today.\nRome")
         page.get_by_role("button", name="Suggest").click()
         expect(page.locator(".trial .bar")).to_have_count(3)
         first, second, below = (each.bounding_box() for each in page.locator(".trial .bar").all())

@@ -234,9 +234,9 @@ def test_data_manager_shows_each_tasks_place_and_sorts_by_it(ranked, studio):
     assert [(task["id"], task["predictions_score"]) for task in listed[:15]] == [
         (task, place / 1000) for place, task in enumerate(ranked.queue, 1)
     ]
-    assert {task["id"]: task["predictions_score"] for task in listed[15:]} == dict.fromkeys(
-        set(first) - set(ranked.queue), 1
-    )
+    assert listed[15:] == []
+    dropped = {each["task"] for each in ranked.predictions().values() if each["model_version"] == "not in the queue"}
+    assert dropped == set(first) - set(ranked.queue)
 
 
 @pytest.mark.parametrize("state", ["with a model", "rolled back to none"])

@@ -1,5 +1,6 @@
 """A lead's round in Chromium, on a real Label Studio."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -35,6 +36,12 @@ def test_lead_goes_from_the_page_to_a_flagged_task_corrects_it_and_sees_the_find
             each["data"]["title"]: {task["id"] for task in found} for each, found in zip(views, listed, strict=True)
         }
 
+    def skip_to(task):
+        page.get_by_role("link", name="Possible errors").click()
+        while f"Task {task} " not in page.locator("#item .apart").inner_text():
+            with page.expect_navigation():
+                page.keyboard.press("s")
+
     with backend.listening() as url:
         list(connect(studio, project, url, None, ranked=False))
         backend.http.post("/", data={"project": project, "action": "train"})
@@ -47,18 +54,20 @@ def test_lead_goes_from_the_page_to_a_flagged_task_corrects_it_and_sees_the_find
         page.unroute_all()
         page.goto(url)
         page.get_by_role("link", name="Reviewed").click()
+        page.get_by_role("link", name="Annotators").click()
         expect(page.get_by_role("rowheader", name=login.email)).to_be_visible()
-        photograph(page, "review-page", full_page=True)
+        expect(page.locator("main")).not_to_contain_text(re.compile("team|others|each other"))
+        page.get_by_role("link", name="Review").click()
         with lead.expect_page() as opened:
-            page.get_by_role("link", name="a tab of the Data Manager").click()
+            page.get_by_role("link", name="List their tasks in Label Studio").click()
         expect(opened.value.get_by_text(slips[2].text)).to_have_count(1)
         expect(opened.value.get_by_text("Default")).to_be_visible()
         photograph(opened.value, "review-tab")
         opened.value.close()
 
-        finding = page.get_by_role("link", name=f"Task {corrected}", exact=True)
+        skip_to(corrected)
         with lead.expect_page() as opened:
-            finding.click()
+            page.keyboard.press("o")
         editor = opened.value
         expect(editor.locator(".lsf-htx-richtext")).to_have_text(slips[2].text)
         draw(editor, slips[2], "Paris", "Place")
@@ -67,11 +76,11 @@ def test_lead_goes_from_the_page_to_a_flagged_task_corrects_it_and_sees_the_find
         ):
             editor.get_by_role("button", name="submit").click()
         editor.close()
-        expect(finding).to_have_count(0)
 
-        row = page.get_by_role("row").filter(has=page.get_by_role("link", name=f"Task {dismissed}", exact=True))
-        row.get_by_role("button", name="Dismiss").click()
-        expect(row).to_have_count(0)
+        skip_to(dismissed)
+        page.get_by_role("button", name="Dismiss").dblclick(delay=150)
+        page.get_by_role("link", name="Decisions").click()
+        expect(page.get_by_role("button", name="Undo")).to_have_count(1)
         backend.work()
         assert tabs()[review_tab.TITLE].isdisjoint({corrected, dismissed})
         views = studio.request("GET", "/api/dm/views/", params={"project": project})

@@ -9,11 +9,11 @@ from pathlib import Path
 from transformers import AutoModel, AutoTokenizer, BertModel  # noqa: F401 (loaded once, before the forks)
 
 from pyramid_ner.backend.store import database
-from pyramid_ner.backend.web import app  # noqa: F401
 from pyramid_ner.cli import server_commands
 from pyramid_ner.cli.main import main
 from pyramid_ner.model import constants
 from pyramid_ner.model.runtime import folder
+from pyramid_ner.pages import app  # noqa: F401
 from pyramid_ner.workers import loop  # noqa: F401
 from pyramid_ner.workers.runner import Runner
 

@@ -89,7 +89,7 @@ def test_glossary_and_patterns_suggest_on_the_first_task_and_say_so(backend, com
         ("p.csv", 1, 0),
     ]
     assert json.loads(command("sources", "--json")) == backend.status()["sources"] and "Place" in command("sources")
-    assert "p.csv" in command("status") and "p.csv" in backend.http.get(f"/?project={key()}").text
+    assert "p.csv" in command("status") and "p.csv" in backend.http.get(f"/?project={key()}&page=sources").text
     command("sources", "--remove", "p.csv")
     assert suggested(ask(backend, 2, "Rome on 2026-01-03")) == ROME
     with pytest.raises(PyramidError, match=r"no source 'patterns': choose one of g\.csv, predictions"):
@@ -119,7 +119,7 @@ def test_glossary_is_replaced_only_by_one_of_its_name_that_has_phrases(backend, 
     with pytest.raises(PyramidError, match="has no phrases"):
         command("start-from", "--phrases", write("a.tsv", "term\tlabel\n"))
     with pytest.raises(PyramidError, match="two files are called"):
-        command("start-from", "--phrases", "one/a.tsv", "--patterns", "other/a.tsv")
+        command("start-from", "--phrases", write("a.tsv", "Rome\tPlace"), "--patterns", "other/a.tsv")
     assert suggested(ask(backend, 1)) == {*ROME, ("flew", "Event"), ("2026", "Event")}
 
 

@@ -62,7 +62,7 @@ def test_body_that_is_not_json_is_refused(backend, data, kind, status):
 
 def test_reason_phrase_is_one_line_of_ascii(backend):
     config = '<View><Labels name="a\u2014&#10;b" toName="t"/><Text name="t" value="$t"/></View>'
-    assert "'a??b' is not served" in backend.http.post("/setup", json=messages.setup(config=config)).status
+    assert "'a&#8212; b' is not served" in backend.http.post("/setup", json=messages.setup(config=config)).status
 
 
 def test_action_that_is_not_ours_is_accepted(backend):
