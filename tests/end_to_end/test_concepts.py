@@ -35,7 +35,8 @@ def test_concepts_show_without_a_click_and_a_correction_is_in_the_next_task_and_
 
     with backend.listening() as url:
         list(connect(studio, project, url, None, ranked=False))
-        save_model(studio, project, is_interactive=True)
+        (model,) = studio.request("GET", "/api/ml/", params={"project": project})
+        save_model(studio, model, None, is_interactive=True)
         assert invoke("start-from", *flags, "--vocabulary", histories.VOCABULARY).exit_code == 0
         eventually(lambda: backend.work() or backend.status(key)["model_version"] != "v0", 120)
         page.add_init_script("localStorage.setItem('autoAnnotation', 'true')")

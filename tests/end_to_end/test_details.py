@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from demo import notes
 from demo.project import create_project
 from pyramid_ner.backend.labelstudio.connect import connect
 from tests import clinic
@@ -65,3 +66,31 @@ def test_relation_and_attribute_marked_by_mouse_are_exported(page, site, studio,
     row = json.loads(invoke("export", "--project", key, "--data-dir", backend.settings.data_dir).stdout)
     assert row["relations"] == [{"head": 1, "tail": 0, "label": ""}]
     assert [each.get("attributes") for each in row["spans"]] == [{"polarity": ["present"]}, None]
+
+
+def test_attribute_in_a_labels_tag_shows_without_a_click_and_is_changed_by_mouse(page, site, studio, make_backend):
+    document = next(each for each in notes.samples() if each.text.startswith("Lumisol relieved the cough"))
+    project, backend = create_project(studio, "No click", [document], 1, notes.CONFIG), make_backend()
+    key, (task,) = studio.project(project).key, studio.request("GET", f"/api/projects/{project}/tasks/")
+    (annotation,) = task["annotations"]
+    studio.request("POST", "/api/predictions/", json={"task": task["id"], "result": annotation["result"]})
+    studio.request("DELETE", f"/api/annotations/{annotation['id']}/")
+    with backend.listening() as url:
+        list(connect(studio, project, url, None, ranked=False))
+        page.goto(f"{site.url}/projects/{project}/data?labeling=1")
+        fever, cough = (page.get_by_role("treeitem", name=words) for words in ("fever", "cough"))
+        expect(fever).to_contain_text("negated")
+        photograph(page, "attribute-without-a-click")
+        for region in (fever, cough):
+            region.click()
+            page.locator(".lsf-label", has_text="negated").click()
+        expect(cough).to_contain_text("negated")
+        expect(fever).not_to_contain_text("negated")
+        submit(page)
+        eventually(lambda: backend.status(key)["annotations"], 30)
+    row = json.loads(invoke("export", "--project", key, "--data-dir", backend.settings.data_dir).stdout)
+    assert [(each["label"], each.get("attributes")) for each in row["spans"]] == [
+        ("Drug", None),
+        ("Symptom", {"polarity": ["negated"]}),
+        ("Symptom", None),
+    ]
