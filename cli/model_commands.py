@@ -141,7 +141,8 @@ def evaluate(
         kinds = ((kind.partition(": ")[2], each) for kind, each in figures[sort]["labels"].items())
         _print_scores(sort.capitalize(), [*kinds, ("(all)", figures[sort])], "Gold")
     if accuracy is not None:
-        say(f"\nGiven the right span, the first concept is right for {accuracy:.1%}.")
+        say()
+        say(f"Given the right span, the first concept is right for {accuracy:.1%}.")
 
 
 def _linking(documents: list[Document], vocabulary: Vocabulary | None, older: Linking | None) -> Linking | None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,9 +43,9 @@ class _Header(NamedTuple):
     names: list[str]
 
 
-def read_vocabulary(path: Path) -> list[Concept]:
+def read_vocabulary(path: str | PathLike[str]) -> list[Concept]:
     """A concept is named by the first of its rows, or by the first that MedCAT's `name_status` marks with P."""
-    advice = "keep the concepts that may occur in the project's texts"
+    path, advice = Path(path), "keep the concepts that may occur in the project's texts"
     if path.stat().st_size > MAX_BYTES:
         raise Place(path).error(f"a vocabulary may be up to 1 GB long; {advice}")
     names, alt_ids = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)

@@ -51,6 +51,8 @@ def test_commands_score_and_predict_concepts(linking_folder, tmp_path):
     formats.write([ROME, PARIS, linked("It rained in Oslo.", "Oslo", "T1")], path := tmp_path / "test.jsonl", "jsonl")
     scores = json.loads(invoke("evaluate", linking_folder, path, "--json").stdout)["concepts"]
     assert scores["accuracy"] == scores["f1"] == pytest.approx(2 / 3)
+    said = invoke("evaluate", linking_folder, path).stdout.splitlines()
+    assert said[-1] == "Given the right span, the first concept is right for 66.7%."
     lines = invoke("predict", linking_folder, path).stdout.splitlines()
     assert [json.loads(line)["spans"][0]["concept"] for line in lines] == ["T3", "T1", "T2"]
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.stand_in_llm import stand_in
+from demo import histories
 from demo.project import CONFIG, unmark
 from pyramid_ner.backend.delivery import everything
 from pyramid_ner.backend.projects import decisions, forgetting
-from pyramid_ner.formats import read
+from pyramid_ner.backend.projects.vocabulary import set_vocabulary
+from pyramid_ner.formats import read, read_vocabulary
 from pyramid_ner.model import PyramidError
 from pyramid_ner.model.suggest.recommender import Recommender
 from pyramid_ner.model.text import Attribute, Document, Relation
@@ -79,6 +81,15 @@ def test_only_details_that_the_editor_would_show_are_written(backend, studio, ex
     (row,) = export("--all")
     assert row["relations"] == [{"head": 0, "tail": 1, "label": "causes", "score": 0.9}]
     assert row["spans"][1]["attributes"] == {"polarity": ["negated"]}
+
+
+def test_open_task_has_its_concepts(backend, studio, export):
+    backend.post("/setup", messages.setup(config=histories.CONFIG))
+    backend.list_phrases({"flu": ["Condition"]})
+    set_vocabulary(backend.database, messages.key(), "conditions.csv", read_vocabulary(str(histories.VOCABULARY)))
+    studio.add("She has the flu")
+    (row,) = export("--all")
+    assert [span["concept"] for span in row["spans"]] == ["C10"]
 
 
 def test_a_text_is_peoples_only_if_their_work_counts_and_even_if_it_is_not_fetched_yet(backend, studio, export):
