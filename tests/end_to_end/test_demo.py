@@ -31,6 +31,11 @@ def test_samples_are_distinct_and_mostly_nested():
     assert sum(bool(nested(document.spans)) for document in samples()) > 120
 
 
+def test_second_annotator_differs_from_the_first_on_half_of_their_texts():
+    first, second = ({each.text: set(each.spans) for each in own} for own in annotators().values())
+    assert 4 <= sum(spans != first[text] for text, spans in second.items()) < len(second)
+
+
 def test_a_few_corrections_improve_the_demos_suggestions():
     rest = samples()[LABELLED + 6 :]
     taggers = (train(samples()[:count], load_preset("default")).tagger for count in (LABELLED, LABELLED + 6))

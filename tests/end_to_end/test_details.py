@@ -68,29 +68,30 @@ def test_relation_and_attribute_marked_by_mouse_are_exported(page, site, studio,
     assert [each.get("attributes") for each in row["spans"]] == [{"polarity": ["present"]}, None]
 
 
-def test_attribute_in_a_labels_tag_shows_without_a_click_and_is_changed_by_mouse(page, site, studio, make_backend):
-    document = next(each for each in notes.samples() if each.text.startswith("Lumisol relieved the cough"))
-    project, backend = create_project(studio, "No click", [document], 1, notes.CONFIG), make_backend()
-    key, (task,) = studio.project(project).key, studio.request("GET", f"/api/projects/{project}/tasks/")
-    (annotation,) = task["annotations"]
-    studio.request("POST", "/api/predictions/", json={"task": task["id"], "result": annotation["result"]})
-    studio.request("DELETE", f"/api/annotations/{annotation['id']}/")
+def test_attribute_in_a_labels_tag_shows_without_a_click_and_is_changed_by_mouse(
+    page, site, studio, login, make_backend
+):
+    config = notes.CONFIG.replace("Symptom", "Effect").replace(
+        '<Label value="n', '<Label value="present"/><Label value="n'
+    )
+    known = [each for each in clinic.documents() if each.text != NEXT.text]
+    project = create_project(studio, "No click", [*known, NEXT], len(known), config)
+    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
+    key = studio.project(project).key
     with backend.listening() as url:
         list(connect(studio, project, url, None, ranked=False))
+        eventually(lambda: backend.work() or backend.status(key)["model_version"] != "v0", 120)
         page.goto(f"{site.url}/projects/{project}/data?labeling=1")
-        fever, cough = (page.get_by_role("treeitem", name=words) for words in ("fever", "cough"))
-        expect(fever).to_contain_text("negated")
+        expect(region := page.get_by_role("treeitem", name="rose")).to_contain_text("present")
         photograph(page, "attribute-without-a-click")
-        for region in (fever, cough):
-            region.click()
-            page.locator(".lsf-label", has_text="negated").click()
-        expect(cough).to_contain_text("negated")
-        expect(fever).not_to_contain_text("negated")
+        region.click()
+        page.locator(".lsf-label", has_text="negated").click()
+        expect(region).to_contain_text("negated")
         submit(page)
-        eventually(lambda: backend.status(key)["annotations"], 30)
-    row = json.loads(invoke("export", "--project", key, "--data-dir", backend.settings.data_dir).stdout)
-    assert [(each["label"], each.get("attributes")) for each in row["spans"]] == [
-        ("Drug", None),
-        ("Symptom", {"polarity": ["negated"]}),
-        ("Symptom", None),
+        eventually(lambda: backend.status(key)["annotations"] > len(known))
+
+    exported = invoke("export", "--project", key, "--data-dir", backend.settings.data_dir).stdout
+    assert json.loads(exported.splitlines()[-1])["spans"] == [
+        {"start": 7, "end": 11, "label": "Effect", "attributes": {"polarity": ["negated"]}},
+        {"start": 17, "end": 21, "label": "Drug"},
     ]
