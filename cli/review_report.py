@@ -44,7 +44,8 @@ def print_review(review: dict[str, Any]) -> None:
             say()
             print_table(*table)
     if (more := review["open_findings"] - len(findings)) or finds_nothing(review):
-        say(f"--json has {more} more findings." if more else "\nNo annotation looks wrong.")
+        say()
+        say(f"--json has {more} more findings." if more else "No annotation looks wrong.")
     if review["disputes"]:
         say()
         print_table(*_disputes_table(review["disputes"][:_FINDINGS], names, "reviewed_at" in review))
