@@ -10,6 +10,7 @@ import numpy as np
 import regex
 
 from ..text.phrases import plain
+from ..text.tokens import well_formed
 
 BUCKETS = 2**20  # that trigrams are hashed into: few collide, even in Chinese
 BATCH = 50_000  # names that are hashed at a time, which bounds the memory
@@ -28,7 +29,7 @@ def folded(phrase: str) -> str:
 
 def words_in(phrase: str) -> list[str]:
     """Signs count only in a phrase that has nothing else."""
-    return _WORD.findall(plain(phrase).casefold()) or phrase.split()
+    return _WORD.findall(plain(phrase).casefold()) or well_formed(phrase).split()
 
 
 def numbers_in(phrase: str) -> frozenset[int]:

@@ -94,6 +94,11 @@ def test_latest_correction_is_suggested(linker, tasks, id):
     assert suggested(after(linker, "heart attack", *tasks), "Heart Attack") == id
 
 
+def test_half_of_an_emoji_is_linked_as_any_sign_is(linker):
+    assert suggested(linker, "\ud83d") is None
+    assert suggested(after(linker, "\ud83d", "HEART"), "\ud83d") == "HEART"
+
+
 def test_phrase_keeps_a_concept_for_each_label(linker):
     taught = linker.learned({1: [mention("cold", "COLD1")], 2: [mention("cold", "COLD2", "Weather")]})
     labels = "Disease", "Weather", "Other"
