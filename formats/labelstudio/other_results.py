@@ -10,7 +10,7 @@ OTHER_RESULTS = "other_results"
 
 
 def with_other_results(entry: Entry, others: Sequence[OtherResult]) -> Entry:
-    """Each once. One whose span the entry lacks, as after a vote, stays on the row as it was written."""
+    """One whose span the entry lacks, as after a vote, stays on the row as it was written."""
     text, spans = entry.record["text"], entry.record.get("spans", [])
     by_range = {trim(text, each["start"], each["end"]): each for each in reversed(spans)} if others else {}
     by_label = {(*trim(text, each["start"], each["end"]), each["label"]): each for each in spans} if others else {}
@@ -19,9 +19,7 @@ def with_other_results(entry: Entry, others: Sequence[OtherResult]) -> Entry:
         if span := other.span:
             place = trim(text, max(span.start, 0), min(span.end, len(text)))
             owner = by_label.get((*place, span.label)) or by_range.get(place)
-        kept, result = (owner or entry.record).setdefault(OTHER_RESULTS, []), other.detached if owner else other.result
-        if result not in kept:
-            kept.append(result)
+        (owner or entry.record).setdefault(OTHER_RESULTS, []).append(other.detached if owner else other.result)
     return entry
 
 

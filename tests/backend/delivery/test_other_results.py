@@ -36,6 +36,14 @@ def test_other_results_are_in_both_exports_and_are_read_back(backend, tmp_path):
     assert kept(json.loads(invoke("convert", path, "--to", "jsonl").stdout)) == ([RATING], [COMMENT, BOX])
 
 
+def test_each_annotators_rating_is_kept_even_if_another_gave_the_same(backend):
+    for number, stars in enumerate((4, 4, 2), 1):
+        result = [RATING | {"to_name": "text", "value": {"rating": stars}}]
+        backend.send(messages.annotated(number, Document("Oslo is far"), result=result, task=1, completed_by=number))
+    row = json.loads(invoke("export", "--project", 1, "--data-dir", backend.settings.data_dir).stdout)
+    assert [each["value"]["rating"] for each in row["other_results"]] == [4, 4, 2]
+
+
 def test_result_on_a_span_that_lost_the_vote_stays_on_the_row(backend):
     for number, result in enumerate((RESULT[:2], [], []), 1):
         backend.send(messages.annotated(number, Document("Oslo is far"), result=result, task=1, completed_by=number))
