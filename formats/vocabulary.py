@@ -19,7 +19,9 @@ from .text_file import TextFile
 MAX_BYTES = 2**30  # more than a million names take, even with OBO's definitions
 START_BYTES = 100_000  # that tell what a file is
 
-_OTHER_TITLES = {"synonym": "synonyms", "alt_id": "alt_ids"}
+_is_of_synonyms = re.compile(r"(synonym|alias)(e?s|\(e?s\))?_?\d*").fullmatch
+_is_of_alt_ids = re.compile(r"alt[-_]id(s|\(s\))?_?\d*").fullmatch
+_is_rounded = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d").fullmatch  # as Excel saves a number of 12 digits or more
 _is_obo = re.compile(r"(?<![^\r\n\ufeff])(format-version:|\[Term\]\s*[\r\n])").search
 _OBO_LINE = re.compile(
     r"(?<![^\r\n\ufeff])[ \t]*(?:\[(\w+)\]|(id|name|(?:\w+_)?synonym|alt_id|is_obsolete):([^\r\n]*))"
@@ -69,14 +71,13 @@ def read_vocabulary(path: str | PathLike[str]) -> list[Concept]:
 
 
 def is_vocabulary(path: Path) -> bool:
-    """A table that has only `id` and `name` of our columns, beside labels or texts, is a glossary or a corpus."""
+    """A table that has labels or texts is a glossary or a corpus, unless it has MedCAT's `cui`."""
     with path.open("rb") as file:
         content = file.read(START_BYTES)
     start = content.decode(json.detect_encoding(content), "replace")
     if not (header := _header(start)):
         return bool(_is_obo(start))
-    columns = set(header.names)
-    return bool(columns & {"cui", "synonyms", "alt_ids"}) or columns.isdisjoint({*LABEL_COLUMNS, "text"})
+    return "cui" in header.names or {*LABEL_COLUMNS, "text"}.isdisjoint(header.names)
 
 
 def _entries(file: TextFile) -> Iterator[_Entry]:
@@ -97,15 +98,17 @@ def _header(text: str) -> _Header | None:
     separator = separator_of(lines, "".join(SEPARATORS), is_header)
     for number, line in enumerate(lines, 1):
         if is_header(cells := line.split(separator)):
-            names = (name.replace("-", "_") for name in names_in(cells))
-            return _Header(number, separator, [_OTHER_TITLES.get(name, name) for name in names])
+            return _Header(number, separator, names_in(cells))
     return None
 
 
 def _rows(file: TextFile, header: _Header) -> Iterator[_Entry]:
     key = "cui" if "cui" in header.names else "id"
-    if twice := [name for name in (key, "name", "synonyms", "alt_ids") if header.names.count(name) > 1]:
+    if twice := [name for name in (key, "name") if header.names.count(name) > 1]:
         raise Place(file.path, header.line).error(f"two columns are named {twice[0]!r}")
+    synonyms, alt_ids = (
+        [at for at, name in enumerate(header.names) if is_of(name)] for is_of in (_is_of_synonyms, _is_of_alt_ids)
+    )
     for line, cells in rows_under(file, header.separator, header.line, len(header.names)):
         row = dict(zip(header.names, cells, strict=False))
         if names_in([row[key], row["name"]]) == [key, "name"]:  # files that were joined repeat the header
@@ -113,8 +116,12 @@ def _rows(file: TextFile, header: _Header) -> Iterator[_Entry]:
         names = _parts(row["name"])  # MedCAT joins several here too
         if not (row[key] and names):
             raise Place(file.path, line).error(f"the {'name' if row[key] else key} is empty")
-        names += _parts(row.get("synonyms", ""))
-        yield _Entry(row[key], names, _parts(row.get("alt_ids", "")), row.get("name_status", "").upper() == "P")
+        if _is_rounded(row[key]):
+            cure = "open the original again with that column as text"
+            raise Place(file.path, line).error(f"a spreadsheet has rounded the {key} to {row[key]}; {cure}")
+        names += (name for at in synonyms for name in _parts(cells[at]))
+        other_ids = [id for at in alt_ids for id in _parts(cells[at])]
+        yield _Entry(row[key], names, other_ids, row.get("name_status", "").upper() == "P")
 
 
 def _parts(cell: str) -> list[str]:

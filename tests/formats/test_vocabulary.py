@@ -40,6 +40,8 @@ name: Stroke
         "\ufeffOur terms;;;\r\n;;;\r\nName;Alt-ID;Synonym;Id\r\nMénière, late;7;MD;X1\r\nStroke;;;X2\r\n"
         "Ménière, late;8;vertigo;X1\r\n",
         "id\tname\tsynonyms\talt_ids\r\nX1\tMénière, late\tMD|vertigo\t7|8\r\nX2\tStroke\t\t\r\n".encode("utf-16"),
+        "id;name;Synonym 1;Synonym 2;alt_id1;alt_id2\nX1;Ménière, late;MD;vertigo;7;8\nX2;Stroke\n",
+        "id;name;aliases;Synonym(s);Alt ID(s)\nX1;Ménière, late;MD;vertigo;7|8\nX2;Stroke\n",
         OBO,
         OBO.replace("\n", "\r\n").encode("utf-16"),
     ],
@@ -58,7 +60,14 @@ def test_medcats_rows_add_synonyms_and_mark_the_name(save):
 
 @pytest.mark.parametrize(
     "content",
-    ["ID;Category;Name\n1;Place;Oslo\n", "id,name,text\n1,a,Hello\n", '{"id": 1, "name": 2}', "", b"\xff\0\1"],
+    [
+        "ID;Category;Name\n1;Place;Oslo\n",
+        "id,name,label,synonyms\n1,Oslo,Place,Christiania\n",
+        "id,name,text\n1,a,Hello\n",
+        '{"id": 1, "name": 2}',
+        "",
+        b"\xff\0\1",
+    ],
 )
 def test_glossary_or_corpus_is_no_vocabulary(save, content):
     assert not is_vocabulary(save("file.csv", content))
@@ -72,6 +81,7 @@ def test_glossary_or_corpus_is_no_vocabulary(save, content):
         ("id,name\n1,\n", "line 2: the name is empty"),
         ("id,name\n1,Stroke, acute\n", "line 2: 3 cells under 2 columns"),
         ("id,name,Name\n1,a,b\n", "two columns are named 'name'"),
+        ("id,name\n1.23457E+14,Gout\n1.23457E+14,Stroke\n", "line 2: a spreadsheet has rounded the id"),
         ("id,name\n", "it has no concepts"),
         ("[Term]\nname: Gout\n", "the term 'Gout' has no id"),
         ("id,name\n1,Ménière\n".encode("cp1252"), "line 2: not UTF-8"),
