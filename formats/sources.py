@@ -9,6 +9,7 @@ from ..model.errors import PyramidError
 from ..model.learning.documents import count_words
 from ..model.learning.teaching import to_rows
 from ..model.suggest.catalogue import Kind, Spec
+from ..model.text.spans import sort_of
 from .entries import Report
 from .hints import Hints
 from .labelled import read_labelled
@@ -95,6 +96,8 @@ def examples(path: Path, labels: Labels, hints: Hints) -> Described:
         raise PyramidError(
             f"examples may have {EXAMPLE_WORDS:,} words, and {path} has {words:,}: `train` a model instead"
         )
+    if sorts := sorted({sort_of(detail.kind) for each in documents for detail in each.details}):
+        labels.warn(f"only the spans of {path} are learned from, and not its {' or '.join(f'{s}s' for s in sorts)}")
     names = labels.shared({span.label for each in documents for span in each.spans}, str(path))
     rows = to_rows(documents)
     return Spec(name=source_name(path.name), kind=Kind.EXAMPLES, size=len(rows), labels=names), rows

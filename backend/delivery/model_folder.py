@@ -84,9 +84,11 @@ def _card(tagger: "Tagger", row: VersionRow) -> str:
         gives.append(f"It chooses {', '.join(tagger.chooser.classes.columns)} for a whole text, in `annotate`.")
     if tagger.linking:
         gives.append(
-            "It gives spans their concepts, in `annotate`. `concepts/` holds the phrases that people had linked"
+            "It gives spans their concepts, in `annotate`. `concepts/` holds any vocabulary, whose own licence applies,"
+            " and the links that people had made by the time of the export. It has the trigrams of each linked phrase"
+            " as hashes, from which the phrase can be worked out, and without a vocabulary the ids and names as typed."
         )
-        gives.append("by the time of the export, as hashes, and any vocabulary, whose own licence applies.")
+    unlisted = "annotated text" if tagger.linking else "annotated text or phrase"
     return f"""# Nested entity model {version_name(row.number)}
 
 This version dates from {day}. {past}
@@ -101,6 +103,6 @@ spans = Tagger.load("this-folder").predict(["Some text."])[0]
 ```
 
 `encoders/` holds copies of {", ".join(encoders) or "no encoder"}, whose own licences apply.
-The folder lists no annotated text or phrase, but trained weights can reveal something of what they were trained on.
+The folder lists no {unlisted}, but trained weights can reveal something of what they were trained on.
 It lacks the server's phrase memory and other sources. Expect lower scores on other kinds of text.
 """

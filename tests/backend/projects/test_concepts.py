@@ -133,6 +133,13 @@ def test_lone_text_area_holds_concepts_only_while_there_is_a_vocabulary(project)
     assert "concept" not in span and span["other_results"][0]["value"] == {"text": ["X3"]}
 
 
+def test_examples_are_not_stripped_of_concepts_and_choices_in_silence(project, tmp_path):
+    row = {"text": "MI", "spans": [{"start": 0, "end": 2, "label": "Disease", "concept": "X1"}], "choices": {"a": "b"}}
+    (path := tmp_path / "old.jsonl").write_text(json.dumps(row))
+    said = invoke("start-from", "--project", 1, "--data-dir", project.settings.data_dir, "--examples", path).stderr
+    assert "and not its choices or concepts" in " ".join(said.split())
+
+
 def review(backend):
     backend.train(config=CONFIG)
     return json.loads(run(backend, "review", "--json"))
@@ -189,6 +196,8 @@ def test_exported_model_has_the_projects_concepts_and_gives_another_project_its_
     run(project, "export", "--version", "current", "--out", folder := tmp_path / "model")
     links = Tagger.load(folder, "cpu").linking.links("MI", [Span(0, 2, "Disease"), Span(0, 2, "Person")])
     assert [(each.span.label, each.concept) for each in links] == [("Disease", "X1")]
+    card = (folder / "README.md").read_text()
+    assert "the phrase can be worked out" in card and "no annotated text or phrase" not in card
     run(project, "sources", "--remove", "vocabulary")
     run(project, "start-from", "--model", folder)
     assert "3 concepts" in run(project, "sources")
