@@ -8,7 +8,7 @@ INSTALL = . $(@D)/bin/activate && $(PIP) install --quiet
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend formats workers pages cli
 
-.PHONY: install demo test test-fast faults bench bench-gpu lint programs requirements
+.PHONY: install demo tutorial docs test test-fast faults bench bench-gpu lint programs requirements
 
 install: .venv/.installed
 
@@ -44,6 +44,13 @@ programs:
 
 demo: .venv/.installed .venv-label-studio/.installed
 	@exec $(BIN)/python -m demo $(ARGS)
+
+tutorial: .venv/.installed .venv-label-studio/.installed
+	@exec $(BIN)/python -m demo.tutorial
+
+# The manual as a site, in site/. A dead link fails it.
+docs: .venv/.installed-dev
+	$(BIN)/mkdocs build --strict
 
 # Three processes keep two cores busy, as many tests wait for a server.
 test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.installed programs

@@ -1,14 +1,10 @@
 """Start everything, wait for the first models, print the login, and stop everything on Ctrl-C."""
 
 import argparse
-import json
-import secrets
-import signal
 import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +15,16 @@ from pyramid_ner.backend.labelstudio.connect import connect, save_model, webhook
 from pyramid_ner.model import Document, PyramidError
 
 from . import histories, notes, servers
-from .project import CONFIG, LABELLED, annotators, create_project, samples
+from .project import CONFIG, GLOSSARY, LABELLED, annotators, create_project, samples
+from .running import login_in, until_stopped
 
 _TITLE = "Nested entities demo"
 _SECOND_TITLE = "Relations and attributes demo"
 _THIRD_TITLE = "Concepts and choices demo"
-_GLOSSARY = Path(__file__).with_name("glossary.csv")
 
 
 def run(folder: Path, preset: str) -> None:
-    login = _login(folder)
+    login = login_in(folder)
     print("Starting Label Studio and the backend. The first start takes a few minutes.", flush=True)
     with servers.label_studio(folder / "label-studio", servers.free_port(8080), login) as site:
         variables = {"LABEL_STUDIO_URL": site.wait_until_up().url, "LABEL_STUDIO_API_KEY": login.token}
@@ -41,7 +37,7 @@ def run(folder: Path, preset: str) -> None:
                     for title, each in ((_SECOND_TITLE, notes), (_THIRD_TITLE, histories))
                 )
                 keys = [studio.project(each).key for each in (project, second, third)]
-            _give(backend, folder / "backend", keys[0], "phrases", _GLOSSARY)
+            _give(backend, folder / "backend", keys[0], "phrases", GLOSSARY)
             _give(backend, folder / "backend", keys[2], "vocabulary", histories.VOCABULARY)
             labelled = LABELLED + notes.LABELLED + histories.LABELLED
             print(f"Waiting for models of the {labelled} model-labelled samples.", flush=True)
@@ -67,16 +63,6 @@ def run(folder: Path, preset: str) -> None:
                 site.check_alive()
                 backend.check_alive()
                 time.sleep(1)
-
-
-def _login(folder: Path) -> servers.Login:
-    path = folder / "login.json"
-    if not path.exists():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        login = servers.Login("demo@example.com", secrets.token_hex(6), secrets.token_hex(20))
-        path.touch(mode=0o600)  # as a folder that was made beforehand may be open to others
-        path.write_text(json.dumps(asdict(login)))
-    return servers.Login(**json.loads(path.read_text()))
 
 
 def _connected_project(
@@ -130,11 +116,4 @@ if __name__ == "__main__":
     parser.add_argument("--dir", type=Path, default=Path(".demo"), help="where the demo keeps its data")
     parser.add_argument("--preset", default="default")
     arguments = parser.parse_args()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    try:
-        run(arguments.dir.resolve(), arguments.preset)
-    except KeyboardInterrupt:
-        print("\nStopped.")
-    except PyramidError as error:
-        sys.exit(f"error: {error}")
+    until_stopped(lambda: run(arguments.dir.resolve(), arguments.preset))

@@ -27,6 +27,7 @@ CONFIG = """<View>
   </Style>
 </View>"""
 
+GLOSSARY = Path(__file__).with_name("glossary.csv")
 _SAMPLES = Path(__file__).with_name("samples.txt")
 _LABELS = {"P": "Place", "O": "Organisation", "F": "Facility", "E": "Event"}
 _DESCRIPTION = "Invented sentences. The first {} are model-labelled; correct the suggestions on the rest."
@@ -55,12 +56,24 @@ def create_project(
     config: str = CONFIG,
     work: Mapping[str, Sequence[Document]] = {},
 ) -> int:
-    """Import the documents, the first `labelled` of them with their spans. Returns the project's id.
+    """Returns the id of a new project that has those tasks."""
+    fields = {"title": title, "description": _DESCRIPTION.format(labelled), "label_config": config}
+    project: int = studio.request("POST", "/api/projects/", json=fields)["id"]
+    studio.request("POST", f"/api/projects/{project}/import", json=as_tasks(studio, documents, labelled, config, work))
+    return project
+
+
+def as_tasks(
+    studio: LabelStudio,
+    documents: Sequence[Document],
+    labelled: int,
+    config: str,
+    work: Mapping[str, Sequence[Document]],
+) -> list[dict[str, Any]]:
+    """The documents to import, the first `labelled` of them with their spans.
 
     With `work`, the labels are instead those of these annotators, who are added to Label Studio as model-labelled.
     """
-    fields = {"title": title, "description": _DESCRIPTION.format(labelled), "label_config": config}
-    project: int = studio.request("POST", "/api/projects/", json=fields)["id"]
     tasks: list[dict[str, Any]] = [{"data": {"text": each.text}} for each in documents]
     for task, document in zip(tasks[:labelled], () if work else documents, strict=False):
         task["annotations"] = [_annotation(document, config)]
@@ -69,8 +82,7 @@ def create_project(
         author = {"completed_by": _user(studio, name), "ground_truth": False}
         for document in own:
             by_text[document.text].setdefault("annotations", []).append(_annotation(document, config) | author)
-    studio.request("POST", f"/api/projects/{project}/import", json=tasks)
-    return project
+    return tasks
 
 
 def _annotation(document: Document, config: str) -> dict[str, Any]:

@@ -11,8 +11,9 @@ import psutil
 import pytest
 
 from demo import servers
-from demo.__main__ import _connected_project, _login
+from demo.__main__ import _connected_project
 from demo.project import CONFIG, LABELLED, annotators, samples
+from demo.running import login_in
 from pyramid_ner.backend.labelstudio.client import LabelStudio
 from pyramid_ner.backend.labelstudio.disconnect import disconnect
 from pyramid_ner.model import PyramidError
@@ -47,7 +48,7 @@ def test_a_few_corrections_improve_the_demos_suggestions():
 
 def test_login_and_servers_data_are_private_in_a_folder_that_was_made_beforehand(tmp_path):
     tmp_path.chmod(0o755)
-    assert _login(tmp_path) == _login(tmp_path)
+    assert login_in(tmp_path) == login_in(tmp_path)
     with servers._started([sys.executable, "-c", ""], 0, {}, tmp_path / "server"):
         assert [(tmp_path / name).stat().st_mode & 0o777 for name in ("login.json", "server")] == [0o600, 0o700]
 
