@@ -71,7 +71,7 @@ def _rows(small: Studio, large: Studio, against: str) -> Iterator[Row]:
         works[name] = partial(lambda query, studio: _get(studio, project=studio.key, **query), query)
     for name, work in (works | {"Show a dispute, settle it, and show the next": _settle}).items():
         theirs, ours = in_turn(_CALLS, partial(work, small), partial(work, large))
-        yield ratio(name, ours, against, theirs, None)
+        yield ratio(name, ours, against, theirs)
 
 
 def main() -> None:

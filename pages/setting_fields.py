@@ -32,7 +32,7 @@ FIELDS = {
     "preset": Field(
         "choice",
         "Kind of model",
-        "Choose “multilingual” for texts that are not English. A change trains the model anew.",
+        "By default it is chosen by the language of the texts. A change trains the model anew.",
     ),
     "retrain_every": Field("count", "Train again after this many annotations", "A higher number spares a busy server."),
     "self_training": Field(

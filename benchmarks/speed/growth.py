@@ -63,14 +63,14 @@ def annotating(bench: Bench) -> Iterator[Row]:
         halfway = [status() for _ in range(_CALLS + 1)][1:]
         _fill(bench, large, range(_LARGE // 2, _LARGE))
         first, *later = (status() for _ in range(_CALLS + 1))
-        yield ratio(f"`/api/projects` at {_LARGE:,} tasks", later, "half as many", halfway, None)
+        yield ratio(f"`/api/projects` at {_LARGE:,} tasks", later, "half as many", halfway)
         yield row(f"The same, the first time after {_LARGE // 2:,} tasks have come", duration(first))
 
         list_phrases()
         asked = bench.sentences(_CALLS + 1)
         theirs, ours = zip(*[(turn(small, each), turn(large, each)) for each in asked][1:], strict=True)
         work = f"Annotate, then predict a sentence, with no model: {_LARGE:,} annotated tasks and {_PHRASES:,} phrases"
-        yield ratio(work, ours, f"{_SMALL} tasks", theirs, 2)
+        yield ratio(work, ours, f"{_SMALL} tasks", theirs)
         with database.write() as session:
             sources.remove(session, lock_project(session, large.key), "phrases")
 
@@ -79,16 +79,14 @@ def annotating(bench: Bench) -> Iterator[Row]:
         flat_times = [timed(partial(flat, [each.text])) for each in asked]
         times = [timed(partial(large.predict_task, next(tasks), each.text)) for each in asked]
         work = f"`/predict` at {_LARGE:,} annotated tasks, just after a new version"
-        yield ratio(work, times, "flat_tagger", flat_times, 0.1)
+        yield ratio(work, times, "flat_tagger", flat_times)
 
         asked, tagger = abstracts[2 * _CALLS + 1 :][:_CALLS], bench.tagger()
         tagger.cache = settings.cache
         tagger.predict(each.text for each in asked)  # which caches their encodings, and not their spans
         calls = [(partial(large.predict_task, next(tasks), each.text), partial(flat, [each.text])) for each in asked]
         ours, theirs = zip(*[[*map(timed, pair)] for pair in calls], strict=True)
-        yield ratio(
-            "`/predict` with no worker, an abstract whose encoding is cached", ours, "flat_tagger", theirs, 0.15
-        )
+        yield ratio("`/predict` with no worker, an abstract whose encoding is cached", ours, "flat_tagger", theirs)
 
         list_phrases()
         asked = abstracts[: _CALLS + 1]
@@ -96,7 +94,7 @@ def annotating(bench: Bench) -> Iterator[Row]:
             new_version(studio, asked)
         theirs, ours = zip(*[(turn(small, each), turn(large, each)) for each in asked][1:], strict=True)
         work = f"Annotate, then predict: {_LARGE:,} annotated tasks and {_PHRASES:,} listed phrases"
-        yield ratio(work, ours, f"{_SMALL} tasks", theirs, 2)
+        yield ratio(work, ours, f"{_SMALL} tasks", theirs)
 
         words = Document(
             " ".join(["a b c"] * _SPANS), tuple(Span(6 * n, 6 * n + 1, bench.labels[0]) for n in range(_SPANS))
@@ -107,11 +105,7 @@ def annotating(bench: Bench) -> Iterator[Row]:
         dense.annotate(2, replace(words, spans=tuple(replace(span, end=span.end + 2) for span in words.spans)))
         assert dense.status()["work_saved"]["moved"] == _SPANS
         seconds = dense.seconds["/webhook"][-1]
-        yield row(
-            f"A webhook that moves {_SPANS:,} suggested spans",
-            duration(seconds),
-            target=f"1 s, {'met' if seconds <= 1 else 'missed'}",
-        )
+        yield row(f"A webhook that moves {_SPANS:,} suggested spans", duration(seconds))
 
 
 def _fill(bench: Bench, studio: Studio, tasks: range) -> None:

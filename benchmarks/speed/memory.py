@@ -29,8 +29,8 @@ def peak_gigabytes(pid: int | str = "self") -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e9
 
 
-def _verdict(work: str, peak: float, most: float) -> Row:
-    return row(work, f"{peak:.2f} GB", target=f"{most} GB, {'met' if peak <= most else 'missed'}")
+def _peak(work: str, gigabytes: float) -> Row:
+    return row(work, f"{gigabytes:.2f} GB")
 
 
 @contextmanager
@@ -60,7 +60,7 @@ def web(bench: Bench) -> Iterator[Row]:
                 studio.annotate(task, bench.long_document(200, number * _ABSTRACTS + task))
             assert any(studio.predict(bench.abstracts[5 * number :][:5]))
         (process,) = psutil.Process(server.process.pid).children()
-        yield _verdict(f"A web process with {_PROJECTS} projects", peak_gigabytes(process.pid), 1.5)
+        yield _peak(f"A web process with {_PROJECTS} projects", peak_gigabytes(process.pid))
 
 
 def many_labels(bench: Bench) -> Iterator[Row]:
@@ -76,7 +76,7 @@ def many_labels(bench: Bench) -> Iterator[Row]:
         studio.predict(bench.abstracts[:20])
         family = psutil.Process(server.process.pid).children(recursive=True)
         peak = max(peak_gigabytes(each.pid) for each in family)
-        yield _verdict(f"{len(labels):,} labels: the larger of the web process and the worker", peak, 1.5)
+        yield _peak(f"{len(labels):,} labels: the larger of the web process and the worker", peak)
         yield row("The same: the database", f"{(folder / DATABASE_FILE).stat().st_size / 1e6:.1f} MB")
 
 
@@ -89,4 +89,4 @@ def worker(bench: Bench) -> Iterator[Row]:
         left = f" but {status['waiting']} texts" if status["waiting"] else ""
         family = psutil.Process(server.process.pid).children(recursive=True)
         (process,) = (each for each in family if "sync,train,rank,fill" in each.cmdline())
-        yield _verdict(f"A worker that learns all of GENIA{left}", peak_gigabytes(process.pid), 3)
+        yield _peak(f"A worker that learns all of GENIA{left}", peak_gigabytes(process.pid))

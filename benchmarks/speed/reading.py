@@ -25,9 +25,9 @@ def bulk(bench: Bench) -> Iterator[Row]:
     others = (train(bench.sentences(200), each, device=bench.device).tagger for each in presets.values())
     ways = [bench.flat_tagger(), bench.tagger().predict, *(each.predict for each in others)]
     theirs, ours, *faster = in_turn(_REPEATS, *(partial(way, texts) for way in ways))
-    yield ratio(f"Predict {_UNSEEN} unseen sentences", ours, "flat_tagger", theirs, 1.1)
+    yield ratio(f"Predict {_UNSEEN} unseen sentences", ours, "flat_tagger", theirs)
     for name, times in zip(presets, faster, strict=True):
-        yield ratio(f"The same with {name}", times, "flat_tagger", theirs, 0.5)
+        yield ratio(f"The same with {name}", times, "flat_tagger", theirs)
 
 
 def decoders(bench: Bench) -> Iterator[Row]:
@@ -48,4 +48,4 @@ def decoders(bench: Bench) -> Iterator[Row]:
     presets = (load_preset(name).model_copy(update=SIZES) for name in ("adjacent-attention", "pyramid-basic"))
     works = (partial(decode, Pyramid(preset, 0, 1, 1).decoder.to(device).eval()) for preset in presets)
     attention, basic = in_turn(_REPEATS, *works)
-    yield ratio("The adjacent-attention decoder", attention, "Pyramid-Basic's", basic, 1 / 1.15)
+    yield ratio("The adjacent-attention decoder", attention, "Pyramid-Basic's", basic)

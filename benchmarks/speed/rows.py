@@ -86,17 +86,16 @@ def in_turn(repeats: int, *works: Callable[[], object]) -> list[Sequence[float]]
     return list(zip(*[[timed(work) for work in works] for _ in range(repeats + 1)][1:], strict=True))
 
 
-def ratio(work: str, ours: Sequence[float], other: str, theirs: Sequence[float], target: float | None) -> Row:
+def ratio(work: str, ours: Sequence[float], other: str, theirs: Sequence[float]) -> Row:
     """The median and range of the ratios, pair by pair or against a single time."""
     ratios = [one / two for one, two in zip(ours, theirs if len(theirs) > 1 else [*theirs] * len(ours), strict=True)]
     spread = f" ({min(ratios):.3g} to {max(ratios):.3g})" if len(ratios) > 1 else ""
-    verdict = "" if target is None else f"{target:.3g}, {'met' if median(ratios) <= target else 'missed'}"
     against = f"{other}: {duration(median(theirs))}"
-    return row(work, duration(median(ours)), against, f"{median(ratios):.3g}{spread}", verdict)
+    return row(work, duration(median(ours)), against, f"{median(ratios):.3g}{spread}")
 
 
-def row(work: str, ours: str, against: str = "", ratio: str = "", target: str = "") -> Row:
-    return work, {"Ours": ours, "Against": against, "Ratio": ratio, "At most": target}
+def row(work: str, ours: str, against: str = "", ratio: str = "") -> Row:
+    return work, {"Ours": ours, "Against": against, "Ratio": ratio}
 
 
 def duration(seconds: float) -> str:

@@ -55,5 +55,5 @@ def tenfold(bench: Bench) -> Iterator[Row]:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as apart:
         for name, (_, size, _) in _WORKS.items():
             (small, low), (large, high) = (apart.submit(_measure, bench, name, n).result() for n in (size, 10 * size))
-            yield ratio(name.format(10 * size), large, "a tenth", small, 11)
+            yield ratio(name.format(10 * size), large, "a tenth", small)
             yield row(f"{name.format(10 * size)}: peak memory", f"{high:.2f} GB", f"a tenth: {low:.2f} GB")

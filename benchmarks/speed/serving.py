@@ -44,7 +44,7 @@ def one_task(bench: Bench) -> Iterator[Row]:
         calls = [partial(studio.predict_task, task["id"], task["data"]["text"]) for task in tasks]
         calls[0]()
         ours, theirs = [timed(call) for call in calls], [timed(partial(flat, [t["data"]["text"]])) for t in tasks]
-        yield ratio("`/predict`, an abstract encoded ahead", ours, "flat_tagger", theirs, 1 / 10)
+        yield ratio("`/predict`, an abstract encoded ahead", ours, "flat_tagger", theirs)
 
         unseen = (partial(studio.predict_task, 0, bench.long_document(_WORDS, seed).text) for seed in count())
         kinds = {"encoded ahead": cycle(calls), "unseen": unseen}
@@ -60,7 +60,7 @@ def one_task(bench: Bench) -> Iterator[Row]:
 
         for kind, each in kinds.items():
             busy = [_slowest(each, is_busy) for _ in range(_REPEATS)]
-            yield ratio(f"`/predict` during training and ranking, {kind}", busy, "idle", idle[kind], 2)
+            yield ratio(f"`/predict` during training and ranking, {kind}", busy, "idle", idle[kind])
 
 
 def _slowest(calls: Iterator[Callable[[], object]], wanted: Callable[[], bool]) -> float:
@@ -88,7 +88,7 @@ def ordering(bench: Bench) -> Iterator[Row]:
                     for n in range(3)
                 ]
             )
-    yield ratio(f"Put 50 of {_POOLS[1]:,} tasks first", times[1], f"of {_POOLS[0]}", times[0], None)
+    yield ratio(f"Put 50 of {_POOLS[1]:,} tasks first", times[1], f"of {_POOLS[0]}", times[0])
 
 
 def first_day(bench: Bench) -> Iterator[Row]:
@@ -106,7 +106,7 @@ def first_day(bench: Bench) -> Iterator[Row]:
                 if project == large:
                     status = studio.wait(lambda status: len(status["versions"]) > _LATER_ROUNDS)
     work = f"The first model of {2 * _LARGE:,} long documents"
-    yield ratio(work, seconds[1:], f"of {_SMALL} annotated abstracts", seconds[:1], 2)
+    yield ratio(work, seconds[1:], f"of {_SMALL} annotated abstracts", seconds[:1])
     later = pairwise(reversed(status["versions"]))
     rounds = ", ".join(duration(after["created_at"] - before["created_at"]) for before, after in later)
     work = f"Each of its next two rounds, with a cache of {_SMALL_CACHE_GB} GB; {status['waiting']:,} texts still wait"

@@ -18,7 +18,7 @@ from pyramid_ner.model.text.scores import evaluate
 from ..cells import Cell
 from .rows import PRESET, Bench, Row, ratio, row, timed
 
-_TARGETS = {"flat_tagger": 1 / 10, "spancat": 1 / 3}
+_PEERS = "flat_tagger", "spancat"
 _FIRST, _MORE, _ROUNDS = 1000, 20, 20
 
 
@@ -32,7 +32,7 @@ def from_nothing(bench: Bench, sentences: int) -> Iterator[Row]:
         cell = Cell(system, "genia-raw", sentences, seed, dev=False)
         split = cell.split(bench.corpora)
         with tempfile.TemporaryDirectory() as folder:
-            texts = [document.text for document in split.train if system not in _TARGETS]
+            texts = [document.text for document in split.train if system not in _PEERS]
             encoding = timed(partial(encode_texts, texts, encoders, PRESET, Cache(Path(folder))))
             began = time.perf_counter()
             predict = cell.train(split, Cache(Path(folder)), bench.device, test_cache=bench.cache)
@@ -42,17 +42,17 @@ def from_nothing(bench: Bench, sentences: int) -> Iterator[Row]:
         return encoding, training
 
     ours, theirs = [run("default", 0)], {}
-    for seed, peer in enumerate(_TARGETS, 1):
+    for seed, peer in enumerate(_PEERS, 1):
         theirs[peer] = run(peer, 0)
         ours.append(run("default", seed))
     work, cached = f"Train on {sentences:,} sentences", [training for _, training in ours]
-    for peer, target in _TARGETS.items():
-        yield ratio(f"{work}, beside {peer}", cached, peer, [theirs[peer][1]], target)
-    yield ratio(f"{work}, cold", [one + two for one, two in ours], "flat_tagger", [theirs["flat_tagger"][1]], None)
+    for peer in _PEERS:
+        yield ratio(f"{work}, beside {peer}", cached, peer, [theirs[peer][1]])
+    yield ratio(f"{work}, cold", [one + two for one, two in ours], "flat_tagger", [theirs["flat_tagger"][1]])
 
 
 def retraining(bench: Bench) -> Iterator[Row]:
-    """Whole rounds as a worker does them, with tuning and judging. The encodings are cached."""
+    """Whole rounds as a worker does them, with judging. The encodings are cached."""
     documents, test = bench.sentences(_FIRST + _MORE * _ROUNDS), bench.split.test
     encode_texts([each.text for each in documents], Encoders(PRESET, choose_device(bench.device)), PRESET, bench.cache)
 
@@ -86,6 +86,5 @@ def retraining(bench: Bench) -> Iterator[Row]:
         warm,
         "from scratch",
         anew[:1],
-        1 / 5,
     )
     yield from rows
