@@ -82,7 +82,10 @@ def _connected_project(
             for hook in webhooks(studio, project, model["url"]):
                 studio.request("PATCH", f"/api/webhooks/{hook['id']}/", json={"url": f"{backend_url}/webhook"})
             save_model(studio, model, credentials=None, url=backend_url)
-    list(connect(studio, project, backend_url, credentials=None, ranked=False))  # the samples' order makes the tour
+    list(connect(studio, project, backend_url, credentials=None, ranked=False))
+    if not earlier:  # the samples' order makes the tour
+        (model,) = studio.request("GET", "/api/ml/", params={"project": project})
+        save_model(studio, model, credentials=None, extra_params='{"ranking": false}')
     return project
 
 

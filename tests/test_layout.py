@@ -66,15 +66,15 @@ def test_only_labelstudio_folders_know_label_studios_json():
 
 
 def test_docs_name_only_files_and_headings_that_exist():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    """MkDocs checks the links between the manual's own pages."""
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         text = page.read_text()
         for path in re.findall(rf"`((?:{'|'.join([*LAYERS, 'tests'])})/[\w/.]*)`", text):
             assert (ROOT / path).exists(), (page, path)
-        for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
-            target = page.parent / file if file else page
-            titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if heading else []
+        for file, heading in re.findall(r"\]\((docs/[^)#]*)#?([^)]*)\)", text):
+            titles = re.findall(r"^#+ (.*)", (ROOT / file).read_text(), re.MULTILINE) if heading else []
             anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
-            assert target.exists() and heading in ("", *anchors), (page, file, heading)
+            assert (ROOT / file).exists() and heading in ("", *anchors), (page, file, heading)
 
 
 def test_every_source_folder_is_packaged():

@@ -165,7 +165,8 @@ def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
             if not schema.current_name(name):
                 yield f"The extra params name the label {name!r}, which the labeling config lacks"
         if options.ranking and project.sampling not in (None, RANKED_SAMPLING):
-            yield f"Our order of tasks is not in use, as the project has {project.sampling}: run `pyramid-ner connect`"
+            cure = "run `pyramid-ner connect`, or turn the ranking off in the settings"
+            yield f"Our order of tasks is not in use, as the project has {project.sampling}: {cure}"
     if project.pinned:
         yield f"Rolled back to {version_name(project.version)}: nothing is trained until it is released"
     if version and version.waiting:

@@ -1,6 +1,7 @@
 """Our default encoder, fine-tuned for token classification: the method of Label Studio's Hugging Face example.
 
-It is taught the outermost spans, with a BIO tag on the first word piece of each of our tokens.
+It is taught the outermost spans, with a BIO tag on the first word piece of each of our tokens. Half its
+steps cost a point on GENIA's dev file, and a longer schedule has not been measured.
 """
 
 import math

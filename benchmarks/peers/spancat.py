@@ -1,6 +1,7 @@
 """spaCy's `spancat` with its default network and optimiser, suggesting 1- to 8-grams.
 
-It is given our tokens, so that it can represent the same spans as we can.
+It is given our tokens, so that it can represent the same spans as we can. Its schedule is the shortest that comes
+within half a point of the best one on GENIA's dev file.
 """
 
 import math

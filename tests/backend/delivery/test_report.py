@@ -6,6 +6,7 @@ import pytest
 
 from demo.project import CONFIG, unmark
 from pyramid_ner.backend.projects import decisions
+from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store import ReviewRow
 from pyramid_ner.model import PyramidError
 from tests import corpus, messages
@@ -92,6 +93,16 @@ def test_without_label_studio_it_says_that_the_other_tasks_are_not_known(backend
     made, page = report()
     assert made["tasks"] == {"total": None, "annotated": 0, "open": None} and why in report.stderr
     assert "the number of other tasks is not known" in page and "127.0.0.1" not in page + json.dumps(made)
+
+
+def test_dispute_between_imported_annotations_is_listed(make_backend, report):
+    backend = make_backend(jobs=ALL_JOBS)
+    for who, label in ((1, "P"), (2, "E")):
+        backend.send(annotated(who, unmark(f"To {{{label} Rome}}"), task=1, completed_by=who, lead_time=None, updated_by=None))
+    backend.make_due("review")
+    backend.runner.run(key(), JobKind.REVIEW)
+    made, page = report()
+    assert made["open_disputes"] == 1 and page.count("by an import") == 2
 
 
 def test_users_text_stays_text(backend, report):
