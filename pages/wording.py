@@ -24,9 +24,10 @@ VERDICTS = {
 
 
 def sentence(message: str) -> Markup:
-    """With a capital and a full stop, and with what stands in backticks as code."""
+    """With a capital and a full stop, and with what stands in backticks as code, unless it is quoted."""
     text = str(escape(message[:1].upper() + message[1:] if message.partition(" ")[0].isalpha() else message))
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", text) + "." * (not message.endswith((".", "?"))))
+    text = re.sub(r"“[^”]*”|`([^`]+)`", lambda found: f"<code>{found[1]}</code>" if found[1] else found[0], text)
+    return Markup(text + "." * (not message.endswith((".", "?"))))
 
 
 def chance(share: float) -> str:

@@ -45,11 +45,13 @@ def accept(database: Database, key: str, ids: Collection[str]) -> list[dict[str,
 
 
 def decide_phrase(database: Database, key: str, phrase: str, label: str | None) -> dict[str, Any]:
-    """From now on the phrase always has this label, or never any."""
+    """From now on the phrase always has this label, or never any. Twice with no change between makes one decision."""
     with database.read() as session:
         rule = _rule(session, session.get_one(ProjectRow, key), sought := Sought(phrase), label)
     with changing(database, key) as (session, project):
-        row = _store(session, project, None, rule.model_dump() | {"phrase": sought.phrase})
+        content = rule.model_dump() | {"phrase": sought.phrase, "revision": project.revision}
+        row = next((each for each in decisions_of(session, key) if each.content == content), None)
+        row = row or _store(session, project, None, content | {"revision": project.revision + 1})
     _settle_after(database, project, [row])
     with database.read() as session:
         return _described(session, project, [row])[0]
@@ -194,6 +196,7 @@ def _accepted(session: Session, project: ProjectRow, id_: str, texts: dict[str, 
         others = [place] if place["label"] else []
     content = {"accepted": id_, "settles": row.id, "key": text.key, "text": digest(text.text)}
     content |= as_decided(row.content, id_)
+    row.dismissed = False
     row.decided_by = (made := _store(session, project, text.task, content | {"wanted": wanted, "others": others})).id
     return made
 

@@ -12,7 +12,7 @@ from ...model.review.disputes import shown_dispute
 from ...model.review.findings import Finding, in_context
 from ..labelstudio.config import ConfigError
 from ..labelstudio.options import parse_options
-from ..store import FindingRow, JobRow, ProjectRow, ReviewRow, changed_task_ids, labelled_tasks, reviews
+from ..store import DecisionRow, FindingRow, JobRow, ProjectRow, ReviewRow, changed_task_ids, labelled_tasks, reviews
 from . import workers
 from .curation import evidence_of
 from .job_kinds import JobKind
@@ -63,6 +63,8 @@ def dismiss(session: Session, project: ProjectRow, id_: str) -> None:
     row = session.get(FindingRow, (project.key, id_)) if id_.isalnum() else None
     if row is None or row.is_dispute:
         raise PyramidError(f"project {project.key} has no finding {id_!r}: a later review may have dropped it")
+    if row.decided_by and session.get(DecisionRow, (project.key, row.decided_by)):
+        raise PyramidError(f"a decision has already settled that place in task {row.task_id}: undo that first")
     row.dismissed = True
     project.note("dismissal")
 

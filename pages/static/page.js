@@ -43,7 +43,9 @@ addEventListener("pageshow", () => (isLeaving = false));
 document.addEventListener("keydown", (event) => {
   if (isLeaving || event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
   const key = /^[a-z0-9]$/i.test(event.key) ? event.key.toUpperCase() : event.code.replace(/^(Key|Digit)/, ""); // any layout
-  document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`)?.click();
+  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
+  isLeaving = Boolean(control) && control.target !== "_blank";
+  control?.click();
 });
 
 document.addEventListener("change", ({ target }) => {

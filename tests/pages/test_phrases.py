@@ -84,3 +84,18 @@ def test_phrases_worth_deciding_are_found_by_a_worker(with_token, studio):
 )
 def test_bad_search_is_refused_with_its_cause(lead, query, cause):
     assert cause in lead.open("phrases", **query).text
+
+
+def test_decision_sent_twice_is_one_unless_something_has_changed_between(lead):
+    shown = lead.open("phrases", q="Rome", **{"as": "never"}).page
+    lead.press("Decide").page = shown
+    assert len(rows(lead.press("Decide"), "Decisions")) == 1
+    lead.backend.annotate([unmark("To {P Rome}")])
+    lead.page = shown
+    assert len(rows(lead.press("Decide"), "Decisions")) == 2
+
+
+def test_backticks_in_a_phrase_stay_text(lead):
+    assert (
+        "Undone: “`ls` -l”" in lead.open("phrases", q="`ls` -l", **{"as": "never"}).press("Decide").press("Undo").text
+    )

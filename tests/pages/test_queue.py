@@ -3,6 +3,7 @@ import pytest
 from demo.project import unmark
 from pyramid_ner.backend.projects import decisions
 from pyramid_ner.backend.projects.job_kinds import JobKind
+from pyramid_ner.model import constants
 from tests.backend.projects import test_concepts
 from tests.messages import annotated, key, setup
 
@@ -110,3 +111,22 @@ def test_concepts_are_settled_in_the_queue(lead):
     assert lead.texts(".readings strong") == ["“MI” stands for Heart attack [X1].", "“MI” stands for Heart atack."]
     lead.press("Accept")
     assert test_concepts.concepts(lead.backend) == [readings[0][-4:-2], "X1"]
+
+
+def test_two_leads_who_answer_one_finding_differently_leave_one_answer(with_findings):
+    lead, shown = with_findings, with_findings.page
+    lead.press("Accept").page = shown
+    assert "undo that first" in lead.press("Dismiss").refusal
+    shown = lead.open("review").page
+    lead.press("Dismiss").page = shown
+    lead.press("Accept")
+    assert marked(lead) == [] and not lead.open("decisions").page.css("#dismissed")
+
+
+def test_disputes_that_wait_for_the_next_review_are_not_denied(lead, monkeypatch):
+    monkeypatch.setattr(constants, "FINDINGS_KEPT", 1)
+    for task, name in enumerate(["Lima", "Oslo"], 1):
+        send(lead, task, f"{{P {name}}} is far", task=task)
+        send(lead, task + 10, f"{{O {name}}} is far", task=task, completed_by=2)
+    review(lead)
+    assert lead.open("review").press("Choose").texts(".empty .lead") == ["The next review lists 1 more dispute"]
