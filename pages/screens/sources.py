@@ -89,14 +89,20 @@ def upload(visit: Visit) -> Values:
     kind, warnings = request.form.get("kind", Kind.PHRASES), list[str]()
     with uploads.uploaded(warnings) as path:
         if kind == sources.VOCABULARY or (kind == Kind.PHRASES and is_vocabulary(path)):
-            name, replaced = path.name, "its earlier vocabulary" if visit.project.vocabulary else ""
-            warnings += set_vocabulary(visit.database, visit.project.key, name, read_vocabulary(path))
+            name, concepts = path.name, read_vocabulary(path)
+            replaced = _replaced(visit, name, sources.VOCABULARY)
+            if kind != sources.VOCABULARY and replaced not in (None, name):
+                cure = "if you mean that, choose “A vocabulary”; for a glossary, keep only the phrases and labels"
+                raise PyramidError(f"{name} lists concepts, and would replace {replaced}: {cure}")
+            warnings += set_vocabulary(visit.database, visit.project.key, name, concepts)
         else:
             spec, content = _read(visit, kind, path, warnings)
-            name, replaced = spec.name, "the earlier file of that name" if _add(visit, spec, content) else ""
+            name, replaced = spec.name, _replaced(visit, spec.name, spec.kind)
+            with visit.changing() as (session, project):
+                sources.add(session, project, spec, content)
     with visit.database.read() as session:
         described = sources.describe(session, session.get_one(ProjectRow, visit.project.key))
-    added = f"Added {name}, in place of {replaced}" if replaced else f"Added {name}"
+    added = f"Added {name}, in place of the earlier {replaced}" if replaced else f"Added {name}"
     return _opened(visit, described, name) | {"notices": [added], "warnings": warnings}
 
 
@@ -108,13 +114,13 @@ def _read(visit: Visit, kind: str, path: Path, warnings: list[str]) -> files.Des
     return (files.patterns if kind == Kind.PATTERNS else files.glossary)(path, labels, "ignore_case" in request.form)
 
 
-def _add(visit: Visit, spec: Spec, content: Any) -> bool:
-    """Returns whether it replaces one."""
-    with visit.changing() as (session, project):
-        if (earlier := session.get(SourceRow, (project.key, spec.name))) and earlier.spec["kind"] != spec.kind:
-            raise PyramidError(f"a source of another kind is called {spec.name}: remove it, or rename the file")
-        sources.add(session, project, spec, content)
-    return bool(earlier)
+def _replaced(visit: Visit, name: str, kind: str) -> str | None:
+    """The source whose place a new one takes."""
+    with visit.database.read() as session:
+        kinds = {each["name"]: each["kind"] for each in sources.describe(session, visit.project)}
+    if kinds.get(name, kind) != kind:
+        raise PyramidError(f"a source of another kind is called {name}: remove it, or rename the file")
+    return next((each for each, its in kinds.items() if each == name or its == kind == sources.VOCABULARY), None)
 
 
 def remove(visit: Visit) -> Values:

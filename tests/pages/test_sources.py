@@ -65,3 +65,18 @@ def test_bad_file_gets_a_message_and_changes_nothing(lead, monkeypatch, upload, 
     before = lead.open("sources").press("Upload", ("a.csv", "Lima,Place\n")).backend.status()["sources"]
     assert cause in lead.press("Upload", upload, **fields).text and lead.response.status_code in (400, 413)
     assert lead.backend.status()["sources"] == before and "pyramid-" not in lead.refusal
+
+
+@pytest.mark.parametrize(
+    ("upload", "kind", "cause"),
+    [
+        (("new.csv", "id,name,type,synonyms\n1,Rome,Place,Roma\n"), "phrases", "would replace ids.csv"),
+        (("ids.csv", "Rome,Place\n"), "phrases", "another kind"),
+        (("towns.csv", test_concepts.VOCABULARY), "vocabulary", "another kind"),
+    ],
+    ids=["glossary with synonyms", "glossary of its name", "a glossary's name"],
+)
+def test_glossary_neither_replaces_the_vocabulary_nor_shares_its_name(lead, upload, kind, cause):
+    lead.open("sources").press("Upload", ("towns.csv", "Lima,Place\n"))
+    before = lead.press("Upload", ("ids.csv", test_concepts.VOCABULARY)).backend.status()["sources"]
+    assert cause in lead.press("Upload", upload, kind=kind).refusal and lead.backend.status()["sources"] == before
