@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
+from ...model.cache import NO_TASK
+from ...model.errors import PyramidError
 from ..settings import Settings
 from ..store import Database, ErasedRow, ProjectRow, deleted_task_ids, deleted_tasks, labelled_tasks, queries, reviews
 from ..store.sources import delete_answers_with
@@ -25,6 +27,8 @@ class Cleared(NamedTuple):
 
 
 def forget_tasks(settings: Settings, database: Database, key: str, tasks: Collection[int]) -> Cleared:
+    if NO_TASK in tasks:  # every version that learns from a file of examples would be tainted, for good
+        raise PyramidError(f"there is no task {NO_TASK}: Label Studio's ids start at 1")
     with changing(database, key) as (session, project):
         annotations.delete_tasks(session, project, tasks, forget=True)
     return clear_deleted(settings, database, key, patient=True)

@@ -4,8 +4,11 @@ import pytest
 
 from demo.project import unmark
 from pyramid_ner.backend.labelstudio.options import Options
+from pyramid_ner.backend.store import is_forgotten
+from pyramid_ner.model.cache import NO_TASK
 from pyramid_ner.pages.setting_fields import FIELDS
 from tests import corpus
+from tests.messages import key
 
 SET = {
     "threshold": 0.555,
@@ -34,7 +37,7 @@ def test_only_edited_keys_change_and_without_a_token_they_are_shown_to_paste(lea
     assert "Nothing was changed" in lead.open("settings").press("Save the settings").text
     lead.press("Save the settings", threshold=" 62,5% ", ranking="on", thresholds=["30", "", "", ""], review_tab=None)
     changed = SET | {"threshold": 0.625, "thresholds": {"Place": 0.3}, "review_tab": False}
-    assert to_paste(lead) == {key: value for key, value in changed.items() if key != "ranking"}
+    assert to_paste(lead) == {name: value for name, value in changed.items() if name != "ranking"}
 
 
 @pytest.mark.parametrize(
@@ -70,3 +73,9 @@ def test_task_is_shown_before_it_is_erased(lead):
     )
     assert "Erased task 2" in lead.press("Erase task 2").text and [each.id for each in lead.backend.stored()] == [1]
     assert "is no task" in lead.press("Show it first", erase="9" * 30).text
+
+
+def test_task_0_is_not_erased_as_that_number_stands_for_all_uploaded_texts(lead):
+    assert "no task 0" in lead.open("settings", erase="0").press("Erase task 0").refusal
+    with lead.backend.database.read() as session:
+        assert not is_forgotten(session, key(), NO_TASK)
