@@ -30,7 +30,7 @@ from ..store import (
 )
 from ..store.decisions import delete_decisions_of_tasks
 from ..store.sources import delete_answers_of_tasks
-from . import history, suggested, task_labels
+from . import downloads, history, suggested, task_labels
 
 Row = TypeVar("Row", bound=CopiedRow)
 
@@ -159,6 +159,7 @@ def delete_tasks(session: Session, project: ProjectRow, ids: Collection[int], *,
     delete_annotations(session, project, annotation_ids(session, project.key, ids))
     if ids:
         project.note("forget" if forget else "deletion")
+        downloads.withdraw(session, project)
 
 
 def _learnable(row: AnnotationRow) -> tuple[Any, ...] | None:

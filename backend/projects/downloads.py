@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from ...model.errors import PyramidError
 from ..settings import Settings
 from ..store import Database, DownloadRow, JobRow, ProjectRow, queries
+from . import jobs
 from .job_kinds import JobKind
 
 KEPT = 10  # of a project, whether made or waiting
@@ -57,6 +58,15 @@ def remove(session: Session, project: ProjectRow, id_: str) -> None:
         session.delete(row)
 
 
+def withdraw(session: Session, project: ProjectRow) -> None:
+    """For when any may hold what is erased. One that is being made starts over. `clear` then deletes the files."""
+    for row in queries.downloads_of(session, project.key):
+        if row.made_at:
+            session.delete(row)
+    if job := session.get(JobRow, (project.key, JobKind.DELIVER)):
+        jobs.start_over(job)
+
+
 def finish(session: Session, settings: Settings, asked: DownloadRow, file: Path | None, notes: list[str]) -> None:
     """Move its file into place. With no file it has failed."""
     row, folder = session.get_one(DownloadRow, (asked.project, asked.id)), folder_of(settings, asked.project, asked.id)
@@ -75,15 +85,15 @@ def file_of(settings: Settings, row: DownloadRow) -> Path:
     return folder_of(settings, row.project, row.id) / str(row.name)
 
 
-def clear(settings: Settings, database: Database, key: str, everything: bool = False) -> None:
-    """Delete old downloads, or all that are made, and what dead workers left. Meanwhile none can be finished."""
+def clear(settings: Settings, database: Database, key: str) -> None:
+    """Delete old downloads, and the files of withdrawn ones and of dead workers. Meanwhile none can be finished."""
     with database.write() as session:
         if not session.get(ProjectRow, key, with_for_update=True):
             return
         rows, job = queries.downloads_of(session, key), session.get(JobRow, (key, JobKind.DELIVER))
         used = {job and job.lease}
         for row in rows:
-            if row.made_at and (everything or row not in rows[-KEPT:] or row.made_at < time.time() - KEPT_HOURS * 3600):
+            if row.made_at and (row not in rows[-KEPT:] or row.made_at < time.time() - KEPT_HOURS * 3600):
                 session.delete(row)
             else:
                 used.add(row.id)

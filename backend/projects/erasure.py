@@ -94,8 +94,8 @@ def remove_tainted_of(settings: Settings, database: Database, key: str) -> Remov
     """Delete the tainted versions. One that learned a task which was only deleted serves until it is replaced."""
     removed = _prune_tainted(database, key)
     versions.delete_unused(settings, database, key)
-    if removed.versions:  # a download may be a copy of one
-        downloads.clear(settings, database, key, everything=True)
+    if removed.versions:
+        downloads.clear(settings, database, key)
     return removed
 
 
@@ -112,6 +112,8 @@ def _prune_tainted(database: Database, key: str) -> Removed:
         tainted = [at for at, fate in worst.items() if fate >= (Fate.FORGOTTEN if at == before else Fate.DELETED)]
         for number in tainted:
             versions.mark_pruned(session.get_one(VersionRow, (key, number)))
+        if tainted:  # a download may be a copy of one
+            downloads.withdraw(session, project)
         project.best_version = 0 if project.best_version in tainted else project.best_version
         if before in tainted:
             versions.fall_back(session, project, next(iter(versions.earlier(session, project)), 0))

@@ -61,7 +61,7 @@ def clear_deleted(settings: Settings, database: Database, key: str, patient: boo
         if any(task in deleted and any(is_erasure) for task, *is_erasure in deleted_tasks(session, key)):
             _drop_lost_labels(session, project)
     settings.cache.release(key, deleted.__contains__)
-    downloads.clear(settings, database, key, everything=True)
+    downloads.clear(settings, database, key)
     cleared = Cleared(remove_tainted(settings, database), database.scrub(patient))
     sweep(database)
     if cleared.is_complete:

@@ -165,7 +165,7 @@ def _refine(session: Session, project: ProjectRow, job: JobRow) -> None:
 
 
 def _deliver(session: Session, project: ProjectRow, job: JobRow) -> None:
-    if _changed(job, "obsolete", project.count("deletion", "cancellation")):
+    if _changed(job, "obsolete", project.count("cancellation")):
         jobs.start_over(job)
     if _changed(job, "orders", project.count("order")):
         jobs.retry_now(job)

@@ -5,12 +5,15 @@ import zipfile
 import pytest
 
 from demo.project import unmark
-from pyramid_ner.backend.projects.forgetting import forget_project, forget_tasks
+from pyramid_ner.backend.projects.annotations import delete_tasks
+from pyramid_ner.backend.projects.events import changing
+from pyramid_ner.backend.projects.forgetting import clear_deleted, forget_project, forget_tasks
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.formats.writers import project
 from pyramid_ner.formats.writers.registry import WRITERS
 from pyramid_ner.model import Tagger
 from pyramid_ner.pages.screens.downloads import FORMATS
+from pyramid_ner.workers.jobs import deliver
 from tests import corpus, messages
 from tests.commands import invoke
 from tests.messages import key
@@ -98,3 +101,31 @@ def test_file_goes_when_a_text_in_it_is_erased_or_it_is_old(lead, clock, cause):
         backend.make_due("sync")
         backend.runner.run(key(), JobKind.SYNC)
     assert files(lead) == [] and backend.http.get(address).mimetype == "text/html"
+
+
+def test_version_that_is_erased_while_it_is_copied_is_not_delivered(trained, make_backend, monkeypatch):
+    backend = (lead := Lead(make_backend(jobs="deliver"))).backend
+    with changing(backend.database, key()) as (session, locked):  # the first half of an erasure
+        delete_tasks(session, locked, [task.id for task in backend.stored()], forget=True)
+    pack = deliver._as_one_file
+
+    def overtaken(folder, compress):
+        clear_deleted(backend.settings, backend.database, key())
+        return pack(folder, compress)
+
+    monkeypatch.setattr(deliver, "_as_one_file", overtaken)
+    made(lead, "Prepare the model")
+    assert files(lead) == []
+    backend.runner.run(key(), JobKind.DELIVER)
+    assert "has no model" in lead.open("downloads").text
+
+
+def test_deletion_withdraws_earlier_downloads_at_once_and_no_later_one(lead, monkeypatch):
+    (backend := lead.backend).annotate(corpus.many(3))
+    made(lead).backend.send(messages.event("TASKS_DELETED", tasks=[{"id": 1}]))
+    is_offered = "Nothing is prepared" not in lead.open("downloads").text
+    monkeypatch.setattr(type(backend.database), "scrub", lambda *_: False)  # a long job is reading
+    clear_deleted(backend.settings, backend.database, key())
+    made(lead)
+    clear_deleted(backend.settings, backend.database, key())
+    assert (is_offered, len(files(lead))) == (False, 1)
