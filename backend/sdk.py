@@ -6,6 +6,10 @@ This file stands alone, in that package's own environment:
     PYRAMID_URL=http://127.0.0.1:9090 label-studio-ml start front --port 9091 --host 127.0.0.1
 
 If `serve` has credentials, set BASIC_AUTH_USER and BASIC_AUTH_PASS here too.
+
+It was tested with release 1.0.9, which has no authentication, listens on every address unless told otherwise, and
+writes whole webhooks to disk. It also answers a webhook before passing it on, so one can be lost. Release 2, whose
+arguments are taken too, drops the webhooks for deletions and imports. The next fetch of `serve` brings what was missed.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""The benchmark corpora: folders of JSON Lines, which are not shipped with the project."""
+"""The benchmark corpora: folders of JSON Lines, which are not shipped with the project.
+
+Each line is a sentence, but in `ncbi` an abstract. In `ade-relations`, the test file is fold 0 and the dev file fold 1.
+"""
 
 import json
 import random

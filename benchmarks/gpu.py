@@ -1,6 +1,8 @@
 """The loop through a real `serve`, on a GPU and then on the CPU, with the times side by side.
 
-It needs no Label Studio and no corpus, as the texts are the demo's. Exits with 1 unless the suggestions are alike.
+It needs no Label Studio and no corpus, as the texts are the demo's. It runs no review and no ranking. It exits with 1
+if `serve` logs an error, or unless the two devices' suggestions are alike. So far it has been run only with
+`--device cpu`, which compares the CPU with itself.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """The loop over HTTP alone, from a first start: F1 after 200 annotations, and response times while the job runs.
 
 The backend gets no Label Studio token, and an empty Hugging Face folder, so its first job downloads the encoder.
-Exits with 1 if a target is missed.
+Exits with 1 if the F1 is too low, or if a call takes more than half of the time that Label Studio allows.
 """
 
 import argparse

@@ -28,7 +28,7 @@ _PERCENTS = {"Left out": "left_out", "Model F1": "f1", "Memory F1": "memory_f1"}
 
 
 def klue(folder: Path) -> Split:
-    """KLUE NER's dev file, which has a character on each line, divided 2,000 / 1,000 / 2,000."""
+    """KLUE NER's dev file, divided 2,000 / 1,000 / 2,000. So the scores cannot be compared with published ones."""
     documents = []
     for rows in _sentences(folder / "klue-ner-v1.1_dev.tsv", "\t"):
         tagged = [(at, at + 1, tag) for at, (_, tag) in enumerate(rows)]

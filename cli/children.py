@@ -40,7 +40,7 @@ def start_redis(running: ExitStack) -> SecretStr | None:
 
 
 def start_workers(running: ExitStack, settings: Settings) -> None:
-    """So many for the short jobs. The long ones, which would hold up a training, get one more, and downloads too."""
+    """`settings.workers` take the short jobs. The long jobs and the downloads each get a worker, so none waits."""
     short, long = ([kind for kind in settings.job_kinds if kind.is_long == is_long] for is_long in (False, True))
     downloads, others = ([kind for kind in long if (kind is JobKind.DELIVER) == is_one] for is_one in (True, False))
     shares = filter(None, [*[short] * settings.workers, others, downloads] if settings.workers else [])

@@ -36,7 +36,7 @@ def compare(
     project: Annotated[str | None, Option(help="A project's number or full name, in place of files.")] = None,
     preset: Annotated[list[str] | None, Option(help="A built-in preset or a TOML file. May be repeated.")] = None,
     encoder: Annotated[
-        list[str] | None, Option(help="A Hugging Face model or folder, in the default preset. May be repeated.")
+        list[str] | None, Option(help="A Hugging Face model to try as the default preset's encoder. May be repeated.")
     ] = None,
     as_json: options.Json = False,
     data_dir: options.DataDir = None,
@@ -46,7 +46,12 @@ def compare(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Cross-validate presets or encoders on the same folds, and say which to take."""
+    """Find out which of several presets or encoders learns your annotations best.
+
+    Each is trained three to six times, on a part of the texts, and scored on the
+    rest. Only spans are scored. A model that learns from all the texts will do a
+    little better. A project is not changed.
+    """
     if bool(files) == (project is not None):
         raise PyramidError("give either files or --project")
     if cache and not files:

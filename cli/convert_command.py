@@ -13,7 +13,7 @@ from . import options, writing
 
 
 def convert(
-    paths: Annotated[list[Path], Argument(metavar="FILE...", help="Files in any format that is read, or folders.")],
+    paths: Annotated[list[Path], Argument(metavar="FILE...", help="The files to convert, or folders of them.")],
     to: Annotated[writing.Target, writing.TO],
     out: writing.Out = None,
     flat: writing.Flat = False,

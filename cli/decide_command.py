@@ -18,23 +18,27 @@ Rows = list[dict[str, Any]]
 
 def decide(
     project: Project,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="Those of --accept, or more for --undo.")] = None,
-    accept: Annotated[bool, Option("--accept", help="Accept these findings, or these options of disputes.")] = False,
-    phrase: Annotated[str | None, Option(help="Decide these words everywhere, with --label or --unmarked.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="The ids for --accept or --undo.")] = None,
+    accept: Annotated[bool, Option("--accept", help="Accept the findings or readings that have these ids.")] = False,
+    phrase: Annotated[str | None, Option(help="A phrase to decide everywhere, with --label or --unmarked.")] = None,
     label: Annotated[str | None, Option(help="The label that the phrase always has.")] = None,
-    unmarked: Annotated[bool, Option("--unmarked", help="The phrase alone is never an entity.")] = False,
+    unmarked: Annotated[bool, Option("--unmarked", help="Decide that the phrase alone is never an entity.")] = False,
     preview: Annotated[
-        bool, Option("--preview", help="Show what the phrase would change, and decide nothing.")
+        bool, Option("--preview", help="Only show which annotations the decision on the phrase would change.")
     ] = False,
     list_: Annotated[bool, Option("--list", help="List the decisions.")] = False,
     undo: Annotated[
-        str | None, Option(metavar="ID", help="Take this decision back, and any others that follow.")
+        str | None, Option(metavar="ID", help="Take back the decision with this id. You can give several ids.")
     ] = None,
     propose: Annotated[bool, Option("--propose", help="List the phrases that are most worth deciding.")] = False,
     as_json: options.Json = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Settle a finding, a dispute, or a phrase everywhere. No annotation is edited, and each decision can be undone."""
+    """Settle a possible error or a dispute, or give a phrase one label in the whole project.
+
+    `review` lists the ids to accept. No annotation in Label Studio is edited, and
+    each decision can be undone.
+    """
     from ..backend.projects import decisions
     from ..backend.store import ProjectRow
 

@@ -31,7 +31,9 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A model folder.")]
 def train(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Labelled files, or folders of them.")],
     out: Annotated[Path, Option(help="The model folder to write.")],
-    dev: Annotated[Path | None, Option(help="A labelled file on which to choose the best weights.")] = None,
+    dev: Annotated[
+        Path | None, Option(help="A labelled file on which to choose the best weights and fit the scores.")
+    ] = None,
     unlabelled: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Texts to learn from as well. Any labels in them are ignored.")
     ] = None,
@@ -39,18 +41,21 @@ def train(
     preset: options.Preset = None,
     from_: Annotated[Path | None, Option("--from", metavar="DIR", help="A model folder to continue.")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace a model that is already in --out.")] = False,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for the first weights and the order.")] = 0,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="The seed of the training's random choices.")] = 0,
     device: options.Device = None,
     cache: options.Cache = None,
     format_: options.Format = None,
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Train a model folder from labelled files."""
+    """Train a model on labelled files, and save it as a folder.
+
+    All texts are held in memory, so give it only a part of a very large file.
+    """
     if from_ and preset:
         raise PyramidError("a model that is continued keeps its preset: give --preset or --from, not both")
     if from_ and unlabelled:
-        raise PyramidError("self-training starts from nothing: give --unlabelled or --from, not both")
+        raise PyramidError("only a new model can learn from unlabelled texts: give --unlabelled or --from, not both")
     settings = load_settings(preset=preset, device=device)
     named = settings.project_preset(None)
     hints = Hints(format_, text_field, columns)
@@ -104,13 +109,15 @@ def evaluate(
     folder: Folder,
     file: Annotated[Path, Argument(metavar="FILE", help="A labelled file, or a folder of them.")],
     as_json: options.Json = False,
-    errors: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with the wrong spans.")] = None,
+    errors: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write a web page that quotes each wrong span.")
+    ] = None,
     device: options.Device = None,
     format_: options.Format = None,
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Score a model by exact match."""
+    """Score a model on a labelled file. A span is right only if its start, its end and its label are."""
     errors_page.check_path(errors)
     entries = read_labelled([file], Report(wants_split="test"), Hints(format_, text_field, columns))
     documents = [entry.document for entry in entries]
@@ -178,4 +185,4 @@ def _print_scores(heading: str, rows: Iterable[tuple[str, dict[str, Any]]], gold
         figures = [f"{each[key]:.3f}" if count else "-" for key, count in counts.items()]
         within = "{:.2f}-{:.2f}".format(*each["f1_interval"]) if counts["f1"] else "-"
         cells.append([name, *figures, gold, predicted, within])
-    print_table([heading, "Precision", "Recall", "F1", gold_heading, "Predicted", "F1 within"], cells)
+    print_table([heading, "Precision", "Recall", "F1", gold_heading, "Predicted", "F1's interval"], cells)

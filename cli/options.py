@@ -5,9 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
-DataDir = Annotated[Path | None, Option(help="Where all data is kept.", show_default="~/.pyramid-ner")]
-Preset = Annotated[str | None, Option(help="A built-in preset or a TOML file.", show_default="by the language")]
-Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N.", show_default="CUDA if there is one")]
+DataDir = Annotated[Path | None, Option(help="The backend's data folder.", show_default="~/.pyramid-ner")]
+Preset = Annotated[
+    str | None,
+    Option(help="The kind of model: a built-in preset's name, or a TOML file.", show_default="by the language"),
+]
+Device = Annotated[
+    str | None, Option(help="Where models run: cpu, cuda or cuda:N.", show_default="CUDA if there is one")
+]
 Cache = Annotated[Path | None, Option(help="A folder that keeps the encoder's output for later runs.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 

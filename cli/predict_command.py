@@ -20,7 +20,7 @@ from . import options
 from .console import print_bytes, progress_bars
 from .file_commands import warn
 
-_HELP = "Plain text, any other format that is read, or a folder. Without it, or as -, standard input."
+_HELP = "A file or a folder with the texts. Without it, or with -, standard input is read."
 _THRESHOLD = "The score from which a span is printed, in place of the model's own. A lower one prints more."
 
 
@@ -33,7 +33,11 @@ def predict(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Print each text of a file with what a model finds: spans, and any relations, attributes, concepts, choices."""
+    """Print each text as JSON Lines, with the spans and any relations, attributes, concepts and choices found in it.
+
+    If a fault late in the input ends the command, the lines that have been
+    printed until then are right.
+    """
     if threshold is not None and math.isnan(threshold):
         raise PyramidError("--threshold must be a number from 0 to 1")
     report = Report(wants_labels=False)

@@ -46,11 +46,11 @@ def status(
 
 def rollback(
     project: Project,
-    to: Annotated[str | None, Option(help="A version, such as v7.", show_default="the one before")] = None,
-    release: Annotated[bool, Option("--release", help="Let training and promotion go on.")] = False,
+    to: Annotated[str | None, Option(help="The version to use, such as v7.", show_default="the one before")] = None,
+    release: Annotated[bool, Option("--release", help="Resume training.")] = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Serve an earlier version, and stay on it until released."""
+    """Go back to an earlier version of a project's model. Training pauses until you run this with --release."""
     from ..backend.projects import versions
     from ..backend.projects.events import changing
 
@@ -67,7 +67,7 @@ def rollback(
 
 def export(
     project: Project,
-    everything: Annotated[bool, Option("--all", help="Also the open tasks, as the model labels them.")] = False,
+    everything: Annotated[bool, Option("--all", help="Also write the open tasks, with the model's labels.")] = False,
     to: Annotated[writing.Target, writing.TO] = writing.Target["jsonl"],
     out: writing.Out = None,
     flat: writing.Flat = False,
@@ -76,7 +76,11 @@ def export(
     version: Annotated[str | None, Option(help="Write this version (v7, or current) as a model folder.")] = None,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Write a project's merged annotations, or a version as a self-contained model folder."""
+    """Write a project's annotations as a data set, or a version of its model as a folder.
+
+    Several annotations of one task are merged by a vote. The project is not
+    changed.
+    """
     from ..backend.delivery.model_folder import write_version
 
     if version and not out:
@@ -108,10 +112,13 @@ def _export_data(settings: Settings, database: "Database", key: str, output: Out
 def forget(
     project: Project,
     task: Annotated[list[int] | None, Option(min=0, max=2**63 - 1, help="A task's id. May be repeated.")] = None,
-    everything: Annotated[bool, Option("--all", help="The whole project, with its models.")] = False,
+    everything: Annotated[bool, Option("--all", help="Erase the whole project, with its models.")] = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Erase tasks, or a whole project, with every version that has learned from them."""
+    """Erase tasks or a project from the backend, with every model version that has learned from them.
+
+    This cannot be undone. Nothing is deleted in Label Studio.
+    """
     from ..backend.projects import forgetting
     from ..backend.store import TaskRow, by_id
     from .erasing import report
@@ -128,7 +135,7 @@ def forget(
             report(database, key, f"task {', '.join(map(str, task))}", cleared)
         else:
             report(database, key, f"project {key}", forgetting.forget_project(settings, database, key))
-            tell("It stays erased until you run `connect` again. `disconnect` removes us from its settings.")
+            tell("It stays erased until you run `connect` again. `disconnect` removes the backend from its settings.")
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def _details(status: ProjectStatus) -> list[Table]:
         sources_table(status.sources),
         (["Edits", "Saved", *map(str.capitalize, _COUNTS)], saved),
         (["Label", "Agreement", "Spans compared"], agreement),
-        (["Of", "Held-out F1", "Count"], details),
+        (["Kind", "Held-out F1", "Count"], details),
         (
             ["Version", "Texts", "Held-out F1", *["Test set F1"] * bool(status.test_texts), "Decision", "Reason"],
             versions,

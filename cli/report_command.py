@@ -17,11 +17,16 @@ def report(
     project: Project,
     out: Annotated[Path | None, Option(metavar="FILE.html", help="Write the report as one web page.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
-    names: Annotated[bool, Option("--names", help="Give the annotators' names or e-mail addresses.")] = False,
+    names: Annotated[bool, Option("--names", help="Include the annotators' names or e-mail addresses.")] = False,
     quotes: Annotated[bool, Option("--quotes", help="Quote the words of disputes, findings and decisions.")] = False,
     data_dir: options.DataDir = None,
 ) -> None:
-    """Report what was labelled and by whom, and how good the model's labels are."""
+    """Report what was labelled and by whom, and how good the model's labels are.
+
+    By default the report has no annotator's name and no word of a task. It does
+    have the project's title, the labels with their hints, the names of the
+    sources, and the decided phrases.
+    """
     from ..backend.delivery.report import Disclosure, make_report
     from ..backend.delivery.report_page import as_html
 

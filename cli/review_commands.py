@@ -21,7 +21,7 @@ from .project_commands import Project, opened
 def review(
     files: Annotated[list[Path] | None, Argument(metavar="[FILE...]", help="Labelled files, or folders.")] = None,
     project: Annotated[str | None, Option(help="A project's number or full name, in place of files.")] = None,
-    dismiss: Annotated[list[str] | None, Option(help="A finding's id, to list it no more. May be repeated.")] = None,
+    dismiss: Annotated[list[str] | None, Option(help="The id of a finding that is no error. May be repeated.")] = None,
     as_json: options.Json = False,
     data_dir: options.DataDir = None,
     preset: options.Preset = None,
@@ -31,7 +31,11 @@ def review(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """List the likeliest errors in annotations, the disputes, each annotator's record, and what more would gain."""
+    """List the likely errors in annotations (findings), the places where annotators differ, and each one's record.
+
+    It also forecasts how much better the model would get with twice the
+    annotations.
+    """
     from .review_report import print_review
 
     if bool(files) == (project is not None):
@@ -107,13 +111,18 @@ def test_set(
     ground_truth: Annotated[
         bool, Option("--ground-truth", help="Take the tasks that a person has marked as ground truth so far.")
     ] = False,
-    clear: Annotated[bool, Option("--clear", help="Have no test set.")] = False,
+    clear: Annotated[bool, Option("--clear", help="Remove the test set.")] = False,
     data_dir: options.DataDir = None,
     format_: options.Format = None,
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Fix a project's test set, on which each version is scored and none is trained."""
+    """Give a project a test set: labelled texts on which every version of its model is scored, and none is trained.
+
+    A test set from files is stored in the database until you remove it. An
+    imported model may have learned some of the texts, and is scored on the
+    others.
+    """
     from ..backend.projects import curation
     from ..backend.projects.events import changing
 

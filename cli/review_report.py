@@ -84,4 +84,5 @@ def annotators_table(annotators: Iterable[dict[str, Any]]) -> Table:
         ]
         for each in annotators
     ]
-    return ["Annotator", "Tasks", "Error rate", "Likely errors", "With others", "With ground truth", "A task"], rows
+    agreement = "Agreement with others", "With ground truth"
+    return ["Annotator", "Tasks", "Error rate", "Likely errors", *agreement, "Time for a task"], rows

@@ -29,10 +29,11 @@ def serve(
     data_dir: options.DataDir = None,
     preset: options.Preset = None,
     workers: Annotated[
-        int | None, Option(help="Workers for short jobs; 0 starts none at all.", show_default="1")
+        int | None,
+        Option(help="How many workers train and rank. With 0, no worker of any kind starts.", show_default="1"),
     ] = None,
     device: options.Device = None,
-    no_auth: Annotated[bool, Option("--no-auth", help="Allow any address without credentials.")] = False,
+    no_auth: Annotated[bool, Option("--no-auth", help="Let other machines in without a password.")] = False,
     model: Annotated[Path | None, Option(metavar="DIR", help="Serve only this model folder, at /api/tag.")] = None,
 ) -> None:
     """Run the backend and its workers, or serve one model folder."""
@@ -87,7 +88,9 @@ def worker(
     data_dir: options.DataDir = None,
     preset: options.Preset = None,
     device: options.Device = None,
-    jobs: Annotated[str | None, Option(help="The kinds of job to take.", show_default=",".join(JobKind))] = None,
+    jobs: Annotated[
+        str | None, Option(help="The kinds of job to take, joined by commas.", show_default=",".join(JobKind))
+    ] = None,
     tethered: Annotated[bool, Option(hidden=True)] = False,
 ) -> None:
     """Run one more worker, on any machine that shares the database, Redis and the data folder."""

@@ -9,10 +9,11 @@ from ..model.errors import PyramidError
 from .console import say, tell
 
 Number = Option(min=1, help="The project's number, as in /projects/3 in its address.")
-Url = Annotated[str, Option(envvar="LABEL_STUDIO_URL", help="Label Studio's address.")]
-Token = Annotated[str, Option(envvar="LABEL_STUDIO_API_KEY", help="A personal access token or a legacy token.")]
+Url = Annotated[str, Option(envvar="LABEL_STUDIO_URL", help="Label Studio's address, with any sub-path.")]
+Token = Annotated[str, Option(envvar="LABEL_STUDIO_API_KEY", help="Your personal or legacy token for Label Studio.")]
 BackendUrl = Annotated[
-    str | None, Option(help="Where Label Studio reaches `serve`.", show_default="http://127.0.0.1:9090")
+    str | None,
+    Option(help="The address at which Label Studio reaches the backend.", show_default="http://127.0.0.1:9090"),
 ]
 
 
@@ -23,7 +24,11 @@ def connect(
     backend_url: BackendUrl = None,
     keep_order: Annotated[bool, Option("--keep-order", help="Leave the project's order of tasks as it is.")] = False,
 ) -> None:
-    """Set up a Label Studio project to use a running backend: model, webhook, live suggestions and order."""
+    """Set up a Label Studio project to get its suggestions from a running backend.
+
+    It prints each change, and stops if the project has another model. The token
+    is neither stored nor passed on to the backend.
+    """
     from ..backend.doctor.calls import allow_erased, lacks_token
     from ..backend.labelstudio import connect as connecting
     from ..backend.labelstudio.client import LabelStudio, LabelStudioError
@@ -77,10 +82,14 @@ def disconnect(project: Annotated[int, Number], url: Url, token: Token, backend_
 def doctor(
     project: Annotated[int | None, Number] = None,
     url: Annotated[str | None, Option(envvar="LABEL_STUDIO_URL", help="Label Studio's address.")] = None,
-    token: Annotated[str | None, Option(envvar="LABEL_STUDIO_API_KEY", help="A token for it.")] = None,
+    token: Annotated[str | None, Option(envvar="LABEL_STUDIO_API_KEY", help="Your token for Label Studio.")] = None,
     backend_url: BackendUrl = None,
 ) -> None:
-    """Say why suggestions do not come, with the cure for each cause. It changes nothing."""
+    """Say why suggestions do not come, with the cure for each cause.
+
+    Without --project, it checks every project that has a model. It changes
+    nothing, but it makes one call to each LLM that is a source.
+    """
     from ..backend.doctor.examination import examine
     from ..backend.labelstudio.checks import Notice
 

@@ -46,11 +46,11 @@ class _Calls:
 
 
 def simulate(
-    file: Annotated[Path, Argument(metavar="FILE", help="The pool: a labelled file, or a folder of them.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="The texts to annotate: a labelled file, or a folder.")],
     test: Annotated[Path, Option(help="A labelled file on which each round is scored.")],
     rounds: Annotated[int, Option(min=1, help="Rounds of labelling and training, for each order.")] = 10,
     step: Annotated[
-        int | None, Option(min=1, help="A round reads as much as so many average texts.", show_default="up to 100")
+        int | None, Option(min=1, help="How many texts of average length a round labels.", show_default="up to 100")
     ] = None,
     plot: Annotated[
         Path | None, Option(help="Where to draw the curves.", show_default="simulation.png, without --json")
@@ -72,7 +72,12 @@ def simulate(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Replay the loop on a labelled corpus, in ranked and in random order."""
+    """Replay a project on a labelled corpus, to see how much work the order of tasks saves.
+
+    The file's spans stand in for an annotator, once in ranked and once in random
+    order. Each order gets half of --budget. Unlike a real project, the model does
+    not learn from the open tasks.
+    """
     settings = load_settings(preset=preset, device=device)
     reading = Hints(format_, text_field, columns)
     named = settings.project_preset(None)
@@ -130,14 +135,14 @@ def _print_curves(curves: Mapping[str, Sequence["Point"]]) -> None:
         for order, curve in curves.items()
         for at in curve
     )
-    print_table(["Order", "Texts", "Words", "Spans", "Model's F1", "Suggestions' F1", "Edits saved", "Candidate"], rows)
+    print_table(["Order", "Texts", "Words", "Spans", "Model's F1", "Suggestions' F1", "Edits saved", "Decision"], rows)
     goal = curves["random"][-1]
     cost = cost_of(goal, curves["ranked"])
     if cost and goal.words and goal.spans:
         shares = f"{cost[0] / goal.words:.0%} of the words and {cost[1] / goal.spans:.0%} of the spans"
-        say(f"Ranked order reached random order's last model's F1, {goal.model_f1:.3f}, with {shares}.")
+        say(f"In random order, the model ended at an F1 of {goal.model_f1:.3f}. Ranked order got there with {shares}.")
     else:
-        say(f"Ranked order did not reach random order's last model's F1, {goal.model_f1:.3f}.")
+        say(f"In random order, the model ended at an F1 of {goal.model_f1:.3f}. Ranked order did not reach that.")
 
 
 def _f1(value: float, interval: Sequence[float]) -> str:

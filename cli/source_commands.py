@@ -21,16 +21,18 @@ from .source_options import SourceFlags
 def start_from(
     project: Project,
     model: Annotated[
-        str | None, Option(help="A model folder of ours, a Hugging Face token classifier or GLiNER.")
+        str | None, Option(help="A pyramid-ner model folder, a Hugging Face token classifier, or a GLiNER model.")
     ] = None,
     phrases: source_options.Phrases = None,
     patterns: source_options.Patterns = None,
     vocabulary: source_options.Vocabulary = None,
     examples: source_options.Examples = None,
-    from_project: Annotated[str | None, Option(help="Another project, to train on beside the annotations.")] = None,
+    from_project: Annotated[str | None, Option(help="Another project whose annotations to train on too.")] = None,
     llm: source_options.Llm = None,
     budget: source_options.Budget = constants.LLM_BUDGET,
-    predictions: Annotated[bool, Option("--predictions", help="Use imported predictions again.")] = False,
+    predictions: Annotated[
+        bool, Option("--predictions", help="Use imported predictions again after you have removed them.")
+    ] = False,
     ignore_case: source_options.IgnoreCase = False,
     pairs: source_options.Map = None,
     data_dir: options.DataDir = None,
@@ -38,7 +40,11 @@ def start_from(
     text_field: options.TextField = None,
     columns: options.Columns = None,
 ) -> None:
-    """Give a project a glossary, patterns, a vocabulary, a model, an LLM or labelled texts, to suggest from at once."""
+    """Give a project sources of suggestions: a glossary, patterns, a vocabulary, a model, an LLM or labelled texts.
+
+    A model or an LLM is no longer asked once the project's own model does as
+    well. Repeat the command to have it asked again.
+    """
     from ..backend.projects import borrowing, sources
     from ..backend.projects.events import changing
     from ..backend.projects.imported_model import import_model
@@ -52,7 +58,7 @@ def start_from(
         options = "--model, --phrases, --patterns, --vocabulary, --examples, --from-project, --llm or --predictions"
         raise PyramidError(f"give {options}")
     if pairs and not (model or phrases or patterns or examples or from_project):
-        raise PyramidError("--map is not for an LLM, which is told the labels, or predictions, which take a label_map")
+        raise PyramidError("--map does nothing here: an LLM is told the labels, and predictions take a label_map")
     vocabularies = [*filter(is_vocabulary, phrases or ()), *filter(None, [vocabulary])]
     if vocabularies[1:]:
         raise PyramidError(
@@ -115,7 +121,7 @@ def _what_it_does(spec: Spec) -> str:
 
 def sources(
     project: Project,
-    remove: Annotated[str | None, Option(metavar="NAME", help="Stop using this source, and erase its answers.")] = None,
+    remove: Annotated[str | None, Option(metavar="NAME", help="Remove this source, and all that it has found.")] = None,
     as_json: options.Json = False,
     data_dir: options.DataDir = None,
 ) -> None:

@@ -26,12 +26,13 @@ Patterns = Annotated[
 Vocabulary = Annotated[
     Path | None, Option(metavar="FILE", help="The concepts to link spans to: a table with columns id and name, or OBO.")
 ]
-Examples = Annotated[Path | None, Option(help="A labelled file, to train on beside the annotations.")]
-Llm = Annotated[str | None, Option(help="A model at OPENAI_BASE_URL. Task texts will be sent there.")]
-Budget = Annotated[int, Option(min=1, max=10**9, help="The most calls to the LLM.")]
+Examples = Annotated[Path | None, Option(help="A labelled file to train on, besides the annotations.")]
+Llm = Annotated[str | None, Option(help="The name of an LLM at OPENAI_BASE_URL. The tasks' texts will be sent there.")]
+Budget = Annotated[int, Option(min=1, max=10**9, help="How many calls to the LLM are allowed.")]
 IgnoreCase = Annotated[bool, Option("--ignore-case", help="Match phrases and patterns in any letter case.")]
 Map = Annotated[
-    list[str] | None, Option("--map", metavar="OLD=NEW", help="A source's label and the project's. May be repeated.")
+    list[str] | None,
+    Option("--map", metavar="OLD=NEW", help="Rename a label of the source. OLD= leaves it out. May be repeated."),
 ]
 
 

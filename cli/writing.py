@@ -17,14 +17,15 @@ from .file_commands import warn
 
 Target = StrEnum("Target", list(WRITERS))  # type: ignore[misc]
 
-TO = Option(case_sensitive=False, metavar="FORMAT", help=f"One of {', '.join(WRITERS)}.")
+TO = Option(case_sensitive=False, metavar="FORMAT", help=f"The format to write: {', '.join(WRITERS)}.")
 Out = Annotated[Path | None, Option(help="The file or folder to write.", show_default="standard output")]
 Flat = Annotated[bool, Option("--flat", help="Keep only the outermost spans.")]
 Split = Annotated[
     str | None, Option(metavar="80/10/10", help="Write these shares as train, dev and test, into the folder --out.")
 ]
 GroupBy = Annotated[
-    str | None, Option(metavar="KEY", help="Keep the texts that have the same value for this key in one part.")
+    str | None,
+    Option(metavar="KEY", help="With --split, keep texts that have the same value for this key in one part."),
 ]
 
 

@@ -1,4 +1,7 @@
-"""BioC, as XML or JSON: documents of passages, whose annotations count their offsets through the document."""
+"""BioC, as XML or JSON: documents of passages, whose annotations count their offsets through the document.
+
+A span's label is its infon `type`, unless `--columns text,KEY` names another.
+"""
 
 import re
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""What a user says about files, where their content leaves doubt."""
+"""The flags that say how to read a command's labelled files and texts. They do not apply to glossaries or patterns."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""How a file counts its offsets. Where it quotes no words, that shows in which count gives whole words."""
+"""Telling how a file counts its offsets. If it quotes no words, the count that makes whole words is taken."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

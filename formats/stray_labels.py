@@ -1,4 +1,4 @@
-"""Labels in a form that is not read must not pass for a text without any."""
+"""Noticing labels in a form that no reader knows, so that such a file is not taken for unlabelled text."""
 
 import json
 import re

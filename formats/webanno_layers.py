@@ -1,4 +1,7 @@
-"""Which columns of a WebAnno file hold the labels of spans and relations, and the spans' concepts."""
+"""Which columns of a WebAnno file hold the labels of spans and relations, and the spans' concepts.
+
+A layer's label is its feature with a usual name, such as `value`, or its only one. `--columns 3,FEATURE` names another.
+"""
 
 import re
 from collections.abc import Mapping, Sequence, Set

@@ -1,4 +1,4 @@
-"""The part of a review that puts its readings to the scorer: for the project's quality, and for the scorer's rows."""
+"""The part of a review that scores what its models found, to measure the project's quality and to fit the scorer."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

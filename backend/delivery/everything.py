@@ -1,4 +1,7 @@
-"""A row for each text of each task in Label Studio: with people's labels if it has any, or else the suggestions."""
+"""A row for each text of each task in Label Studio: with people's labels if it has any, or else the suggestions.
+
+An outside model that is a source reads every open text, which can make an export much slower.
+"""
 
 import math
 import time

@@ -40,7 +40,10 @@ class Disclosure(NamedTuple):
 def make_report(
     settings: Settings, database: Database, key: str, disclosure: Disclosure, progress: Progress = silent
 ) -> tuple[Report, list[str]]:
-    """And warnings, which may name Label Studio's address and so are only for whoever makes the report."""
+    """Returns the report, and warnings. Those may name Label Studio's address, so they are not part of the report.
+
+    The counts are of the stored annotations. If Label Studio cannot be reached, the other tasks are not counted.
+    """
     (status,) = Statuses(settings, database).read(key)
     with database.read() as session:
         project = session.get_one(ProjectRow, key)

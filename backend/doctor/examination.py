@@ -35,7 +35,7 @@ def _check_backend(settings: Settings, backend_url: str) -> Iterator[str]:
     try:
         answer = call_backend(settings, backend_url, "POST", "/api/diagnosis")
         if answer.status_code == 401:
-            yield "the backend refused us: set BASIC_AUTH_USER and BASIC_AUTH_PASS to the values that `serve` has"
+            yield "the backend refused this call: set BASIC_AUTH_USER and BASIC_AUTH_PASS as they are for `serve`"
             return
         yield from answer.raise_for_status().json()["findings"]
         if lacks_token(settings, backend_url):

@@ -74,9 +74,9 @@ def check_project(
     yield from _check_webhook(studio, project_id, backend["url"].rstrip("/"), credentials)
     shown = studio.request("GET", f"/api/projects/{project_id}/")
     if not shown["show_collab_predictions"] or not project.model_version:
-        yield f"live suggestions are off, so the label stream never asks for any: {_CONNECT}"
+        yield f"live suggestions are off, so Label All Tasks never asks for any: {_CONNECT}"
     elif project.model_version != backend["title"]:
-        yield f"it shows the stored predictions {project.model_version!r} instead of ours: {_CONNECT}"
+        yield f"it shows the stored predictions {project.model_version!r} instead of the backend's: {_CONNECT}"
     if shown.get("start_training_on_annotation_update"):
         yield (
             "each Submit asks for a training and a reading of the whole project, which is not needed: turn off "
@@ -90,7 +90,7 @@ def check_project(
     except ConfigError:  # the backend's refusal has been reported
         options = Options()
     if options.ranking and project.sampling != RANKED_SAMPLING:
-        yield f'its {project.sampling} ignores our order of tasks: {_CONNECT}, or set "ranking": false'
+        yield f'its {project.sampling} ignores the ranking of tasks: {_CONNECT}, or set "ranking": false'
 
 
 def _check_queue(studio: LabelStudio, project_id: int, title: str) -> Iterator[str]:
@@ -110,7 +110,7 @@ def _check_connection(studio: LabelStudio, project_id: int, backend: dict[str, A
     if backend["state"] == "DI" and _is_blocked(studio, project_id, url):
         yield f"Label Studio cannot call {url}; {BLOCKED_CURE}"
     elif backend["state"] == "DI":
-        cure = "start `pyramid-ner serve` where it can reach it, and have any proxy let /health through"
+        cure = "start `pyramid-ner serve` where Label Studio can reach it, and have any proxy let /health through"
         yield f"Label Studio gets no answer from {url}, or is refused: {cure}"
     elif backend["state"] == "ER" and "401" in cause:
         yield f"the backend refuses Label Studio's credentials: {_CONNECT} with BASIC_AUTH_USER and BASIC_AUTH_PASS"
@@ -130,7 +130,7 @@ def _check_webhook(
     elif not hook["is_active"]:
         yield f"its webhook is off, as Label Studio may leave it after repeated failures, {lost}: {_CONNECT}"
     elif not (hook["send_payload"] and hook["send_for_all_actions"]):
-        yield f"its webhook sends too little, {lost}: {_CONNECT}"
+        yield f"its webhook leaves out events or their content, {lost}: {_CONNECT}"
     elif credentials and basic_header(credentials) not in hook["headers"].values():
         yield f"its webhook lacks the backend's credentials, {lost}: {_CONNECT}"
 

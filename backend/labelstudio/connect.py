@@ -150,7 +150,10 @@ def _live_suggestions(studio: LabelStudio, before: dict[str, Any], title: str) -
 
 
 def _sampling(studio: LabelStudio, before: dict[str, Any]) -> Iterator[Change]:
-    """A server that refuses this is left alone. Suggestions go on, and `status` says that our order is not in use."""
+    """A server that refuses this is left alone. Suggestions go on, and `status` says that our order is not in use.
+
+    Label Studio Community shows this sampling greyed out, with nothing selected. Saving that page keeps it.
+    """
     if before["sampling"] == RANKED_SAMPLING:
         return
     try:

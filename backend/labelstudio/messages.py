@@ -39,7 +39,7 @@ def imported_results(predictions: Any) -> list[list[Any]]:
 
 
 def is_ours(version: str, result: list[Any]) -> bool:
-    """Our regions say where they came from. The first release's are known by their ids and our names for versions."""
+    """Our regions say where they came from. Older ones are known by their ids and our names for versions."""
     is_named_as_ours = is_our_name(version) or version == "pyramid-ner"
     for region in result:
         match region:

@@ -1,8 +1,10 @@
-"""The label stream: its open tasks, and the predictions by which it is ordered.
+"""The *label stream*, which Label All Tasks opens: its open tasks, and the predictions by which it is ordered.
 
 "Uncertainty sampling" serves the lowest score first, among predictions that bear the project's model version. While
 suggestions are live, that is the backend's title. Nothing here deletes a prediction: Submit would then fail for good
 for anyone who has it open.
+
+On SQLite, Label Studio may give one task to two annotators who ask at the same instant.
 """
 
 import json

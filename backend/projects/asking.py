@@ -1,4 +1,8 @@
-"""Asking a project's slow sources, and keeping their answers so that no text is asked about twice."""
+"""Asking a project's slow sources, and keeping their answers so that no text is asked about twice.
+
+The slow sources are outside models and LLMs. Workers ask about the next tasks ahead. The web process asks about any
+other, so it holds its own copy of an outside model.
+"""
 
 import logging
 import threading

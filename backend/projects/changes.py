@@ -1,4 +1,4 @@
-"""Telling which tasks have changed, so that what is worked out from all of a project's can be kept up to date."""
+"""Telling which tasks have changed, so that a cache of a project's figures need not read all tasks again."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

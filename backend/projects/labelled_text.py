@@ -1,4 +1,4 @@
-"""One annotated text of a task, and the one view of it that training, the memory, scores and exports read."""
+"""One text of a task with its annotations, and the merged labels that training, scores and exports all read."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace

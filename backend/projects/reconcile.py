@@ -184,7 +184,7 @@ _COMPARISONS = {
 
 
 def _changed(job: JobRow, name: str, *values: object) -> bool:
-    """Whether these differ from what the job has seen under this name, which is nothing at first. It sees them now."""
+    """Whether the values differ from those that the job last saw under this name. They then count as seen."""
     now = digest(repr(values)) if any(values) else None
     if job.seen.get(name) == now:
         return False

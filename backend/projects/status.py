@@ -166,11 +166,11 @@ def _remarks(project: ProjectRow, version: VersionRow | None) -> Iterator[str]:
                 yield f"The extra params name the label {name!r}, which the labeling config lacks"
         if options.ranking and project.sampling not in (None, RANKED_SAMPLING):
             cure = "run `pyramid-ner connect`, or turn the ranking off in the settings"
-            yield f"Our order of tasks is not in use, as the project has {project.sampling}: {cure}"
+            yield f"The backend's order of tasks is not in use, as the project has {project.sampling}: {cure}"
     if project.pinned:
-        yield f"Rolled back to {version_name(project.version)}: nothing is trained until it is released"
+        yield f"Rolled back to {version_name(project.version)}: nothing is trained until you resume training"
     if version and version.waiting:
-        yield f"{version.waiting} annotated texts are left for later rounds of training"
+        yield f"{version.waiting} annotated texts are waiting for a later training"
 
 
 def _state(jobs: dict[str, JobRow]) -> State:

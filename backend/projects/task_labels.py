@@ -1,4 +1,8 @@
-"""The labels that a project's tasks have offered, where its config takes labels from each task's data."""
+"""The labels that a project's tasks have offered, where its config takes labels from each task's data.
+
+With a token, the first sync reads them from all tasks. Without one, a label is known only once a task that offers it
+has been opened, and no source can name it before that.
+"""
 
 import json
 from collections.abc import Iterable

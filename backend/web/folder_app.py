@@ -1,4 +1,7 @@
-"""The routes of `serve --model`: one model folder, with no database, Redis or worker."""
+"""The routes of `serve --model`: one model folder, with no database, Redis or worker.
+
+It writes no file. If an error leaves the GPU unusable, the process has to be restarted.
+"""
 
 from pathlib import Path
 

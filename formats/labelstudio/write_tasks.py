@@ -1,4 +1,7 @@
-"""Tasks for Label Studio to import, and a labeling config that fits them."""
+"""Tasks for Label Studio to import, and a labeling config that fits them.
+
+For spans alone, any config fits that has `<Labels name="label">` on `<Text name="text" value="$text">`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence

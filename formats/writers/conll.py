@@ -1,4 +1,7 @@
-"""CoNLL columns: a token on each line, a column of BIO tags for each nesting level, a blank line after each text."""
+"""CoNLL columns: a token on each line, a column of BIO tags for each nesting level, a blank line after each text.
+
+Flair reads a split with two levels as `ColumnCorpus("corpus", {0: "text", 1: "ner", 2: "inner"})`.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Train, dev and test parts, chosen by a hash so that a text keeps its part however many others there are."""
+"""Train, dev and test parts, chosen by a hash so that a text keeps its part however many others there are.
+
+The hash is the one by which a project holds texts out. So with a test share of 10 and no groups, the project's versions
+can be compared on `test` with a model that was trained on `train`. But those versions were chosen on these texts, and
+the first ones learned from them. A larger share adds texts that all versions have learned.
+"""
 
 import json
 import math

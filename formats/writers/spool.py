@@ -1,4 +1,4 @@
-"""Items that can be gone through many times, and wait on disk meanwhile."""
+"""A sequence that is kept in a temporary file, so that a large export can be read many times in little memory."""
 
 import pickle
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,7 @@
-"""The frozen part of a model: word vectors and language models, side by side."""
+"""The frozen part of a model: word vectors and language models, side by side.
+
+Fine-tuning them would gain a few points of F1. Frozen, their output can be cached, and a model trains in seconds.
+"""
 
 import threading
 from collections.abc import Callable, Sequence

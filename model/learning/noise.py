@@ -1,4 +1,4 @@
-"""Finding runs of annotations that look random, which is evidence against them in `weights.py`.
+"""Finding runs of annotations that look random. `weights.py` then gives those the weight 0.
 
 Each annotator's work goes through a CUSUM test (Page 1954), whose sum grows when a known phrase is labelled otherwise
 than before. A suspect run is cleared if it follows a rule or agrees with itself, as work under new guidelines does.

@@ -1,4 +1,4 @@
-"""One round of learning: train the candidate that a plan describes, and judge it."""
+"""One training, or *round*: train the new model (the *candidate*) that a plan describes, and judge it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -92,9 +92,9 @@ def assess(candidate: Version, rivals: Rivals, texts: TrainingSet, serve: Serve,
     if serving is None or best is None:
         verdict = Verdict("unjudged", "there is no earlier model to compare it with")
     elif any(each.key in serving.lineage.learned and each.key not in model.learned for each in texts.annotated):
-        verdict = Verdict("unfinished", "it has yet to learn texts that the version which serves has learned")
+        verdict = Verdict("unfinished", "it has yet to learn some texts that the version in use has learned")
     elif texts.bars(serving.lineage):
-        verdict = Verdict("unjudged", "the last version learned a text that is erased, no longer lent or tested on")
+        verdict = Verdict("unjudged", "the last version had learned a text that has to be forgotten")
     else:
         of_serving, is_best = suggestions(serving), False
         verdict = judge(held_out, _spans_of(of_serving), _spans_of(output.served))

@@ -1,4 +1,9 @@
-"""Whose work counts. The memory, training and the scores all go by the weight that is given here."""
+"""Whose work counts. The memory, training and the scores all go by the weight that is given here.
+
+Ground truth and ordinary work have the weight 1, and the work of an annotator whom the review doubts has less. Random
+labels, and annotators whom the lead has left out, have 0. The phrase memory, the scorer, the held-out scores and
+projects that borrow texts read only work of weight 1.
+"""
 
 import math
 from collections.abc import Container, Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""A second opinion on each span, straight from its tokens. It is in neither paper."""
+"""A second score for each span, made from its tokens without the pyramid's layers. It is in neither paper."""
 
 import torch
 from torch import Tensor, nn

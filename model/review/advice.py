@@ -1,4 +1,4 @@
-"""A review's figures as sentences, for the terminal and the status page."""
+"""A review's figures as sentences, for the terminal and the lead's pages."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -42,7 +42,7 @@ def about_annotators(annotators: list[dict[str, Any]]) -> Iterator[str]:
         rates = f"{each['error_rate']:.0%} against the others' {usual:.0%}"
         faults = {
             "errors": f"has an error rate of {rates}",
-            "own_rules": f"labels otherwise than the others ({rates}), and may follow other guidelines",
+            "own_rules": f"labels differently from the others ({rates}), and may follow other guidelines",
             "unread": "seems to accept suggestions without reading them",
         }
         if each["concern"]:
@@ -91,7 +91,8 @@ def about_quality(quality: dict[str, Any] | None) -> Iterator[str]:
 def about_outlook(review: dict[str, Any]) -> Iterator[str]:
     if forecast := review["forecast"]:
         gain, low, high = (f"{100 * each:.1f}" for each in (forecast["gain"], *forecast["interval"]))
-        advice = "Going on pays" if forecast["gain"] >= constants.WORTH_GOING_ON else "More of the same gains little"
+        pays = forecast["gain"] >= constants.WORTH_GOING_ON
+        advice = "It is worth annotating more" if pays else "More texts of the same kind would help little"
         yield f"{advice}: twice the annotations would add about {gain} points of F1 ({low} to {high})"
     if lacking := [f"{label} ({count})" for label, count in review["lacking_examples"].items()]:
         more = f", and {len(lacking) - _LABELS_NAMED} more" * (len(lacking) > _LABELS_NAMED)
@@ -103,10 +104,10 @@ def about_blind_tasks(blind: dict[str, Any] | None) -> Iterator[str]:
     if blind is None:
         return
     f1 = percent(blind["score"]["f1"], blind["score"]["f1_interval"])
-    yield f"On {blind['tasks']} tasks for which they were withheld, the suggestions had an F1 of {f1}"
+    yield f"{blind['tasks']} tasks were served without suggestions. There, the suggestions would have had an F1 of {f1}"
     if sway := blind["sway"]:
         value, low, high = (f"{100 * each:+.0f}" for each in (sway["value"], *sway["interval"]))
-        yield f"Seeing the suggestions sways people: it moves that F1 by {value} points ({low} to {high})"
+        yield f"Where people saw the suggestions, that F1 differs by {value} points ({low} to {high})"
     if speed := blind["speed_up"]:
         value, low, high = (f"{each:.2f}" for each in (speed["value"], *speed["interval"]))
         yield f"With suggestions, people work {value} times as fast ({low} to {high})"
@@ -117,7 +118,7 @@ def about_a_source(source: dict[str, Any]) -> str:
     parts = [
         f"{source['size']:,} {things}" if source["size"] else "",
         f"{source['calls']:,} of {source['budget']:,} calls" if source["budget"] else "",
-        "no longer asked, as the model is as good" * source["retired"],
+        "no longer asked, as the project's model is as good" * source["retired"],
         source["message"],
     ]
     return "; ".join(filter(None, parts))

@@ -1,4 +1,4 @@
-"""Disputes: the places where the annotators of one text differ. And those where someone has gone against a decision."""
+"""The places where the annotators of one text differ (disputes), or where someone has gone against a decision."""
 
 import math
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What suggestions do to people: who accepts them unread, and how far they sway and speed up the rest."""
+"""How suggestions affect annotators: who accepts them unread, and how far they change people's labels and speed."""
 
 from collections.abc import Collection, Sequence
 from typing import Any

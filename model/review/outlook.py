@@ -1,4 +1,4 @@
-"""Whether to go on annotating: what twice as much would gain."""
+"""Whether to go on annotating: the F1 that twice as many texts would add, if they are alike and in random order."""
 
 import math
 from collections.abc import Sequence

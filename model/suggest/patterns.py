@@ -1,4 +1,4 @@
-"""The operator's regular expressions as a source of spans."""
+"""Regular expressions as a source of spans. They match inside words too, but teach the model no cut there."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The operator's list of known phrases as a source of spans."""
+"""A glossary, which lists known phrases, as a source of spans."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""The direction in which a text is laid out."""
+"""Whether a text is written from left to right, or from right to left."""
 
 import unicodedata
 from collections import Counter

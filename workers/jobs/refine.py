@@ -1,4 +1,4 @@
-"""Training from nothing in the background, on the open tasks too."""
+"""*Refining*: a slow training from scratch in the background, which also learns from the open tasks."""
 
 from contextlib import suppress
 
