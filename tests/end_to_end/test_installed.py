@@ -10,9 +10,11 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+import httpx
 import pytest
 
 from demo import servers
+from pyramid_ner.pages.app import SCREENS
 from tests import corpus, messages
 from tests.commands import output, post, refusal, settled
 from tests.needs import CHILDREN, ROOT, program
@@ -52,7 +54,7 @@ print(json.dumps([[[s.start_char, s.end_char, s.label_] for s in doc.spans["sc"]
 def repository(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     folder = tmp_path_factory.mktemp("source") / "pyramid-ner"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "site", "tutorial", "*.egg-info", "__pycache__"))
     git = [program("git"), "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
         output(*arguments, program=git)
@@ -111,13 +113,23 @@ def serving(command, *flags):
     assert process.returncode == 0
 
 
-def test_install_from_git_has_the_wheels_files_and_a_command_that_runs(install):
+def test_install_from_git_has_the_wheels_files(install):
     def files(source):
         (package,) = install(source)[0].parents[1].glob("lib/*/site-packages/pyramid_ner")
         return {path.relative_to(package) for path in package.rglob("*") if "__pycache__" not in path.parts}
 
     assert files("git") == files("wheel")
-    assert "start-from" in output("--help", program=install("git")[1:])
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_package_serves_the_pages_and_a_suggestion(install, source, preset_file, without_extras):
+    with serving(install(source)[1], "--preset", preset_file, "--workers", "0") as url:
+        post(url, "/webhook", messages.annotated(1, document := corpus.documents()[0]))
+        (prediction,) = post(url, "/predict", messages.predict([document.text]))["results"]
+        assert ("Paris", "Place") in messages.suggested(prediction)
+        screens = (f"?project=1&page={name}" for name in SCREENS)
+        for path in ("", *screens, *(f"static/{each.name}" for each in (ROOT / "pages/static").iterdir())):
+            assert httpx.get(f"{url}/{path}", timeout=60).status_code == 200, path
 
 
 def test_installed_package_trains_predicts_and_serves(install, preset_file, without_extras):

@@ -98,7 +98,9 @@ def test_without_label_studio_it_says_that_the_other_tasks_are_not_known(backend
 def test_dispute_between_imported_annotations_is_listed(make_backend, report):
     backend = make_backend(jobs=ALL_JOBS)
     for who, label in ((1, "P"), (2, "E")):
-        backend.send(annotated(who, unmark(f"To {{{label} Rome}}"), task=1, completed_by=who, lead_time=None, updated_by=None))
+        backend.send(
+            annotated(who, unmark(f"To {{{label} Rome}}"), task=1, completed_by=who, lead_time=None, updated_by=None)
+        )
     backend.make_due("review")
     backend.runner.run(key(), JobKind.REVIEW)
     made, page = report()
