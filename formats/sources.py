@@ -67,6 +67,8 @@ class Labels:
         unused = ", ".join(
             label for label in sorted(theirs) if label not in names and label.casefold() not in self.mapped
         )
+        if not theirs:
+            raise PyramidError(f"{whose} has no labelled spans")
         if not names:
             cure = f"name them with {self.map_name} OLD=NEW"
             raise PyramidError(f"the project has none of the labels of {whose} ({unused}): {cure}")

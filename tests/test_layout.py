@@ -1,9 +1,11 @@
 import ast
 import re
 import tomllib
+from importlib.metadata import metadata
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from tests.needs import ROOT
@@ -91,3 +93,9 @@ def test_requirements_pin_what_pyproject_asks_for_and_no_cuda_package():
     for requirement in map(Requirement, wanted):
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier
     assert not [name for name in pins if name.startswith(("nvidia", "cuda", "triton"))]
+
+
+def test_pinned_packages_install_on_the_oldest_python_that_the_project_allows():
+    oldest = PROJECT["project"]["requires-python"].removeprefix(">=")
+    names = (line.partition("==")[0] for line in (ROOT / "requirements.txt").read_text().splitlines()[1:])
+    assert [name for name in names if oldest not in SpecifierSet(metadata(name).get("Requires-Python", ""))] == []
