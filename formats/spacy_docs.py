@@ -1,4 +1,7 @@
-"""spaCy's `.spacy` files, read by spaCy's own `DocBin`."""
+"""spaCy's `.spacy` files, read by spaCy's own `DocBin`.
+
+`--columns text,GROUP` chooses the span groups to read, with `ents` for the entities.
+"""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,12 @@
-"""JSON whose spans are token indexes: the reference Pyramid code's, SpERT's, GLiNER's and DyGIE's."""
+"""JSON whose spans are token indexes: the reference Pyramid code's, SpERT's, GLiNER's and DyGIE's.
+
+    {"tokens": ["IL-2", "gene"], "entities": [{"entity_type": "DNA", "span": [0, 2]}]}
+    {"tokens": ["IL-2", "gene"], "entities": [{"type": "DNA", "start": 0, "end": 2}]}
+    {"tokenized_text": ["IL-2", "gene"], "ner": [[0, 1, "DNA"]]}
+    {"sentences": [["See", "below"], ["IL-2", "gene"]], "ner": [[], [[2, 3, "DNA"]]]}
+
+The last two have inclusive ends, and DyGIE counts tokens through the whole document.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, NamedTuple
