@@ -91,20 +91,26 @@ def unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if cell.startswith('"') and QUOTED.fullmatch(cell) else cell
 
 
+def list_in(place: Place, name: str, cell: str) -> list[Any] | None:
+    """As pandas writes lists, and as NumPy does, without commas. None if the cell holds no list."""
+    try:
+        if _is_triple_list(cell):
+            return [list(each) for each in ast.literal_eval(cell.strip())]
+        if cell == "[]" or _is_flat_list(cell):
+            return [ast.literal_eval(each) for each in re.findall(rf"{_STRING.pattern}|\d+", cell)]
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        raise place.error(f"the list in column {name!r} is not valid JSON or Python") from None
+    return None
+
+
 def _value(place: Place, name: str, cell: str) -> Any:
     if name != "text" and (_is_span_list(cell) or cell == "[]" or (name == "relations" and _is_relation_list(cell))):
         try:
             return json.loads(cell)
         except (ValueError, RecursionError) as error:
             raise place.error(f"the spans in column {name!r} are not valid JSON ({error})") from None
-    if name in _LIST_COLUMNS or is_tag_name(name):
-        try:  # as pandas writes lists, and as NumPy does, without commas
-            if _is_triple_list(cell):
-                return [list(each) for each in ast.literal_eval(cell.strip())]
-            if _is_flat_list(cell):
-                return [ast.literal_eval(each) for each in re.findall(rf"{_STRING.pattern}|\d+", cell)]
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            raise place.error(f"the list in column {name!r} is not valid JSON or Python") from None
+    if (name in _LIST_COLUMNS or is_tag_name(name)) and (items := list_in(place, name, cell)) is not None:
+        return items
     if name in ("id", "annotation_id") and (number := _is_whole_number(cell)):
         return int(number[1])
     if name == "annotation_id" and cell.strip():

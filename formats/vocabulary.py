@@ -13,7 +13,7 @@ from .cells import SEPARATORS, first_lines, rows_under
 from .entries import Place
 from .phrases import LABEL_COLUMNS
 from .separators import separator_of
-from .table import names_in
+from .table import list_in, names_in
 from .text_file import TextFile
 
 MAX_BYTES = 2**30  # more than a million names take, even with OBO's definitions
@@ -113,19 +113,23 @@ def _rows(file: TextFile, header: _Header) -> Iterator[_Entry]:
         row = dict(zip(header.names, cells, strict=False))
         if names_in([row[key], row["name"]]) == [key, "name"]:  # files that were joined repeat the header
             continue
-        names = _parts(row["name"])  # MedCAT joins several here too
+        place = Place(file.path, line)
+        names = _parts(place, "name", row["name"])  # MedCAT joins several here too
         if not (row[key] and names):
-            raise Place(file.path, line).error(f"the {'name' if row[key] else key} is empty")
+            raise place.error(f"the {'name' if row[key] else key} is empty")
         if _is_rounded(row[key]):
             cure = "open the original again with that column as text"
-            raise Place(file.path, line).error(f"a spreadsheet has rounded the {key} to {row[key]}; {cure}")
-        names += (name for at in synonyms for name in _parts(cells[at]))
-        other_ids = [id for at in alt_ids for id in _parts(cells[at])]
+            raise place.error(f"a spreadsheet has rounded the {key} to {row[key]}; {cure}")
+        names += (name for at in synonyms for name in _parts(place, header.names[at], cells[at]))
+        other_ids = [id for at in alt_ids for id in _parts(place, header.names[at], cells[at])]
         yield _Entry(row[key], names, other_ids, row.get("name_status", "").upper() == "P")
 
 
-def _parts(cell: str) -> list[str]:
-    return [" ".join(words) for part in cell.split("|") if (words := part.split())]
+def _parts(place: Place, column: str, cell: str) -> list[str]:
+    """Of a list, or between bars. Names have commas and semicolons of their own, as "t(9;22)" does."""
+    listed = list_in(place, column, cell)
+    parts = cell.split("|") if listed is None else map(str, listed)
+    return [" ".join(words) for part in parts if (words := part.split())]
 
 
 def _terms(file: TextFile) -> Iterator[_Entry]:

@@ -42,6 +42,8 @@ name: Stroke
         "id\tname\tsynonyms\talt_ids\r\nX1\tMénière, late\tMD|vertigo\t7|8\r\nX2\tStroke\t\t\r\n".encode("utf-16"),
         "id;name;Synonym 1;Synonym 2;alt_id1;alt_id2\nX1;Ménière, late;MD;vertigo;7;8\nX2;Stroke\n",
         "id;name;aliases;Synonym(s);Alt ID(s)\nX1;Ménière, late;MD;vertigo;7|8\nX2;Stroke\n",
+        "id,name,synonyms,alt_ids\nX1,\"Ménière, late\",\"['MD', 'vertigo']\",\"[7, 8]\"\nX2,Stroke,[],[]\n",
+        "id\tname\tsynonyms\talt_ids\nX1\tMénière, late\t[\"MD\", \"vertigo\"]\t['7' '8']\nX2\tStroke\n",
         OBO,
         OBO.replace("\n", "\r\n").encode("utf-16"),
     ],
@@ -97,3 +99,20 @@ def test_reading_stops_at_the_first_name_past_the_limit(save, monkeypatch):
     assert len(read_vocabulary(save("full.csv", "id,name,synonyms\n1,a,b\n1,a,c\n"))) == 1
     with pytest.raises(PyramidError, match="more than a million names"):
         read_vocabulary(save("over.csv", "id,name,synonyms\n1,a,b|c\n2,d,\n,,never read\n"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "synonyms"),
+    [
+        ("""["Crohn's, late", 'a|b', '', 'M\\u00e9']""", ("Crohn's, late", "a|b", "Mé")),
+        ("[3H]thymidine|[Na+]", ("[3H]thymidine", "[Na+]")),
+        ("t(9;22); late", ("t(9;22); late",)),
+    ],
+)
+def test_list_of_synonyms_is_split_only_between_its_items(save, cell, synonyms):
+    assert read_vocabulary(save("a.tsv", f"id\tname\tsynonyms\nX1\tA\t{cell}\n"))[0].synonyms == synonyms
+
+
+def test_broken_list_of_synonyms_is_refused(save):
+    with pytest.raises(PyramidError, match="line 2: the list in column 'synonyms' is not valid"):
+        read_vocabulary(save("a.tsv", "id\tname\tsynonyms\nX1\tA\t['\\x']\n"))
