@@ -31,8 +31,8 @@ class Concept:
 
 
 def name_and_id(typed: str) -> tuple[str, str]:
-    """The parts of `Name [ID]`. Anything else is taken for an id, and has no name."""
-    name, bracket, rest = typed.strip().rpartition(" [" if " [" in typed.strip() else "[")
+    """The parts of `Name [ID]`. Anything else is taken for an id, and has no name, as `IL[2]` is."""
+    name, bracket, rest = f" {typed.strip()}".rpartition(" [")
     if bracket and rest.endswith("]") and rest[:-1].strip():
         return name.strip(), rest[:-1].strip()
     return "", typed.strip()
