@@ -12,6 +12,7 @@ from .entries import MODEL, PEOPLE, Entry, Place, Report
 from .folders import annotations_beside, files_in, is_by_model
 from .hints import NO_HINTS, Hints
 from .input_file import InputFile
+from .joining import joined
 from .registry import format_of
 
 _NEVER_LABELLED = {"plain text", "no `spans`", "not annotated"}
@@ -19,7 +20,7 @@ _NEVER_LABELLED = {"plain text", "no `spans`", "not annotated"}
 
 def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list[Entry]:
     """Every text, labelled or not."""
-    entries: list[Entry] = []
+    by_file: list[list[Entry]] = []
     opened = (InputFile(path, hints) for path in listed(paths, report, hints))
     for format_, group in groupby(opened, key=lambda file: format_of(file, report)):
         files = list(group)
@@ -32,8 +33,8 @@ def read(paths: Sequence[Path], report: Report, hints: Hints = NO_HINTS) -> list
                 found = [entry.marked(PEOPLE) if entry.by_model else entry for entry in found]
             elif is_by_model(file.path):
                 found = [entry if entry.unlabelled else entry.marked(MODEL) for entry in found]
-            entries += found
-    return entries
+            by_file.append(found)
+    return joined(by_file) if report.wants_labels else [entry for own in by_file for entry in own]
 
 
 def read_documents(

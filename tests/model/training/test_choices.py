@@ -68,3 +68,12 @@ def test_commands_train_score_and_predict_choices(preset_file, tmp_path):
     assert json.loads(invoke("predict", tmp_path / "model", tmp_path / "wrong.jsonl").stdout)["choices"] == {
         "topic": ["help"]
     }
+
+
+def test_file_of_spans_does_not_teach_that_texts_have_no_choice(preset_file, tmp_path):
+    formats.write(SPANS, spans := tmp_path / "spans.jsonl", "jsonl")
+    formats.write(CHOICES, choices := tmp_path / "choices.jsonl", "jsonl")
+    assert invoke("train", spans, choices, "--out", tmp_path / "model", "--preset", preset_file).exit_code == 0
+    tagger = Tagger.load(tmp_path / "model", "cpu")
+    assert {value for name, value in tagger.chooser.classes.values if name == "topic"} == {"harm", "help"}
+    assert evaluate(tagger, NEW).choices.f1 == 1
