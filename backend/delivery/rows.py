@@ -64,10 +64,11 @@ class People:
         self._schema, self._evidence, self._omissions = LabelSchema.of(project), evidence_of(project), omissions
         stored = (self._schema.read([task], longest=math.inf) for task in labelled_tasks(session, project.key))
         self._unasked = self._schema.unasked_in(text for texts in stored for text in texts)
+        self._ids = self._schema.ids_of(labelled_tasks(session, project.key))
 
     def rows(self, task: LabelledTask, file: Callable[[str], str | None] = lambda url: None) -> list[Row]:
         """`file` gives the texts that are not stored."""
-        texts = self._schema.read([task], self._omissions.spans, file, longest=math.inf)
+        texts = self._schema.read([task], self._omissions.spans, file, longest=math.inf, ids=self._ids)
         tags = {tag.name: tag for tag in self._schema.tags_in(task.data)} if texts else {}
         merged = (text.with_unasked(self._unasked).merged(self._evidence) for text in texts)
         rows = [

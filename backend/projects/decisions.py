@@ -235,8 +235,11 @@ def _note(project: ProjectRow, row: DecisionRow) -> None:
 
 
 def _texts(session: Session, project: ProjectRow, tasks: Iterable[int]) -> dict[str, LabelledText]:
-    found = LabelSchema.of(project).read(labelled_tasks(session, project.key, sorted(set(tasks))))
-    return {text.key: text for text in found}
+    """A decision on a concept is about ids, whose names may have been typed in any task."""
+    schema, own = LabelSchema.of(project), [*labelled_tasks(session, project.key, sorted(set(tasks)))]
+    has_concepts = any("concept" in row.content for task in own for row in task.places)
+    ids = schema.ids_of(labelled_tasks(session, project.key)) if has_concepts else {}
+    return {text.key: text for text in schema.read(own, ids=ids)}
 
 
 def _described(session: Session, project: ProjectRow, rows: list[DecisionRow]) -> list[dict[str, Any]]:

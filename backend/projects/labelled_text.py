@@ -8,6 +8,7 @@ from ...model.learning.consensus import Decisions, concept_rulings, consensus
 from ...model.learning.documents import TrainingDocument
 from ...model.learning.vote import Ballot, deciding
 from ...model.learning.weights import Evidence
+from ...model.linking.typed_names import Typed, typed_on, with_ids
 from ...model.review.annotations import AnnotatedText, Annotation, Reading, fingerprint_of
 from ...model.text import Document
 from ...model.text.decisions import Decided
@@ -27,6 +28,10 @@ class LabelledText(NamedTuple):
     @property
     def key(self) -> str:
         return f"{self.task}/{self.tag}"
+
+    @property
+    def typed(self) -> set[Typed]:
+        return typed_on(document for _, document in self.annotations)
 
     def merged(self, evidence: Evidence) -> TrainingDocument:
         """The outcome of the vote and of the decisions. It has the weight of its weightiest annotation."""
@@ -59,6 +64,9 @@ class LabelledText(NamedTuple):
             return replace(document, unasked=by_offer.get(offer, document.unasked).union(*kinds))
 
         return self._replace(annotations=[(each, marked(own, each.offer_id)) for each, own in self.annotations])
+
+    def with_ids(self, ids: Mapping[str, str]) -> "LabelledText":
+        return self._replace(annotations=[(each, with_ids(own, ids)) for each, own in self.annotations])
 
     def for_review(self, evidence: Evidence, at_work: Container[Any]) -> AnnotatedText:
         """Without any import that a person's work has replaced. Imports by those `at_work` themselves are nobody's."""

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -13,6 +13,7 @@ from ...model.cache import digest
 from ...model.learning.builder import Preferences
 from ...model.learning.consensus import ConceptRuling, Decisions
 from ...model.learning.vote import one_each
+from ...model.linking.typed_names import ids_by_name
 from ...model.linking.vocabulary import Vocabulary
 from ...model.text import Document, Span
 from ...model.text.decisions import PhraseRules, Ruling
@@ -109,8 +110,12 @@ class LabelSchema:
         left_out: Counter[str] | None = None,
         file: Callable[[str], str | None] = lambda url: None,
         longest: float = TEXT_CHARACTERS,
+        ids: Mapping[str, str] | None = None,
     ) -> list[LabelledText]:
-        """Each labelled text. `left_out` counts unreadable spans by reason; `file` gives texts that are not stored."""
+        """Each labelled text. `left_out` counts unreadable spans by reason; `file` gives texts that are not stored.
+
+        `ids` are those that typed names stand for. By default they are found among these tasks.
+        """
         left_out = Counter() if left_out is None else left_out
         texts, ignored = [], self.options.leave_out_annotators
         for task in tasks:
@@ -141,8 +146,23 @@ class LabelSchema:
                         )
                 except UnreadableTaskError as error:
                     left_out.update({str(error): spans[tag.name]} if spans[tag.name] else {})
+        if ids := self.ids_in(texts) if ids is None else ids:
+            texts = [text.with_ids(ids) for text in texts]
         unasked = self.unasked_in(texts)
         return [text.with_unasked(unasked) if text.not_chosen or any(unasked.values()) else text for text in texts]
+
+    @cached_property
+    def has_typed_names(self) -> bool:
+        """Whether it has concepts, and no vocabulary to name them."""
+        return not self.vocabulary and any(tag.concepts for tag in self.config)
+
+    def ids_in(self, texts: Iterable[LabelledText]) -> dict[str, str]:
+        """The id that each name stands for, if it was typed alone."""
+        return ids_by_name({each for text in texts for each in text.typed}) if self.has_typed_names else {}
+
+    def ids_of(self, tasks: Iterable[LabelledTask]) -> dict[str, str]:
+        """The same for tasks, which are read one at a time."""
+        return self.ids_in(text for task in tasks for text in self.read([task], longest=math.inf, ids={}))
 
     @cached_property
     def _not_chosen(self) -> dict[str, dict[str, frozenset[str]]]:

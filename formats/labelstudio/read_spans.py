@@ -14,6 +14,7 @@ from ...backend.labelstudio.other_results import OtherResult, object_of, placed
 from ...model.errors import PyramidError
 from ...model.learning.rates import estimate
 from ...model.learning.vote import Ballot, Poll, merge
+from ...model.linking.typed_names import ids_by_name, typed_on, with_ids
 from ...model.text import Document, Span
 from ..entries import Entry, Label, Record, Records, Report
 from ..fields import named, unnumbered
@@ -101,6 +102,9 @@ def read(shape: Callable[[Records, Report], Iterable[Task]], file: InputFile, re
         raise tasks[0][0].place.error(
             'the tasks hold only paths or URLs (valueType="url"), not the texts; put the text of each file in its place'
         )
+    if ids := ids_by_name(typed_on(each.document for text in texts for each in text.ballots)):
+        for text in texts:
+            text.ballots[:] = (each._replace(document=with_ids(each.document, ids)) for each in text.ballots)
     rates = estimate(Poll(ballots) for _, _, ballots, *_ in texts if ballots[1:])
     return [
         Entry(task.place, others | {"text": text}, task.unlabelled)

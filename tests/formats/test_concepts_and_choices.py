@@ -42,3 +42,36 @@ def test_another_form_is_named_in_a_warning(tmp_path):
     with pytest.warns(UserWarning) as caught:
         assert formats.read(lines(tmp_path, row))[0].details == ()
     assert [str(each.message).split("`")[1] for each in caught] == ["concept", "choices"]
+
+
+def through_label_studio(tmp_path, *typed):
+    documents = [Document("Old MI", (MI,), links=(Link(MI, each),)) for each in typed]
+    formats.write(documents, path := tmp_path / "tasks.json", "label-studio")
+    return [link.concept for each in formats.read(path) for link in each.links]
+
+
+def test_id_may_end_in_brackets(tmp_path):
+    assert through_label_studio(tmp_path, "IL[2]", "Interleukin [IL[2]]") == ["IL[2]", "IL[2]"]
+
+
+def test_name_in_label_studios_file_stands_for_the_one_id_that_was_typed_with_it(tmp_path):
+    typed = "infarct", "Infarct [X1]", "MI [X1]", "MI [X2]", "MI", "X1 [X3]", "X1"
+    assert through_label_studio(tmp_path, *typed) == ["X1", "X1", "X1", "X2", "MI", "X3", "X1"]
+
+
+def test_what_one_of_several_files_does_not_speak_of_is_unknown_there(tmp_path):
+    files = {
+        "both": [DOCUMENT, Document("Nothing")],
+        "intents": [Document("Play it", choices=(Choice("intent", "play"),)), Document("Hm")],
+        "negatives": [Document("Fine", unknown=frozenset({"Date"}))],
+        "spans": [Document("Old MI", (MI,))],
+    }
+    for name, documents in files.items():
+        formats.write(documents, tmp_path / f"{name}.jsonl", "jsonl")
+    intent, topic = {"choice: intent = play"}, {"choice: topic = heart", "choice: topic = history"}
+    assert [(each.unknown, each.unasked) for each in formats.read(tmp_path)] == [
+        *[(set(), intent)] * 2,
+        *[({"Disease", "Symptom"}, topic)] * 2,
+        ({"Date"}, intent | topic),
+        (set(), intent | topic),
+    ]
