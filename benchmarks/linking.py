@@ -77,7 +77,7 @@ def _folds(
 
 def _choices(linker: Linker, abstract: Abstract) -> list[Choice]:
     queries = queries_of(abstract[0].text, [each.span for each in abstract])
-    counts = Counter(zip(queries, (each.concept for each in abstract), strict=True))
+    counts = Counter(zip(queries, (each.concept or "" for each in abstract), strict=True))
     rng = random.Random(abstract[0].text)
     counts.update((_misspelled(query, rng), right) for query, right in [*counts] if rng.random() < MISSPELLED)
     return [Choice(linker.features(query), right, spans) for (query, right), spans in counts.items()]

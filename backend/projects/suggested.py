@@ -1,7 +1,7 @@
 """What was suggested for each task, kept so that it can be compared with what is submitted."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 from enum import StrEnum
 from functools import partial
@@ -14,10 +14,11 @@ from ...model.scoring.features import Features
 from ...model.suggest.recommender import Suggested
 from ...model.suggest.record import credited, outcomes
 from ...model.text import Span
+from ...model.text.spans import sort_of
 from ..labelstudio.config import on_offer, parse_config
 from ..labelstudio.details import as_choices, detail_results, is_served, written_details
 from ..labelstudio.object_tag import Config
-from ..labelstudio.results import Region, Suggestion, regions
+from ..labelstudio.results import Region, Suggestion, labelling, regions
 from ..labelstudio.text_object import TextObject
 from ..store import AnnotationRow, ProjectRow, SuggestionRow, TaskRow, by_id
 
@@ -94,3 +95,15 @@ def measure(row: AnnotationRow, project: ProjectRow) -> None:
         row.proposals = judged or None
         row.outcomes = outcomes((name, what[3], right) for what, names, _, right in judged for name in names) or None
         row.edits = {label: astuple(edits) for label, edits in labels.items()}
+
+
+def concepts_taken_away(suggested: Sequence[Any], result: Sequence[Any]) -> dict[tuple[Any, ...], str]:
+    """By a `Region` less its label: the suggested id that it no longer has, unless the region was drawn by hand."""
+
+    def concepts(details: Sequence[Any]) -> set[tuple[tuple[Any, ...], str]]:
+        own = (each for each in details if len(each) != _REGION_FIELDS and sort_of(each[0]) == "concept")
+        return {(tuple(place), id_) for _, *place, _, id_ in own}
+
+    taken = concepts(suggested) - concepts(written_details(result))
+    kept = {each[:-1] for each in regions(each for each in labelling(result) if each.get("origin") != "manual")}
+    return {place: id_ for place, id_ in taken if place in kept}

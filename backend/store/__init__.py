@@ -11,6 +11,7 @@ from .labelled import (
     labelled_tasks,
     latest_ids,
     measured_edits,
+    shown_suggestions,
 )
 from .rows import (
     annotation_ids,

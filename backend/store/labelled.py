@@ -118,6 +118,14 @@ def measured_edits(session: Session, project: str, tasks: Collection[int] | None
     return session.execute(query if tasks is None else query.where(AnnotationRow.task_id.in_(tasks)))
 
 
+def shown_suggestions(session: Session, project: str, tasks: Collection[int]) -> dict[int, list[Any]]:
+    """By id, for each annotation of these tasks that a person made with a suggestion in sight: what that was."""
+    query = select(AnnotationRow.id, AnnotationRow.suggested)
+    query = query.where(*_trainable(project), AnnotationRow.submitted, ~AnnotationRow.blind)
+    parts = (query.where(AnnotationRow.task_id.in_(part)) for part in batches(tasks, lambda _: 1, _TASKS_IN_A_QUERY))
+    return {id_: suggested for part in parts for id_, suggested in session.execute(part) if suggested}
+
+
 def efforts_of(session: Session, project: str) -> Iterable[Any]:
     """For each annotation by a person, oldest first: its id, task, annotator, seconds, edits, and if it was blind."""
     columns = (getattr(AnnotationRow, name) for name in ("id", "task_id", "annotator", "seconds", "edits", "blind"))

@@ -8,6 +8,7 @@ from .. import constants
 from ..cache import digest
 from ..text import Document, Link, Span, trimmed_details
 from .linker import Candidate, Linker, Mention
+from .precedents import NO_CONCEPT
 from .vocabulary import Vocabulary, name_and_id
 
 
@@ -64,9 +65,13 @@ class Linking:
         return start.learned({digest(each.text): [each] for each in documents})
 
     def learned(self, oldest_first: Mapping[Hashable, Iterable[Document]]) -> Self:
-        """With these documents in place of those that each key had."""
+        """With these documents in place of those that each key had. A link may be to `NO_CONCEPT`."""
+
+        def mention(text: str, link: Link) -> Mention:
+            return Mention(text, link.span, None if link.concept == NO_CONCEPT else as_typed(link.concept, link.name))
+
         mentions = {
-            key: [Mention(d.text, each.span, as_typed(each.concept, each.name)) for d in own for each in links_in(d)]
+            key: [mention(each.text, link) for each in own for link in links_in(each)]
             for key, own in oldest_first.items()
         }
         return replace(self, linker=self.linker.learned(mentions))

@@ -13,7 +13,7 @@ from ..text.spans import Span
 from . import ranker
 from .candidates import Features, Query, candidates, queries_of
 from .ngrams import folded, grams_of, hashed, numbers_in
-from .precedents import Precedent, Precedents
+from .precedents import NO_CONCEPT, Precedent, Precedents
 from .vocabulary import Vocabulary, name_and_id
 
 SHOWN = 5  # candidates for a span: as many as an annotator will read
@@ -22,11 +22,11 @@ _PRECEDENTS, _VOCABULARY = "precedents.json", "vocabulary"
 
 
 class Mention(NamedTuple):
-    """An annotated link. The concept is an id, or as it was typed."""
+    """An annotated link. The concept is an id, or as it was typed. It is None if a suggested one was taken away."""
 
     text: str
     span: Span
-    concept: str
+    concept: str | None
 
 
 class Candidate(NamedTuple):
@@ -99,14 +99,16 @@ class Linker:
             for (key, phrase, *rest), grams in zip(rows, grams_of([row[1] for row in rows]), strict=True):
                 yield Precedent(hashed(key), grams, numbers_in(phrase), *rest)
 
-    def _taught(self, query: Query, typed: str) -> Iterator[tuple[str, ...]]:
+    def _taught(self, query: Query, typed: str | None) -> Iterator[tuple[str, ...]]:
         """The key and the phrase of each precedent that a mention sets, and its other fields."""
-        if self.vocabulary is None:
+        if typed is None:
+            name, id, spelling = "", NO_CONCEPT, ""
+        elif self.vocabulary is None:
             (name, id), spelling = name_and_id(typed), " ".join(query.written.split())
         else:
             concept = self.vocabulary.resolve(typed)
             name, id, spelling = "", concept.id if concept else "", ""
-        if id and query.written.strip():
+        if (id or typed is None) and query.written.strip():
             for phrase in dict.fromkeys([query.written, query.phrase]):
                 yield folded(phrase), phrase, query.label, id, name, spelling
             if name:  # a spelling of the concept, under a key that no span has, so that it overrules no correction
@@ -116,7 +118,7 @@ class Linker:
         weights = ranker.shipped(ranker.TYPED if self.vocabulary is None else ranker.LISTED)
         latest = self._precedents.latest(hashed(folded(query.phrase)), query.label)
         chances = ranker.chances(self.features(query), latest, weights)
-        best = sorted(chances, key=lambda id: -chances[id])[:SHOWN]
+        best = sorted((id for id in chances if id != NO_CONCEPT), key=lambda id: -chances[id])[:SHOWN]
         return [Candidate(id, self._name_of(id), chances[id]) for id in best]
 
     def _name_of(self, id: str) -> str:

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple, Self, TypeVar
 
 from .ngrams import Grams, Index
 
 K = TypeVar("K")
+
+NO_CONCEPT = ""  # for a phrase whose suggested concept was taken away. Only `latest` knows of it
 
 
 class Precedent(NamedTuple):
@@ -49,7 +50,8 @@ class Precedents:
     @cached_property
     def phrases(self) -> list[Precedent]:
         """One for each phrase, in an order that does not depend on the changes that led here."""
-        return [next(_each(self.by_phrase[phrase])) for phrase in sorted(self.by_phrase)]
+        firsts = (next(_linked(self.by_phrase[phrase]), None) for phrase in sorted(self.by_phrase))
+        return [each for each in firsts if each]
 
     @cached_property
     def index(self) -> Index:
@@ -57,7 +59,7 @@ class Precedents:
 
     def shares(self, phrase: int) -> dict[str, float]:
         """How often the phrase was given each concept."""
-        counts = Counter(each.concept for each in _each(self.by_phrase.get(phrase, {})))
+        counts = Counter(each.concept for each in _linked(self.by_phrase.get(phrase, {})))
         return {concept: count / counts.total() for concept, count in counts.items()}
 
     def latest(self, phrase: int, label: str) -> set[str]:
@@ -67,13 +69,13 @@ class Precedents:
         """
         tasks, latest = self.by_phrase.get(phrase, {}).values(), set[str]()
         with_label = [concepts for own in tasks if (concepts := {each.concept for each in own if each.label == label})]
-        for concepts in with_label or ({each.concept for each in own} for own in tasks):
+        for concepts in with_label or filter(None, ({each.concept for each in own} - {NO_CONCEPT} for own in tasks)):
             latest = concepts - latest or concepts
         return latest
 
     def name_of(self, concept: str) -> str:
         """For a concept of no vocabulary: the name that was last typed, or else its commonest mention, or its id."""
-        own = [*_each(self.by_concept[concept])]
+        own = [*_linked(self.by_concept[concept])]
         spellings = Counter(each.spelling for each in own if each.spelling)
         typed = (each.name for each in reversed(own) if each.name)
         return next(typed, None) or max(spellings, key=spellings.__getitem__, default=concept)
@@ -87,5 +89,5 @@ class Precedents:
         return {at: tasks for at, tasks in {**groups, **new}.items() if tasks}
 
 
-def _each(tasks: ByTask) -> Iterator[Precedent]:
-    return chain.from_iterable(tasks.values())
+def _linked(tasks: ByTask) -> Iterator[Precedent]:
+    return (each for own in tasks.values() for each in own if each.concept != NO_CONCEPT)

@@ -42,7 +42,7 @@ name: Stroke
         "id\tname\tsynonyms\talt_ids\r\nX1\tMénière, late\tMD|vertigo\t7|8\r\nX2\tStroke\t\t\r\n".encode("utf-16"),
         "id;name;Synonym 1;Synonym 2;alt_id1;alt_id2\nX1;Ménière, late;MD;vertigo;7;8\nX2;Stroke\n",
         "id;name;aliases;Synonym(s);Alt ID(s)\nX1;Ménière, late;MD;vertigo;7|8\nX2;Stroke\n",
-        "id,name,synonyms,alt_ids\nX1,\"Ménière, late\",\"['MD', 'vertigo']\",\"[7, 8]\"\nX2,Stroke,[],[]\n",
+        'id,name,synonyms,alt_ids\nX1,"Ménière, late","[\'MD\', \'vertigo\']","[7, 8]"\nX2,Stroke,[],[]\n',
         "id\tname\tsynonyms\talt_ids\nX1\tMénière, late\t[\"MD\", \"vertigo\"]\t['7' '8']\nX2\tStroke\n",
         OBO,
         OBO.replace("\n", "\r\n").encode("utf-16"),

@@ -85,6 +85,63 @@ def test_correction_shows_in_the_next_task_and_counts_as_edits(project):
     assert (saved["accepted"], saved["deleted"], saved["added"]) == (1, 1, 1)
 
 
+def corrected(backend, task, text, *lines, **fields):
+    """Submits the suggestion with these lines in its first concept's box."""
+    found = suggest(backend, task, text)
+    box = next(each for each in found if each["type"] == "textarea")
+    box["value"]["text"] = list(lines)
+    submit(backend, task, text, [each for each in found if lines or each is not box], **fields)
+
+
+@pytest.mark.parametrize("lines", [[], [" "], ["Sniffles"]])
+def test_concept_that_was_taken_away_is_not_suggested_until_someone_gives_it_again(project, lines):
+    submit(project, 1, "One cold", typed(4, 8, "X2"))
+    corrected(project, 2, "A cold and a heart attack", *lines)
+    found = suggest(project, 3, "A cold, a heart attack")
+    assert shown(found) == ["Heart attack [X1]"]
+    assert "Possible concepts: Common cold [X2]; Cold injury [X3]" in found[0]["meta"]["text"][0]
+    assert concepts(project) == ["X2", "".join(lines).strip() or None, "X1"]
+    submit(project, 3, "A cold, a heart attack", found)
+    assert shown(suggest(project, 4, "My cold")) == []
+    submit(project, 4, "My cold", typed(3, 7, "X2"))
+    assert shown(suggest(project, 5, "His cold")) == ["Common cold [X2]"]
+
+
+def test_work_that_did_not_start_from_a_suggested_concept_takes_none_away(project):
+    submit(project, 1, "A cold", typed(2, 6))
+    submit(project, 2, "My cold", typed(3, 7, "OTHER:1"))
+    assert shown(suggest(project, 3, "His cold")) == ["Common cold [X2]"]
+    submit(project, 3, "His cold", [each | {"origin": "manual"} for each in typed(4, 8)])
+    assert shown(suggest(project, 4, "Her cold")) == ["Common cold [X2]"]
+
+
+def test_corrections_under_an_old_vocabulary_take_no_concept_of_the_new_one_away(project, tmp_path):
+    corrected(project, 1, "A cold", "X3")
+    (tmp_path / "new.csv").write_text("id,name\nC1,Cold\n")
+    run(project, "start-from", "--vocabulary", tmp_path / "new.csv")
+    assert shown(suggest(project, 2, "My cold")) == ["Cold [C1]"]
+
+
+def test_without_a_vocabulary_an_emptied_box_is_a_correction_too(project):
+    run(project, "sources", "--remove", "vocabulary")
+    submit(project, 1, "A cold", typed(2, 6, "IL[2]"))
+    assert shown(suggest(project, 2, "My cold")) == ["cold [IL[2]]"]
+    corrected(project, 2, "My cold")
+    assert shown(suggest(project, 3, "His cold")) == [] and concepts(project) == ["IL[2]", None]
+
+
+@pytest.mark.parametrize("named", [1, 2])
+def test_without_a_vocabulary_a_name_stands_for_the_id_that_was_typed_with_it(project, named):
+    run(project, "sources", "--remove", "vocabulary")
+    for task in (1, 2):
+        words, line = ("cold", "Sniffles [S1]") if task == named else ("zzq", "sniffles")
+        submit(project, task, words, typed(0, len(words), line))
+        found = suggest(project, 3, "A zzq")
+    assert shown(found) == ["Sniffles [S1]"] and concepts(project) == ["S1", "S1"]
+    run(project, "forget", "--task", named)
+    assert shown(suggest(project, 3, "A zzq")) == ["zzq [sniffles]"]
+
+
 def test_id_or_listed_name_is_resolved_and_anything_else_is_kept_as_typed(project):
     for number, line in enumerate(("old1", " myocardial infarction", "Whatever [X1]", "Heart thing [X9]"), 1):
         submit(project, number, f"MI {number}", typed(0, 2, line))
@@ -176,6 +233,17 @@ def test_dispute_about_a_concept_is_decided_until_someone_gives_a_new_one(review
     assert shown(suggest(reviewing, 2, "A cold")) == ["Cold injury [X3]"]
     submit(reviewing, 5, "cold", typed(0, 4, "X1"), task=1, completed_by=5)
     assert concepts(reviewing) == ["X2"]
+
+
+def test_typed_names_are_voted_on_and_decided_as_their_ids(reviewing):
+    run(reviewing, "sources", "--remove", "vocabulary")
+    for number, line in enumerate(("sniffles", "S1", "Chill [S2]"), 1):
+        submit(reviewing, number, "cold", typed(0, 4, line), task=1, completed_by=number)
+    submit(reviewing, 4, "flu", typed(0, 3, "Sniffles [S1]"))
+    (dispute,) = review(reviewing)["disputes"]
+    assert [(each["concept"], each["annotators"]) for each in dispute["options"]] == [("S1", [1, 2]), ("S2", [3])]
+    run(reviewing, "decide", "--accept", dispute["options"][1]["id"])
+    assert concepts(reviewing) == ["S2", "S1"] and not json.loads(run(reviewing, "review", "--json"))["disputes"]
 
 
 def test_span_that_is_drawn_gets_its_concept_and_so_do_its_repeats(project):

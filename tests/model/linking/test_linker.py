@@ -159,3 +159,11 @@ def test_folder_without_links_is_damaged(tmp_path):
 
 def test_shipped_weights_are_those_of_todays_features():
     assert ranker.shipped(ranker.TYPED).keys() < ranker.shipped(ranker.LISTED).keys() == FEATURES.keys()
+
+
+def test_concept_that_was_taken_away_is_saved_and_holds_only_for_those_words_and_that_label(linker, tmp_path):
+    linker.learned({1: [mention("heart attack", None)]}).save(tmp_path)
+    loaded = Linker.load(tmp_path)
+    assert suggested(loaded, "Heart attack") is None and ranked(loaded, "heart attack")[0].id == "HEART"
+    assert ranked(loaded, "heart attack", label="Other") == ranked(linker, "heart attack")
+    assert ranked(loaded, "heart attacks") == ranked(linker, "heart attacks")
