@@ -9,6 +9,7 @@ from ..text.scores import DETAILS
 from .findings import Finding
 
 _LABELS_NAMED = _VERSIONS_NAMED = 10
+_HELD_BY_SOURCES = {"examples": ("text", "texts"), "project": ("text", "texts"), "vocabulary": ("concept", "concepts")}
 
 
 def percent(share: float | None, interval: Sequence[float] | None = None) -> str:
@@ -114,9 +115,9 @@ def about_blind_tasks(blind: dict[str, Any] | None) -> Iterator[str]:
 
 
 def about_a_source(source: dict[str, Any]) -> str:
-    things = {"examples": "texts", "project": "texts", "vocabulary": "concepts"}.get(source["kind"], "entries")
+    one, several = _HELD_BY_SOURCES.get(source["kind"], ("entry", "entries"))
     parts = [
-        f"{source['size']:,} {things}" if source["size"] else "",
+        f"{source['size']:,} {one if source['size'] == 1 else several}" if source["size"] else "",
         f"{source['calls']:,} of {source['budget']:,} calls" if source["budget"] else "",
         "no longer asked, as the project's model is as good" * source["retired"],
         source["message"],

@@ -54,7 +54,9 @@ print(json.dumps([[[s.start_char, s.end_char, s.label_] for s in doc.spans["sc"]
 def repository(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     folder = tmp_path_factory.mktemp("source") / "pyramid-ner"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "site", "tutorial", "*.egg-info", "__pycache__"))
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "site", "tutorial", "*.egg-info", "__pycache__")
+    )
     git = [program("git"), "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
         output(*arguments, program=git)
