@@ -15,7 +15,8 @@ from .config import ConfigError
 Threshold = Annotated[float, Field(gt=0, le=1)]
 
 AFFECT_LEARNING = {"label_map", "leave_out_annotators", "leave_out_random", "review_annotations", "weigh_annotators"}
-AFFECT_SUGGESTIONS = {"threshold", "thresholds", "hide_labels", "blind_share", "nesting"}
+AFFECT_QUALITY = {"threshold", "thresholds", "hide_labels", "nesting"}
+AFFECT_SUGGESTIONS = {*AFFECT_QUALITY, "blind_share"}
 
 
 class Options(BaseModel):
@@ -84,3 +85,8 @@ def parse_options(text: str) -> Options:
         return Options.model_validate(fields or {})
     except ValidationError as error:
         raise ConfigError(f"bad extra params: {explain(error)}") from None
+
+
+def changed_options(text: str, names: set[str]) -> dict[str, object]:
+    """Of those named, the ones that do not have their default."""
+    return parse_options(text).model_dump(mode="json", include=names, exclude_defaults=True)

@@ -14,7 +14,7 @@ from ...model.learning.version import Lineage
 from ...model.suggest.catalogue import BORROWED, SLOW, Kind
 from ..labelstudio.config import on_offer
 from ..labelstudio.messages import RANKED_SAMPLING
-from ..labelstudio.options import AFFECT_LEARNING, AFFECT_SUGGESTIONS, parse_options
+from ..labelstudio.options import AFFECT_LEARNING, AFFECT_QUALITY, AFFECT_SUGGESTIONS, changed_options, parse_options
 from ..store import Database, JobRow, ProjectRow, ReviewRow, VersionRow, changed_task_ids, count_trainable, queries
 from ..store.sources import sources_of
 from . import jobs
@@ -52,7 +52,7 @@ def _sync(session: Session, project: ProjectRow, job: JobRow) -> None:
     if _changed(job, "all", project.count("labels", "worker started", "start training")):
         project.full_sync_due_at = time.time()
     news = project.count("labels", "worker started", "import", "deletion")
-    tab = project.count("review", "dismissal"), _options(project, {"review_annotations", "review_tab"})
+    tab = project.count("review", "dismissal"), changed_options(project.options, {"review_annotations", "review_tab"})
     if _changed(job, "news", project.registered_at, news, *tab):
         jobs.make_due(job)
     if _changed(job, "last", project.synced_at):
@@ -79,7 +79,7 @@ def _train(session: Session, project: ProjectRow, job: JobRow) -> None:
         jobs.make_due(job)
     due = project.changes >= (options.retrain_every if project.version else 1)
     due &= _changed(job, "annotations", project.revision)
-    due |= _changed(job, "settings", _options(project, {*AFFECT_LEARNING, "preset", "self_training"}))
+    due |= _changed(job, "settings", changed_options(project.options, {*AFFECT_LEARNING, "preset", "self_training"}))
     due |= _changed(job, "curation", project.count("labels", "test set", "mending"), sorted(evidence.careless.items()))
     due |= _changed(job, "labelling", project.count("decision", "vote"))
     due |= _changed(job, "random", sorted(evidence.random)) and not job.lease  # a training finds them itself
@@ -105,7 +105,7 @@ def _is_stuck(latest: list[VersionRow]) -> bool:
 def _rank(session: Session, project: ProjectRow, job: JobRow) -> None:
     """Label Studio serves no other task while a ranked one is open, so the team must never hold all of those."""
     model = project.version, project.sources_revision, project.count("choice", "labels", "import", "forget", "phrase")
-    options = _options(project, {*AFFECT_LEARNING, *AFFECT_SUGGESTIONS, "ranking"})
+    options = changed_options(project.options, {*AFFECT_LEARNING, *AFFECT_SUGGESTIONS, "ranking"})
     due = _changed(job, "order", *model, options)
     due |= _changed(job, "sampling", project.sampling) and project.sampling == RANKED_SAMPLING
     is_low = len(project.queue) < constants.LOW_QUEUE_TASKS
@@ -118,7 +118,7 @@ def _fill(session: Session, project: ProjectRow, job: JobRow) -> None:
     if _changed(job, "unreached", project.count("unreached")):
         jobs.make_due(job)
     has_predictions = project.synced_at and (project.version or project.revision != project.plain_revision)
-    settings = project.count("labels", "phrase"), _options(project, AFFECT_LEARNING | AFFECT_SUGGESTIONS)
+    settings = project.count("labels", "phrase"), changed_options(project.options, AFFECT_LEARNING | AFFECT_SUGGESTIONS)
     if _changed(job, "settings", *settings) and has_predictions and on_offer(project.label_config):
         job.seen = job.seen | {"renewal_from": 1}
         jobs.start_over(job)
@@ -134,6 +134,9 @@ def _review(session: Session, project: ProjectRow, job: JobRow) -> None:
         return
     if _changed(job, "annotations", project.revision, project.count("dismissal")):
         jobs.make_due(job, constants.REVIEW_SECONDS)
+    settings = changed_options(project.options, AFFECT_QUALITY)
+    if _changed(job, "settings", settings) and session.get(ReviewRow, project.key):
+        jobs.make_due(job)
     if _changed(job, "version", project.version) and not job.lease:
         review = session.get(ReviewRow, project.key)
         many = max(constants.REVIEW_CHANGES, int(constants.REVIEW_GROWTH * count_trainable(session, project.key)))
@@ -190,7 +193,3 @@ def _changed(job: JobRow, name: str, *values: object) -> bool:
         return False
     job.seen = job.seen | {name: now}
     return True
-
-
-def _options(project: ProjectRow, names: set[str]) -> dict[str, object]:
-    return parse_options(project.options).model_dump(include=names, exclude_defaults=True)

@@ -11,7 +11,7 @@ from ...model.errors import PyramidError
 from ...model.review.disputes import shown_dispute
 from ...model.review.findings import Finding, in_context
 from ..labelstudio.config import ConfigError
-from ..labelstudio.options import parse_options
+from ..labelstudio.options import AFFECT_QUALITY, changed_options, parse_options
 from ..store import DecisionRow, FindingRow, JobRow, ProjectRow, ReviewRow, changed_task_ids, labelled_tasks, reviews
 from . import workers
 from .curation import evidence_of
@@ -19,7 +19,7 @@ from .job_kinds import JobKind
 from .schema import LabelSchema
 
 _NONE: dict[str, Any] = {"annotators": [], "forecast": None, "lacking_examples": {}, "blind": None, "confusion": []}
-_NOT_SUMMARISED = "confusion", "quality", "unlisted_disputes", "decisions"
+_NOT_SUMMARISED = "settings", "confusion", "quality", "unlisted_disputes", "decisions"
 
 
 def summary(session: Session, project: ProjectRow) -> dict[str, Any]:
@@ -126,6 +126,8 @@ def _message(session: Session, project: ProjectRow, row: ReviewRow | None) -> st
         return "Tasks have changed since the review: Start Training brings it up to date"
     if row.summary.get("decisions", 0) != project.count("decision"):
         return "Decisions have changed since the review: Start Training brings it up to date"
+    if row.summary.get("settings", {}) != changed_options(project.options, AFFECT_QUALITY):
+        return "The settings have changed since the review, so the quality is about to be measured again"
     return None
 
 

@@ -11,18 +11,21 @@ from .job_kinds import JobKind
 
 HEARTBEAT_SECONDS = 5
 _DEAD_AFTER_SECONDS = 30
+_START_SECONDS = 300  # at the lowest priority on a busy machine, loading torch takes minutes
 _STARTING = "starting"  # in place of a worker's name
 
 
 def report(session: Session, name: str, jobs: str) -> None:
     queries.delete_workers(session, time.time() - _DEAD_AFTER_SECONDS)
     session.merge(WorkerRow(name=name, jobs=jobs, seen_at=time.time()))
+    if starting := session.get(WorkerRow, _STARTING):
+        starting.jobs = ",".join(kind for kind in starting.jobs.split(",") if kind not in jobs.split(","))
 
 
 def announce(database: Database, jobs: str) -> None:
     """Say that workers for these jobs are starting, as they take a while to report."""
     with suppress(DBAPIError), database.write() as session:  # `serve` also starts on a database that is read-only
-        session.merge(WorkerRow(name=_STARTING, jobs=jobs, seen_at=time.time()))
+        session.merge(WorkerRow(name=_STARTING, jobs=jobs, seen_at=time.time() + _START_SECONDS))
 
 
 def alive(session: Session) -> list[WorkerRow]:
@@ -30,7 +33,7 @@ def alive(session: Session) -> list[WorkerRow]:
 
 
 def kinds_taken(session: Session) -> set[str]:
-    return {kind for worker in _seen(session) for kind in worker.jobs.split(",")}
+    return {kind for worker in _seen(session) for kind in worker.jobs.split(",") if kind}
 
 
 def _seen(session: Session) -> list[WorkerRow]:

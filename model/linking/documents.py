@@ -18,12 +18,11 @@ def as_typed(concept: str, name: str) -> str:
 
 
 def link_of(span: Span, typed: str, vocabulary: Vocabulary | None) -> Link:
-    """What the vocabulary does not list is kept as it was typed."""
-    if vocabulary is None:
-        name, id_ = name_and_id(typed)
-        return Link(span, id_, name=name)
-    concept = vocabulary.resolve(typed)
-    return Link(span, concept.id, name=concept.name) if concept else Link(span, typed.strip())
+    """What the vocabulary does not list is kept as it was typed. Of `Name [ID]`, the id is then the concept."""
+    if vocabulary is not None and (concept := vocabulary.resolve(typed)):
+        return Link(span, concept.id, name=concept.name)
+    name, id_ = name_and_id(typed)
+    return Link(span, id_, name=name)
 
 
 def resolved(document: Document, vocabulary: Vocabulary | None) -> Document:

@@ -8,9 +8,9 @@ from typing import Any
 
 from ..cache import digest
 from ..learning.vote import Count, Poll, Rates
-from ..linking.documents import Linking, links_in
+from ..linking.documents import Linking, as_typed, links_in
 from ..linking.linker import Linker
-from ..linking.vocabulary import Vocabulary, name_and_id
+from ..linking.vocabulary import Vocabulary
 from ..text import Link, Span, trimmed_spans
 from .annotations import AnnotatedText
 from .disputes import ID_CHARACTERS, Dispute, fields_of
@@ -52,14 +52,13 @@ def unknown_concepts(texts: Iterable[AnnotatedText], vocabulary: Vocabulary) -> 
     linking = Linking(Linker(vocabulary))
 
     @cache
-    def meant(typed: str) -> Link | None:
-        name = name_and_id(typed)[0] or typed
+    def meant(name: str) -> Link | None:
         return next(iter(linking.links(name, [Span(0, len(name), "")])), None)
 
     for text in texts:
         for link in (each for each in links_in(text.merged) if not vocabulary.get(each.concept)):
             ballot = next((each for each in reversed(text.ballots) if link in links_in(each.document)), None)
-            proposed = meant(link.concept)
+            proposed = meant(link.name or link.concept)
             yield _place(text, link.span) | {
                 "id": _id(text, link.span, link.concept),
                 "annotation": ballot and ballot.id,
@@ -69,7 +68,7 @@ def unknown_concepts(texts: Iterable[AnnotatedText], vocabulary: Vocabulary) -> 
                 "label": link.span.label,
                 "proposed": fields_of(link.span),
                 "elsewhere": {},
-                "concept": link.concept,
+                "concept": as_typed(link.concept, link.name),
                 "proposed_concept": proposed and proposed.concept,
                 "proposed_concept_name": proposed and proposed.name,
             }

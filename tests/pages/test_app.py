@@ -60,6 +60,12 @@ def test_workers_that_are_starting_are_not_missed_until_they_are_overdue(backend
     workers.announce(backend.database, ",".join(JobKind))
     assert "No worker" not in backend.http.get("/").text and "pyramid_workers 0.0" in backend.http.get("/metrics").text
     clock(60)
+    assert "No worker" not in backend.http.get("/").text
+    with backend.database.write() as session:
+        workers.report(session, "one that dies", "rank")
+    clock(60)
+    assert "No worker takes rank jobs" in backend.http.get("/").text
+    clock(300)
     assert "No worker is alive" in backend.http.get("/").text
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy.orm import Session
 
+from ...backend.labelstudio.options import AFFECT_QUALITY, changed_options
 from ...backend.projects import curation, decisions
 from ...backend.projects.job_kinds import Request
 from ...backend.projects.schema import LabelSchema
@@ -88,6 +89,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
     summary = found.review.summary(names, gain, schema.labels) | {
         "quality": quality | measured.summary,
         "decisions": project.count("decision"),
+        "settings": changed_options(project.options, AFFECT_QUALITY),
         "unlisted_disputes": len(found.disputes[constants.FINDINGS_KEPT :]),
     }
     _store_readings(job, turn.readings if turn else {}, stored.keys() - {text.key for text in texts})

@@ -145,7 +145,7 @@ def test_without_a_vocabulary_a_name_stands_for_the_id_that_was_typed_with_it(pr
 def test_id_or_listed_name_is_resolved_and_anything_else_is_kept_as_typed(project):
     for number, line in enumerate(("old1", " myocardial infarction", "Whatever [X1]", "Heart thing [X9]"), 1):
         submit(project, number, f"MI {number}", typed(0, 2, line))
-    assert concepts(project) == ["X1", "X1", "X1", "Heart thing [X9]"]
+    assert concepts(project) == ["X1", "X1", "X1", "X9"]
     report = json.loads(run(project, "report", "--json"))
     assert (report["concepts"], report["vocabulary"]["concepts"]) == ({"spans": 4, "distinct": 2}, 3)
 

@@ -187,6 +187,14 @@ def test_quality_and_the_scorers_rows_come_from_the_readings(reviewed):
     assert "1" in rows and "2" not in rows  # which is the careless annotator's
 
 
+def test_quality_is_measured_again_for_another_threshold(reviewed):
+    before = reviewed.status()["quality"]
+    reviewed.set_options(threshold=0.9)
+    assert "settings have changed" in review(reviewed)["message"]
+    reviewed.work()
+    assert reviewed.status()["quality"]["recall"] < before["recall"] and not review(reviewed)["message"]
+
+
 def test_accepted_finding_is_put_right_and_listed_no_more(reviewed):
     finding = next(each for each in review(reviewed)["findings"] if each["kind"] == "wrong_label")
     command(reviewed, "decide", "--accept", finding["id"])
