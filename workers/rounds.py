@@ -40,7 +40,10 @@ def carry_out(
         time.monotonic() - began,
         [*_about_doubted(own), *describe_left_out(own.left_out + left_out)],
     )
-    row.warnings += filter(None, [chosen.note])
+    if chosen.is_unfit:
+        row.warnings.append(chosen.note)
+    elif chosen.note and plan.start is None:
+        row.reason += f". {chosen.note}"
     _publish(job, project.version, candidate, judged, row)
     log.info(
         "Project %s: %s is trained as %s, and is %s: %s",

@@ -56,7 +56,7 @@ def test_korean_project_gets_the_multilingual_encoder_and_spans_before_particles
     backend.annotate(KOREAN)
     backend.train()
     assert encoder_in_service(backend) == [str(other_encoder)]
-    assert CHOSEN in backend.status()["messages"] and "English" not in findings(backend)
+    assert CHOSEN in backend.status()["versions"][0]["reason"] and "English" not in findings(backend)
     (prediction,) = backend.predict(["우리는 어제 부산에는 왔다"])  # with an ending that the memory does not know
     assert [each["value"]["text"] for each in prediction["result"]] == ["부산"]
 
@@ -68,7 +68,8 @@ def test_english_project_moves_over_when_another_language_is_annotated(
     backend.annotate(corpus.documents())
     backend.train()
     assert encoder_in_service(backend) == preset.encoders
-    assert any(each.startswith('The preset "default" was chosen') for each in backend.status()["messages"])
+    assert 'The preset "default" was chosen' in backend.status()["versions"][0]["reason"]
+    assert "preset" not in " ".join(backend.status()["messages"])
     backend.annotate(KOREAN, first=1000)
     backend.train()
     assert encoder_in_service(backend) == [str(other_encoder)]
@@ -88,7 +89,7 @@ def test_project_goes_on_in_english_until_the_multilingual_encoder_can_be_had(
     assert choose_preset(None, GERMAN, "cpu").is_unfit  # not each training waits for another try
     clock(3600)
     backend.train()
-    assert encoder_in_service(backend) == [str(late)] and backend.status()["messages"][-1] == CHOSEN
+    assert encoder_in_service(backend) == [str(late)] and CHOSEN in backend.status()["versions"][0]["reason"]
 
 
 def test_train_says_which_preset_it_chose_and_keeps_one_that_is_named(built_in, tmp_path, other_encoder, briefly):
