@@ -151,6 +151,7 @@ def _advice(entrants: list[Entrant], contest: "Contest") -> list[str]:
         return [f"{best.name} is clearly the best on these {contest.texts:,} texts.", f"To take it, {best.how}."]
     names = " or ".join(name for name, _ in close)
     lines = [f"These {contest.texts:,} texts cannot tell {best.name} apart from {names}."]
+    lines += [f"{each.name} is clearly worse." for each, standing in pairs if standing.is_clearly_worse]
     for name, each in close:
         if (share := each.seconds_per_text / lead.seconds_per_text) < _MUCH_FASTER:
             loss = -each.difference_interval[0]

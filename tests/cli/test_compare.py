@@ -3,8 +3,9 @@ import re
 
 import pytest
 
+from pyramid_ner.cli.compare_command import Entrant, _advice
 from pyramid_ner.model.presets import load_preset
-from pyramid_ner.model.review.contest import compared
+from pyramid_ner.model.review.contest import Contest, Standing, compared
 from pyramid_ner.model.review.cross_validation import in_folds
 from pyramid_ner.model.text import Document, Span
 from tests import corpus, messages
@@ -52,6 +53,20 @@ def test_advice_for_an_encoder_gives_a_preset_with_it(file, preset, quick, tmp_p
     told = invoke("compare", file, "--encoder", ".", "--encoder", ".").stdout
     (tmp_path / "best.toml").write_text(re.search(r"write `(.*?)`", told)[1])
     assert load_preset(str(tmp_path / "best.toml")).encoders == preset.encoders
+
+
+def test_advice_tells_the_clearly_worse_from_the_close_and_names_a_faster_one(preset):
+    standings = {
+        "large": Standing(0.7, 0, (0, 0), 1),
+        "small": Standing(0.69, -0.01, (-0.03, 0.01), 0.25),
+        "poor": Standing(0.6, -0.1, (-0.13, -0.07), 0.1),
+    }
+    assert _advice([Entrant(name, preset, "do so") for name in standings], Contest([*standings.values()], 0, 200)) == [
+        "These 200 texts cannot tell large apart from small.",
+        "poor is clearly worse.",
+        "small takes 25% of the time, and its F1 may be up to 0.030 lower.",
+        "None did better than large. To take it, do so.",
+    ]
 
 
 def test_bad_input_is_refused_before_any_training(file, quick, tmp_path, monkeypatch):
