@@ -89,7 +89,7 @@ def main() -> None:
                 site.backend(False, preset=given.preset, jobs="sync,train,rank,fill,review")
             )
             studios.append(studio := connected(_create(site, sentences, size)))
-            review = studio.wait(_is_reviewed, seconds=3600, every=5)["review"]
+            review = studio.wait(_is_reviewed, seconds=4 * 3600, every=5)["review"]
             tell(f"{size:,} tasks: {review['open_disputes']:,} disputes and {review['open_findings']:,} findings")
         print(markdown(dict(_rows(studios[0], studios[1], f"{given.tasks[0]:,} tasks"))))
 
