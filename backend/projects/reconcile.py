@@ -135,7 +135,7 @@ def _review(session: Session, project: ProjectRow, job: JobRow) -> None:
     if _changed(job, "annotations", project.revision, project.count("dismissal")):
         jobs.make_due(job, constants.REVIEW_SECONDS)
     settings = changed_options(project.options, AFFECT_QUALITY)
-    if _changed(job, "settings", settings) and session.get(ReviewRow, project.key):
+    if _changed(job, "settings", settings) and session.get(ReviewRow, project.key) is not None:
         jobs.make_due(job)
     if _changed(job, "version", project.version) and not job.lease:
         review = session.get(ReviewRow, project.key)
