@@ -93,6 +93,7 @@ def test_jobs_of_other_lanes_run_beside_a_training_and_those_of_its_lane_wait(tr
     assert dict(zip(JobKind, seen, strict=True)) == {
         "sync": False,
         "train": False,
+        "deliver": True,
         "rank": True,
         "fill": False,
         "review": True,
