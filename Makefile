@@ -8,7 +8,7 @@ INSTALL = . $(@D)/bin/activate && $(PIP) install --quiet
 LABEL_STUDIO := label-studio==1.23.2
 SOURCE := model backend formats workers pages cli
 
-.PHONY: install demo tutorial docs test test-fast faults bench bench-gpu lint programs requirements
+.PHONY: install demo tutorial docs test test-long test-fast faults bench bench-gpu lint programs requirements
 
 install: .venv/.installed
 
@@ -54,11 +54,14 @@ docs: .venv/.installed-dev
 
 # Three processes keep two cores busy, as many tests wait for a server.
 test: .venv/.installed-dev .venv-label-studio/.installed .venv-label-studio-ml/.installed programs
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder --durations 20 $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder --durations 20 -m 'not long' $(ARGS)
+
+test-long:
+	$(MAKE) test ARGS="-m long $(ARGS)"
 
 # No download, no server and no process of ours: what to run after each edit.
 test-fast: .venv/.installed-dev
-	HF_HUB_OFFLINE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m 'not slow' $(ARGS) \
+	HF_HUB_OFFLINE=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup -m 'not slow and not long' $(ARGS) \
 		tests/test_*.py tests/model tests/backend tests/formats tests/workers tests/pages
 
 # The long forms of two tests: so many faults on each of two databases, then ten minutes of load.

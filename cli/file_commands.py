@@ -33,8 +33,10 @@ def read_texts(paths: Sequence[Path], hints: Hints = NO_HINTS) -> list[str]:
 
 def preset_for(named: Preset | None, texts: Iterable[str], device: str) -> Preset:
     """The one that is named, or else the one for the texts' language. The user is told before anything is trained."""
+    from ..model.devices import choose_device
     from ..model.encoders.choice import choose_preset
 
+    choose_device(device)  # a device that cannot be used is refused before anything else is said
     chosen = choose_preset(named, texts, device)
     if chosen.note:
         tell(f"warning: {chosen.note}" if chosen.is_unfit else f"{chosen.note}.")

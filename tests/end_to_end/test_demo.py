@@ -37,6 +37,7 @@ def test_second_annotator_differs_from_the_first_on_half_of_their_texts():
     assert 4 <= sum(spans != first[text] for text, spans in second.items()) < len(second)
 
 
+@pytest.mark.long
 def test_a_few_corrections_improve_the_demos_suggestions():
     rest = samples()[LABELLED + 6 :]
     taggers = (train(samples()[:count], load_preset("default")).tagger for count in (LABELLED, LABELLED + 6))

@@ -68,6 +68,7 @@ def test_relation_and_attribute_marked_by_mouse_are_exported(page, site, studio,
     assert [each.get("attributes") for each in row["spans"]] == [{"polarity": ["present"]}, None]
 
 
+@pytest.mark.long
 def test_attribute_in_a_labels_tag_shows_without_a_click_and_is_changed_by_mouse(
     page, site, studio, login, make_backend
 ):

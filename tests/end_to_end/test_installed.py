@@ -134,6 +134,7 @@ def test_installed_package_serves_the_pages_and_a_suggestion(install, source, pr
             assert httpx.get(f"{url}/{path}", timeout=60).status_code == 200, path
 
 
+@pytest.mark.long
 def test_installed_package_trains_predicts_and_serves(install, preset_file, without_extras):
     _, command = install("wheel")
     file = corpus.write_jsonl(Path("train.jsonl"), corpus.documents())

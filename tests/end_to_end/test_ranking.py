@@ -97,6 +97,7 @@ def test_stream_follows_our_order_across_a_new_ranking_with_live_suggestions(ran
     assert theirs["updated_at"] == before[theirs["id"]]["updated_at"]
 
 
+@pytest.mark.long
 def test_our_predictions_follow_labels_and_settings_and_disconnect_empties_them(
     ranked, studio, page, site, monkeypatch
 ):

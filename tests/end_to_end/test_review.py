@@ -17,6 +17,7 @@ from tests.conftest import ALL_JOBS
 pytestmark = pytest.mark.label_studio
 
 
+@pytest.mark.long
 def test_lead_goes_from_the_page_to_a_flagged_task_corrects_it_and_sees_the_finding_go(
     make_backend, site, login, studio, page
 ):

@@ -92,6 +92,7 @@ def test_killed_children_are_restarted_and_a_killed_serve_leaves_none(serve):
         assert suggestions(server.url) == ("v1", {("Rome", "Place")})
 
 
+@pytest.mark.long
 def test_workers_that_hang_are_ended_together_and_before_serve(serve):
     with serve("--workers", "2") as (server, web):
         eventually(lambda: server.log.read_text().count("Ready for jobs") == 2)

@@ -146,7 +146,8 @@ class Team:
                     {"id": id_, "data": {"text": text}, "predictions": [row for row in rows if row["task"] == id_]}
                     for id_, text in OPEN.items()
                 ]
-            return {"tasks": [task for task in found if task["id"] > after and (ids is None or task["id"] in ids)]}
+            found = [task for task in found if task["id"] > after and (ids is None or task["id"] in ids)]
+            return {"tasks": found, "total": len(OPEN)}
 
         server = make_server("127.0.0.1", 0, app, threaded=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()

@@ -19,6 +19,8 @@ import pytest
 import redis as redis_client
 
 from benchmarks.stand_in_llm import stand_in
+from pyramid_ner.backend.projects import downloads
+from pyramid_ner.backend.projects.events import changing
 from pyramid_ner.backend.projects.job_kinds import JobKind
 from pyramid_ner.backend.store import JobRow, open_database, queries
 from tests import messages
@@ -31,7 +33,7 @@ from tests.services import Postgres, Redis
 
 SEED = int(os.environ.get("FAULT_SEED", 0))
 PROJECTS = [1, 2]
-WORKERS = [["--jobs", kinds] for kinds in ("sync,train,rank,fill", "sync,train,rank,fill", "review,ask,refine")]
+WORKERS = [["--jobs", kinds] for kinds in ("sync,train,rank,fill", "sync,train,rank,fill", "review,ask,refine,deliver")]
 
 
 @dataclass
@@ -141,6 +143,8 @@ class Faults:
     def check_the_end(self):
         """Once the team has stopped, each kind of job gets all its work done."""
         self.set_options(PROJECTS[0], hide_labels=["Place"])
+        with changing(self.site.database, messages.key()) as (session, project):
+            downloads.order(session, project, downloads.Order(kind="dataset"))
 
         def is_done():
             with self.site.database.read() as session:

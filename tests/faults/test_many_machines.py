@@ -8,6 +8,7 @@ import time
 from contextlib import closing
 
 import psycopg
+import pytest
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, Table, create_engine
@@ -21,6 +22,7 @@ PROJECTS = [1, 2, 3, 4, 5]
 WORKERS = [["--jobs", "train"], ["--jobs", "train,rank"], ["--jobs", "sync,fill"]]
 
 
+@pytest.mark.long
 def test_projects_train_in_parallel_and_every_process_agrees(postgres, redis, quick_preset, tmp_path):
     team, seconds = Team(0, PROJECTS), float(os.environ.get("LOAD_SECONDS", 0))
     settings = {"data_dir": tmp_path / "data", "preset": quick_preset, "redis_url": redis.url}
@@ -28,7 +30,9 @@ def test_projects_train_in_parallel_and_every_process_agrees(postgres, redis, qu
         assert all(each.is_alive() for each in site.processes)
         with team.working(site.urls, annotators=20, pause=1):
             time.sleep(seconds)
-            eventually(lambda: sum(len(each["versions"]) > 1 for each in site.statuses().values()) == len(PROJECTS))
+            eventually(
+                lambda: sum(len(each["versions"]) > 1 for each in site.statuses().values()) == len(PROJECTS), 300
+            )
         eventually(lambda: {each["state"] for each in site.statuses().values()} == {"idle"})
         team.assert_nothing_is_lost(site.database)
         for project in PROJECTS:

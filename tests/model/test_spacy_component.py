@@ -26,7 +26,7 @@ def spans_of(doc, key="sc"):
 def finding(*spans):
     """A component whose model finds these spans."""
     component = pipeline(None).get_pipe("pyramid_ner")
-    component.tagger = SimpleNamespace(predict=lambda texts: [list(spans) for _ in texts])
+    component.tagger = SimpleNamespace(predict=lambda texts: [list(spans) for _ in texts], linking=None)
     return component
 
 

@@ -70,11 +70,11 @@ def test_bad_file_gets_a_message_and_changes_nothing(lead, monkeypatch, upload, 
 @pytest.mark.parametrize(
     ("upload", "kind", "cause"),
     [
-        (("new.csv", "id,name,type,synonyms\n1,Rome,Place,Roma\n"), "phrases", "would replace ids.csv"),
+        (("new.csv", "id,name,synonyms\n1,Rome,Roma\n"), "phrases", "would replace ids.csv"),
         (("ids.csv", "Rome,Place\n"), "phrases", "another kind"),
         (("towns.csv", test_concepts.VOCABULARY), "vocabulary", "another kind"),
     ],
-    ids=["glossary with synonyms", "glossary of its name", "a glossary's name"],
+    ids=["concepts sent as a glossary", "glossary of its name", "a glossary's name"],
 )
 def test_glossary_neither_replaces_the_vocabulary_nor_shares_its_name(lead, upload, kind, cause):
     lead.open("sources").press("Upload", ("towns.csv", "Lima,Place\n"))

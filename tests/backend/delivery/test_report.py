@@ -78,7 +78,7 @@ def test_counts_are_of_the_merged_annotations_and_of_label_studios_tasks(backend
     assert [(each["id"], each["tasks"]) for each in made["annotators"]] == [(None, 1), (1, 1), (2, 1), (3, 1)]
     assert (made["agreement"]["f1"], made["agreement"]["tasks"]) == (pytest.approx(0.8), 1)
     assert (made["quality"], made["model"], made["decisions"]) == (None, None, [])
-    for words in ("People labelled 2 of the 4 tasks", "1 had not been worked on", "has not been measured", "No model"):
+    for words in ("People labelled 2 of the 4 tasks", "1 had not been worked on", "has not been measured", "no model"):
         assert words in page
 
 

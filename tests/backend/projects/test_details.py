@@ -44,7 +44,9 @@ def test_details_are_learned_scored_suggested_counted_and_shown(backend):
 
     page = backend.http.post("/", data={"project": messages.key(), "action": "try", "text": NEW.text}).text
     assert "<bdi>Oslo</bdi> → <bdi>rose</bdi>: <bdi>causes</bdi>" in page
-    assert page.count("All relations") == page.count("Attribute: polarity = negated") == 2  # scores, and edits
+    for screen in ("model", "annotators"):  # the scores, and the edits
+        page = backend.http.get(f"/?project=1&page={screen}").text
+        assert page.count("All relations") == page.count("Attribute: polarity = negated") == 1
     (tagged,) = backend.post("/api/tag", {"project": 1, "texts": [NEW.text]})["results"]
     assert [(each["head"], each["label"], each["tail"]) for each in tagged["relations"]] == [(0, "causes", 1)]
     assert tagged["spans"][2]["attributes"] == {"polarity": ["negated"]}

@@ -65,6 +65,7 @@ def test_deleted_document_is_unlearned_by_starting_anew(first, preset):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_large_project_is_taken_in_over_several_rounds(preset, monkeypatch):
     monkeypatch.setattr(constants, "NEW_WORDS", 1000)
     monkeypatch.setattr(constants, "FROM_SCRATCH_WORDS", 1500)

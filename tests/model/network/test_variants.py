@@ -23,6 +23,7 @@ LONG = Document("so it was a b c d e f g then", (Span(10, 23, "A"),))
 
 @pytest.mark.parametrize("decoder", DECODERS)
 @pytest.mark.slow
+@pytest.mark.long
 def test_decoder_learns_nested_crossing_and_long_spans_and_saves_them(preset, decoder, tmp_path):
     preset = preset.model_copy(update={"decoder": decoder, "character_width": 8, "threshold": "argmax"})
     train([CROSSING, LONG], preset).tagger.save(tmp_path)

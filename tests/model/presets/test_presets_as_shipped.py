@@ -25,6 +25,7 @@ def test_multilingual_finds_unseen_nested_names_in_three_scripts():
 
 
 @pytest.mark.parametrize("name", ["fast", "pyramid-basic", "pyramid-full", "adjacent-attention"])
+@pytest.mark.long
 def test_preset_learns_a_nested_span_with_its_own_recipe(name):
     document = unmark("The {O Bank of {P Rome}} opened.")
     # Pyramid-Basic needs most of its 500 steps for the longer span. Six tokens fill only six layers.

@@ -114,9 +114,9 @@ def test_model_whose_scores_say_nothing_lists_nothing_and_the_lead_is_told():
     assert review.findings == [] and "too weak to judge" in review.summary({}, None)["caution"]
 
 
-def test_project_without_readings_has_no_findings_and_no_caution():
+def test_project_without_readings_has_no_findings_and_says_that_it_cannot_judge():
     review = assess(project([0.2])[0], {})
-    assert (review.findings, review.caution) == ([], None)
+    assert review.findings == [] and "too weak to judge" in review.caution
 
 
 @pytest.mark.parametrize(("score", "learned"), [(0.6, ()), (0.9, (UPPER_VELL,))])
