@@ -134,6 +134,7 @@ def test_whole_project_is_forgotten_and_another_is_not(trained, command):
     assert b"Council" not in b"".join(path.read_bytes() for path in trained.settings.data_dir.glob("pyramid.sqlite3*"))
 
 
+@pytest.mark.long
 def test_simulate_gives_both_curves_a_table_and_a_plot(preset_file, brief_preset_file, tmp_path):
     documents = corpus.many(70)
     pool, test = (

@@ -75,6 +75,7 @@ def test_project_keeps_its_extra_params_when_a_later_run_has_another_port(studio
 
 
 @pytest.mark.label_studio
+@pytest.mark.long
 def test_demo_runs_the_whole_loop_without_redis_and_ctrl_c_stops_everything(unused_site, tmp_path):
     shutil.copytree(unused_site, tmp_path / "label-studio")
     command = [sys.executable, "-m", "demo", "--dir", tmp_path]

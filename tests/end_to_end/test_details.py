@@ -18,6 +18,7 @@ pytestmark = pytest.mark.label_studio
 NEXT = clinic.read("We saw {E rose} from {D Oslo}. | 2 causes 1, 1 polarity=present")
 
 
+@pytest.mark.long
 def test_suggested_relation_and_attribute_are_submitted_unchanged_and_exported(page, site, studio, login, make_backend):
     known = [each for each in clinic.documents() if each.text != NEXT.text]
     project = create_project(studio, "Relations", [*known, NEXT], len(known), clinic.CONFIG)

@@ -155,6 +155,7 @@ def test_installed_package_trains_predicts_and_serves(install, preset_file, with
         assert len(result["spans"]) == len(prediction["result"])
 
 
+@pytest.mark.long
 def test_examples_of_the_docs_run_and_each_way_to_use_a_folder_gives_the_same_spans(install, preset_file):
     (python, command), documents = install("wheel"), corpus.documents()
     corpus.write_jsonl(Path("train.jsonl"), documents)

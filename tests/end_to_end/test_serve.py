@@ -75,6 +75,7 @@ def test_workers_train_job_after_job_and_stop_cleanly_and_long_jobs_have_their_o
     assert "Traceback" not in server.log.read_text()
 
 
+@pytest.mark.long
 def test_killed_children_are_restarted_and_a_killed_serve_leaves_none(serve):
     program("redis-server")
     with serve() as (server, web):
@@ -106,6 +107,7 @@ def test_workers_that_hang_are_ended_together_and_before_serve(serve):
     assert server.process.returncode == 0 and all_ended(children)
 
 
+@pytest.mark.long
 def test_encoder_that_cannot_be_loaded_fails_the_job_and_not_the_server(serve, tmp_path):
     (tmp_path / "gone.toml").write_text(f'encoders = ["{tmp_path / "gone"}"]')
     with serve("--preset", str(tmp_path / "gone.toml")) as (server, _):
