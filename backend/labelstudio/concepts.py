@@ -8,7 +8,7 @@ from ...model.linking.documents import Linking, as_typed, likeliest
 from ...model.linking.linker import Candidate
 from ...model.text import Link, Span, trim
 from .object_tag import Config
-from .results import labelling, regions
+from .results import labelling, regions, without_labels
 from .text_object import TextObject
 
 TEXT_AREA = "textarea"
@@ -51,9 +51,8 @@ def concept_result(shown: TextObject, region: dict[str, Any], link: Link) -> lis
         return []
     if control.when_labels and control.when_labels.isdisjoint(label for *_, label in regions([region])):
         return []
-    position = {key: value for key, value in region["value"].items() if key != region["type"]}
     names = {"from_name": shown.tag.indexed(control.name), "to_name": region["to_name"]}
-    value = position | {"text": [as_typed(link.concept, link.name)]}
+    value = without_labels(region) | {"text": [as_typed(link.concept, link.name)]}
     return [{"id": region["id"], **names, "type": TEXT_AREA, "value": value}]
 
 

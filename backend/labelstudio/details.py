@@ -13,7 +13,7 @@ from ...model.text.spans import attribute_kind, choice_kind, concept_kind, relat
 from .concepts import concept_results, typed_in
 from .labels import AttributeControl, Label
 from .object_tag import Config
-from .results import LABEL_KINDS, PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions
+from .results import LABEL_KINDS, PATH_SEPARATOR, TAXONOMY, Region, by_region, labelling, regions, without_labels
 from .shown_tag import ShownTag
 from .text_object import Marked, TextObject
 
@@ -240,8 +240,7 @@ def are_plain(results: Iterable[Any]) -> bool:
 def _attribute_result(
     shown: TextObject, region: dict[str, Any], of: AttributeControl, values: list[Label]
 ) -> dict[str, Any]:
-    position = {key: value for key, value in region["value"].items() if key != region["type"]}
-    return {"id": region["id"], **_chosen(shown, of, values, position)}
+    return {"id": region["id"], **_chosen(shown, of, values, without_labels(region))}
 
 
 def _choice_results(shown: TextObject, likeliest_first: Sequence[Choice]) -> Iterator[dict[str, Any]]:

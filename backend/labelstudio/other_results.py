@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 from ...model.text import Span
 from .concepts import typed_in
 from .details import as_choices, choices_in, describing, relations_in
-from .results import labelling
+from .results import POSITION, labelling, without_labels
 from .text_object import TextObject
-
-_POSITION = "start", "end", "startOffset", "endOffset", "globalOffsets"
 
 
 class OtherResult(NamedTuple):
@@ -22,7 +20,7 @@ class OtherResult(NamedTuple):
         """Without the names and the position that tie it to one config and one region."""
         if not (self.is_of_the_text and isinstance(value := self.result.get("value"), dict)):
             return self.result
-        own = {key: each for key, each in value.items() if key not in _POSITION}
+        own = {key: each for key, each in value.items() if key not in POSITION}
         if self.span and isinstance(own.get("text"), str):  # the span's words
             del own["text"]
         return {key: self.result.get(key) for key in ("from_name", "type")} | {"value": own}
@@ -65,5 +63,4 @@ def attached(kept: Any, to_name: str, region: dict[str, Any] | None = None) -> A
         return kept
     if region is None:
         return kept | {"to_name": to_name}
-    position = {key: value for key, value in region["value"].items() if key != region["type"]}
-    return kept | {"id": region["id"], "to_name": to_name, "value": position | kept["value"]}
+    return kept | {"id": region["id"], "to_name": to_name, "value": without_labels(region) | kept["value"]}

@@ -12,7 +12,7 @@ LABEL_KINDS = "labels", "hypertextlabels", "paragraphlabels"
 TAXONOMY = "taxonomy"
 PATH_SEPARATOR = " / "
 _UNITS_IN_A_TURN = 2**32  # more than any has
-_POSITION = {"start", "end", "startOffset", "endOffset", "globalOffsets"}  # and not the words, which may be erased
+POSITION = {"start", "end", "startOffset", "endOffset", "globalOffsets"}  # and not the words, which may be erased
 
 LISTED_FIRST = 0
 """A suggested region's `ouid`, by which the editor orders regions. We must know it to replace the region later."""
@@ -93,12 +93,17 @@ def regions(results: Iterable[Any]) -> list[Region]:
     ]
 
 
+def without_labels(region: dict[str, Any]) -> dict[str, Any]:
+    """The rest of its value, which every other result about that region repeats."""
+    return {key: value for key, value in region["value"].items() if key != region["type"]}
+
+
 def places_lacking(results: list[Any], others: list[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """The object tag and the position of each labelled range that `others` do not have with the same labels."""
     there = set(regions(others))
     for each in labelling(results):
         if not there.issuperset(regions([each])):
-            yield each["to_name"], {key: value for key, value in each["value"].items() if key in _POSITION}
+            yield each["to_name"], {key: value for key, value in each["value"].items() if key in POSITION}
 
 
 def began_from_a_prediction(results: Iterable[Any]) -> bool:

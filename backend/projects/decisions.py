@@ -54,7 +54,7 @@ def decide_phrase(database: Database, key: str, phrase: str, label: str | None) 
         row = row or _store(session, project, None, content | {"revision": project.revision + 1})
     _settle_after(database, project, [row])
     with database.read() as session:
-        return _described(session, project, [row])[0]
+        return described(session, project, row)
 
 
 def preview(session: Session, project: ProjectRow, phrase: str, label: str | None) -> list[Finding]:

@@ -1,6 +1,5 @@
 """Finding a phrase in a project's tasks, as a decision would: whole words, in the same letter case."""
 
-import math
 import re
 import time
 import unicodedata
@@ -61,7 +60,7 @@ class Page(NamedTuple, Generic[T]):
     last: int | None  # the last task that was read, if others may follow
 
 
-def first_of(tasks: Iterable[tuple[int, list[T]]], most: float = math.inf, seconds: float = math.inf) -> Page[T]:
+def first_of(tasks: Iterable[tuple[int, list[T]]], most: int, seconds: float) -> Page[T]:
     """The texts of so many tasks, or of as many as are found in that time."""
     found, count, deadline = list[tuple[int, T]](), 0, time.monotonic() + seconds
     for task, texts in tasks:
