@@ -145,3 +145,11 @@ def encode_lines(records: Iterable[Record], end: str = "\n") -> bytes:
     # What UTF-8 cannot hold, or a terminal would obey, is written as a JSON escape.
     lines = "".join(json.dumps(each, ensure_ascii=False) + end for each in records)
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode()
+
+
+def encode_list(records: Iterable[Record]) -> Iterator[bytes]:
+    """One JSON list, with a line for each record."""
+    yield b"["
+    for index, record in enumerate(records):
+        yield (b",\n" if index else b"\n") + encode_lines([record], end="")
+    yield b"\n]\n"

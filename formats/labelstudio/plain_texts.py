@@ -15,7 +15,7 @@ from typing import Any
 from ...backend.labelstudio.hypertext import HyperText
 from ...backend.labelstudio.object_tag import ObjectTag
 from ...backend.labelstudio.paragraphs import Paragraphs
-from ...backend.labelstudio.results import LABEL_KINDS, labelling, turn_range, written_labels
+from ...backend.labelstudio.results import LABEL_KINDS, POSITION, labelling, turn_range, written_labels
 from ...backend.labelstudio.task_data import UnreadableTaskError, look_up
 from ...backend.labelstudio.text_object import TextObject, UnmappedError
 from ..entries import Record, Report
@@ -28,7 +28,6 @@ _Marked = list[tuple[Task, Fields, list[Record]]]  # each task with the values o
 
 _ENCODINGS = "base64unicode", "base64"
 _TASKS_LOOKED_AT = 20  # for the fields that a tag may show
-_POSITION = "start", "end", "startOffset", "endOffset", "globalOffsets", "text"
 _may_be_base64 = re.compile(r"[A-Za-z0-9+/=\r\n]{4,}").fullmatch
 
 
@@ -160,7 +159,7 @@ def _placed(results: list[Any], on_tag: dict[str, TextObject | None], task: Task
                     report.count_label(task.place, "span", f"left out: {error}")
                 continue
             typed = {"text": value["text"]} if isinstance(value.get("text"), list) else {}  # into a TextArea
-            value = {key: each for key, each in value.items() if key not in _POSITION}
+            value = {key: each for key, each in value.items() if key not in POSITION}
             value |= {"start": start, "end": end, "text": shown.text[start:end]} | typed
         yield result | {"value": value}
 

@@ -17,7 +17,7 @@ from ...backend.labelstudio.other_results import attached
 from ...model.text import Attribute, Choice, Detail, Link, Relation, Span
 from ..details import choices_of, without_relations
 from ..entries import LABELLED_BY, MODEL, PEOPLE, Entry, Record, Report
-from ..jsonl import encode_lines
+from ..jsonl import encode_list
 from ..writers.corpus import Corpus
 from .other_results import OTHER_RESULTS, other_results_of
 
@@ -31,19 +31,12 @@ def write(corpus: Corpus, report: Report) -> list[Iterator[bytes]]:
         more = [*[_CONCEPT_TAG] * bool(tag.concepts), *_other_tags(corpus.entries)]
         config = config_of(labels, tag.relations, tag.attributes, more)
         report.advice.append(f"The tasks fit this labeling config: {config}")
-    return [_as_a_list(_task(entry, tag, scored) for entry in part) for part in corpus.parts()]
+    return [encode_list(_task(entry, tag, scored) for entry in part) for part in corpus.parts()]
 
 
 def to_tasks(entries: Sequence[Entry]) -> Iterator[Record]:
     tag, scored = _object_tag(entries), _scored_files(entries)
     return (_task(entry, tag, scored) for entry in entries)
-
-
-def _as_a_list(tasks: Iterable[Record]) -> Iterator[bytes]:
-    yield b"[\n"
-    for index, task in enumerate(tasks):
-        yield (b",\n" if index else b"") + encode_lines([task], "")
-    yield b"\n]\n"
 
 
 def _scored_files(entries: Iterable[Entry]) -> set[Path]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..entries import Entry, Record, Report
-from ..jsonl import encode_lines
+from ..jsonl import encode_list
 from .corpus import Corpus
 from .fitting import count_other_keys
 from .tagging import Tagging, token_ends
@@ -29,11 +29,4 @@ def write(corpus: Corpus, report: Report) -> list[Iterator[bytes]]:
                 row["relations"] = [[index[each.head], index[each.tail], each.label] for each in document.relations]
             yield row if " ".join(words) == document.text else row | {"text": document.text}
 
-    return [_as_a_list(rows(part)) for part in corpus.parts()]
-
-
-def _as_a_list(rows: Iterable[Record]) -> Iterator[bytes]:
-    yield b"["
-    for index, row in enumerate(rows):
-        yield (b",\n" if index else b"\n") + encode_lines([row], end="")
-    yield b"\n]\n"
+    return [encode_list(rows(part)) for part in corpus.parts()]

@@ -1,6 +1,7 @@
 """Relations and attributes in the real editor."""
 
 import json
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -18,23 +19,35 @@ pytestmark = pytest.mark.label_studio
 NEXT = clinic.read("We saw {E rose} from {D Oslo}. | 2 causes 1, 1 polarity=present")
 
 
+@pytest.fixture
+def annotating_next(page, site, studio, login, make_backend):
+    """Opens `NEXT` in the editor once a model has learned the clinic's other texts, and submits it after the block."""
+
+    @contextmanager
+    def annotating(title, config):
+        known = [each for each in clinic.documents() if each.text != NEXT.text]
+        project = create_project(studio, title, [*known, NEXT], len(known), config)
+        backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
+        key = studio.project(project).key
+        with backend.listening() as url:
+            list(connect(studio, project, url, None, ranked=False))
+            eventually(lambda: backend.work() or backend.status(key)["model_version"] != "v0", 120)
+            page.goto(f"{site.url}/projects/{project}/data?labeling=1")
+            yield backend, key
+            submit(page)
+            eventually(lambda: backend.status(key)["annotations"] > len(known))
+
+    return annotating
+
+
 @pytest.mark.long
-def test_suggested_relation_and_attribute_are_submitted_unchanged_and_exported(page, site, studio, login, make_backend):
-    known = [each for each in clinic.documents() if each.text != NEXT.text]
-    project = create_project(studio, "Relations", [*known, NEXT], len(known), clinic.CONFIG)
-    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
-    key = studio.project(project).key
-    with backend.listening() as url:
-        list(connect(studio, project, url, None, ranked=False))
-        eventually(lambda: backend.work() or backend.status(key)["model_version"] != "v0", 120)
-        page.goto(f"{site.url}/projects/{project}/data?labeling=1")
+def test_suggested_relation_and_attribute_are_submitted_unchanged_and_exported(page, annotating_next):
+    with annotating_next("Relations", clinic.CONFIG) as (backend, key):
         assert shown(page, NEXT) == gold(NEXT)
         expect(page.locator("svg.relations-overlay")).to_contain_text("causes")
         page.get_by_role("treeitem", name="Effect rose").click()
         expect(page.locator("input[name=present]")).to_be_checked()
         photograph(page, "relations")
-        submit(page)
-        eventually(lambda: backend.status(key)["annotations"] > len(known))
 
     saved = backend.status(key)["work_saved"]
     assert (saved["edits"], saved["relations"]["accepted"], saved["attributes"]["accepted"]) == (0, 1, 1)
@@ -70,27 +83,16 @@ def test_relation_and_attribute_marked_by_mouse_are_exported(page, site, studio,
 
 
 @pytest.mark.long
-def test_attribute_in_a_labels_tag_shows_without_a_click_and_is_changed_by_mouse(
-    page, site, studio, login, make_backend
-):
+def test_attribute_in_a_labels_tag_shows_without_a_click_and_is_changed_by_mouse(page, annotating_next):
     config = notes.CONFIG.replace("Symptom", "Effect").replace(
         '<Label value="n', '<Label value="present"/><Label value="n'
     )
-    known = [each for each in clinic.documents() if each.text != NEXT.text]
-    project = create_project(studio, "No click", [*known, NEXT], len(known), config)
-    backend = make_backend(LABEL_STUDIO_URL=site.url, LABEL_STUDIO_API_KEY=login.token)
-    key = studio.project(project).key
-    with backend.listening() as url:
-        list(connect(studio, project, url, None, ranked=False))
-        eventually(lambda: backend.work() or backend.status(key)["model_version"] != "v0", 120)
-        page.goto(f"{site.url}/projects/{project}/data?labeling=1")
+    with annotating_next("No click", config) as (backend, key):
         expect(region := page.get_by_role("treeitem", name="rose")).to_contain_text("present")
         photograph(page, "attribute-without-a-click")
         region.click()
         page.locator(".lsf-label", has_text="negated").click()
         expect(region).to_contain_text("negated")
-        submit(page)
-        eventually(lambda: backend.status(key)["annotations"] > len(known))
 
     exported = invoke("export", "--project", key, "--data-dir", backend.settings.data_dir).stdout
     assert json.loads(exported.splitlines()[-1])["spans"] == [
