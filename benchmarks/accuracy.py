@@ -18,7 +18,6 @@ from .results import Result, markdown
 
 SIZES = (50, 200, 1000)
 PAPERS = ("pyramid-basic", "pyramid-full", "adjacent-attention")
-SHORT_PASSES = 8
 LENGTHS = ("1", "2", "3", "4", "5-8", "9+")
 ADE = [Cell("default", f"ade/{fold}") for fold in range(ADE_FOLDS)]
 
@@ -56,6 +55,7 @@ def samples() -> Table:
         "default, with a pool": partial(_sample, "default", pool=True),
         "default, 3 layers": partial(_sample, "default", layers=3),
         **{system: partial(_sample, system) for system in ("fast", "accurate", *PEERS)},
+        "accurate, with a pool": partial(_sample, "accurate", pool=True),
     }
     return {row: {f"{size:,} sentences": Figure(cells(size)) for size in SIZES} for row, cells in rows.items()}
 
@@ -91,13 +91,12 @@ def papers() -> Table:
     def of_length(length: str) -> Callable[[Result], float]:
         return lambda result: result["lengths"][length]
 
-    runs = ("SciERC, short", "scierc", SHORT_PASSES), ("SciERC", "scierc", 0), ("GENIA", "genia", 0)
     return {
-        f"{preset}, {name}": {"F1": Figure([cell]), "Nested recall": Figure([cell], itemgetter("nested_recall"))}
+        f"{preset}, {corpus}": {"F1": Figure([cell]), "Nested recall": Figure([cell], itemgetter("nested_recall"))}
         | {f"{length} words": Figure([cell], of_length(length)) for length in LENGTHS}
-        for name, corpus, passes in runs
+        for corpus in ("scierc", "genia")
         for preset in PAPERS
-        for cell in [Cell(preset, corpus, passes=passes)]
+        for cell in [Cell(preset, corpus, small_batches=corpus == "scierc")]
     }
 
 

@@ -23,7 +23,8 @@ from .results import Result
 from .resumable import ResumableRun
 
 PEERS = ("spancat", "flat_tagger")
-SHORT_BATCH = 8  # a short run gets further with many small steps
+# For the papers' presets on SciERC, which has an eighth of GENIA's sentences: a pass then has as many steps as there.
+SMALL_BATCHES = {"batch_size": 8, "patience": 10}
 
 Predictor = Callable[[Sequence[str]], list[list[Span]]]
 
@@ -36,22 +37,23 @@ class Cell:
     seed: int = 0
     dev: bool = True
     depth: int | None = None  # instead of the preset's
-    layers: int = 0  # of the encoder, if not all
+    layers: int = 0  # of the encoder, instead of the preset's
     pool: bool = False  # whether it also learns from other sentences of train, without their labels
-    passes: int = 0  # if set, it makes only so many, in batches of `SHORT_BATCH` sentences
+    small_batches: bool = False
 
     @property
     def name(self) -> str:
         depth = f" depth={self.depth}" if self.depth else ""
         system = self.system + depth + f" layers={self.layers}" * bool(self.layers) + " pool" * self.pool
-        system += f" passes={self.passes}" if self.passes else ""
+        system += " small-batches" if self.small_batches else ""
         return f"{system} {self.corpus} sentences={self.sentences or 'all'} seed={self.seed} dev={self.dev}"
 
     def preset(self) -> Preset:
         preset = load_preset(self.system)
-        if self.passes:
-            preset = preset.model_copy(update={"batch_size": SHORT_BATCH, "steps": 0, "min_epochs": self.passes})
-        return preset.model_copy(update={"depth": self.depth or preset.depth, "encoder_layers": self.layers})
+        if self.small_batches:
+            preset = preset.model_copy(update=SMALL_BATCHES)
+        sizes = {"depth": self.depth or preset.depth, "encoder_layers": self.layers or preset.encoder_layers}
+        return preset.model_copy(update=sizes)
 
     def saved(self) -> Result | None:
         return results.saved(self.name, None if self.system in PEERS else self.preset())
