@@ -40,6 +40,8 @@ for name in list(os.environ):
     if name.startswith(("PYRAMID_", "LABEL_STUDIO_", "BASIC_AUTH_")):
         del os.environ[name]
 os.environ |= WITHOUT_REVIEWS
+# Label Studio waits one to three seconds for these, and a machine that is busy with tests can stall for longer.
+os.environ |= dict.fromkeys(["ML_CONNECTION_TIMEOUT", "ML_TIMEOUT_HEALTH", "ML_TIMEOUT_SETUP", "WEBHOOK_TIMEOUT"], "30")
 ALL_JOBS = ",".join(JobKind)
 LONGEST_FIRST = "faults", "end_to_end", "release", "workers", "model", "backend", "cli"
 

@@ -115,6 +115,7 @@ def serving(command, *flags):
     assert process.returncode == 0
 
 
+@pytest.mark.long
 def test_install_from_git_has_the_wheels_files(install):
     def files(source):
         (package,) = install(source)[0].parents[1].glob("lib/*/site-packages/pyramid_ner")
@@ -123,7 +124,7 @@ def test_install_from_git_has_the_wheels_files(install):
     assert files("git") == files("wheel")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.long)])
 def test_installed_package_serves_the_pages_and_a_suggestion(install, source, preset_file, without_extras):
     with serving(install(source)[1], "--preset", preset_file, "--workers", "0") as url:
         post(url, "/webhook", messages.annotated(1, document := corpus.documents()[0]))

@@ -43,6 +43,7 @@ def typed(*blocks):
     return done.stdout
 
 
+@pytest.mark.long
 @pytest.mark.label_studio
 def test_tutorials_commands_lead_from_texts_to_a_data_set_a_model_and_a_report(
     unused_site, preset_file, tmp_path, monkeypatch
