@@ -24,6 +24,7 @@ from .resumable import ResumableRun
 
 PEERS = ("spancat", "flat_tagger")
 # For the papers' presets on SciERC, which has an eighth of GENIA's sentences: a pass then has as many steps as there.
+# A run ends after ten passes without a gain on dev, where the presets would make all of their 200.
 SMALL_BATCHES = {"batch_size": 8, "patience": 10}
 
 Predictor = Callable[[Sequence[str]], list[list[Span]]]
@@ -50,10 +51,8 @@ class Cell:
 
     def preset(self) -> Preset:
         preset = load_preset(self.system)
-        if self.small_batches:
-            preset = preset.model_copy(update=SMALL_BATCHES)
         sizes = {"depth": self.depth or preset.depth, "encoder_layers": self.layers or preset.encoder_layers}
-        return preset.model_copy(update=sizes)
+        return preset.model_copy(update=sizes | (SMALL_BATCHES if self.small_batches else {}))
 
     def saved(self) -> Result | None:
         return results.saved(self.name, None if self.system in PEERS else self.preset())

@@ -138,18 +138,21 @@ def with_found(record: Record, found: Document, chooses: bool = False) -> Record
 
 
 def encoded(records: Iterable[Record]) -> Iterator[bytes]:
-    return (encode_lines([each]) for each in records)
+    return (_as_json(each) + b"\n" for each in records)
 
 
-def encode_lines(records: Iterable[Record], end: str = "\n") -> bytes:
-    # What UTF-8 cannot hold, or a terminal would obey, is written as a JSON escape.
-    lines = "".join(json.dumps(each, ensure_ascii=False) + end for each in records)
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode()
+def encode_lines(records: Iterable[Record]) -> bytes:
+    return b"".join(encoded(records))
 
 
 def encode_list(records: Iterable[Record]) -> Iterator[bytes]:
     """One JSON list, with a line for each record."""
     yield b"["
     for index, record in enumerate(records):
-        yield (b",\n" if index else b"\n") + encode_lines([record], end="")
+        yield (b",\n" if index else b"\n") + _as_json(record)
     yield b"\n]\n"
+
+
+def _as_json(record: Record) -> bytes:
+    # What UTF-8 cannot hold, or a terminal would obey, is written as a JSON escape.
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(record, ensure_ascii=False)).encode()
