@@ -15,7 +15,7 @@ from ..model.errors import PyramidError
 from ..model.presets import Preset, load_preset, presets_in
 from ..model.text import Document
 from . import options
-from .console import print_table, progress_bars, say
+from .console import print_table, progress_bars, say, tell
 from .file_commands import read_documents
 from .project_commands import opened
 
@@ -132,12 +132,15 @@ def _of_a_project(name: str, data_dir: Path | None) -> list[Document]:
     """The texts whose annotations are trusted, apart from those of its test set."""
     from ..backend.projects.curation import curation_of, evidence_of
     from ..backend.projects.schema import LabelSchema
-    from ..backend.store import ProjectRow, labelled_tasks
+    from ..backend.store import ProjectRow, labelled_tasks, queries
 
     with opened(name, data_dir) as (_, database, key), database.read() as session:
         project = session.get_one(ProjectRow, key)
         texts, evidence = LabelSchema.of(project).read(labelled_tasks(session, key)), evidence_of(project)
         is_test = curation_of(project).is_test
+        if queries.base_of(session, key, project.version):
+            cure = "`rollback --to v0` and then `rollback --release`"
+            tell(f"warning: the project builds on an imported model, so it takes another preset only after {cure}")
     return [each for text in texts if (each := text.merged(evidence)).weight == 1 and not is_test(each.text)]
 
 

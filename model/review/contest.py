@@ -1,5 +1,6 @@
 """Which of some presets learns a set of annotations best, by cross-validation on the same folds."""
 
+import math
 import time
 from collections.abc import Sequence
 from itertools import product
@@ -92,10 +93,11 @@ def compared(
             totals = [sum((next(scores) for _ in of_preset), Score()) for of_preset in found]
             rows.append(tuple(part for each in totals for part in (2 * each.correct, each.gold + each.predicted)))
     f1, resampled = _f1(np.sum(rows, axis=0)), _f1(resampled_sums(rows))
-    best = int(f1.argmax())
+    best, pairs = int(f1.argmax()), math.comb(len(found), 2)  # all pairs count, as any preset might have been the best
+    intervals = (middle(each - resampled[:, best], one_of=pairs) for each in resampled.T)
     standings = [
-        Standing(float(f1[at]), float(f1[at] - f1[best]), middle(resampled[:, at] - resampled[:, best]), seconds[at])
-        for at in range(len(found))
+        Standing(float(its), float(its - f1[best]), interval, its_seconds)
+        for its, interval, its_seconds in zip(f1, intervals, seconds, strict=True)
     ]
     return Contest(standings, best, len(documents))
 

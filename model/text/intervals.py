@@ -46,6 +46,7 @@ def resampled_sums(tasks: Iterable[tuple[float, ...]], seed: int = 0) -> np.ndar
     return np.random.default_rng(seed).multinomial(alike.total(), chances, constants.RESAMPLES) @ np.array(list(alike))
 
 
-def middle(samples: np.ndarray) -> Interval:
-    low, high = np.quantile(samples, [0.025, 0.975]).round(4).tolist()
+def middle(samples: np.ndarray, one_of: int = 1) -> Interval:
+    """Where it is `one_of` several intervals, each is wider, so that all hold together at 95% (Bonferroni)."""
+    low, high = np.quantile(samples, [0.025 / one_of, 1 - 0.025 / one_of]).round(4).tolist()
     return low, high

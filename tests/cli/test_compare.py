@@ -1,4 +1,5 @@
 import json
+import random
 import re
 
 import pytest
@@ -43,6 +44,13 @@ def test_cannot_tell_two_copies_apart_in_a_project(backend, quick):
     told = invoke("compare", *flags, "--preset", "one", "--preset", "other").stdout
     assert "cannot tell one apart from other" in told and '"preset": "one" in the extra params' in told
     assert not backend.settings.cache.folder.exists()  # which `forget` would have to know of
+
+
+def test_says_that_an_imported_model_keeps_its_preset(backend, quick, model_folder, briefly):
+    backend.annotate(corpus.many(45))
+    flags = "--project", messages.key(), "--data-dir", backend.settings.data_dir
+    invoke("start-from", *flags, "--model", model_folder)
+    assert "only after `rollback --to v0`" in invoke("compare", *flags, "--preset", quick, "--preset", quick).stderr
 
 
 def test_advice_for_an_encoder_gives_a_preset_with_it(file, preset, quick, tmp_path, monkeypatch):
@@ -91,6 +99,16 @@ def test_difference_is_paired_and_a_second_division_counts_as_no_new_text():
     assert paired.f1 == unpaired.f1 == 2 * 92 / 292 and paired.is_clearly_worse and not unpaired.is_clearly_worse
     twice = compared(documents, [[ahead] * 2, [behind] * 2, [elsewhere] * 2], [1] * 3).standings
     assert twice[1:] == [paired, unpaired]
+
+
+def test_one_of_many_equal_models_is_seldom_called_clearly_worse():
+    documents, rng = [Document(f"a {number}", (Span(0, 1, "A"),)) for number in range(60)], random.Random(0)
+
+    def has_a_loser():
+        found = [[[each.spans if rng.random() < 0.6 else () for each in documents]] for _ in range(6)]
+        return any(each.is_clearly_worse for each in compared(documents, found, [1] * 6).standings)
+
+    assert sum(has_a_loser() for _ in range(40)) <= 4
 
 
 def test_each_division_is_even_and_keeps_copies_together():
