@@ -13,7 +13,6 @@ from typer import Option
 
 from ..backend.projects.job_kinds import JobKind
 from ..backend.settings import Settings, load_settings
-from ..model.presets import load_preset
 from . import options, tether
 from .console import start_logging
 
@@ -121,7 +120,7 @@ def _check(settings: Settings) -> None:
     from ..backend.labelstudio.client import check_address
     from ..model.devices import choose_device
 
-    load_preset(settings.preset)
+    settings.project_preset(None)
     choose_device(settings.device)
     if settings.label_studio_url:
         check_address(settings.label_studio_url, "LABEL_STUDIO_URL")

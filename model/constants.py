@@ -53,7 +53,6 @@ RATE_PRIOR_SPANS = 30  # that the team's rates weigh as much as for one person, 
 LANGUAGE_PIECES, LANGUAGE_CHARACTERS = 1000, 300  # a sample of so many pieces of text, each of at most this length
 SURE_OF_A_LANGUAGE = 0.5  # at this chance, at most 1% of an English corpus passes for foreign, and 98% of a German one
 FOREIGN_SHARE = 0.1  # of the text, from which the multilingual encoder gains more on it than it loses on the English
-FOREIGN_SHARE_TO_STAY = 0.05  # for a project that has that encoder, as each change is a training from scratch
 SECONDS_BETWEEN_DOWNLOADS = 3600  # of that encoder, if one fails; offline, each try holds a training up for 25 seconds
 
 # Comparing presets: model/review/contest.py

@@ -13,15 +13,14 @@ from ..backend.labelstudio.client import LabelStudio
 from ..backend.labelstudio.messages import Project
 from ..backend.projects import jobs
 from ..backend.projects.erasure import owner_of
+from ..backend.projects.presets import preset_of
 from ..backend.projects.recommenders import Recommenders
 from ..backend.projects.reconcile import reconcile
-from ..backend.projects.schema import LabelSchema
 from ..backend.settings import Settings
 from ..backend.store import Database, ProjectRow, deleted_task_ids
-from ..model.encoders.choice import Chosen, choose_preset
+from ..model.encoders.choice import Chosen
 from ..model.errors import PyramidError
 from ..model.learning.documents import TrainingDocument
-from ..model.learning.version import Version
 
 
 class UnfinishedError(Exception):
@@ -68,10 +67,8 @@ class JobContext:
         with self.write() as (_, project):
             return project
 
-    def preset(self, schema: LabelSchema, texts: Iterable[str], model: Version | None = None) -> Chosen:
-        """For a project that has these texts, and this model so far."""
-        named = self.settings.project_preset(schema.options.preset)
-        return choose_preset(named, texts, self.settings.device, model.tagger.preset if model else None)
+    def preset(self, project: ProjectRow, texts: Iterable[str]) -> Chosen:
+        return preset_of(self.settings, self.database, project, texts)
 
     @contextmanager
     def write(self) -> Iterator[tuple[Session, ProjectRow]]:

@@ -5,7 +5,7 @@ import shutil
 import time
 from collections import defaultdict
 
-from ..backend.projects import erasure, versions
+from ..backend.projects import erasure, presets, versions
 from ..backend.projects.job_kinds import JobKind
 from ..backend.projects.schema import LabelSchema
 from ..backend.settings import version_name
@@ -45,6 +45,10 @@ def carry_out(
     elif chosen.note and plan.start is None:
         row.reason += f". {chosen.note}"
     _publish(job, project.version, candidate, judged, row)
+    tried = candidate.tagger.preset
+    if row.decision == "rejected" and rivals.serving and rivals.serving.tagger.preset.encoders != tried.encoders:
+        with job.write() as (session, _):
+            presets.note_rejected(session, project.key, tried)
     log.info(
         "Project %s: %s is trained as %s, and is %s: %s",
         project.key,

@@ -17,8 +17,8 @@ from ...model.suggest.catalogue import SLOW, Kind, Spec, open_source
 from ...model.suggest.source import Brief
 from ..labelstudio.client import LabelStudio
 from ..labelstudio.config import ConfigError
-from ..labelstudio.options import parse_options
 from ..projects import workers
+from ..projects.presets import preset_of
 from ..projects.schema import LabelSchema
 from ..queues import open_redis
 from ..settings import Settings
@@ -28,12 +28,11 @@ from ..store.sources import all_sources
 
 
 def diagnose(settings: Settings, database: Database) -> Iterator[str]:
-    projects: dict[str, tuple[str | None, list[str]]] = {}  # the preset that each one names, and some of its texts
+    projects: list[tuple[ProjectRow | None, list[str]]] = []  # with some of the texts of each
     try:
         yield from storage_trouble(settings, database)
         with database.read() as session:
-            for project in queries.all_projects(session):
-                projects[project.key] = parse_options(project.options).preset, _texts(session, project)
+            projects += [(project, _texts(session, project)) for project in queries.all_projects(session)]
             yield from filter(None, [workers.trouble(session)])
             for job in queries.job_rows(session, JobRow.failures > 0):
                 yield f"Project {job.project}: {job.message}"
@@ -53,8 +52,8 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
     if not os.access(settings.data_dir, os.W_OK):
         yield f"The data folder {settings.data_dir} cannot be written: give it to the user that runs the backend"
     if settings.preset or not projects:
-        projects[""] = None, []  # the next one that is connected
-    yield from dict.fromkeys(_about_presets(settings, projects))
+        projects.append((None, []))  # the next one that is connected
+    yield from dict.fromkeys(_about_presets(settings, database, projects))
     if settings.label_studio:
         try:
             with LabelStudio(*settings.label_studio) as studio:
@@ -63,16 +62,21 @@ def diagnose(settings: Settings, database: Database) -> Iterator[str]:
             yield f"The backend cannot use its LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY; {error}"
 
 
-def _about_presets(settings: Settings, projects: dict[str, tuple[str | None, list[str]]]) -> Iterator[str]:
-    for key, (name, texts) in projects.items():
+def _about_presets(
+    settings: Settings, database: Database, projects: list[tuple[ProjectRow | None, list[str]]]
+) -> Iterator[str]:
+    for project, texts in projects:
         try:
-            chosen = choose_preset(settings.project_preset(name), texts, settings.device)
+            if project:
+                chosen = preset_of(settings, database, project, texts)
+            else:
+                chosen = choose_preset(settings.project_preset(None), texts, settings.device)
             Encoders(chosen.preset, choose_device(settings.device))
         except PyramidError as error:
             yield f"No model can be trained ({error}): correct the preset, or name a downloaded folder in it"
             continue
-        if chosen.is_unfit:
-            yield f"Project {key}: {chosen.note}"
+        if project and chosen.is_unfit:
+            yield f"Project {project.key}: {chosen.note}"
 
 
 def _texts(session: Session, project: ProjectRow) -> list[str]:

@@ -1,7 +1,7 @@
 """The preset for some texts: the one that the user has named, or else the one whose encoder knows their language."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .. import constants
@@ -23,16 +23,26 @@ class Chosen(NamedTuple):
 
 
 def choose_preset(
-    named: Preset | None, texts: Iterable[str], device: str | None, in_use: Preset | None = None
+    named: Preset | None,
+    texts: Iterable[str],
+    device: str | None,
+    in_use: Preset | None = None,
+    rejected: Sequence[str] = (),
 ) -> Chosen:
-    """`in_use` is that of the model so far. It takes more to leave it, so that a project does not go to and fro."""
+    """`in_use` is that of the model so far. It is not left for the `rejected` encoders.
+
+    An encoder is left only if the texts clearly call for the other, so that a project does not go to and fro.
+    """
     if named:
         return _as_named(named, texts)
     english, multilingual, foreign = load_preset(ENGLISH), load_preset(MULTILINGUAL), foreign_part(texts)
-    stays = in_use is not None and in_use.encoders == multilingual.encoders
-    if foreign.share < (constants.FOREIGN_SHARE_TO_STAY if stays else constants.FOREIGN_SHARE):
+    stays, (least, most) = in_use is not None and in_use.encoders == multilingual.encoders, foreign.interval
+    wanted = multilingual if (most if stays else least) >= constants.FOREIGN_SHARE else english
+    if in_use and in_use.encoders != wanted.encoders == list(rejected):
+        return Chosen(in_use, f"The encoder was kept, as a model with {rejected[0]} was clearly worse")
+    if wanted is english:
         return Chosen(
-            english, f'The preset "{ENGLISH}" was chosen, as little or no text is in a language other than English'
+            english, f'The preset "{ENGLISH}" was chosen, as too little text is in a language other than English'
         )
     if not stays and (cause := _why_not_at_hand(multilingual, device)):
         trouble = f'the preset "{MULTILINGUAL}" cannot be used ({cause})'
@@ -57,7 +67,7 @@ def _as_named(preset: Preset, texts: Iterable[str]) -> Chosen:
     """Only of the built-in presets' encoders is it known which languages they read."""
     english = {encoder for name in presets_in() if name != MULTILINGUAL for encoder in load_preset(name).encoders}
     is_english = bool(preset.encoders) and english.issuperset(preset.encoders)
-    if is_english and (foreign := foreign_part(texts)).share >= constants.FOREIGN_SHARE:
+    if is_english and (foreign := foreign_part(texts)).interval[0] >= constants.FOREIGN_SHARE:
         cure = f'a new model with the preset "{MULTILINGUAL}" is likely to do better'
         return Chosen(preset, f"{foreign}, and the encoder {preset.encoders[0]} knows only English: {cure}", True)
     return Chosen(preset)

@@ -10,6 +10,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from .. import constants
 from ..cache import digest
+from ..text.intervals import Interval, middle, resampled_ratio
 
 # English; Nigerian Pidgin, for which it takes some informal English; no language; and too little to tell.
 _NOT_FOREIGN = {"en", "pcm", "zxx", "und"}
@@ -19,6 +20,7 @@ class Foreign(NamedTuple):
     """The part of some texts that is in other languages than English."""
 
     share: float  # of their bytes in UTF-8, which evens out the scripts
+    interval: Interval  # wide where there is little text, as a line of names may pass for any language
     language: str  # the ISO 639 code of the commonest, or empty
 
     def __str__(self) -> str:
@@ -29,11 +31,16 @@ def foreign_part(texts: Iterable[str]) -> Foreign:
     """A long text may have several languages, so pieces are judged. Their sample changes little as texts are added."""
     step = constants.LANGUAGE_CHARACTERS
     pieces = (text[start : start + step] for text in texts for start in range(0, len(text), step))
-    sizes = Counter[str]()
+    foreign, rows = Counter[str](), []
     for piece in heapq.nsmallest(constants.LANGUAGE_PIECES, set(pieces), key=digest):
-        sizes[_detector().classify(piece)[0]] += len(piece.encode(errors="replace"))
-    foreign = Counter({language: size for language, size in sizes.items() if language not in _NOT_FOREIGN})
-    return Foreign(foreign.total() / sizes.total(), foreign.most_common(1)[0][0]) if foreign else Foreign(0, "")
+        language, size = _detector().classify(piece)[0], len(piece.encode(errors="replace"))
+        if is_foreign := language not in _NOT_FOREIGN:
+            foreign[language] += size
+        rows.append((size * is_foreign, size))
+    if not foreign:
+        return Foreign(0, (0, 0), "")
+    share = foreign.total() / sum(size for _, size in rows)
+    return Foreign(share, middle(resampled_ratio(rows)), foreign.most_common(1)[0][0])
 
 
 @cache

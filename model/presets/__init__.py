@@ -82,9 +82,9 @@ class Preset(BaseModel):
         return self
 
 
-def load_preset(name: str | None) -> Preset:
+def load_preset(name: str) -> Preset:
     """Read a built-in preset or a TOML file. What it leaves out is taken from its `base`, or else from `default`."""
-    path = _find(name or "default", Path())
+    path = _find(name, Path())
     try:
         return Preset.model_validate(_settings(path, ()))
     except ValidationError as error:

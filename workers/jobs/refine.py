@@ -21,7 +21,7 @@ def run(job: JobContext) -> None:
     serving = training_data.earlier_version(job, project.version, schema)
     own = training_data.annotated(job, project, schema, serving)
     texts = training_data.training_set(job, schema, own, open_tasks.unlabelled(job, schema))
-    chosen = job.preset(schema, texts.own_texts, serving)
+    chosen = job.preset(project, texts.own_texts)
     if not is_due(job, texts.words, preset := chosen.preset):
         return
     serves = False

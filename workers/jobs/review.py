@@ -69,7 +69,7 @@ def _turn(job: JobContext, project: ProjectRow, schema: LabelSchema) -> bool:
     # Only new folds can read tasks that were imported since, or learn the phrases that were decided.
     starts_anew = project.review_request and quality.get("news", 0) != news
     if is_enough(texts) and (chosen := next_turn(texts, {} if starts_anew else readings)):
-        preset = job.preset(schema, (text.merged.text for text in texts)).preset
+        preset = job.preset(project, (text.merged.text for text in texts)).preset
         sample = open_tasks.for_quality(job, schema)
         with job.caching([*(text.merged for text in chosen), *sample]):
             waiting_texts = [each.text for each in sample]

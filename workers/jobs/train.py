@@ -5,7 +5,6 @@ from ...backend.projects.job_kinds import Request
 from ...backend.projects.schema import LabelSchema
 from ...backend.settings import version_name
 from ...backend.store import ProjectRow, labelled_tasks
-from ...model.encoders.choice import choose_preset
 from ...model.learning.plan import plan
 from ...model.learning.teaching import words_to_guess
 from ...model.learning.training_set import TrainingSet
@@ -37,10 +36,7 @@ def run(job: JobContext) -> str | None:
     taught = open_tasks.taught(job, project, schema, words_to_guess(own.kept))
     texts = training_data.training_set(job, schema, own, taught)
     base = training_data.earlier_version(job, current.lineage.base, schema) if current else None
-    if base:  # an imported model keeps its preset
-        chosen = choose_preset(base.tagger.preset, texts.own_texts, job.settings.device)
-    else:
-        chosen = job.preset(schema, texts.own_texts, current)
+    chosen = job.preset(project, texts.own_texts)
     planned = plan(texts, current, chosen.preset, base)
     try:
         version = rounds.carry_out(job, project, planned, texts, own, chosen)
