@@ -66,8 +66,12 @@ def compare(
     else:
         documents = _of_a_project(str(project), data_dir)
 
+    from ..model.encoders.choice import choose_preset
     from ..model.review.contest import hold_contest
 
+    verdicts = [choose_preset(each.preset, (text.text for text in documents), settings.device) for each in entrants]
+    if all(each.is_unfit for each in verdicts):
+        tell(f"warning: {verdicts[0].note}")
     with tempfile.TemporaryDirectory(prefix="pyramid-") as folder, progress_bars() as progress:
         presets = [each.preset for each in entrants]
         contest = hold_contest(documents, presets, settings.device, Cache(cache or Path(folder)), progress)
@@ -121,7 +125,8 @@ def _quoted(text: str) -> str:
 def _with_a_file(line: str, server: Settings | None) -> str:
     if server is None:
         return f"write `{line}` in a new file best.toml, and give `train` the flag --preset best.toml"
-    return f"write `{line}` in a new file {server.data_dir / 'presets/best.toml'}, and {_in_the_extra_params('best')}"
+    folder = f"the folder {server.data_dir / 'presets'} (make it if need be)"
+    return f"write `{line}` in a new file best.toml in {folder}, and {_in_the_extra_params('best')}"
 
 
 def _in_the_extra_params(name: str) -> str:
@@ -151,7 +156,10 @@ def _advice(entrants: list[Entrant], contest: "Contest") -> list[str]:
         return [f"None of them found a right span in these {contest.texts:,} texts: compare again when there are more."]
     close = [(each.name, standing) for each, standing in pairs if not standing.is_clearly_worse]
     if not close:
-        return [f"{best.name} is clearly the best on these {contest.texts:,} texts.", f"To take it, {best.how}."]
+        return [
+            f"{best.name} is clearly the best of those named, on these {contest.texts:,} texts.",
+            f"To take it, {best.how}.",
+        ]
     names = " or ".join(name for name, _ in close)
     lines = [f"These {contest.texts:,} texts cannot tell {best.name} apart from {names}."]
     lines += [f"{each.name} is clearly worse." for each, standing in pairs if standing.is_clearly_worse]

@@ -51,7 +51,7 @@ RATE_PRIOR_SPANS = 30  # that the team's rates weigh as much as for one person, 
 
 # Which encoder fits the language: model/encoders/language.py and choice.py
 LANGUAGE_PIECES, LANGUAGE_CHARACTERS = 1000, 300  # a sample of so many pieces of text, each of at most this length
-SURE_OF_A_LANGUAGE = 0.5  # at this chance, at most 1% of an English corpus passes for foreign, and 98% of a German one
+ODDS_AGAINST_ENGLISH = 20  # at these, at most 3% of an English corpus passes for foreign, and 98% of a German one
 FOREIGN_SHARE = 0.1  # of the text, from which the multilingual encoder gains more on it than it loses on the English
 SECONDS_BETWEEN_DOWNLOADS = 3600  # of that encoder, if one fails; offline, each try holds a training up for 25 seconds
 

@@ -58,7 +58,7 @@ def shared_encoder(kind: Callable[..., Encoder], name: str, device: torch.device
     """This process's one copy of an encoder, loaded on first use."""
     key = kind, name, device, *options.items()
     if key not in _loaded:
-        if Path(name).is_absolute() and not Path(name).exists():
+        if (Path(name).is_absolute() or name.startswith((".", "~"))) and not Path(name).exists():  # no hub has such
             raise PyramidError(f"the encoder {name} does not exist")
         with _loading, loading(f"the encoder {name}"):
             _loaded[key] = _loaded.get(key) or kind(name, device, **options)

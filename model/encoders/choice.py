@@ -41,12 +41,10 @@ def choose_preset(
     if in_use and in_use.encoders != wanted.encoders == list(rejected):
         return Chosen(in_use, f"The encoder was kept, as a model with {rejected[0]} was clearly worse")
     if wanted is english:
-        return Chosen(
-            english, f'The preset "{ENGLISH}" was chosen, as too little text is in a language other than English'
-        )
+        return Chosen(english, f'The preset "{ENGLISH}" was chosen, as nearly all of the text seems to be English')
     if not stays and (cause := _why_not_at_hand(multilingual, device)):
-        trouble = f'the preset "{MULTILINGUAL}" cannot be used ({cause})'
-        return Chosen(english, f'{foreign}, but {trouble}, so "{ENGLISH}" is used, which knows only English', True)
+        trouble = f'"{ENGLISH}" is used, which knows only English, until the encoder of "{MULTILINGUAL}" can be had'
+        return Chosen(english, f"{foreign}, but {trouble}: {cause}", True)
     return Chosen(multilingual, f'The preset "{MULTILINGUAL}" was chosen, as {foreign}')
 
 

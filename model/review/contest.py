@@ -54,8 +54,9 @@ def hold_contest(
     distinct = {text_hash(each.text): each.with_details(()) for each in documents}
     sample = take((distinct[key] for key in sorted(distinct)), _words, constants.FROM_SCRATCH_WORDS)
     if not has_enough_spans(sample):
-        fewest = f"{constants.SPANS_TO_REVIEW} spans in {constants.FOLDS} texts"
-        raise PyramidError(f"there are too few annotations to compare on: it takes at least {fewest}")
+        counts = [len(each.spans) for each in sample if each.spans]
+        fewest = f"it takes at least {constants.SPANS_TO_REVIEW} spans, in {constants.FOLDS} or more texts"
+        raise PyramidError(f"there are too few annotations to compare on: {fewest}, not {sum(counts)} in {len(counts)}")
     for preset in presets:  # so that a wrong name is told before any training
         Encoders(preset, choose_device(device))
     divisions = 2 if sum(map(_words, sample)) < constants.WORDS_TO_DIVIDE_ONCE else 1

@@ -77,6 +77,14 @@ def test_advice_tells_the_clearly_worse_from_the_close_and_names_a_faster_one(pr
     ]
 
 
+@pytest.mark.parametrize(("other", "warns"), [("fast", True), ("multilingual", False)])
+def test_warns_if_none_of_those_named_knows_the_language(other, warns, tmp_path, monkeypatch):
+    tie = Contest([Standing(0.5, 0, (0, 0), 1)] * 2, 0, 1)
+    monkeypatch.setattr("pyramid_ner.model.review.contest.hold_contest", lambda *_: tie)
+    file = corpus.write_jsonl(tmp_path / "de.jsonl", [Document("Wir sind nach Köln geflogen.", (Span(14, 18, "P"),))])
+    assert ("knows only English" in invoke("compare", file, "--preset", "default", "--preset", other).stderr) == warns
+
+
 def test_bad_input_is_refused_before_any_training(file, quick, tmp_path, monkeypatch):
     monkeypatch.delattr("pyramid_ner.model.training.train")
     both, few = ("--preset", quick) * 2, corpus.write_jsonl(tmp_path / "few.jsonl", corpus.many(2))
@@ -84,7 +92,8 @@ def test_bad_input_is_refused_before_any_training(file, quick, tmp_path, monkeyp
     assert "at least two" in refused("compare", file, "--preset", quick)
     assert "no preset 'best'" in refused("compare", file, *both, "--preset", "best")
     assert "does not exist" in refused("compare", file, *both, "--encoder", tmp_path / "absent")
-    assert "too few annotations" in refused("compare", few, *both)
+    assert "./absent does not exist" in refused("compare", file, *both, "--encoder", "./absent")
+    assert re.search(r"too few annotations.* not \d+ in 2\b", refused("compare", few, *both))
     assert "only for files" in refused("compare", "--project", 1, *both, "--cache", tmp_path)
 
 

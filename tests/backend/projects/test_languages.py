@@ -24,7 +24,10 @@ GERMAN = [f"Gestern sind wir mit {count} Kindern nach Köln geflogen." for count
 IN_GERMAN = [unmark(text.replace("Köln", "{P Köln}")) for text in GERMAN[:40]]
 ENGLISH = [f"The phosphorylation of {count} kinases was inhibited by it." for count in range(100)]
 DATELINES = ["RIO DE JANEIRO 1996-08-22", "RIO DE JANEIRO 1996-08-23"]
-CHOSEN = 'The preset "multilingual" was chosen, as 100% of the text is not in English (mostly "ko")'
+QUERIES = [
+    f"{what} {where}" for what in ("vuelos a", "hotel en", "trabajo en") for where in ("Madrid", "Sevilla", "Vigo")
+]
+CHOSEN = 'The preset "multilingual" was chosen, as 100% of the text is clearly not in English (mostly "ko")'
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +94,7 @@ def test_project_goes_on_in_english_until_the_multilingual_encoder_can_be_had(
     backend.train()
     assert encoder_in_service(backend) == preset.encoders
     for told in (" ".join(backend.status()["messages"]), findings(backend)):
-        assert '"multilingual" cannot be used' in told and 'so "default" is used' in told
+        assert '"default" is used' in told and '"multilingual" can be had' in told and f"{late} does not exist" in told
     shutil.copytree(other_encoder, late)
     assert choose_preset(None, GERMAN, "cpu").is_unfit  # not each training waits for another try
     clock(3600)
@@ -162,6 +165,7 @@ def test_train_in_python_chooses_too(built_in, other_encoder, briefly):
         pytest.param(["Jučer smo stigli u Zagreb vlakom."], "multilingual", id="a language with close neighbours"),
         pytest.param(ENGLISH[:80] + GERMAN[:20], "multilingual", id="English and German"),
         pytest.param([" ".join(ENGLISH + GERMAN[:40])], "multilingual", id="German at the end of a long text"),
+        pytest.param(QUERIES, "multilingual", id="Spanish queries"),
         pytest.param(ENGLISH + GERMAN[:2], "default", id="a stray German text"),
         pytest.param(ENGLISH[:4] + GERMAN[:1], "default", id="too few texts to go by"),
         pytest.param([*ENGLISH[:6], *DATELINES], "default", id="datelines in a small project"),
