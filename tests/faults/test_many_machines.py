@@ -48,9 +48,9 @@ def test_projects_train_in_parallel_and_every_process_agrees(postgres, redis, qu
             most = max(most, len(running))
         assert most == 2
     print(f"{len(team.seconds)} webhooks, slowest {max(team.seconds):.2f} s; {len(site.runs('train')) // 2} trainings")
-    # Label Studio waits one second for a webhook. The short form shares its cores, so a few may be late.
-    late = [each for each in team.seconds if each >= 1]
-    assert team.refused == 0 and len(late) <= (0 if seconds else len(team.seconds) // 20)
+    assert team.refused == 0
+    if seconds:  # the short form shares its cores with other tests, so its times say nothing
+        assert max(team.seconds) < 1  # for which Label Studio waits
     assert "Traceback" not in (tmp_path / "log").read_text()
 
 
