@@ -1,6 +1,5 @@
 """What a project's model is trained on, as the jobs that train read it."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,18 +8,15 @@ from typing import NamedTuple
 from ..backend.projects.borrowing import borrowed
 from ..backend.projects.curation import evidence_of, fixed_test_set
 from ..backend.projects.erasure import Fate, Fates
-from ..backend.projects.recommenders import load_version
+from ..backend.projects.recommenders import version_if_it_loads
 from ..backend.projects.schema import LabelSchema
 from ..backend.store import ProjectRow, labelled_tasks, queries, reviews
-from ..model.errors import PyramidError
 from ..model.learning.documents import TrainingDocument
 from ..model.learning.noise import random_work
 from ..model.learning.training_set import TrainingSet, TrainingText
 from ..model.learning.version import Lineage, Version
 from ..model.learning.weights import to_learn
 from .context import JobContext
-
-log = logging.getLogger(__name__)
 
 
 class Annotated(NamedTuple):
@@ -68,10 +64,6 @@ def training_set(
 
 
 def earlier_version(job: JobContext, number: int, schema: LabelSchema) -> Version | None:
-    """A version to beat or to continue, under today's labels. One that no longer loads is simply replaced."""
-    try:
-        version = load_version(job.settings, job.database, job.lease.project, number) if number else None
-    except PyramidError as error:
-        log.warning("Project %s: %s", job.lease.project, error)
-        return None
+    """A version to beat or to continue, under today's labels."""
+    version = version_if_it_loads(job.settings, job.database, job.lease.project, number)
     return version and replace(version, tagger=version.tagger.renamed(lambda old: schema.current_name(old) or old))

@@ -6,34 +6,26 @@ from sqlalchemy.orm import Session
 
 from ...model import constants
 from ...model.encoders.choice import Chosen, choose_preset
-from ...model.errors import PyramidError
 from ...model.presets import Preset
 from ..labelstudio.options import parse_options
 from ..settings import Settings
-from ..store import Database, JobRow, ProjectRow, queries
+from ..store import Database, JobRow, ProjectRow
 from ..store.labelled import count_labelled
 from . import versions
 from .job_kinds import JobKind
-from .recommenders import load_version
+from .recommenders import version_if_it_loads
 
 _REJECTED = "rejected encoders"  # in the training's job row, with the number of labelled tasks at that time
 
 
 def preset_of(settings: Settings, database: Database, project: ProjectRow, texts: Iterable[str]) -> Chosen:
     """That of its imported model; or the one that it or the server names; or the one for these texts of it."""
-
-    def of_version(number: int) -> Preset | None:
-        try:
-            return load_version(settings, database, project.key, number).tagger.preset if number else None
-        except PyramidError:  # a training replaces such a version
-            return None
-
     with database.read() as session:
-        number = versions.to_continue(session, project)
-        base, rejected = queries.base_of(session, project.key, number), _rejected(session, project.key)
-    in_use = of_version(number)
-    named = (in_use and of_version(base)) or settings.project_preset(parse_options(project.options).preset)
-    return choose_preset(named, texts, settings.device, in_use, rejected)
+        number, rejected = versions.to_continue(session, project), _rejected(session, project.key)
+    current = version_if_it_loads(settings, database, project.key, number)
+    base = version_if_it_loads(settings, database, project.key, current.lineage.base) if current else None
+    named = base.tagger.preset if base else settings.project_preset(parse_options(project.options).preset)
+    return choose_preset(named, texts, settings.device, current.tagger.preset if current else None, rejected)
 
 
 def note_rejected(session: Session, key: str, preset: Preset) -> None:

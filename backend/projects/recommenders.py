@@ -83,6 +83,15 @@ def load_version(settings: Settings, database: Database, key: str, number: int) 
         return Version(tagger, Lineage(**row.lineage))
 
 
+def version_if_it_loads(settings: Settings, database: Database, key: str, number: int) -> Version | None:
+    """None for number 0, and for a version that no longer loads, which a training simply replaces."""
+    try:
+        return load_version(settings, database, key, number) if number else None
+    except PyramidError as error:
+        log.warning("Project %s: %s", key, error)
+        return None
+
+
 class Recommenders:
     """A model is loaded once for each version, and a task is read once for each change. All share one encoder."""
 
